@@ -1,0 +1,1 @@
+"""The hash-chained log: records, redaction, signing, writing and reading."""

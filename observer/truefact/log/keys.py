@@ -1,0 +1,96 @@
+"""Ed25519 keys in PEM, and signatures over a record's hash."""
+
+import base64
+import os
+from typing import TYPE_CHECKING
+
+from truefact.errors import TrueFactError
+from truefact.textfile import read_text
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+KEY_VARIABLE = "TRUEFACT_SIGNING_KEY"
+_MAKE_ONE = "Make a pair with `truefact keygen PATH`."
+
+KeySource = str | os.PathLike[str]
+
+
+def child_environment() -> dict[str, str]:
+    """The environment for every process that we start: ours, without the signing key."""
+    return {name: value for name, value in os.environ.items() if name.upper() != KEY_VARIABLE}
+
+
+def load_signing_key(source: KeySource | None) -> "Ed25519PrivateKey | None":
+    """From PEM text or a path; with neither, from the environment; None if that is unset too."""
+    source = source or os.environ.get(KEY_VARIABLE)
+    if not source:
+        return None
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    pem, name = _pem(source, "the signing key")
+    try:
+        key = load_pem_private_key(pem, password=None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PrivateKey):
+        fix = "That is the public half; give the file without .pub." if b"PUBLIC KEY" in pem else _MAKE_ONE
+        raise TrueFactError(f"{name} is not an unencrypted ed25519 private key in PEM", fix)
+    return key
+
+
+def load_public_key(source: KeySource) -> "Ed25519PublicKey":
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+    from cryptography.hazmat.primitives.serialization import load_pem_public_key
+
+    pem, name = _pem(source, "the public key")
+    try:
+        key = load_pem_public_key(pem)
+    except (ValueError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PublicKey):
+        fix = "That is the private half; give the .pub file." if b"PRIVATE KEY" in pem else _MAKE_ONE
+        raise TrueFactError(f"{name} is not an ed25519 public key in PEM", fix)
+    return key
+
+
+def sign(key: "Ed25519PrivateKey", record_hash: str) -> str:
+    return base64.b64encode(key.sign(record_hash.encode())).decode()
+
+
+def public_key_text(key: "Ed25519PublicKey") -> str:
+    """The 32 key bytes in base64, as a `run` record names its key."""
+    return base64.b64encode(key.public_bytes_raw()).decode()
+
+
+def write_key_pair(path: str) -> None:
+    from cryptography.hazmat.primitives import serialization as pem
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    key = Ed25519PrivateKey.generate()
+    private = key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())
+    public = key.public_key().public_bytes(pem.Encoding.PEM, pem.PublicFormat.SubjectPublicKeyInfo)
+    halves = ((path, private, 0o600), (f"{path}.pub", public, 0o644))
+    for target, _, _ in halves:
+        if os.path.lexists(target):
+            raise TrueFactError(f"{target} exists already", "Choose another path; a key is never replaced.")
+    for target, data, mode in halves:
+        try:
+            with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+                file.write(data)
+        except OSError as error:
+            raise TrueFactError(
+                f"cannot write {target}: {error.strerror}", "Choose a folder that exists and is writable."
+            ) from None
+
+
+def _pem(source: KeySource, what: str) -> tuple[bytes, str]:
+    """The PEM, and a name for it that is safe to print."""
+    text = os.fspath(source)
+    # "MC4CAQAw" opens every ed25519 private key, so a key pasted without its armour is not echoed as a path.
+    if "-----" in text or "MC4CAQAw" in text:
+        return text.replace("\\n", "\n").encode(errors="replace"), what
+    return read_text(text, what).encode(errors="replace"), f"{what} {text}"

@@ -1,0 +1,180 @@
+"""One run on the chain. Every source of verdicts writes through this, and nothing else writes a log."""
+
+import hashlib
+import os
+import re
+import threading
+from collections.abc import Callable, Iterable, Mapping
+
+from truefact.errors import TrueFactError
+from truefact.log.file import LogFile
+from truefact.log.keys import KeySource, load_signing_key, public_key_text, sign
+from truefact.log.records import FORMAT, Record, gap_record, timestamp
+from truefact.log.redact import Redactor
+from truefact.log.storable import storable
+from truefact.version import VERSION
+from truefact_rules.tally import Tally
+
+
+class Recorder:
+    """Construct it to check the key and claim the log, then `begin`, `append` and `seal`. Thread-safe.
+
+    With no `jsonl` the chain exists only in the records handed back. When the disk refuses a record, it is
+    still counted and handed back, without `seq` or `hash`; `lost` counts those and `write_error` says why.
+    """
+
+    def __init__(
+        self,
+        jsonl: str | os.PathLike[str] | None = None,
+        *,
+        signing_key: KeySource | None = None,
+        actor: Mapping[str, str] | None = None,
+        redact_fields: Iterable[str | re.Pattern[str]] = (),
+        wait_s: float = 0,
+        on_record: Callable[[Record], None] | None = None,
+    ) -> None:
+        self.redactor = Redactor(redact_fields)
+        self._key = load_signing_key(signing_key)
+        self._file = LogFile(jsonl, wait_s=wait_s) if jsonl is not None else None
+        self._actor = dict(actor or {})
+        self._on_record = on_record
+        self._lock = threading.RLock()
+        self._next_seq = self._file.next_seq if self._file else 0
+        self._unreported_losses = 0
+        self.path = self._file.path if self._file else None
+        self.head: str = self._file.last["hash"] if self._file and self._file.last else ""
+        self.run_id = os.urandom(8).hex()
+        self.tally = Tally(self._next_seq)
+        self.lost = 0
+        self.write_error: str | None = None
+        self.closed = False
+
+    @property
+    def changes_signing(self) -> bool:
+        """Whether this run would leave a log that is signed only in part."""
+        last = self._file.last if self._file else None
+        return last is not None and ("sig" in last) != (self._key is not None)
+
+    def begin(self, source: str, *, settings: Record | None = None, browser: str | None = None) -> None:
+        """Open the run. `source` names the command or function behind it."""
+        log = self._file
+        try:
+            aside = log.set_torn_aside() if log and log.torn else None
+        except OSError as error:
+            raise self._cannot_begin(error.strerror) from None
+        self.append(
+            {
+                "kind": "run",
+                "format": FORMAT,
+                "run": self.run_id,
+                "tool": {"name": "truefact", "version": VERSION},
+                "source": source,
+                "browser": browser,
+                "settings": settings or {},
+                "actor": self._actor,
+                "publicKey": public_key_text(self._key.public_key()) if self._key else None,
+            }
+        )
+        if self.lost:
+            raise self._cannot_begin(self.write_error)
+        if aside:
+            name = os.path.basename(aside)
+            self.append(gap_record("torn-log", f"the run before ended in half a line, now kept in {name}"))
+        elif log and log.last and "seq" in log.last and log.last.get("kind") != "seal":
+            self.append(gap_record("unsealed-run", "the run before was cut short without a seal"))
+
+    def append(self, record: Record) -> Record:
+        """Redact, chain, sign and store a record, and give it back as stored."""
+        with self._lock:
+            if self.closed:
+                raise TrueFactError("this run is already sealed", "Open a new run.")
+            if self._unreported_losses:
+                self._report_losses()
+            stored = self._store(record)
+            if "hash" not in stored:
+                self.lost += 1
+                self._unreported_losses += 1
+            self._count(stored)
+            return stored
+
+    def seal(self, **facts: object) -> Record:
+        """Close the run and the log. `facts` join the seal, such as `excluded`, the counts by rule."""
+        with self._lock:
+            try:
+                return self.append(
+                    {
+                        "kind": "seal",
+                        "format": FORMAT,
+                        "run": self.run_id,
+                        "verdict": self.tally.verdict(sealed=not self.lost).value,
+                        "counts": self.tally.counts,
+                        "corrected": self.tally.corrected,
+                        "gaps": self.tally.gaps + bool(self._unreported_losses),
+                        "excluded": {},
+                        **facts,
+                    }
+                )
+            finally:
+                self.close()
+
+    def close(self) -> None:
+        """Let go of the log without sealing. Harmless after `seal`."""
+        with self._lock:
+            if self.closed:
+                return
+            self.closed = True
+            if self._file:
+                try:
+                    self._file.close()
+                except OSError as error:
+                    self.write_error = error.strerror or str(error)
+
+    def _cannot_begin(self, problem: str | None) -> TrueFactError:
+        self.close()
+        return TrueFactError(
+            f"cannot write the log {self.path}: {problem}", "Free some space, or log elsewhere."
+        )
+
+    def _report_losses(self) -> None:
+        why = f"{self._unreported_losses} records could not be written: {self.write_error}"
+        gap = self._store(gap_record("log-write-failed", why))
+        if "hash" in gap:
+            self._unreported_losses = 0
+            self._count(gap)
+
+    def _store(self, record: Record) -> Record:
+        if "timestamp" not in record:
+            record = {**record, "timestamp": timestamp()}
+        stored, body = storable(record, {"seq": self._next_seq, "prevHash": self.head}, self.redactor)
+        digest = hashlib.sha256(body).hexdigest()
+        signature = sign(self._key, digest) if self._key else None
+        # The line is the hashed bytes with the hash at its end, so a reader can check it without re-sorting.
+        ending = f',"hash":"{digest}"' + (f',"sig":"{signature}"' if signature else "") + "}\n"
+        # A record that slipped in behind a loss not yet on record would hide that loss.
+        blocked = self._unreported_losses and record.get("reason") != "log-write-failed"
+        if blocked or not self._write(body[:-1] + ending.encode()):
+            del stored["seq"], stored["prevHash"]
+            return stored
+        stored["hash"] = self.head = digest
+        if signature:
+            stored["sig"] = signature
+        self._next_seq += 1
+        return stored
+
+    def _write(self, line: bytes) -> bool:
+        try:
+            if self._file:
+                self._file.append(line)
+        except OSError as error:
+            self.write_error = error.strerror or str(error)
+            return False
+        return True
+
+    def _count(self, record: Record) -> None:
+        if record["kind"] == "write":
+            corrects = [record["corrects"], *record.get("alsoCorrects", ())] if "corrects" in record else []
+            self.tally.add(record.get("seq"), record["verdict"], record.get("supersedes"), corrects)
+        elif record["kind"] == "gap":
+            self.tally.gaps += 1
+        if self._on_record:
+            self._on_record(record)

@@ -1,0 +1,69 @@
+"""Making a record fit to store: redacted, within limits, and the same in every JSON implementation."""
+
+import math
+from typing import Any
+
+import msgspec
+
+from truefact.log.canonical import MAX_SAFE_INTEGER, canonical
+from truefact.log.records import MAX_LINE_BYTES, Record
+from truefact.log.redact import Redactor
+
+MAX_TEXT = 8192
+_MAX_DEPTH = 64
+# Our own codes and digests, some of which look like tokens. Only these places are spared redaction.
+_OWN_FIELDS = frozenset({"kind", "timestamp", "verdict", "reason", "run", "publicKey"})
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+
+
+class Digest(str):
+    """A hash that we computed, and that redaction must not mistake for a token."""
+
+
+def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[Record, bytes]:
+    """The record as it will be stored, and its canonical form."""
+    plain = True
+
+    def clean(value: Any, depth: int) -> Any:
+        nonlocal plain
+        if isinstance(value, str):
+            return str(value) if type(value) is Digest else clean_text(value)
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, int):
+            return int(value) if abs(value) <= MAX_SAFE_INTEGER else str(value)
+        if isinstance(value, float):
+            plain = False
+            return float(value) if math.isfinite(value) else str(value)
+        if depth > _MAX_DEPTH:
+            return "[nested too deeply]"
+        if isinstance(value, dict):
+            cleaned: Record = {}
+            for key, item in value.items():
+                name = clean_text(str(key))
+                plain = plain and name.isascii()
+                while name in cleaned:  # Two keys can redact to the same text.
+                    name += "'"
+                cleaned[name] = clean(item, depth + 1)
+            return cleaned
+        if isinstance(value, list | tuple):
+            return [clean(item, depth + 1) for item in value]
+        return clean_text(str(value))
+
+    def clean_text(text: str) -> str:
+        # Twice the limit is scrubbed, so that the cut cannot leave half a secret unrecognised.
+        scrubbed = str(redactor.scrub(text[: 2 * MAX_TEXT]))
+        if len(scrubbed) > MAX_TEXT or len(text) > 2 * MAX_TEXT:
+            scrubbed = scrubbed[:MAX_TEXT] + "…"
+        if scrubbed.isascii():
+            return scrubbed
+        return scrubbed.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    stored = {key: value if key in _OWN_FIELDS else clean(value, 1) for key, value in record.items()}
+    stored.update(chain_fields)
+    body = _encode_sorted(stored) if plain else canonical(stored)
+    if len(body) > MAX_LINE_BYTES - 1024:
+        stored = {key: value for key, value in stored.items() if not isinstance(value, dict | list)}
+        stored["evidence"] = {"omitted": "too large to store"}
+        body = canonical(stored)
+    return stored, body

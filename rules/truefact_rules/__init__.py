@@ -1,0 +1,1 @@
+"""Everything that decides. Pure: no sockets, files or clock. Internal; use the `truefact` package."""

@@ -1,0 +1,1 @@
+"""From network events to a verdict for each write."""

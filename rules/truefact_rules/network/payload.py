@@ -1,0 +1,67 @@
+"""Reading bodies that may be malformed, huge or deeply nested. Nothing here raises."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import parse_qsl
+
+import msgspec
+
+MAX_BODY_BYTES = 1 << 20
+MAX_FIELDS = 2000
+
+_XSSI_GUARD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);)?")
+_BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
+_PART_NAME = re.compile(rb'[; ]name="([^"]*)"')
+
+Fields = tuple[tuple[str, str], ...]
+
+
+def parse_json(data: bytes | str | None) -> Any:
+    """The JSON value, or None if it is not JSON. A BOM and an anti-hijacking prefix are skipped."""
+    if not data:
+        return None
+    if isinstance(data, str):
+        data = data.encode(errors="replace")
+    guard = _XSSI_GUARD.match(data)
+    data = data[guard.end() :] if guard else data
+    try:
+        return msgspec.json.decode(data)
+    except RecursionError:
+        return None
+    except ValueError:
+        return _parse_leniently(data) if data.startswith((b"{", b"[")) else None
+
+
+def _parse_leniently(data: bytes) -> Any:
+    """Browsers accept lone surrogates and stray bytes, so servers send them."""
+    try:
+        return json.loads(data.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def parse_query(text: str) -> Fields:
+    return tuple(parse_qsl("&".join(text.split("&", MAX_FIELDS)[:MAX_FIELDS]), keep_blank_values=True))
+
+
+def parse_fields(body: bytes | None, content_type: str) -> Fields:
+    """The names and values of a URL-encoded or multipart form; empty for any other body."""
+    if not body:
+        return ()
+    media_type = content_type.lower()
+    if media_type.startswith("application/x-www-form-urlencoded"):
+        return parse_query(body.decode(errors="replace"))
+    if media_type.startswith("multipart/form-data") and (boundary := _BOUNDARY.search(content_type)):
+        return _parse_multipart(body, boundary[1].encode(errors="replace"))
+    return ()
+
+
+def _parse_multipart(body: bytes, boundary: bytes) -> Fields:
+    fields = []
+    for part in body.split(b"--" + boundary, MAX_FIELDS + 1)[1:-1]:
+        head, _, value = part.partition(b"\r\n\r\n")
+        if name := _PART_NAME.search(head):
+            text = value.removesuffix(b"\r\n").decode(errors="backslashreplace")
+            fields.append((name[1].decode(errors="replace"), text))
+    return tuple(fields)

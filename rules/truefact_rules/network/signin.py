@@ -1,0 +1,54 @@
+"""Telling a bounce to sign-in from its URL."""
+
+import re
+
+from truefact_rules.network.http import Request
+from truefact_rules.network.payload import parse_query
+from truefact_rules.network.urls import path_of, query_of
+
+# A whole last segment, so that /blog/login-tips and /login/success are not sign-in pages.
+_SIGN_IN = re.compile(
+    r"(?:^|/)(?:(?:wp|user|account)[-_]?)?(?:log[-_]?[io]n|sign[-_]?in|sessions?/new)(?:\.\w{2,6})?/?$", re.I
+)
+_SIGN_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)|end[-_]?session", re.I)
+_ENDS_AT_SIGN_IN = re.compile(
+    r"regist(?:er|ration)|sign[-_]?up|passw(?:or)?d|activat|(?:delete|close)[-_/]?account"
+    r"|account[-_/]?(?:delete|close)|(?:^|/)(?:join|install|setup|reset|forgot|recover|verify)\b",
+    re.I,
+)
+_ROUTING_KEYS = ("do", "action", "page", "route", "r", "mode", "view", "controller")
+_RETURN_KEY = re.compile(r"next|return|redirect|continue|came_?from|callback|destination|goto|back", re.I)
+
+
+def is_sign_in_url(url: str) -> bool:
+    query = dict(parse_query(query_of(url)))
+    if "client_id" in query and "response_type" in query:  # An OAuth authorisation request.
+        return True
+    routes = (path_of(url), *(query[key] for key in _ROUTING_KEYS if key in query))
+    return any(_SIGN_IN.search(route) for route in routes)
+
+
+def returns_to(sign_in_url: str, request: Request) -> bool:
+    """Whether the sign-in URL promises to come back to this request's path: the mark of a guard."""
+    return request.path != "/" and any(
+        _RETURN_KEY.search(key) and path_of(value) == request.path
+        for key, value in parse_query(query_of(sign_in_url))
+    )
+
+
+def signs_out(request: Request) -> bool:
+    deletes = request.form.get("_method", request.method).upper() == "DELETE"
+    if deletes and re.search(r"/sessions?(?:/|$)", request.path):
+        return True
+    return any(_SIGN_OUT.search(route) for route in _routes(request))
+
+
+def may_end_at_sign_in(request: Request) -> bool:
+    """Signing out, signing up and changing a password all lead to sign-in when they succeed."""
+    return signs_out(request) or any(_ENDS_AT_SIGN_IN.search(route) for route in _routes(request))
+
+
+def _routes(request: Request) -> list[str]:
+    named = {**request.query, **request.form}
+    actions = [key for key in request.query if key.startswith("/")]  # SvelteKit's ?/name
+    return [request.path, *actions, *(named[key] for key in (*_ROUTING_KEYS, "intent") if key in named)]

@@ -1,0 +1,79 @@
+"""Counting a run's writes by their last word, and the run's verdict that follows."""
+
+from collections.abc import Iterable
+
+from truefact_rules.verdict import Verdict
+
+_UNCOUNTED, _LANDED, _FAILED, _INCONCLUSIVE, _CORRECTED = range(5)
+_STATES: dict[str, int] = {Verdict.LANDED: _LANDED, Verdict.DID_NOT_LAND: _FAILED}
+
+
+class Tally:
+    """One run's counts. It keeps a byte per record, since any record may be superseded later."""
+
+    def __init__(self, first_seq: int = 0) -> None:
+        self.gaps = 0
+        self._first_seq = first_seq
+        self._states = bytearray()
+        self._totals = [0] * 5
+
+    def add(
+        self, seq: int | None, verdict: str, supersedes: int | None = None, corrects: Iterable[int] = ()
+    ) -> None:
+        """Count a write. `seq` is None for one that could not be stored."""
+        state = _STATES.get(verdict, _INCONCLUSIVE)
+        if supersedes is not None:
+            self._move(supersedes, _UNCOUNTED)
+        if state == _LANDED:
+            for earlier in corrects:
+                if self._state(earlier) == _FAILED:
+                    self._move(earlier, _CORRECTED)
+        self._totals[state] += 1
+        if seq is not None:
+            self._states.extend(bytes(seq - self._first_seq - len(self._states)))
+            self._states.append(state)
+
+    def is_last_word(self, seq: int) -> bool:
+        return self._state(seq) != _UNCOUNTED
+
+    def is_corrected(self, seq: int) -> bool:
+        return self._state(seq) == _CORRECTED
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Writes by verdict. A corrected failure keeps its verdict, so it is among the did-not-land."""
+        return {
+            Verdict.LANDED.value: self._totals[_LANDED],
+            Verdict.DID_NOT_LAND.value: self._totals[_FAILED] + self._totals[_CORRECTED],
+            Verdict.INCONCLUSIVE.value: self._totals[_INCONCLUSIVE],
+        }
+
+    @property
+    def corrected(self) -> int:
+        return self._totals[_CORRECTED]
+
+    @property
+    def writes(self) -> int:
+        return sum(self._totals[_LANDED:])
+
+    def verdict(self, *, sealed: bool = True) -> Verdict:
+        if self._totals[_FAILED]:
+            return Verdict.DID_NOT_LAND
+        if self._totals[_INCONCLUSIVE] or self.gaps or not sealed or not self.writes:
+            return Verdict.INCONCLUSIVE
+        return Verdict.LANDED
+
+    def passes(self, *, strict: bool) -> bool:
+        if strict:
+            return self.verdict() is Verdict.LANDED and not self.corrected
+        return self.verdict() is not Verdict.DID_NOT_LAND
+
+    def _state(self, seq: int) -> int:
+        index = seq - self._first_seq
+        return self._states[index] if 0 <= index < len(self._states) else _UNCOUNTED
+
+    def _move(self, seq: int, state: int) -> None:
+        if previous := self._state(seq):
+            self._totals[previous] -= 1
+            self._totals[state] += 1
+            self._states[seq - self._first_seq] = state
