@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -13,6 +14,7 @@ MAX_FIELDS = 2000
 _XSSI_GUARD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);)?")
 _BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
 _PART_NAME = re.compile(rb'[; ]name="([^"]*)"')
+_INTEGER = re.compile(r"-?[0-9]{1,18}")
 
 Fields = tuple[tuple[str, str], ...]
 
@@ -65,3 +67,46 @@ def _parse_multipart(body: bytes, boundary: bytes) -> Fields:
             text = value.removesuffix(b"\r\n").decode(errors="backslashreplace")
             fields.append((name[1].decode(errors="replace"), text))
     return tuple(fields)
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """What lies at a path of keys and indexes in a JSON value, or None."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def text_at(value: Any, *path: str | int) -> str:
+    found = dig(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def list_at(value: Any, *path: str | int) -> list[Any]:
+    found = dig(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def object_at(value: Any, *path: str | int) -> dict[str, Any]:
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def whole_number(value: object) -> int | None:
+    """An integer, or a short string that spells one. A boolean is neither."""
+    if isinstance(value, str):
+        return int(value) if _INTEGER.fullmatch(value) else None
+    return value if type(value) is int and abs(value) < 10**18 else None
+
+
+def fold(key: str) -> str:
+    """One spelling for errorCode, ErrorCode, error_code and error-code."""
+    return key.replace("_", "").replace("-", "").lower()
+
+
+def folded(value: dict[str, Any]) -> dict[str, Any]:
+    return {fold(key): item for key, item in islice(value.items(), MAX_FIELDS)}
