@@ -1,0 +1,196 @@
+"""One WebSocket to the browser, carrying every target's session."""
+
+import json
+import ssl
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+import trio
+import trio_websocket
+
+from truefact.chrome.commands import Command, Json
+from truefact.chrome.decoding import decode
+from truefact.errors import TrueFactError
+
+T = TypeVar("T")
+Listener = Callable[[str, str, msgspec.Raw], None]
+"""Called with an event's method, its session ("" for the browser's own) and its undecoded params."""
+
+MAX_MESSAGE_BYTES = 512 << 20
+_NO_PARAMS = msgspec.Raw(b"{}")
+
+
+class CdpError(Exception):
+    """Chrome refused a command, or its session or the connection ended before it answered."""
+
+
+class _Envelope(msgspec.Struct, rename="camel", gc=False):
+    id: int = 0
+    method: str = ""
+    session_id: str = ""
+    params: msgspec.Raw = _NO_PARAMS
+    result: msgspec.Raw = _NO_PARAMS
+    error: Json | None = None
+
+
+_ENVELOPE = msgspec.json.Decoder(_Envelope)
+_JSON = msgspec.json.Decoder(Json)
+
+
+class Connection:
+    """Events and answers are handed over synchronously, in the order that Chrome sent them."""
+
+    def __init__(self, socket: trio_websocket.WebSocketConnection) -> None:
+        self.closed = trio.Event()
+        self.listeners: list[Listener] = []
+        self._socket = socket
+        self._last_id = 0
+        self._outbox: deque[str] = deque()
+        self._has_mail = trio.Event()
+        self._awaited: dict[int, tuple[str, Command[Any], Callable[[Any], None]]] = {}
+
+    def send(
+        self, command: Command[T], session: str = "", then: Callable[[T | CdpError], None] | None = None
+    ) -> int:
+        """Queue a command without waiting. `then` is called exactly once, with its result or its error."""
+        self._last_id += 1
+        if self.closed.is_set():
+            if then:
+                then(CdpError("the connection is closed"))
+            return self._last_id
+        message = {**next(command), "id": self._last_id}
+        if session:
+            message["sessionId"] = session
+        if then:
+            self._awaited[self._last_id] = (session, command, then)
+        self._outbox.append(json.dumps(message))
+        self._has_mail.set()
+        return self._last_id
+
+    async def call(self, command: Command[T], session: str = "", *, timeout: float = 10) -> T:
+        answered = trio.Event()
+        answers: list[T | CdpError] = []
+
+        def keep(answer: T | CdpError) -> None:
+            answers.append(answer)
+            answered.set()
+
+        command_id = self.send(command, session, keep)
+        try:
+            with trio.move_on_after(timeout):
+                await answered.wait()
+        finally:
+            self._awaited.pop(command_id, None)
+        answer = answers[0] if answers else CdpError(f"no answer in {timeout:g} s")
+        if isinstance(answer, CdpError):
+            raise answer
+        return answer
+
+    def abandon(self, session: str | None = None) -> None:
+        """Fail the commands that one session, or every session, will now never answer."""
+        for command_id, (owner, _, then) in list(self._awaited.items()):
+            if session in (None, owner) and self._awaited.pop(command_id, None):
+                then(CdpError("its target is gone"))
+
+    async def _read(self) -> None:
+        with suppress(trio_websocket.ConnectionClosed):
+            while True:
+                self._dispatch(await self._socket.get_message())
+        self.closed.set()
+        self.abandon()
+
+    async def _write(self) -> None:
+        with suppress(trio_websocket.ConnectionClosed):
+            while True:
+                await self._has_mail.wait()
+                self._has_mail = trio.Event()
+                while self._outbox:
+                    await self._socket.send_message(self._outbox.popleft())
+
+    def _dispatch(self, text: str | bytes) -> None:
+        try:
+            message = decode(_ENVELOPE, text)
+        except (ValueError, RecursionError):
+            return  # Not CDP. A peer that sends only this fails the first command by its deadline.
+        if message.method:
+            for listener in self.listeners:
+                listener(message.method, message.session_id, message.params)
+            if message.method == "Target.detachedFromTarget":
+                self.abandon(decode(_JSON, message.params).get("sessionId", "?"))
+        elif awaited := self._awaited.pop(message.id, None):
+            _, command, then = awaited
+            then(_result(command, message))
+
+
+def _result(command: Command[T], message: _Envelope) -> T | CdpError:
+    if message.error is not None:
+        return CdpError(str(message.error.get("message")))
+    try:
+        command.send(decode(_JSON, message.result))
+    except StopIteration as finished:
+        result: T = finished.value
+        return result
+    except (KeyError, ValueError, RecursionError) as error:
+        return CdpError(f"unexpected answer: {error!r}")
+    return CdpError("the command did not finish")
+
+
+@asynccontextmanager
+async def open_connection(url: str, *, timeout: float = 10) -> AsyncIterator[Connection]:
+    """Connect to a browser's ws(s) URL. An exception from the body comes out as itself, not in a group."""
+    try:
+        async with trio.open_nursery() as nursery:
+            stream, socket = await _handshake(nursery, url, timeout)
+            connection = Connection(socket)
+            nursery.start_soon(connection._read)
+            nursery.start_soon(connection._write)
+            try:
+                yield connection
+            finally:
+                nursery.cancel_scope.cancel()
+                connection.closed.set()
+                await trio.aclose_forcefully(stream)
+    except BaseExceptionGroup as group:
+        if len(group.exceptions) == 1:
+            raise group.exceptions[0] from group.exceptions[0].__cause__
+        raise
+
+
+async def _handshake(
+    nursery: trio.Nursery, url: str, timeout: float
+) -> tuple[trio.abc.Stream, trio_websocket.WebSocketConnection]:
+    parts = urlsplit(url)
+    place = parts.netloc.rpartition("@")[2]  # The rest of a hosted browser's URL is a secret.
+    secure = parts.scheme == "wss"
+    stream: Any = None
+    try:
+        with trio.fail_after(timeout):
+            stream = await trio.open_tcp_stream(parts.hostname or "", parts.port or (443 if secure else 80))
+            if secure:
+                stream = trio.SSLStream(
+                    stream,
+                    ssl.create_default_context(),
+                    server_hostname=parts.hostname,
+                    https_compatible=True,
+                )
+            return stream, await trio_websocket.wrap_client_stream(
+                nursery,
+                stream,
+                place,
+                (parts.path or "/") + (f"?{parts.query}" if parts.query else ""),
+                message_queue_size=4096,
+                max_message_size=MAX_MESSAGE_BYTES,
+                receive_buffer_size=256 << 10,
+            )
+    except (OSError, trio.TooSlowError, trio_websocket.ConnectionClosed) as error:
+        if stream is not None:
+            await trio.aclose_forcefully(stream)
+        problem = "it did not answer" if isinstance(error, trio.TooSlowError) else "it refused"
+        raise TrueFactError(
+            f"cannot open a debugging connection to {place}: {problem}",
+            "Check that the browser is still running with its debugging port open.",
+        ) from None

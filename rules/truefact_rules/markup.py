@@ -1,0 +1,158 @@
+"""Parsing HTML within limits, and telling from markup alone what a reader would not see."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+MAX_DEPTH = 512
+_MAX_ATTRIBUTES = 1000
+_MAX_REOPENINGS = 200_000
+_MAX_STYLE_RULES = 200
+
+_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]{0,40})([^<>]*)")
+_QUOTED = re.compile(r"""=\s*(?:"[^"]*"|'[^']*')""")
+_NEVER_NESTS = frozenset(
+    "area base br col embed hr img input link meta source track wbr param "
+    "p li dt dd tr td th tbody thead option html head body".split()
+)
+_SVG_LEAVES = frozenset("path circle rect line polygon polyline ellipse use stop".split())
+_FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u".split())
+
+_UNRENDERED = frozenset("head script style template noscript datalist title".split())
+_HIDING_STYLE = re.compile(
+    r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|opacity\s*:\s*0\s*(?:[;!]|$))",
+    re.I,
+)
+_HIDING_CLASS = re.compile(r"(?:[a-z]{1,3}-|\w+--)?(?:hidden|hide|invisible)|d-none|display-?none", re.I)
+_SHOWN_ON_WIDE_SCREENS = re.compile(
+    r"(?:sm|md|lg|xl):(?:block|flex|grid|inline|table)|d-(?:sm|md|lg|xl)-(?!none)"
+)
+_SHUT_UNTIL_OPENED = frozenset(("modal", "collapse", "dropdown-menu", "offcanvas"))
+_OPENED = frozenset(("show", "in", "active", "open", "is-active", "visible"))
+# Client-side templates: script decides whether these show, and it has not run.
+_SCRIPT_DECIDES = frozenset("x-cloak x-show v-cloak v-if v-show ng-cloak ng-show ng-if wire:offline".split())
+_SIMPLE_SELECTOR = re.compile(r"[\w.#>+\s-]{1,200}")
+
+
+def parse_html(html: str) -> LexborHTMLParser | None:
+    """None for markup that would take the parser quadratic time: too deep, or with absurd tags."""
+    return LexborHTMLParser(html) if _is_tame(html) else None
+
+
+def _is_tame(html: str) -> bool:
+    still_open: Counter[str] = Counter()
+    depth = unclosed_formatting = reopenings = 0
+    for closing, name, attributes in _TAG.findall(html):
+        name = name.lower()
+        reopenings += max(0, unclosed_formatting - 8)  # The parser reopens them in every later block.
+        if len(attributes) > 2 * _MAX_ATTRIBUTES:
+            bare = _QUOTED.sub(" ", attributes).replace("/", " ")
+            if len(bare.split(None, _MAX_ATTRIBUTES)) > _MAX_ATTRIBUTES:
+                return False
+        if name in _NEVER_NESTS or (name in _SVG_LEAVES and attributes.endswith("/")):
+            continue
+        step = 1 if not closing else -1 if still_open[name] else 0
+        still_open[name] += step
+        depth += step
+        if name in _FORMATTING:
+            unclosed_formatting += step
+        if depth > MAX_DEPTH:
+            return False
+    return reopenings <= _MAX_REOPENINGS
+
+
+def hides_itself(node: LexborNode) -> bool:
+    """By its tag, attributes, inline style or a conventional class."""
+    attributes = node.attributes
+    if node.tag in _UNRENDERED or (node.tag == "dialog" and "open" not in attributes):
+        return True
+    if not attributes:
+        return False
+    if "hidden" in attributes or attributes.get("aria-hidden") == "true":
+        return True
+    if node.tag == "input" and (attributes.get("type") or "").lower() == "hidden":
+        return True
+    if not _SCRIPT_DECIDES.isdisjoint(attributes) or _HIDING_STYLE.search(attributes.get("style") or ""):
+        return True
+    classes = (attributes.get("class") or "").split()
+    if not _SHUT_UNTIL_OPENED.isdisjoint(classes) and _OPENED.isdisjoint(classes):
+        return "block" not in (attributes.get("style") or "")
+    return any(map(_HIDING_CLASS.fullmatch, classes)) and not any(map(_SHOWN_ON_WIDE_SCREENS.match, classes))
+
+
+def ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    parent = node.parent
+    while parent is not None and parent.is_element_node:
+        yield parent
+        parent = parent.parent
+
+
+class Visibility:
+    """What one document hides, by its markup and its own style elements. Linked sheets are unknown."""
+
+    def __init__(self, document: LexborHTMLParser) -> None:
+        self._hidden: dict[int, bool] = {}
+        self._styled_out = _styled_out(document)
+
+    def is_hidden(self, node: LexborNode) -> bool:
+        unknown = []
+        hidden = False
+        for each in (node, *ancestors(node)) if node.mem_id not in self._hidden else (node,):
+            if each.mem_id in self._hidden:
+                hidden = self._hidden[each.mem_id]
+                break
+            unknown.append(each)
+        for each in reversed(unknown):
+            hidden = hidden or each.mem_id in self._styled_out or hides_itself(each)
+            self._hidden[each.mem_id] = hidden
+        return hidden
+
+    def text(self, node: LexborNode, limit: int) -> str:
+        """The visible text, with white space folded, stopping soon after `limit` characters."""
+        pieces: list[str] = []
+        length = 0
+        stack = [node]
+        while stack and length <= limit:
+            current = stack.pop()
+            if current is not node and (sibling := current.next) is not None:
+                stack.append(sibling)
+            if current.is_text_node:
+                if piece := " ".join((current.text_content or "").split()):
+                    pieces.append(piece)
+                    length += len(piece) + 1
+            elif current.is_element_node and (child := current.first_child) is not None:
+                if current.tag not in ("textarea", "select") and not self.is_hidden(current):
+                    stack.append(child)
+        return " ".join(pieces)
+
+
+def _styled_out(document: LexborHTMLParser) -> set[int]:
+    """Rules are taken in order, not by specificity; those inside @media and the like are left out."""
+    hidden: set[int] = set()
+    rules = [rule for style in document.css("style:not([media=print])") for rule in _top_rules(style.text())]
+    for selectors, declarations in [rule for rule in rules if _bears_on_display(rule[1])][:_MAX_STYLE_RULES]:
+        for selector in selectors.split(",")[:10]:
+            if not _SIMPLE_SELECTOR.fullmatch(selector):
+                continue
+            try:
+                matched = {node.mem_id for node in document.css(selector.strip())}
+            except SelectolaxError:
+                continue
+            hidden = hidden | matched if _HIDING_STYLE.search(declarations) else hidden - matched
+    return hidden
+
+
+def _bears_on_display(declarations: str) -> bool:
+    return "display" in declarations or "visibility" in declarations
+
+
+def _top_rules(sheet: str) -> Iterator[tuple[str, str]]:
+    depth = 0
+    for block in sheet.split("}")[:5000]:
+        opened = block.count("{")
+        if depth == 0 and opened == 1:
+            selectors, _, declarations = block.partition("{")
+            yield selectors.rpartition("*/")[2], declarations
+        depth = max(0, depth + opened - 1)
