@@ -21,6 +21,11 @@ def child_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name.upper() != KEY_VARIABLE}
 
 
+def forget_signing_key() -> None:
+    """For commands that never sign, before they run code that starts child processes by itself."""
+    os.environ.pop(KEY_VARIABLE, None)
+
+
 def load_signing_key(source: KeySource | None) -> "Ed25519PrivateKey | None":
     """From PEM text or a path; with neither, from the environment; None if that is unset too."""
     source = source or os.environ.get(KEY_VARIABLE)
@@ -55,6 +60,11 @@ def load_public_key(source: KeySource) -> "Ed25519PublicKey":
         fix = "That is the private half; give the .pub file." if b"PRIVATE KEY" in pem else _MAKE_ONE
         raise TrueFactError(f"{name} is not an ed25519 public key in PEM", fix)
     return key
+
+
+def trusted_key(source: KeySource | None) -> str | None:
+    """What --pubkey names, in the form that the reader takes."""
+    return None if source is None else public_key_text(load_public_key(source))
 
 
 def sign(key: "Ed25519PrivateKey", record_hash: str) -> str:

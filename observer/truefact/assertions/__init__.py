@@ -1,0 +1,1 @@
+"""The offline gate: what `truefact assert` checks, and how it reports."""

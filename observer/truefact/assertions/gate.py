@@ -1,0 +1,216 @@
+"""Judging one log: its integrity, its writes by their last word, and the user's rules and checks."""
+
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from typing import IO
+
+from msgspec import Struct
+
+from truefact.assertions.checks import Check, view_of
+from truefact.log.fields import mappings_at, requests_of, text_at, verdict_of
+from truefact.log.integrity import Integrity
+from truefact.log.reader import Entry, LogReader, Run
+from truefact.log.records import Record
+from truefact.terminal.text import counted
+from truefact_rules.assertions import Assertions, Attempted, Selector, shortfall
+from truefact_rules.verdict import Verdict
+
+_STEPS = ("write", "nav", "read")
+
+
+class Gate(Struct, frozen=True):
+    assertions: Assertions
+    checks: dict[str, Check]
+    strict: bool = False
+    allow_empty: bool = False
+    allow_open: bool = False
+
+
+class Case(Struct, frozen=True):
+    """One thing that was checked. It failed if it has a `problem`; `evidence` pairs lines with records."""
+
+    name: str
+    problem: str | None = None
+    line: int | None = None
+    evidence: tuple[tuple[int, Record], ...] = ()
+
+
+class Outcome(Struct, frozen=True):
+    log: str
+    cases: list[Case]
+    counts: dict[str, int]
+    remarks: list[str]
+
+    @property
+    def failures(self) -> list[Case]:
+        return [case for case in self.cases if case.problem]
+
+
+def judge_log(reader: LogReader, gate: Gate) -> Outcome:
+    integrity = Integrity(reader)
+    with tempfile.SpooledTemporaryFile(8 << 20, "w+", encoding="utf-8") as spool:
+        findings = _Findings(gate, spool)
+        for item in integrity.sound_part(reader):
+            if isinstance(item, Entry):
+                findings.take(item)
+            else:
+                findings.close_run(item)
+        if flaw := integrity.flaw:
+            return Outcome(reader.name, [Case("chain", str(flaw), flaw.line)], {}, [])
+        cases = [Case("chain"), _seal_case(integrity, gate), *findings.cases()]
+    remarks = [str(integrity.unsealed)] if integrity.unsealed and gate.allow_open else []
+    return Outcome(reader.name, cases, findings.counts, [*remarks, *findings.remarks(), *integrity.remarks])
+
+
+def _seal_case(integrity: Integrity, gate: Gate) -> Case:
+    if gate.allow_open:
+        return Case("seal")
+    if flaw := integrity.unsealed:
+        return Case("seal", f"{flaw}. --allow-open accepts that", flaw.line)
+    return Case("seal", None if integrity.runs else "the log holds no run at all")
+
+
+class _Findings:
+    """Keeps only the records that may be cited. Writes wait on disk for the checks, which see last words."""
+
+    def __init__(self, gate: Gate, spool: IO[str]) -> None:
+        self.counts = dict.fromkeys((verdict.value for verdict in Verdict), 0)
+        self._gate = gate
+        self._spool = spool
+        self._troubled: list[Entry] = []
+        self._failures: list[Case] = []
+        self._passed_over: Counter[str] = Counter()
+        self._superseded: set[int] = set()
+        self._run_writes: list[int] = []
+        rules = (*gate.assertions.expect, *gate.assertions.forbid)
+        self._matches: dict[Selector, list[tuple[Attempted, Entry]]] = {rule: [] for rule in rules}
+
+    def take(self, entry: Entry) -> None:
+        record = entry.record
+        kind = record.get("kind")
+        if kind == "gap" or (kind == "write" and record.get("verdict") != Verdict.LANDED):
+            self._troubled.append(entry)
+        if kind == "write" and self._gate.checks:
+            self._run_writes.append(entry.seq)
+            self._spool.write(json.dumps([entry.seq, entry.line, record]) + "\n")
+        if kind in _STEPS and self._matches:
+            for write in _attempted(entry):
+                for rule, matches in self._matches.items():
+                    if rule.matches(write):
+                        matches.append((write, entry))
+
+    def close_run(self, run: Run) -> None:
+        for verdict, number in run.tally.counts.items():
+            self.counts[verdict] += number
+        self._superseded.update(seq for seq in self._run_writes if not run.tally.is_last_word(seq))
+        self._run_writes.clear()
+        for entry in filter(_stands, self._troubled):
+            self._judge(entry)
+        self._troubled.clear()
+        if run.lost_a_failure:
+            problem = "its seal counts a write that did not land, and that write's record is missing"
+            self._failures.append(Case(f"run at line {run.line}", problem, run.line))
+
+    def cases(self) -> Iterator[Case]:
+        gate = self._gate
+        empty = not any(self.counts.values()) and not gate.allow_empty
+        yield Case("writes seen", "the log holds no writes. --allow-empty accepts that" if empty else None)
+        yield from self._failures or [Case("every write landed" if gate.strict else "no write failed")]
+        named = {rule.name: rule for rule in gate.assertions.expect if rule.name}
+        for rule in gate.assertions.expect:
+            earlier = self._matched(named[rule.after]) if rule.after else []
+            matched = self._matched(rule)
+            problem = shortfall(rule, [write for write, _ in matched], [write for write, _ in earlier])
+            yield _rule_case(f"expect {rule}", problem, matched)
+        for forbidden in gate.assertions.forbid:
+            matched = self._matched(forbidden)
+            problem = f"it was attempted {counted(len(matched), 'time')}" if matched else None
+            yield _rule_case(f"forbid {forbidden}", problem, matched)
+        for path, check in gate.checks.items():
+            yield from self._check_cases(path, check) or [Case(f"check {path}")]
+
+    def remarks(self) -> list[str]:
+        wording = {
+            "ignored": ("failure", "ignored by rule"),
+            "corrected": ("failure", "corrected by a later write; --strict fails on that"),
+            "inconclusive": ("write", "inconclusive; --strict fails on that"),
+            "gap": ("gap", "in observation; --strict fails on that"),
+        }
+        return [
+            f"{counted(number, wording[what][0])} {wording[what][1]}"
+            for what, number in self._passed_over.items()
+        ]
+
+    def _judge(self, entry: Entry) -> None:
+        record = entry.record
+        if record["kind"] == "gap":
+            what, problem = "gap", "something was not observed"
+        elif self._gate.assertions.excuses(_attempted(entry)):
+            self._passed_over["ignored"] += 1
+            return
+        elif entry.run.tally.is_corrected(entry.seq):
+            what, problem = "corrected", "did-not-land, though a later write corrected it"
+        else:
+            what = problem = verdict_of(record)
+        if what == Verdict.DID_NOT_LAND or self._gate.strict:
+            name = text_at(record, "action") or record["kind"]
+            self._failures.append(Case(name, problem, entry.line, ((entry.line, record),)))
+        else:
+            self._passed_over[what] += 1
+
+    def _matched(self, rule: Selector) -> list[tuple[Attempted, Entry]]:
+        return [(write, entry) for write, entry in self._matches[rule] if _stands(entry)]
+
+    def _check_cases(self, path: str, check: Check) -> list[Case]:
+        results = check(json.dumps(view_of(record)) for _, record in self._last_words())
+        failed = {index: problem for index, problem in enumerate(results) if problem is not None}
+        return [
+            Case(f"check {path}", failed[index], line, ((line, record),))
+            for index, (line, record) in enumerate(self._last_words() if failed else ())
+            if index in failed
+        ]
+
+    def _last_words(self) -> Iterator[tuple[int, Record]]:
+        self._spool.seek(0)
+        for seq, line, record in map(json.loads, self._spool):
+            if seq not in self._superseded:
+                yield line, record
+
+
+def _stands(entry: Entry) -> bool:
+    return entry.record["kind"] != "write" or entry.run.tally.is_last_word(entry.seq)
+
+
+def _rule_case(name: str, problem: str | None, matched: list[tuple[Attempted, Entry]]) -> Case:
+    if problem is None:
+        return Case(name)
+    evidence = {entry.line: entry.record for _, entry in matched}
+    return Case(name, problem, next(iter(evidence), None), tuple(evidence.items()))
+
+
+def _attempted(entry: Entry) -> list[Attempted]:
+    record = entry.record
+    action, began = text_at(record, "action"), text_at(record, "timestamp")
+    requests = requests_of(record)
+    if record["kind"] != "write":  # The page load of a `nav` is no write, though a form it sent is.
+        requests = [request for request in requests if request.get("method") not in (None, "GET")]
+    elif not requests:
+        return [Attempted(action, verdict_of(record), (began, entry.seq, 0))]
+    return [
+        Attempted(
+            action,
+            verdict_of(request),
+            (_last_sent(request) or began, entry.seq, index),
+            text_at(request, "method"),
+            text_at(request, "url"),
+            text_at(request, "operation"),
+        )
+        for index, request in enumerate(requests)
+    ]
+
+
+def _last_sent(request: Record) -> str:
+    attempts = mappings_at(request, "attempts")
+    return text_at(attempts[-1], "startedAt") if attempts else ""
