@@ -1,0 +1,1 @@
+"""How often the network verdict is right on real applications. See docs/accuracy.md."""

@@ -1,0 +1,103 @@
+"""Making a recording fit to commit: no secrets, no local paths, none of the apps' scripts or artwork.
+
+A secret is replaced by the same stand-in wherever it appears, so that a token in a page still equals the
+one its form sends. Markup is otherwise kept byte for byte.
+"""
+
+import base64
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+_ASSETS = {"Script", "Stylesheet", "Image", "Font", "Media", "Manifest", "TextTrack"}
+_NOISE = {"Network.dataReceived", "Network.resourceChangedPriority", "Network.policyUpdated"}
+_BULK = {"stack", "timing", "associatedCookies", "blockedCookies", "exemptedCookies", "headersText"}
+_EMBEDDED = re.compile(r"(<(script|style|svg)\b[^>]*(?<!/)>).*?(</\2\s*>)", re.S | re.I)
+_DATA_URL = re.compile(r"(data:[\w/+.;=-]*,)[^\"')\s]{40,}")
+_NAME = r"[\w\[\]%@-]{0,40}?(?:token|csrf|xsrf|nonce|sectok)[\w\[\]%-]{0,40}"
+_VALUE = r"([\w+/=%.:|-]{8,})"
+_NAMED_SECRET = re.compile(
+    rf"""{_NAME}(?:=|["']?\s*:\s*["']|["'][^<>]{{0,80}}?(?:value|content)=["']|"\r\n\r\n){_VALUE}""", re.I
+)
+_COOKIE = re.compile(r"([^=;\s]+)=([^;\n]*)")
+
+
+def scrub(lines: list[dict]) -> list[dict]:
+    assets = {line["params"].get("requestId") for line in lines if _is_asset(line["params"])}
+    browser_ui = {
+        line["params"]["sessionId"]
+        for line in lines
+        if line["method"] == "Target.attachedToTarget"
+        and line["params"]["targetInfo"]["type"] == "browser_ui"
+    }
+    kept = [
+        _without_bulk(line)
+        for line in lines
+        if line["method"] not in _NOISE
+        and line["params"].get("requestId", "") not in assets
+        and browser_ui.isdisjoint((line.get("sessionId"), line["params"].get("sessionId")))
+    ]
+    stand_ins = {str(path): "/srv" for path in _local_folders()}
+    for number, secret in enumerate(dict.fromkeys(_secrets(kept))):
+        for spelling in secret, quote(secret, safe=""), quote(secret):
+            stand_ins.setdefault(spelling, f"scrubbed{number:04}")
+    pattern = re.compile("|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True))))
+    return _each_text(kept, lambda _, text: pattern.sub(lambda found: stand_ins[found[0]], text))
+
+
+def _is_asset(params: dict) -> bool:
+    request = params.get("request", {})
+    is_icon = params.get("type") == "Other" and "icon" in request.get("url", "")
+    return request.get("method") == "GET" and (params.get("type") in _ASSETS or is_icon)
+
+
+def _local_folders() -> set[Path]:
+    checkout = Path(__file__).resolve().parents[2]
+    return {checkout, Path(sys.base_prefix, "lib"), Path(tempfile.gettempdir(), "truefact-bench-apps")}
+
+
+def _without_bulk(value):
+    if isinstance(value, list):
+        return [_without_bulk(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    slim = {key: _without_bulk(item) for key, item in value.items() if key not in _BULK}
+    if "postData" in slim:
+        slim.pop("postDataEntries", None)
+    if slim.get("base64Encoded") is False and slim.get("body", "").lstrip().startswith("<"):
+        slim["body"] = _DATA_URL.sub(r"\1", _EMBEDDED.sub(r"\1\3", slim["body"]))
+    return slim
+
+
+def _secrets(lines: list[dict]) -> Iterator[str]:
+    texts: list[tuple[str, str]] = []
+    _each_text(lines, lambda key, text: texts.append((key.lower(), text)) or text)
+    for key, text in dict.fromkeys(texts):
+        if key in ("cookie", "set-cookie"):
+            pairs = _COOKIE.findall(text if key == "cookie" else re.sub(";.*", "", text))
+            # A flash cookie is a message to the user, and part of what the reply says.
+            found = [value for name, value in pairs if "flash" not in name.lower()]
+        elif key == "authorization" or re.fullmatch(_NAME, key):
+            found = text.split()[-1:]
+        else:
+            found = [value for value in _NAMED_SECRET.findall(text) if re.search(r"\d", value)]
+        yield from (form for value in found if len(value) >= 8 for form in (unquote(value), value))
+
+
+def _each_text(value, change: Callable[[str, str], str], key: str = ""):
+    """A copy with every string changed, those inside base64 included."""
+    if isinstance(value, list):
+        return [_each_text(item, change, key) for item in value]
+    if not isinstance(value, dict):
+        return change(key, value) if isinstance(value, str) else value
+    copy = {}
+    for name, item in value.items():
+        if name == "bytes" or (name in ("body", "postData") and value.get("base64Encoded")):
+            text = change(name, base64.b64decode(item).decode("latin-1"))
+            copy[name] = base64.b64encode(text.encode("latin-1")).decode()
+        else:
+            copy[name] = _each_text(item, change, name)
+    return copy

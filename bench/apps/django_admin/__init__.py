@@ -1,0 +1,82 @@
+"""The stock Django admin: every write is a form navigation. Truth is read from its SQLite file."""
+
+from pathlib import Path
+
+from bench.apps.install import from_pypi, run
+
+_SEED = """
+from django.contrib.auth.models import Group, User
+User.objects.create_superuser('admin', password='correct-horse')
+for name in ('staff', 'doomed'): Group.objects.create(name=name)
+"""
+
+
+def install(home):
+    from_pypi(home, "django==5.2.20")
+    seed(home, Path(__file__).parent, "djsite")
+
+
+def seed(home, source, settings):
+    for command in ["migrate"], ["shell", "-c", _SEED]:
+        env = {"PYTHONPATH": source, "APP_DATA": home / "seed", "DJANGO_SETTINGS_MODULE": settings}
+        run(home / "venv/bin/django-admin", *command, **env)
+
+
+def serve(app, settings):
+    app.start_python(
+        "django-admin", "runserver", "--settings", settings, "--noreload", "--insecure", app.port
+    )
+    app.state = app.tables("auth_user", "auth_group")  # a login sets last_login
+
+
+def sign_in(app, page, path):
+    for name, password in ("login-wrong-password", "nope"), ("login", "correct-horse"):
+        page.fill("#id_username", "admin")
+        page.fill("#id_password", password)
+        with app.write(name, path):
+            page.click("[type=submit]")
+
+
+def drive(app, page):
+    serve(app, "djsite")
+    groups = "/admin/auth/group/"
+    app.goto("/admin/")
+    sign_in(app, page, "/admin/login/")
+
+    for name in "add-group", "add-group-duplicate":
+        app.goto(groups + "add/")
+        page.fill("#id_name", "editors")
+        with app.write(name, "/group/add/"):
+            page.click("[name=_save]")
+
+    app.goto(groups + "1/change/")
+    page.fill("#id_name", "crew")
+    with app.write("edit-save-and-continue", "/group/1/change/"):
+        page.click("[name=_continue]")
+
+    app.goto(groups)
+    page.check(".action-select[value='2']")
+    page.select_option("[name=action]", "delete_selected")
+    with app.no_write("bulk-delete-confirmation-page", "/admin/auth/group/"):
+        page.click("[name=index]")
+
+    app.goto(groups + "2/delete/")
+    app.sql("delete from auth_group where id = 2")  # a colleague got there first
+    with app.write("delete-already-gone", "/group/2/delete/"):
+        page.click("#content [type=submit]")
+
+    app.goto(groups + "1/delete/")
+    with app.write("delete-group", "/group/1/delete/"):
+        page.click("#content [type=submit]")
+
+    app.goto(groups + "add/")
+    page.fill("#id_name", "no-csrf")
+    app.drop_cookies("csrftoken")
+    with app.write("csrf-cookie-lost", "/group/add/"):
+        page.click("[name=_save]")
+
+    app.goto(groups + "add/")
+    page.fill("#id_name", "too-late")
+    app.drop_cookies("sessionid")
+    with app.write("session-expired", "/group/add/"):
+        page.click("[name=_save]")
