@@ -6,12 +6,14 @@ on a helper thread that can be abandoned, and returns to the caller's if it show
 """
 
 import contextvars
+import re
 import signal
 import threading
 from collections.abc import Callable
 from typing import Any
 
 _REPEAT_S = 0.1
+_WRONG_THREAD = re.compile("thread|event loop|async context", re.IGNORECASE)
 
 
 class Overdue(BaseException):
@@ -27,7 +29,7 @@ def call_within(
     try:
         value = call_on_helper(function, limit_s)
     except Exception as error:
-        if "thread" not in str(error).lower():
+        if not _WRONG_THREAD.search(str(error)):
             raise
         return function()
     return function() if doubted and doubted(value) else value

@@ -1,18 +1,15 @@
 """A run of writes, each judged by reading its record back."""
 
-import threading
 import time
 import warnings
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from typing import Any, Self
 
-from truefact.errors import TrueFactError
 from truefact.log.recorder import Recorder
-from truefact.log.records import Record, gap_record, step_record
-from truefact.log.storable import storable
+from truefact.log.records import step_record
 from truefact.outcome import Outcome, attach_outcome
 from truefact.readback.claim import agent_claim, claimed
+from truefact.readback.ledger import Ledger
 from truefact.readback.steps import Answer, Call, Pause, Ready, Steps, describe, perform
 from truefact_rules.readback.compare import expectation
 from truefact_rules.readback.judge import Reading, judge
@@ -43,8 +40,7 @@ class Run:
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._lock = threading.RLock()
-        self._unfinished = 0
+        self._ledger = Ledger(recorder)
 
     def write(
         self,
@@ -69,7 +65,7 @@ class Run:
         ):
             raise ValueError(f"wait_ms must be a number from 0 to {MAX_WAIT_MS:,}, not {wait_ms!r}.")
         wanted = expect if expect is ABSENT else expectation(expect)
-        self._refuse_if_closed()
+        self._ledger.refuse_if_sealed()
         return perform(self._write(str(name), action, read, wanted, wait_ms / 1000))
 
     @property
@@ -84,16 +80,9 @@ class Run:
 
     def close(self) -> None:
         """Seal the run. Closing twice is harmless."""
-        with self._lock:
-            recorder = self._recorder
-            if recorder.closed:
-                return
-            if self._unfinished:
-                why = f"the run was closed with {self._unfinished} of its writes still being checked"
-                recorder.append(gap_record("unfinished-write", why))
-            recorder.seal()
-        if recorder.write_error:
-            warnings.warn(f"the log {recorder.path} is incomplete: {recorder.write_error}", stacklevel=2)
+        self._ledger.seal()
+        if problem := self._recorder.write_error:
+            warnings.warn(f"the log {self._recorder.path} is incomplete: {problem}", stacklevel=2)
 
     def __enter__(self) -> Self:
         return self
@@ -107,61 +96,39 @@ class Run:
     async def __aexit__(self, *_: object) -> None:
         self.close()
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        """Held from before an action until its record is stored, so that a seal cannot pass over it."""
-        with self._lock:
-            self._refuse_if_closed()
-            self._unfinished += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._unfinished -= 1
-
-    def _append(self, record: Record) -> Outcome:
-        with self._lock:
-            if self._recorder.closed:  # The action has run, so its caller is still owed the verdict.
-                return Outcome(storable(record, {}, self._recorder.redactor)[0])
-            return Outcome(self._recorder.append(record))
-
-    def _refuse_if_closed(self) -> None:
-        if self._recorder.closed:
-            raise TrueFactError("this run is already sealed", "Open a new run.")
-
     def _write(
         self, name: str, action: Callable[[], Any], read: Callable[[], Any], expect: Any, wait_s: float
     ) -> Steps[Answer]:
-        def record(after: Reading, done: Answer | None) -> Outcome:
+        def record(after: Reading) -> Outcome:
             said = claimed(done) if done else None
-            mask = Mask(self._recorder.redactor.masks, expect, said, after.data, before.data)
+            mask = Mask(self._ledger.masks, expect, said, after.data, before.data)
             judgement, evidence = judge(expect, before, after, mask)
             claim = agent_claim(said, mask, raised=done.error is not None) if done else None
-            return self._append(
+            return self._ledger.append(
                 step_record(mask.text(name), judgement, {"record": evidence}, began=began, agent_claim=claim)
             )
 
         before = yield from _read(read, max(wait_s, _LEAST_READ_S))
         began, done = time.time(), None
-        with self._writing():
-            try:
-                done = yield Call(action)
-                after = yield from _poll(read, expect, wait_s)
-            except GeneratorExit:
-                raise
-            except BaseException as interruption:  # Cancelled or interrupted: no time to read, but say so.
-                problem = f"it was interrupted by {type(interruption).__name__}"
-                attach_outcome(interruption, record(Reading(problem=problem), done))
-                raise
-            outcome = record(after, done)
+        with self._ledger.writing(lambda problem: record(Reading(problem=problem))):
+            done = yield Call(action)
+            outcome = record((yield from _poll(read, expect, before, wait_s)))
         if done.error is not None:
             attach_outcome(done.error, outcome)
             return done
         return Answer(Written(done.value, outcome))
 
 
-def _poll(read: Callable[[], Any], expect: Any, wait_s: float) -> Steps[Reading]:
-    """The first reading that shows `expect`, or else one begun after the wait was spent."""
+def ledger_of(run: object) -> Ledger:
+    """For a Run, or a browser session, which keeps its own as `_run`."""
+    run = getattr(run, "_run", run)
+    if not isinstance(run, Run):
+        raise TypeError("run must come from truefact.open_run(), attach() or launch().")
+    return run._ledger
+
+
+def _poll(read: Callable[[], Any], expect: Any, before: Reading, wait_s: float) -> Steps[Reading]:
+    """The first reading that shows `expect` (with none, a change), or one begun after the wait was spent."""
     deadline = time.monotonic() + wait_s
     pause_s, slowest_s = _FIRST_PAUSE_S, 0.0
     while True:
@@ -169,7 +136,7 @@ def _poll(read: Callable[[], Any], expect: Any, wait_s: float) -> Steps[Reading]
         is_last = began >= deadline
         limit_s = max(deadline - began, _LEAST_READ_S, 2 * slowest_s)
         reading = yield from _read(read, limit_s, expect if is_last else ABSENT)
-        if is_last or expect is ABSENT or reading.shows(expect):
+        if is_last or (reading.differs_from(before) if expect is ABSENT else reading.shows(expect)):
             return reading
         now = time.monotonic()
         if reading.problem and now >= deadline:

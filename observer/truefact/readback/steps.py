@@ -41,6 +41,10 @@ class Answer(Struct, frozen=True):
     error: Exception | None = None
     overdue: bool = False
 
+    @property
+    def failed(self) -> bool:
+        return self.overdue or self.error is not None
+
 
 Step = Call | Block | Pause
 Steps = Generator[Step, Answer, Result]

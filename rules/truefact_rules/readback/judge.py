@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from truefact_rules.readback.compare import Difference, changes, mismatches
 from truefact_rules.readback.masking import Mask
-from truefact_rules.readback.values import ABSENT, as_json, dotted, quoted, shortened
+from truefact_rules.readback.values import ABSENT, as_json, dotted, quoted, same, shortened
 from truefact_rules.verdict import Judgement, Reason
 
 MAX_DIFFERENCES = 50
@@ -22,6 +22,9 @@ class Reading(Struct, frozen=True):
 
     def shows(self, expect: Any) -> bool:
         return self.problem is None and expect is not ABSENT and not mismatches(expect, self.data)
+
+    def differs_from(self, other: "Reading") -> bool:
+        return self.problem is None and not same(self.data, other.data)
 
 
 def judge(expect: Any, before: Reading, after: Reading, mask: Mask) -> tuple[Judgement, dict[str, Any]]:

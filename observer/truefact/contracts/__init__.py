@@ -1,0 +1,1 @@
+"""Tool contracts: running their checks, and wrapping tools in them."""
