@@ -10,6 +10,7 @@ import msgspec
 
 MAX_BODY_BYTES = 1 << 20
 MAX_FIELDS = 2000
+MAX_ITEMS = 1000
 
 _XSSI_GUARD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);)?")
 _BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
@@ -54,14 +55,21 @@ def parse_fields(body: bytes | None, content_type: str) -> Fields:
     media_type = content_type.lower()
     if media_type.startswith("application/x-www-form-urlencoded"):
         return parse_query(body.decode(errors="replace"))
-    if media_type.startswith("multipart/form-data") and (boundary := _BOUNDARY.search(content_type)):
-        return _parse_multipart(body, boundary[1].encode(errors="replace"))
+    if media_type.startswith("multipart/form-data"):
+        return _parse_form_parts(multipart_parts(body, content_type))
     return ()
 
 
-def _parse_multipart(body: bytes, boundary: bytes) -> Fields:
+def multipart_parts(body: bytes | None, content_type: str) -> list[bytes]:
+    """Each part with its headers."""
+    if not body or not (boundary := _BOUNDARY.search(content_type)):
+        return []
+    return body.split(b"--" + boundary[1].encode(errors="replace"), MAX_FIELDS + 1)[1:-1]
+
+
+def _parse_form_parts(parts: list[bytes]) -> Fields:
     fields = []
-    for part in body.split(b"--" + boundary, MAX_FIELDS + 1)[1:-1]:
+    for part in parts:
         head, _, value = part.partition(b"\r\n\r\n")
         if name := _PART_NAME.search(head):
             text = value.removesuffix(b"\r\n").decode(errors="backslashreplace")

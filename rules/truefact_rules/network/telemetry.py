@@ -1,10 +1,166 @@
-"""Traffic that a site sends about itself."""
+"""Traffic that a site sends about itself. A path alone is seldom proof: /api/events may be a calendar."""
 
+import re
+from collections.abc import Callable
+from typing import Any
+
+from truefact_rules.network.dialects.names import vocabulary, words_of
 from truefact_rules.network.http import Request
+from truefact_rules.network.payload import dig, fold, folded, list_at, object_at, parse_json, text_at
 from truefact_rules.verdict import Exclusion
+
+_REPORT_TYPES = ("application/csp-report", "application/reports+json", "application/expect-ct-report+json")
+_RESERVED_PATH = re.compile(
+    r"/cdn-cgi/(?:rum|beacon|challenge-platform/|zaraz/)|/_vercel/(?:speed-)?insights/|/\.netlify/scripts/rum"
+    r"|/\.well-known/shopify/monorail/|/__nextjs_|/_next/webpack-hmr|/__vite_ping|/__nuxt_devtools__/"
+    r"|/_boost/browser-logs|/mini-profiler-resources/|/api/auth/_log$|/api/[0-9]+/envelope/$"
+    r"|/com\.snowplowanalytics\.snowplow/tp2$|/intake/v[23]/rum/events$|/ahoy/(?:visits|events)$"
+)
+_POSTHOG_PATH = re.compile(r"/(?:e|s|i/v0/e|batch|flags|decide|capture|engage|track)/?$")
+_TOKEN_PATH = re.compile(
+    r"(?:token|o?auth2?|session|jwt)[-_/]?(?:refresh|renew)/?$|/(?:refresh|renew)[-_]?(?:access[-_]?)?"
+    r"(?:token|session|jwt)/?$|/v1/client/sessions/[^/]+/(?:tokens|touch)$",
+    re.I,
+)
+_WEB_VITALS = vocabulary("CLS FCP FID INP LCP TTFB Next.js-hydration Next.js-render")
+
+# Home-made collectors: a path that only telemetry has needs one mark in the body, and a common one more.
+_OWN_WORDS = vocabulary(
+    "analytics telemetry rum vitals beacon pageview pageviews impressions clientlog jserror"
+)
+_COMMON_WORDS = vocabulary(
+    "event events log logs logger logging track tracking collect metric metrics stats error errors exception"
+    " exceptions perf performance timing timings monitoring hit hits visit visits ingest batch"
+)
+_EVENT_KEYS = ("event", "eventname", "eventtype", "type", "name", "action", "kind", "metric", "e", "t", "n")
+_BROWSER_EVENTS = vocabulary(
+    "pageview $pageview pageviewed pageload pageleave pagehide screenview view impression click scroll"
+    " scrolldepth sessionstart sessionend engagement routechange navigation visibilitychange webvital"
+    " webvitals unhandledrejection jserror timeonpage"
+)
+_BROWSER_FACTS = vocabulary(
+    "useragent ua referrer referer viewport screen screenwidth screenresolution anonymousid visitorid"
+    " distinctid sessionid pageurl pathname href loadtime ttfb lcp cls fcp domcontentloaded lineno colno"
+)
+_PAGE_KEYS = ("url", "path", "page")
+_LOG_LEVELS = vocabulary("trace debug info log warn warning error fatal")
+_AUTHORED = vocabulary(
+    "start starts startsat startdate starttime date due duedate attendees enabled password"
+)
 
 
 def background_rule(request: Request) -> Exclusion | None:
-    if request.resource_type == "CSPViolationReport":
+    """The rule by which this request is the site's own housekeeping, if there is one."""
+    if request.resource_type == "CSPViolationReport" or request.media_type in _REPORT_TYPES:
         return Exclusion.CSP_REPORT
+    if request.resource_type == "Document" or request.method != "POST":
+        return None
+    body = request.form or request.json
+    if dig(body, "csp-report"):
+        return Exclusion.CSP_REPORT
+    if request.path.endswith("/admin-ajax.php") and request.form.get("action") == "heartbeat":
+        return None if any("wp_autosave" in key for key in request.form) else Exclusion.HEARTBEAT
+    if _refreshes_token(request, object_at(body)):
+        return Exclusion.TOKEN_REFRESH
+    if _RESERVED_PATH.search(request.path) or _is_from_vendor(request, body) or _is_home_made(request, body):
+        return Exclusion.TELEMETRY
     return None
+
+
+def _refreshes_token(request: Request, body: dict[str, Any]) -> bool:
+    if "refresh_token" in (request.query.get("grant_type"), body.get("grant_type"), body.get("grantType")):
+        return True
+    if body.get("AuthFlow") in ("REFRESH_TOKEN_AUTH", "REFRESH_TOKEN") or _TOKEN_PATH.search(
+        request.path[-120:]
+    ):
+        return True
+    if request.path.endswith("/api/auth/session"):  # Auth.js. With `data`, it updates the session.
+        return body.keys() == {"csrfToken"}
+    return request.path.rstrip("/").endswith("/refresh") and bool(
+        folded(body).keys() & {"refreshtoken", "refresh"}
+    )
+
+
+def _is_from_vendor(request: Request, body: object) -> bool:
+    """Vendors' paths are configurable and often proxied, so each is known by its query or payload."""
+    first = dig(body, 0) or dig(body, "batch", 0) or body
+    event = object_at(first)
+    return (
+        (bool(request.query) and any(matches(request.path, request.query) for matches in _VENDOR_QUERIES))
+        or any(keys <= event.keys() for keys in _VENDOR_PAYLOADS)
+        or (
+            text_at(event, "name") in _WEB_VITALS
+            and "value" in event
+            and bool(event.keys() & {"delta", "id"})
+        )
+        or any(dig(event, "properties", key) for key in ("$lib", "mp_lib"))
+        or bool(dig(event, "payload", "website") and dig(event, "payload", "hostname"))  # Umami
+        or (request.path.endswith(("/matomo.php", "/piwik.php")) and "requests" in event)
+        or _is_sentry_envelope(request.body or b"")
+    )
+
+
+_VENDOR_QUERIES: tuple[Callable[[str, dict[str, str]], bool], ...] = (
+    lambda path, query: path.endswith("/collect") and query.get("tid", "").startswith(("G-", "UA-", "AW-")),
+    lambda path, query: (
+        "sentry_key" in query or (path.endswith("/monitoring") and query.keys() >= {"o", "p"})
+    ),
+    lambda path, query: "ddforward" in query or query.get("ddsource") == "browser",
+    lambda path, query: "idsite" in query and "rec" in query,  # Matomo
+    lambda path, query: (
+        bool(_POSTHOG_PATH.search(path)) and "ver" in query and bool(query.keys() & {"ip", "_"})
+    ),
+    lambda path, query: "/rb_" in path and query.get("type", "").startswith("js"),  # Dynatrace
+)
+_VENDOR_PAYLOADS = tuple(
+    map(
+        vocabulary,
+        (
+            *("resourceSpans", "resourceMetrics", "resourceLogs"),  # OpenTelemetry
+            *("writeKey messageId", "anonymousId messageId type"),  # Segment, RudderStack
+            "n u d",  # Plausible
+            "idsite rec",  # Matomo
+            "iKey data time",  # Application Insights
+            "api_key events",  # Amplitude
+            "notifier events",  # Bugsnag
+        ),
+    )
+)
+
+
+def _is_sentry_envelope(body: bytes) -> bool:
+    """Lines of JSON, of which the first names the project or the SDK."""
+    head, newline, _ = body[:4000].partition(b"\n")
+    header = object_at(parse_json(head)) if newline and head.startswith(b"{") else {}
+    return "dsn" in header or {"sent_at", "sdk"} <= header.keys()
+
+
+def _is_home_made(request: Request, body: object) -> bool:
+    segments = request.path.rstrip("/").split("/")[-2:]
+    last = words_of(segments[-1])
+    is_own = bool(_OWN_WORDS.intersection([*last, "".join(last)]))
+    is_common = bool(last) and last[-1] in _COMMON_WORDS
+    if not is_own and not is_common:
+        return False
+    is_own = is_own or fold(segments[0]) in _OWN_WORDS
+    batches = (list_at(body, key) for key in ("events", "batch", "logs", "metrics", "errors", "entries"))
+    events = list_at(body) or next(filter(None, batches), [body])
+    shared = folded(object_at(body))
+    return all(_marks(shared | folded(object_at(event))) >= (1 if is_own else 2) for event in events[:5])
+
+
+def _marks(event: dict[str, Any]) -> int:
+    """How much an object looks like something a script measured, rather than something a person wrote."""
+    if event.keys() & _AUTHORED:
+        return 0
+    names = [text_at(event, key)[:60] for key in _EVENT_KEYS]
+    if any(name.upper() in _WEB_VITALS or fold(name.replace(" ", "")) in _BROWSER_EVENTS for name in names):
+        return 2
+    if text_at(event, "stack") or text_at(event, "stacktrace") or text_at(event, "error", "stack"):
+        return 2
+    facts = len(_BROWSER_FACTS.intersection([*event, *folded(object_at(event, "context"))]))
+    is_named = bool(text_at(event, "event") or text_at(event, "eventname") or text_at(event, "metric"))
+    is_logged = text_at(event, "level").lower() in _LOG_LEVELS
+    has_properties = is_named and bool(event.keys() & {"properties", "props"})
+    is_located = any(text_at(event, key).startswith(("/", "http")) for key in _PAGE_KEYS)
+    return facts + is_named + is_logged + has_properties + (is_located and "title" not in event)

@@ -41,6 +41,8 @@ class Reading(Struct, frozen=True, kw_only=True):
     """Set when only the reply shows that it was no write."""
     continues_as: str | None = None
     """The `part_of` key of the parts to come, when the reply is what names them."""
+    overrides_status: bool = False
+    """The protocol uses this 4xx for something other than failure, so the items decide."""
 
 
 class Dialect(Struct, frozen=True, kw_only=True):
@@ -49,6 +51,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     name: str
     read: Callable[[Call], Reading | None]
     recognise: Callable[[Request], Intent | None] | None = None
+    has_one_format: bool = True
+    """When a call `needs_body`, a 2xx that `read` makes nothing of is unreadable rather than a success."""
 
 
 class SocketCall(Struct, frozen=True, kw_only=True):

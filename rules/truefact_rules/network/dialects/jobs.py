@@ -45,7 +45,7 @@ def read_poll(reply: Reply) -> Judgement | None:
         return None
     # Innermost first: in {"status": "success", "data": {"status": "running"}} the outer is the poll's own.
     for job in _layers(reply.json):
-        state = next((fold(job[key]) for key in _STATE_KEYS if isinstance(job.get(key), str)), "")
+        state = next((fold(text) for key in _STATE_KEYS if (text := text_at(job, key))), "")
         if state in _FAILED or state in _STOPPED or (job.get("done") is True and job.get("error")):
             return Judgement(Reason.JOB_FAILED, message=message_in(job) or message_in(job.get("result")))
         if state in _DONE or job.get("done") is True:

@@ -1,14 +1,79 @@
 """Every HTTP dialect, in the order in which they are asked."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from truefact_rules.network.dialects import (
+    aura,
+    challenge,
+    connect,
+    elasticsearch,
+    envelope,
+    graphql,
+    grpc_web,
+    htmx,
+    inertia,
+    jsonrpc,
+    livewire,
+    long_polling,
+    mediawiki,
+    multi_status,
+    nextjs,
+    odata,
+    odoo,
+    postgrest,
+    problem,
+    react_router,
+    s3,
+    soap,
+    stripe,
+    sveltekit,
+    trpc,
+    tus,
+    webdav,
+    wordpress,
+)
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.messages import server_message
+from truefact_rules.network.dialects.outcomes import unreadable
 from truefact_rules.network.http import Request
+from truefact_rules.verdict import Verdict
 
 __all__ = ["Recognised", "read_reply", "recognise", "server_message"]
 
-DIALECTS: tuple[Dialect, ...] = ()
+# Those known by a header come first, then by their URL, then by their body.
+BY_REQUEST = (
+    nextjs.DIALECT,
+    inertia.DIALECT,
+    tus.DIALECT,
+    grpc_web.DIALECT,
+    connect.DIALECT,
+    sveltekit.DIALECT,
+    s3.DIALECT,
+    trpc.DIALECT,
+    react_router.DIALECT,
+    long_polling.DIALECT,
+    wordpress.DIALECT,
+    mediawiki.DIALECT,
+    odata.DIALECT,
+    elasticsearch.DIALECT,
+    postgrest.DIALECT,
+    stripe.DIALECT,
+    soap.DIALECT,
+    aura.DIALECT,
+    livewire.DIALECT,
+    odoo.DIALECT,
+    jsonrpc.DIALECT,
+    graphql.DIALECT,
+)
+BY_REPLY = (
+    problem.DIALECT,
+    htmx.DIALECT,
+    webdav.DIALECT,
+    multi_status.DIALECT,
+    stripe.PASSED_ON,
+    envelope.DIALECT,
+)
 
 
 class Recognised(Struct, frozen=True):
@@ -17,7 +82,7 @@ class Recognised(Struct, frozen=True):
 
 
 def recognise(request: Request) -> Recognised | None:
-    for dialect in DIALECTS:
+    for dialect in BY_REQUEST:
         if dialect.recognise and (intent := dialect.recognise(request)):
             return Recognised(dialect, intent)
     return None
@@ -25,7 +90,20 @@ def recognise(request: Request) -> Recognised | None:
 
 def read_reply(call: Call, recognised: Recognised | None) -> tuple[str, Reading] | None:
     """The name of the first dialect with something to say about the reply, and what it says."""
-    for dialect in DIALECTS:
+    if call.reply.status in (307, 308) and call.landing.media_type != "text/html":
+        call = replace(call, reply=call.landing)  # The write itself was sent again, and answered there.
+    own = (recognised.dialect,) if recognised else ()
+    for dialect in (challenge.DIALECT, *own):
         if reading := dialect.read(call):
             return dialect.name, reading
-    return None
+    other = next(((dialect.name, said) for dialect in BY_REPLY if (said := dialect.read(call))), None)
+    objects = other and any(item.verdict is not Verdict.LANDED for item in other[1].items)
+    if recognised and not objects and _should_have_told(call, recognised):
+        return recognised.dialect.name, Reading(items=[unreadable("it is not in the protocol's format")])
+    return other
+
+
+def _should_have_told(call: Call, recognised: Recognised) -> bool:
+    """Such as a mutation that a proxy answers with the app's index page."""
+    answered = call.reply.ok and call.reply.status != 202 and call.reply.body is not None
+    return answered and recognised.intent.needs_body and recognised.dialect.has_one_format

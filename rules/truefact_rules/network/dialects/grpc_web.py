@@ -1,0 +1,83 @@
+"""gRPC-Web. The status is in the last frame, or in the headers when there is no message."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.network.dialects.messages import message_in
+from truefact_rules.network.dialects.names import exclusion_by_name, operation_name
+from truefact_rules.network.dialects.outcomes import CONFIRMED, one
+from truefact_rules.network.http import Reply, Request
+from truefact_rules.network.payload import whole_number
+from truefact_rules.verdict import Judgement, Reason
+
+_TRAILERS = 0x80
+_BASE64_RUN = re.compile(rb"[^=]+=*")
+_TRAILER = re.compile(r"^(grpc-status|grpc-message): ?([^\r\n]*)", re.MULTILINE | re.IGNORECASE)
+CODES = (
+    *("ok", "canceled", "unknown", "invalid_argument", "deadline_exceeded", "not_found", "already_exists"),
+    *("permission_denied", "resource_exhausted", "failed_precondition", "aborted", "out_of_range"),
+    *("unimplemented", "internal", "unavailable", "data_loss", "unauthenticated"),
+)
+_REASONS = {
+    **dict.fromkeys(("canceled", "deadline_exceeded"), Reason.UNCLEAR_REPLY),  # The call may have completed.
+    **dict.fromkeys(("unknown", "internal", "data_loss"), Reason.SERVER_ERROR),
+    **dict.fromkeys(("permission_denied", "unauthenticated"), Reason.DENIED),
+    **dict.fromkeys(("unimplemented", "unavailable"), Reason.UNAVAILABLE),
+}
+
+
+def judge_error(code: str, message: object) -> Judgement:
+    code = code if code in CODES[1:] else "unknown"
+    return Judgement(_REASONS.get(code, Reason.ERROR_REPLY), f"gRPC status {code}", message_in(message))
+
+
+def method_intent(request: Request, *, needs_body: bool) -> Intent:
+    """For a path that ends in /package.Service/Method."""
+    route, _, method = request.path.rpartition("/")
+    service = route.rpartition("/")[2].rpartition(".")[2]
+    operation = operation_name([f"{service}/{method}"])
+    return Intent(operation=operation, excluded=exclusion_by_name(method), needs_body=needs_body)
+
+
+def frames(body: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each whole frame's flags and payload."""
+    start = 0
+    while (end := start + 5 + int.from_bytes(body[start + 1 : start + 5])) <= len(body):
+        yield body[start], body[start + 5 : end]
+        start = end
+
+
+def _binary(reply: Reply) -> bytes:
+    if not reply.media_type.startswith("application/grpc-web-text"):
+        return reply.body or b""
+    try:  # Each flush is padded on its own.
+        return b"".join(map(binascii.a2b_base64, _BASE64_RUN.findall(reply.body or b"")))
+    except binascii.Error:
+        return b""
+
+
+def _recognise(request: Request) -> Intent | None:
+    return (
+        method_intent(request, needs_body=True) if request.media_type.startswith("application/grpc") else None
+    )
+
+
+def _read(call: Call) -> Reading | None:
+    trailers = dict(call.reply.headers)
+    for flags, payload in frames(_binary(call.reply)):
+        if flags == _TRAILERS:
+            trailers |= {
+                name.lower(): text for name, text in _TRAILER.findall(payload.decode(errors="replace"))
+            }
+            break
+    status = whole_number(trailers.get("grpc-status", "").strip())
+    if status is None:
+        return None
+    code = CODES[status] if 0 <= status < len(CODES) else "unknown"
+    return one(CONFIRMED if code == "ok" else judge_error(code, unquote(trailers.get("grpc-message", ""))))
+
+
+DIALECT = Dialect(name="grpc-web", recognise=_recognise, read=_read)

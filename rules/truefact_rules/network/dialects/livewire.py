@@ -1,0 +1,64 @@
+"""Livewire 3 and 4. Errors persist in a component's snapshot, so only new ones count."""
+
+from truefact_rules.network.dialects.envelope import judge_envelope
+from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.network.dialects.messages import message_in
+from truefact_rules.network.dialects.names import exclusion_by_name, operation_name, vocabulary
+from truefact_rules.network.dialects.outcomes import unclear
+from truefact_rules.network.dialects.redirects import judge_redirect
+from truefact_rules.network.http import Request
+from truefact_rules.network.payload import dig, list_at, object_at, parse_json, text_at
+from truefact_rules.verdict import Exclusion, Judgement, Reason
+
+_MAX_COMPONENTS = 100
+_STATE_ONLY = vocabulary(
+    "$refresh $set $sync $commit $toggle __lazyLoad __lazyLoadIsland gotoPage nextPage previousPage setPage"
+    " resetPage _startUpload"
+)
+
+
+def _components(request: Request) -> list[object]:
+    return list_at(request.json, "components")[:_MAX_COMPONENTS]
+
+
+def _methods(component: object) -> list[str]:
+    called = (text_at(call, "method") for call in list_at(component, "calls")[:_MAX_COMPONENTS])
+    return [method for method in called if method not in _STATE_ONLY and not exclusion_by_name(method)]
+
+
+def _errors(component: object) -> dict[str, object]:
+    return object_at(parse_json(text_at(component, "snapshot")), "memo", "errors")
+
+
+def _recognise(request: Request) -> Intent | None:
+    components = _components(request)
+    if not text_at(components, 0, "snapshot") or not isinstance(dig(components, 0, "calls"), list):
+        return None
+    methods = [method for component in components for method in _methods(component)]
+    return Intent(
+        operation=operation_name(methods), excluded=None if methods else Exclusion.READ, needs_body=True
+    )
+
+
+def _judge(before: object, after: object, request: Request) -> Judgement:
+    old, new = _errors(before), _errors(after)
+    if fresh := {
+        field: texts for field, texts in new.items() if message_in(texts) != message_in(old.get(field))
+    }:
+        return Judgement(Reason.FORM_ERROR, "the component has new errors", message_in(fresh))
+    if target := text_at(after, "effects", "redirect"):
+        return judge_redirect(target, request, ",".join(_methods(before)))
+    if new:
+        return unclear("the component still has its earlier errors", new)
+    returned = judge_envelope(dig(after, "effects", "returns", 0))
+    return returned or unclear("Livewire does not report whether a call saved anything")
+
+
+def _read(call: Call) -> Reading | None:
+    answered = list_at(call.reply.json, "components")
+    pairs = zip(_components(call.request), answered, strict=False)
+    items = [_judge(before, after, call.request) for before, after in pairs if _methods(before)]
+    return Reading(items=items) if items else None
+
+
+DIALECT = Dialect(name="livewire", recognise=_recognise, read=_read)

@@ -1,0 +1,58 @@
+"""Socket protocols carried over HTTP. The POST is always accepted, and its answer comes on a GET."""
+
+import re
+
+from truefact_rules.network.dialects import ws_ddp, ws_signalr, ws_socketio
+from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading, SocketCall
+from truefact_rules.network.dialects.names import operation_name, shared_exclusion
+from truefact_rules.network.dialects.outcomes import one, unclear
+from truefact_rules.network.http import Request
+from truefact_rules.network.payload import MAX_ITEMS
+from truefact_rules.verdict import Exclusion
+
+_SOCKJS = re.compile(r"/[0-9]{3}/\w+/(xhr|xhr_streaming|xhr_send)$")
+_READ = SocketCall(excluded=Exclusion.READ)
+
+
+def _calls(request: Request) -> list[SocketCall]:
+    query = request.query
+    if "EIO" in query and query.get("transport") == "polling":
+        packets = request.text.split("\x1e", MAX_ITEMS)[:MAX_ITEMS]
+        return [call for packet in packets for call in _engine_io_calls(packet)]
+    if request.path.endswith("/negotiate") and "negotiateVersion" in query:
+        return [SocketCall(excluded=Exclusion.NEGOTIATION)]
+    if "id" in query and (request.body or b"").endswith(b"\x1e"):
+        return list(ws_signalr.DIALECT.calls(request.text) or ())
+    if route := _SOCKJS.search(request.path):
+        return (
+            list(ws_ddp.DIALECT.calls(request.text) or [SocketCall()]) if route[1] == "xhr_send" else [_READ]
+        )
+    if request.path.endswith("Firestore/Listen/channel"):
+        return [_READ]
+    if request.path.endswith("Firestore/Write/channel"):
+        writes = any('"writes"' in value for value in request.form.values())
+        return [SocketCall(operation="write", excluded=None if writes else Exclusion.NEGOTIATION)]
+    return []
+
+
+def _engine_io_calls(packet: str) -> list[SocketCall]:
+    packet = re.sub(r"^[0-9]{1,9}:", "", packet)  # Before version 4, a packet starts with its length.
+    if packet in ("1", "2", "3"):
+        return [SocketCall(excluded=Exclusion.HEARTBEAT)]
+    return list(ws_socketio.DIALECT.calls(packet) or [SocketCall()])
+
+
+def _recognise(request: Request) -> Intent | None:
+    if not (calls := _calls(request)):
+        return None
+    return Intent(
+        operation=operation_name(call.operation or "" for call in calls if not call.excluded),
+        excluded=shared_exclusion(call.excluded for call in calls),
+    )
+
+
+def _read(call: Call) -> Reading | None:
+    return one(unclear("it was delivered by long polling, and the answer comes on another request"))
+
+
+DIALECT = Dialect(name="long-polling", recognise=_recognise, read=_read)

@@ -1,0 +1,43 @@
+"""Odoo: JSON-RPC whose method is always "call". The real one is in the parameters or the route."""
+
+from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.network.dialects.jsonrpc import judge_response
+from truefact_rules.network.dialects.names import exclusion_by_name, operation_name, vocabulary
+from truefact_rules.network.dialects.outcomes import CONFIRMED, one
+from truefact_rules.network.http import Request
+from truefact_rules.network.payload import dig, text_at
+from truefact_rules.verdict import Exclusion
+
+_READS = vocabulary(
+    "web_read web_search_read web_read_group formatted_read_group onchange check_access_rights systray_get"
+    " /mail/data /mail/init_messaging /mail/thread/data /mail/thread/messages /mail/inbox/messages"
+    " /longpolling/poll /web/webclient/version_info /web/session/check /web/session/modules"
+)
+
+
+def _method(request: Request) -> str:
+    return text_at(request.json, "params", "method") or request.path
+
+
+def _recognise(request: Request) -> Intent | None:
+    if text_at(request.json, "method") != "call" or not dig(request.json, "jsonrpc"):
+        return None
+    if not isinstance(params := dig(request.json, "params"), dict):
+        return None
+    method, model = _method(request), text_at(params, "model")
+    return Intent(
+        operation=operation_name([f"{model}.{method}" if model and method != request.path else method]),
+        excluded=Exclusion.READ if method in _READS else exclusion_by_name(method),
+        identity=params,
+        needs_body=True,
+    )
+
+
+def _read(call: Call) -> Reading | None:
+    response = call.reply.json
+    if dig(response, "jsonrpc") and not dig(response, "error") and not dig(response, "result"):
+        return one(CONFIRMED)  # A button that opens nothing returns false, and None leaves `result` out.
+    return one(judge_response(response, dig(call.request.json, "params"), _method(call.request)))
+
+
+DIALECT = Dialect(name="odoo", recognise=_recognise, read=_read)

@@ -1,0 +1,95 @@
+"""tRPC: single, batched, and streamed as JSON lines."""
+
+from urllib.parse import unquote
+
+from truefact_rules.network.dialects.envelope import judge_result
+from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.network.dialects.names import exclusion_by_name, operation_name, shared_exclusion
+from truefact_rules.network.dialects.outcomes import by_inner_status, failed, unreadable
+from truefact_rules.network.http import Reply, Request
+from truefact_rules.network.payload import MAX_ITEMS, dig, list_at, parse_json, whole_number
+from truefact_rules.verdict import Judgement
+
+_MAX_BATCH = 100
+_PROMISE_DEPTH = 4  # The call, its result, and the result's data, each of which may come later.
+_FULFILLED = 0
+
+
+def _procedures(request: Request) -> list[str]:
+    return unquote(request.path.rpartition("/")[2]).split(",")[:_MAX_BATCH]
+
+
+def _recognise(request: Request) -> Intent | None:
+    batched = request.query.get("batch") == "1" and dig(request.json, "0") is not None
+    if request.method != "POST" or not (
+        batched or "/trpc/" in request.path or "trpc-accept" in request.headers
+    ):
+        return None
+    procedures = _procedures(request)
+    return Intent(
+        operation=operation_name(procedures),
+        excluded=shared_exclusion(map(exclusion_by_name, procedures)),
+        needs_body=True,
+    )
+
+
+def _plain(value: object) -> object:
+    """Without superjson's wrapper."""
+    is_wrapped = isinstance(value, dict) and "json" in value and value.keys() <= {"json", "meta"}
+    return dig(value, "json") if is_wrapped else value
+
+
+def judge_response(response: object, sent: object, procedure: str) -> Judgement | None:
+    if error := _plain(dig(response, "error")):
+        status = whole_number(dig(error, "data", "httpStatus")) or 0
+        return by_inner_status(status, error) if status >= 400 else failed("tRPC error", error)
+    if isinstance(result := dig(response, "result"), dict):
+        return judge_result(_plain(result.get("data")), sent, procedure)
+    return None
+
+
+def _responses(reply: Reply, count: int) -> list[object]:
+    if isinstance(reply.json, list):
+        return reply.json
+    if isinstance(reply.json, dict) and dig(_plain(reply.json), "0") is None:
+        return [reply.json] * count
+    lines = (reply.body or b"").split(b"\n", MAX_ITEMS)[:MAX_ITEMS]
+    head, *rest = (_plain(parse_json(line)) for line in lines)
+    chunks = {whole_number(dig(chunk, 0)): chunk for chunk in rest}
+    try:
+        return [_settle(dig(head, str(index)), chunks, _PROMISE_DEPTH) for index in range(count)]
+    except LookupError:
+        return []
+
+
+def _settle(encoded: object, chunks: dict[int | None, object], depth: int) -> object:
+    """A streamed value is [[value], [key, kind, chunk id], ...], where a null key stands for the whole."""
+    value = dig(encoded, 0, 0)
+    for promise in list_at(encoded)[1:3] if depth else ():
+        key = dig(promise, 0)
+        if key not in (None, "result", "data") or dig(promise, 1) != 0:
+            continue
+        chunk = chunks[whole_number(dig(promise, 2))]
+        if dig(chunk, 1) != _FULFILLED:
+            raise LookupError("the promise was rejected")
+        settled = _settle(dig(chunk, 2), chunks, depth - 1)
+        if key is None:
+            return settled
+        value = {**value, key: settled} if isinstance(value, dict) else None
+    return value
+
+
+def _read(call: Call) -> Reading | None:
+    procedures = _procedures(call.request)
+    responses = _responses(call.reply, len(procedures))
+    answers = [
+        judge_response(dig(responses, index), dig(call.request.json, str(index)) or call.request.json, name)
+        for index, name in enumerate(procedures)
+        if not exclusion_by_name(name)
+    ]
+    if not any(answers):
+        return None
+    return Reading(items=[answer or unreadable("a call has no result") for answer in answers])
+
+
+DIALECT = Dialect(name="trpc", recognise=_recognise, read=_read)

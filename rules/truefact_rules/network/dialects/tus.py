@@ -1,0 +1,46 @@
+"""tus resumable uploads: one write, which lands when the offset reaches the length."""
+
+from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.network.dialects.outcomes import CONFIRMED
+from truefact_rules.network.http import Request
+from truefact_rules.network.payload import whole_number
+from truefact_rules.network.urls import path_of, resolve
+from truefact_rules.verdict import Judgement, Reason
+
+
+def _method(request: Request) -> str:
+    return request.headers.get("x-http-method-override", request.method).upper()
+
+
+def _key(url: str) -> str:
+    return f"tus {path_of(url)}"  # Behind a proxy, Location often names another scheme or host.
+
+
+def _recognise(request: Request) -> Intent | None:
+    if "tus-resumable" not in request.headers or _method(request) not in ("POST", "PATCH"):
+        return None
+    return Intent(operation="upload", part_of=_key(request.url) if _method(request) == "PATCH" else None)
+
+
+def _length(call: Call) -> int | None:
+    messages = [message for each in (call, *call.earlier) for message in (each.request, each.reply)]
+    stated = (whole_number(message.headers.get("upload-length")) for message in messages)
+    return next((length for length in stated if length is not None), None)
+
+
+def _read(call: Call) -> Reading | None:
+    request, reply = call.request, call.reply
+    if not reply.ok:
+        return None
+    offset, length = whole_number(reply.headers.get("upload-offset")) or 0, _length(call)
+    if offset == length or request.headers.get("upload-concat", "").startswith("final"):
+        return Reading(items=[CONFIRMED])
+    progress = "its length was not seen" if length is None else f"{offset} of {length} bytes arrived"
+    location = reply.headers.get("location")
+    return Reading(
+        items=[Judgement(Reason.UPLOAD_UNFINISHED, progress)],
+        continues_as=_key(resolve(request.url, location)) if location else None,
+    )
+
+
+DIALECT = Dialect(name="tus", recognise=_recognise, read=_read)
