@@ -6,14 +6,18 @@ on a helper thread that can be abandoned, and returns to the caller's if it show
 """
 
 import contextvars
+import math
 import re
 import signal
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
 _REPEAT_S = 0.1
 _WRONG_THREAD = re.compile("thread|event loop|async context", re.IGNORECASE)
+# Of the call that the main thread is in.
+_deadline = math.inf
 
 
 class Overdue(BaseException):
@@ -60,18 +64,21 @@ def _can_interrupt() -> bool:
     return (
         hasattr(signal, "pthread_kill")
         and threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGVTALRM) is signal.SIG_DFL
+        and signal.getsignal(signal.SIGVTALRM) in (signal.SIG_DFL, _interrupt)
+        and _deadline == math.inf
     )
 
 
+def _interrupt(*_: object) -> None:
+    """It stays installed, since by default a signal that came late would end the process."""
+    if time.monotonic() >= _deadline:
+        raise Overdue
+
+
 def _call_interruptibly(function: Callable[[], Any], limit_s: float) -> Any:
+    global _deadline
     caller = threading.get_ident()
     finished = threading.Event()
-    running = False
-
-    def interrupt(*_: object) -> None:
-        if running:
-            raise Overdue
 
     def keep_time() -> None:
         pause = limit_s
@@ -79,15 +86,14 @@ def _call_interruptibly(function: Callable[[], Any], limit_s: float) -> Any:
             signal.pthread_kill(caller, signal.SIGVTALRM)
             pause = _REPEAT_S
 
-    timekeeper = threading.Thread(target=keep_time, daemon=True)
-    signal.signal(signal.SIGVTALRM, interrupt)
+    signal.signal(signal.SIGVTALRM, _interrupt)
     try:
-        timekeeper.start()
-        running = True
+        # A regular expression holds the GIL, so no thread can time it; this timer counts processor time.
+        signal.setitimer(signal.ITIMER_VIRTUAL, limit_s, _REPEAT_S)
+        threading.Thread(target=keep_time, daemon=True).start()
+        _deadline = time.monotonic() + limit_s
         return function()
     finally:
-        running = False
+        _deadline = math.inf
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         finished.set()
-        if timekeeper.ident is not None:
-            timekeeper.join()
-        signal.signal(signal.SIGVTALRM, signal.SIG_DFL)

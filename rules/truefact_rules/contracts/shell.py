@@ -1,9 +1,10 @@
 """Filling templates in a shell command without letting a value become syntax.
 
-A value never enters the script. It goes into an environment variable, and the template becomes a reference
+A value goes into an environment variable, and the template becomes a reference
 to that, quoted to suit its place. So a mistake in following the quotes can garble a check, but cannot run
 a value. Where the script itself has text parsed a second time (eval, sh -c, ssh, arithmetic, a here
-document), only a value made of plain characters is let through.
+document), only a value made of plain characters is let through, and no other ever
+enters the script.
 """
 
 import re
@@ -14,7 +15,7 @@ from truefact_rules.contracts.model import Unverifiable
 from truefact_rules.contracts.templates import TEMPLATE, Scope, text_at
 
 _SHELL = r"(?:ba|da|z|k|a|c|tc|fi)?sh"
-_PLAIN = re.compile(r"[\w@%+:,./-]+")
+_PLAIN = re.compile(r"(?!-\D)[\w@%+:,./-]+")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _PIPED_TO_SHELL = re.compile(rf"(?<!\|)\|\s*(?:sudo\s+|env\s+)?(?:\S*/)?{_SHELL}(?![\w.-])")
 _REPARSERS = frozenset({"eval", "ssh", "su", "trap", "watch", "let", "[[", "parallel", "adb"})
@@ -107,7 +108,7 @@ def fill_command(template: str, scope: Scope) -> Script:
                     f"{shown} is not a plain word, and this command would parse it again as shell; "
                     f"pass it as an argument, as in sh -c 'test -f \"$1\"' sh {shown}"
                 )
-            if reader.past_here_document:  # Whether a variable would expand there depends on its delimiter.
+            if reader.past_here_document or command.closer == "))":  # A quoted reference fails in these.
                 script += value
                 continue
         name = f"TRUEFACT_VALUE_{len(variables)}"
