@@ -31,7 +31,7 @@ def load_contracts(paths: Iterable[str]) -> list[Contract]:
 
 
 def contracts_for(tool: str, contracts: Iterable[Contract]) -> list[Contract]:
-    return [contract for contract in contracts if fnmatchcase(tool, contract.tool)]
+    return [contract for contract in contracts if fnmatchcase(tool.lower(), contract.tool.strip().lower())]
 
 
 def _read(path: str) -> Any:

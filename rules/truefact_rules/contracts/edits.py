@@ -64,10 +64,7 @@ def edit_finding(path: str, text: str | None, hunk: Hunk, *, everywhere: bool = 
         return Finding(False, expected, _MISSING)
     old, new = plain_newlines(hunk.old), plain_newlines(hunk.new)
     has_new = new in text
-    # One may lie within the other, as when lines are added to a block or dropped from it.
-    beside_new = text.replace(new, "\0") if new and old in new else text
-    extended = not has_new and _bare(old) != _bare(new) and _bare(old) in _bare(new) in _bare(text)
-    if old and old in beside_new and not extended:
+    if _remains(old, new, text) and (has_new or _remains(_bare(old), _bare(new), _bare(text), True)):
         if has_new and new not in old and not everywhere:
             return Finding(None, expected, "it has both the old text and the new")
         if _bare(old) == _bare(new):
@@ -110,7 +107,7 @@ def patched_finding(patched: Patched, text: str | None) -> Finding:
         return Finding(False, expected, _MISSING)
     # Codex matches lines without regard to the space around them.
     lines = _trimmed(text)
-    found = [_hunk_finding(path, lines, hunk) for hunk in patched.hunks]
+    found = [_hunk_finding(path, text, lines, hunk) for hunk in patched.hunks]
     return worst(found, Finding(True, expected, "it does"))
 
 
@@ -148,10 +145,20 @@ def plain_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _hunk_finding(path: str, lines: str, hunk: Hunk) -> Finding:
+def _remains(old: str, new: str, text: str, if_alike: bool = False) -> bool:
+    """The old text may lie within the new, as when lines are added to a block, and does not count there."""
+    if not old or old == new:
+        return if_alike
+    return old in (text.replace(new, "\0") if old in new else text)
+
+
+def _hunk_finding(path: str, text: str, lines: str, hunk: Hunk) -> Finding:
     expected = f"{path} to show the patch"
     old, new = _trimmed(hunk.old), _trimmed(hunk.new)
-    if new in lines and (new not in old or new == old):
+    is_exact = f"\n{hunk.new}\n" in f"\n{text}\n"
+    if new == old and new in lines:
+        return Finding(is_exact or None, expected, "it does" if is_exact else "its layout differs")
+    if new in lines and new not in old:
         return Finding(True, expected, "it does")
     if hunk.may_repeat and old and old in lines and new in old:
         return Finding(None, expected, "it has the removed lines, though they may have stood there twice")

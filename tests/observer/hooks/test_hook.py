@@ -90,7 +90,7 @@ def test_python_contracts_may_print_and_be_async():
     Path("mine.py").write_text(
         "print('loading')\n"
         "async def cheap(args):\n    print('checking')\n    return args['item'] == 'pen'\n"
-        "contracts = [{'tool': 'mcp__shop__*', 'post': {'verify': cheap, 'describe': 'a pen'}}]\n"
+        "contracts = [{'tool': 'MCP__shop__* ', 'post': {'verify': cheap, 'describe': 'a pen'}}]\n"
     )
     assert "expected a pen" in told(hook(ordered("codex"), "--contracts", "mine.py"))
 

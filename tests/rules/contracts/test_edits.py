@@ -83,6 +83,8 @@ def test_an_edited_notebook(args, holds):
         ("@@\n a\n-b", "a\nb\n", False),
         ("@@ def f():\n-log()", "log()\ndef f():\n", None),
         ("@@\n a\n+\n*** End of File", "a\n\n", True),
+        ("@@\n a\n-b\n+  b", "a\n  b\n", True),
+        ("@@\n a\n-b\n+  b", "a\nb\n", None),
         ("@@\n+last", "first\n", False),
     ],
 )
