@@ -27,6 +27,7 @@ _COOKIE = re.compile(r"([^=;\s]+)=([^;\n]*)")
 
 def scrub(lines: list[dict]) -> list[dict]:
     assets = {line["params"].get("requestId") for line in lines if _is_asset(line["params"])}
+    assets |= _bulky_reads(lines)
     browser_ui = {
         line["params"]["sessionId"]
         for line in lines
@@ -52,6 +53,18 @@ def _is_asset(params: dict) -> bool:
     request = params.get("request", {})
     is_icon = params.get("type") == "Other" and "icon" in request.get("url", "")
     return request.get("method") == "GET" and (params.get("type") in _ASSETS or is_icon)
+
+
+def _bulky_reads(lines: list[dict]) -> set[str]:
+    """Schemas, translations and the like, which scripts fetch as data."""
+    methods, bulky = {}, set()
+    for line in lines:
+        params, body = line["params"], line.get("result", {}).get("body", "")
+        if line["method"] == "Network.requestWillBeSent":
+            methods.setdefault(params["requestId"], params["request"]["method"])
+        elif len(body) > 4096 and body.startswith(("{", "[")) and methods.get(params["requestId"]) == "GET":
+            bulky.add(params["requestId"])
+    return bulky
 
 
 def _local_folders() -> set[Path]:

@@ -1,0 +1,78 @@
+"""Score `truefact watch` on real apps, beside the status-only rule on the same traffic."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import click
+
+from bench.accuracy import recordings
+from bench.accuracy.runs import Run, replayed, watched
+from bench.accuracy.score import MEASURES, measure, score, stray_failures
+from bench.accuracy.scrub import scrub
+from bench.accuracy.status_only import judge_by_status
+from bench.apps import ADDED_APPS, APPS, DESIGN_APPS
+from truefact.errors import TrueFactError
+from truefact_rules.wilson import rate_text
+
+
+@click.command(help=__doc__)
+@click.argument("apps", nargs=-1, type=click.Choice(APPS), metavar="[APP]...")
+@click.option("--recorded", is_flag=True, help="Replay the recordings instead of running the apps.")
+@click.option("--record", is_flag=True, help="Renew the recordings from this run.")
+def main(apps: tuple[str, ...], recorded: bool, record: bool) -> None:
+    if recorded and record:
+        raise click.UsageError("--record needs the live apps, so it cannot go with --recorded.")
+    apps = apps or APPS
+    if recorded:
+        with ThreadPoolExecutor(2) as pool:
+            runs = dict(zip(apps, pool.map(replayed, apps), strict=True))
+    else:
+        runs = {app: run for app in apps if (run := _live(app, record))}
+    for title, group in ("Design apps", DESIGN_APPS), ("Added apps", ADDED_APPS):
+        if present := {app: runs[app] for app in group if app in runs}:
+            _report(title, present)
+    if missing := [app for app in apps if app not in runs]:
+        sys.exit(f"Not in these figures, because they did not run: {', '.join(missing)}")
+
+
+def _live(app: str, record: bool) -> Run | None:
+    click.echo(f"running {app}", err=True)
+    try:
+        run = watched(app)
+    except TrueFactError as error:
+        click.echo(f"{app}: {error}", err=True)
+        return None
+    if not record:
+        return run
+    recordings.save(app, scrub(run.traffic), run.cases)
+    again = score(run.cases, replayed(app).writes)
+    for live, replay in zip(score(run.cases, run.writes), again, strict=True):
+        if live.verdict != replay.verdict:
+            click.echo(f"{app} {live.case.case}: {live.verdict} live, {replay.verdict} replayed", err=True)
+    return run
+
+
+def _report(title: str, runs: dict[str, Run]) -> None:
+    ours = [one for run in runs.values() for one in score(run.cases, run.writes)]
+    baseline = [one for run in runs.values() for one in score(run.cases, judge_by_status(run.traffic))]
+    click.echo(f"{title}, {len(ours)} cases: {', '.join(runs)}\n")
+    click.echo(f"  {'x/n (rate, 95% Wilson bounds)':34}{'truefact':30}status only")
+    for name in MEASURES:
+        click.echo(f"  {name:34}{rate_text(*measure(name, ours)):30}{rate_text(*measure(name, baseline))}")
+    click.echo()
+    for one in ours:
+        if not one.right:
+            label = f"{one.case.app} {one.case.case}"
+            click.echo(
+                f"  {label:48}{one.case.truth:13}called {one.verdict} {' '.join(one.reasons)}".rstrip()
+            )
+    for app, run in runs.items():
+        for write in stray_failures(run.cases, run.writes):
+            click.echo(
+                f"  {app}: did-not-land outside any failing case: {write.method} {write.url} {write.reason}"
+            )
+    click.echo()
+
+
+if __name__ == "__main__":
+    main()

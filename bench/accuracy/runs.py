@@ -1,0 +1,66 @@
+"""Running the real `truefact` command over one app: live, or on its recording."""
+
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from msgspec import Struct
+
+from bench.accuracy import recordings
+from bench.accuracy.recorder import recording
+from bench.accuracy.score import Write, last_words
+from bench.apps.browser import chromium
+from bench.apps.case import Case
+from bench.apps.install import environment
+from truefact.errors import TrueFactError
+
+_TRUEFACT = sys.executable, "-m", "truefact"
+
+
+class Run(Struct, frozen=True):
+    cases: list[Case]
+    traffic: list[dict]
+    writes: list[Write]
+
+
+def watched(app: str) -> Run:
+    from bench.apps.harness import run_cases  # Recordings are scored without Playwright.
+
+    with tempfile.TemporaryDirectory() as folder, chromium() as port, recording(port) as traffic:
+        log = Path(folder, "log.jsonl")
+        with _start(folder, "watch", "--port", str(port), "--jsonl", str(log)) as watch:
+            try:
+                if not any("watching" in line for line in watch.stderr):
+                    raise TrueFactError("`truefact watch` did not attach", "Run `truefact doctor`.")
+                cases = run_cases(app, port)
+            finally:
+                watch.send_signal(signal.SIGINT)
+            _finish(watch)
+        return Run(cases, traffic, last_words(log))
+
+
+def replayed(app: str, source: Path = recordings.FOLDER) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "log.jsonl")
+        _finish(_start(folder, "replay", str(recordings.capture_path(app, source)), "--jsonl", str(log)))
+        return Run(recordings.read_cases(app, source), recordings.read_lines(app, source), last_words(log))
+
+
+def _start(folder: str, *arguments: str) -> subprocess.Popen:
+    """In an empty folder, so that no truefact.toml changes the rules."""
+    return subprocess.Popen(
+        [*_TRUEFACT, *arguments],
+        cwd=folder,
+        env=environment(),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def _finish(process: subprocess.Popen) -> None:
+    remarks = process.communicate(timeout=120)[1]
+    if process.returncode not in (0, 1) or "Traceback" in remarks:
+        raise TrueFactError(f"truefact ended with status {process.returncode}", remarks)

@@ -1,0 +1,27 @@
+"""The baseline: every write is judged by the status that its redirects end on, and by nothing else."""
+
+from bench.accuracy.score import Write
+
+_READS = {"GET", "HEAD", "OPTIONS"}
+
+
+def judge_by_status(lines: list[dict]) -> list[Write]:
+    started, verdicts = {}, {}
+    for line in lines:
+        method, params = line["method"], line["params"]
+        request_id = params.get("requestId")
+        if method == "Network.requestWillBeSent" and params["request"]["method"] not in _READS:
+            started.setdefault(request_id, params)
+        elif method == "Network.responseReceived":
+            verdicts[request_id] = "landed" if params["response"]["status"] < 400 else "did-not-land"
+        elif method == "Network.loadingFailed" and not params.get("canceled"):
+            verdicts.setdefault(request_id, "did-not-land")
+    return [
+        Write(
+            sent["wallTime"],
+            sent["request"]["method"],
+            sent["request"]["url"],
+            verdicts.get(id_, "inconclusive"),
+        )
+        for id_, sent in started.items()
+    ]

@@ -1,0 +1,1 @@
+"""Judging traffic that was captured earlier: a HAR file or a CDP recording."""

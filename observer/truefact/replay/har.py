@@ -1,0 +1,175 @@
+"""A HAR file as the events that Chrome would have sent for the same traffic."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+
+import msgspec
+
+from truefact.chrome.translate import MAX_URL
+from truefact.replay.capture import LAST_TIME, Body, Capture
+from truefact.replay.file import CaptureFile
+from truefact.replay.har_chains import Chain, chains_of, resource_type
+from truefact.replay.har_format import Content, Entry, Log, SocketMessage
+from truefact.replay.har_frames import Frames
+from truefact_rules.network import events
+from truefact_rules.network.http import Reply, Request
+from truefact_rules.network.outputs import Gap
+from truefact_rules.network.payload import MAX_BODY_BYTES
+
+# Firefox's and WebKit's errors, as Playwright passes them on.
+_CHROME_ERRORS = {
+    "NS_BINDING_ABORTED": "ERR_ABORTED",
+    "NS_ERROR_CONNECTION_REFUSED": "ERR_CONNECTION_REFUSED",
+    "NS_ERROR_NET_RESET": "ERR_CONNECTION_RESET",
+    "NS_ERROR_OFFLINE": "ERR_INTERNET_DISCONNECTED",
+    "NS_ERROR_UNKNOWN_HOST": "ERR_NAME_NOT_RESOLVED",
+    "cancelled": "ERR_ABORTED",
+}
+_TEXT_FRAME, _BINARY_FRAME = 1, 2
+
+_Timed = tuple[float, events.Event]
+
+
+def read_har(file: CaptureFile, log_json: msgspec.Raw) -> Capture:
+    log = file.parse(Log, log_json, "log")
+    reader = _Reader(file)
+    entries = [reader.entry(raw, f"log.entries[{index}]") for index, raw in enumerate(log.entries)]
+    frames = Frames()
+    timed: list[_Timed] = []
+    for chain in chains_of([entry for entry in entries if entry]):
+        source = frames.source_of(chain)
+        timed.extend(
+            reader.socket(chain, source) if chain.type == "WebSocket" else reader.http(chain, source)
+        )
+    timed.sort(key=lambda pair: pair[0])
+    return Capture(
+        format="har",
+        browser=f"{log.browser.name}/{log.browser.version}" if log.browser and log.browser.name else "",
+        events=lambda _: (event for _, event in timed),
+        request_bodies=reader.request_bodies,
+        reply_bodies=reader.reply_bodies,
+        gaps=tuple(reader.gaps.values()),
+        tells_user_actions=False,
+    )
+
+
+class _Reader:
+    def __init__(self, file: CaptureFile) -> None:
+        self._file = file
+        self.request_bodies: dict[str, Body] = {}
+        self.reply_bodies: dict[str, Body] = {}
+        self.gaps: dict[str, Gap] = {}
+
+    def entry(self, raw: msgspec.Raw, place: str) -> Entry | None:
+        """None for a script, style, image or the like."""
+        entry = self._file.parse(Entry, raw, place)
+        is_asset = entry.request.method == "GET" and resource_type(entry) == "Other"
+        if is_asset or not entry.request.url.lower().startswith(("http", "ws")):
+            return None
+        for name, content in (
+            ("request.postData", entry.request.post_data),
+            ("response.content", entry.reply.content),
+        ):
+            try:
+                if content and content.encoding:
+                    content.inline()
+            except ValueError:
+                raise self._file.damaged(f"{place}.{name}.text", "it is not base64") from None
+        return entry
+
+    def http(self, chain: Chain, source: events.Source) -> Iterator[_Timed]:
+        first, last = chain.hops[0], chain.hops[-1]
+        headers = first.request.headers
+        # Older exporters leave a body out and give its size as 0 or -1, which is also how "none" looks.
+        has_body = (first.request.body_size or 0) > 0 or headers.get("content-length", "0") != "0"
+        body = self._body(first.request.post_data)
+        if body:
+            self.request_bodies[chain.id] = body
+        request = Request(
+            method=first.request.method.upper(),
+            url=first.request.url[:MAX_URL].partition("#")[0],
+            headers=headers,
+            body=None if body or has_body else b"",
+            resource_type=chain.type,
+        )
+        user_action = headers.get("sec-fetch-user") == "?1"
+        yield first.began, events.RequestSent(chain.id, first.began, request, source, user_action)
+        for hop, following in pairwise(chain.hops):
+            time, to = following.began, following.request
+            yield time, events.AnsweredOnWire(chain.id, hop.status, hop.reply.headers)
+            yield time, events.Redirected(chain.id, time, _reply(hop, b""), to.method, to.url[:MAX_URL])
+        if last.status:
+            self._keep_reply_body(chain.id, last)
+            yield last.answered, events.AnsweredOnWire(chain.id, last.status, last.reply.headers)
+            yield (
+                last.answered,
+                events.Answered(chain.id, last.answered, _reply(last, None), _responder(last)),
+            )
+        error = (last.reply.devtools_error or last.reply.playwright_error or "").removeprefix("net::")
+        denied = not last.status and chain.preflight and _denies(chain.preflight)
+        if error or denied:
+            error, cors = (
+                _CHROME_ERRORS.get(error, error or "ERR_FAILED"),
+                "PreflightDenied" if denied else "",
+            )
+            yield last.ended, events.Failed(chain.id, last.ended, error, cors=cors)
+        elif last.status:
+            yield last.ended, events.Finished(chain.id, last.ended)
+
+    def socket(self, chain: Chain, source: events.Source) -> Iterator[_Timed]:
+        entry, time = chain.hops[0], chain.hops[0].began
+        url = entry.request.url[:MAX_URL]
+        url = "ws" + url.removeprefix("http") if url.startswith("http") else url
+        messages = self._messages(entry)
+        if messages is None and entry.status == 101:
+            why = "the capture holds none of this socket's messages, so they are not judged"
+            self.gaps.setdefault(url.partition("?")[0], Gap("socket-not-judged", why, url))
+        for message in messages or ():
+            time = max(time, message.seconds if message.seconds < LAST_TIME else time)
+            if message.type in ("send", "receive") and message.opcode in (_TEXT_FRAME, _BINARY_FRAME):
+                text = message.data if message.opcode == _TEXT_FRAME else None
+                yield time, events.SocketFrame(chain.id, time, url, source, message.type == "send", text)
+
+    def _messages(self, entry: Entry) -> list[SocketMessage] | None:
+        name = entry.reply.content and entry.reply.content.file
+        if not name or (data := self._file.part(name)) is None:
+            return entry.socket_messages
+        lines = enumerate(data.splitlines(), 1)
+        return [
+            self._file.parse(SocketMessage, line, f"{name}, line {number}") for number, line in lines if line
+        ]
+
+    def _keep_reply_body(self, request_id: str, entry: Entry) -> None:
+        content = entry.reply.content
+        if body := self._body(content):
+            self.reply_bodies[request_id] = body
+        elif content and content.text == "" and not (content.size and content.size > 0):
+            self.reply_bodies[request_id] = b""
+
+    def _body(self, content: Content | None) -> Body | None:
+        if content and content.file and not content.text:
+            return partial(self._file.attachment, content.file, MAX_BODY_BYTES + 1)
+        return content.inline() if content else None
+
+
+def _reply(entry: Entry, body: bytes | None) -> Reply:
+    headers = entry.reply.headers
+    if entry.reply.redirect_url:
+        headers = {"location": entry.reply.redirect_url, **headers}
+    return Reply(url=entry.request.url[:MAX_URL], status=entry.status, headers=headers, body=body)
+
+
+def _responder(entry: Entry) -> events.Responder:
+    if not entry.reply.via_worker:
+        return events.Responder.SERVER
+    relayed = entry.reply.worker_source in ("network", None)
+    return events.Responder.WORKER_RELAY if relayed else events.Responder.WORKER_ALONE
+
+
+def _denies(preflight: Entry) -> bool:
+    if not preflight.status:
+        return False
+    allowed = preflight.reply.headers.get("access-control-allow-origin")
+    origin = preflight.request.headers.get("origin", allowed)
+    return not 200 <= preflight.status < 300 or not allowed or allowed not in ("*", origin)

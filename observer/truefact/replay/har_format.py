@@ -1,0 +1,139 @@
+"""The parts of HAR 1.2 that bear on a verdict, with the fields that DevTools and Playwright add."""
+
+import base64
+from datetime import UTC, datetime
+from functools import cached_property
+from urllib.parse import urlencode
+
+from msgspec import Raw, Struct, field
+
+from truefact.replay.capture import LAST_TIME
+
+
+class Pair(Struct, frozen=True):
+    name: str = ""
+    value: str | int | None = None
+
+
+class Content(Struct, frozen=True, rename="camel"):
+    """A request's `postData` or a response's `content`."""
+
+    mime_type: str | None = None
+    text: str | None = None
+    encoding: str | None = None
+    size: float | None = None
+    params: list[Pair] | None = None
+    file: str | None = field(default=None, name="_file")
+
+    def inline(self) -> bytes:
+        if self.text and self.encoding == "base64":
+            return base64.b64decode("".join(self.text.split()) + "==")
+        if not self.text and self.params and "urlencoded" in (self.mime_type or ""):
+            return urlencode([(pair.name, pair.value or "") for pair in self.params]).encode()
+        return (self.text or "").encode()
+
+
+def _header_map(pairs: list[Pair] | None, content: Content | None) -> dict[str, str]:
+    """Repeated headers are joined by line breaks, as Chrome joins them."""
+    values: dict[str, list[str]] = {}
+    for pair in pairs or ():
+        values.setdefault(pair.name.lower(), []).append(str(pair.value or ""))
+    if content and "/" in (content.mime_type or ""):
+        values.setdefault("content-type", [content.mime_type or ""])
+    return {name: "\n".join(each) for name, each in values.items() if not name.startswith(":")}
+
+
+class HarRequest(Struct, frozen=True, rename="camel", dict=True):
+    method: str
+    url: str
+    header_list: list[Pair] | None = field(default=None, name="headers")
+    post_data: Content | None = None
+    body_size: float | None = None
+
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        return _header_map(self.header_list, self.post_data)
+
+
+class HarResponse(Struct, frozen=True, dict=True):
+    status: int | None = None
+    header_list: list[Pair] | None = field(default=None, name="headers")
+    content: Content | None = None
+    redirect_url: str | None = field(default=None, name="redirectURL")
+    devtools_error: str | None = field(default=None, name="_error")
+    playwright_error: str | None = field(default=None, name="_failureText")
+    via_worker: bool | None = field(default=None, name="_fetchedViaServiceWorker")
+    worker_source: str | None = field(default=None, name="_serviceWorkerResponseSource")
+
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        return _header_map(self.header_list, self.content)
+
+
+class Timings(Struct, frozen=True):
+    receive: float | None = None
+
+
+class SocketMessage(Struct, frozen=True):
+    type: str
+    time: float
+    opcode: int = 1
+    data: str = ""
+
+    @property
+    def seconds(self) -> float:
+        """DevTools counts seconds here, and Playwright milliseconds."""
+        return self.time / 1000 if self.time > 1e11 else self.time
+
+
+class Entry(Struct, frozen=True, dict=True):
+    started: str = field(name="startedDateTime")
+    request: HarRequest
+    response: HarResponse | None = None
+    time: float | None = None
+    timings: Timings | None = None
+    pageref: str | None = None
+    frameref: str | None = field(default=None, name="_frameref")
+    worker: str | None = field(default=None, name="_serviceWorkerRef")
+    resource_type: str | None = field(default=None, name="_resourceType")
+    socket_messages: list[SocketMessage] | None = field(default=None, name="_webSocketMessages")
+
+    def __post_init__(self) -> None:
+        if not 0 < self.began <= self.ended < LAST_TIME:
+            raise ValueError("its time is out of range")
+
+    @cached_property
+    def began(self) -> float:
+        try:
+            moment = datetime.fromisoformat(self.started)
+        except ValueError:
+            raise ValueError(f"startedDateTime {self.started[:40]!r} is not an ISO 8601 time") from None
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+    @property
+    def ended(self) -> float:
+        return self.began + max(self.time or 0, 0) / 1000
+
+    @property
+    def answered(self) -> float:
+        receiving = max((self.timings and self.timings.receive) or 0, 0) / 1000
+        return max(self.began, self.ended - receiving)
+
+    @cached_property
+    def reply(self) -> HarResponse:
+        return self.response or HarResponse()
+
+    @property
+    def status(self) -> int:
+        """0 when there was no answer, which Playwright writes as -1."""
+        return max(self.reply.status or 0, 0)
+
+
+class Tool(Struct, frozen=True):
+    name: str | None = None
+    version: str | float | None = None
+
+
+class Log(Struct, frozen=True):
+    entries: list[Raw]
+    browser: Tool | None = None
