@@ -122,10 +122,12 @@ class Visibility:
                 if piece := " ".join((current.text_content or "").split()):
                     pieces.append(piece)
                     length += len(piece) + 1
-            elif current.is_element_node and (child := current.first_child) is not None:
-                if current.tag not in ("textarea", "select") and not self.is_hidden(current):
-                    stack.append(child)
+            elif (child := current.first_child) is not None and self._shows_text(current):
+                stack.append(child)
         return " ".join(pieces)
+
+    def _shows_text(self, node: LexborNode) -> bool:
+        return node.is_element_node and node.tag not in ("textarea", "select") and not self.is_hidden(node)
 
 
 def _styled_out(document: LexborHTMLParser) -> set[int]:

@@ -3,8 +3,8 @@
 import json
 import ssl
 from collections import deque
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -14,7 +14,7 @@ import trio_websocket
 
 from truefact.chrome.commands import Command, Json
 from truefact.chrome.decoding import decode
-from truefact.errors import TrueFactError
+from truefact.chrome.endpoint import NoBrowser, credentials
 
 T = TypeVar("T")
 Listener = Callable[[str, str, msgspec.Raw], None]
@@ -27,6 +27,12 @@ _NO_PARAMS = msgspec.Raw(b"{}")
 class CdpError(Exception):
     """Chrome refused a command, or its session or the connection ended before it answered."""
 
+    @property
+    def target_gone(self) -> bool:
+        return any(
+            sign in str(self).lower() for sign in ("gone", "closed", "crashed", "session with given id")
+        )
+
 
 class _Envelope(msgspec.Struct, rename="camel", gc=False):
     id: int = 0
@@ -37,16 +43,13 @@ class _Envelope(msgspec.Struct, rename="camel", gc=False):
     error: Json | None = None
 
 
-_ENVELOPE = msgspec.json.Decoder(_Envelope)
-_JSON = msgspec.json.Decoder(Json)
-
-
 class Connection:
     """Events and answers are handed over synchronously, in the order that Chrome sent them."""
 
     def __init__(self, socket: trio_websocket.WebSocketConnection) -> None:
         self.closed = trio.Event()
         self.listeners: list[Listener] = []
+        self.messages_heard = 0
         self._socket = socket
         self._last_id = 0
         self._outbox: deque[str] = deque()
@@ -93,7 +96,8 @@ class Connection:
     def abandon(self, session: str | None = None) -> None:
         """Fail the commands that one session, or every session, will now never answer."""
         for command_id, (owner, _, then) in list(self._awaited.items()):
-            if session in (None, owner) and self._awaited.pop(command_id, None):
+            if session in (None, owner) and command_id in self._awaited:
+                del self._awaited[command_id]
                 then(CdpError("its target is gone"))
 
     async def _read(self) -> None:
@@ -112,15 +116,16 @@ class Connection:
                     await self._socket.send_message(self._outbox.popleft())
 
     def _dispatch(self, text: str | bytes) -> None:
+        self.messages_heard += 1
         try:
-            message = decode(_ENVELOPE, text)
+            message = decode(_Envelope, text)
         except (ValueError, RecursionError):
             return  # Not CDP. A peer that sends only this fails the first command by its deadline.
         if message.method:
             for listener in self.listeners:
                 listener(message.method, message.session_id, message.params)
             if message.method == "Target.detachedFromTarget":
-                self.abandon(decode(_JSON, message.params).get("sessionId", "?"))
+                self.abandon(decode(Json, message.params).get("sessionId", "?"))
         elif awaited := self._awaited.pop(message.id, None):
             _, command, then = awaited
             then(_result(command, message))
@@ -130,7 +135,7 @@ def _result(command: Command[T], message: _Envelope) -> T | CdpError:
     if message.error is not None:
         return CdpError(str(message.error.get("message")))
     try:
-        command.send(decode(_JSON, message.result))
+        command.send(decode(Json, message.result))
     except StopIteration as finished:
         result: T = finished.value
         return result
@@ -139,12 +144,29 @@ def _result(command: Command[T], message: _Envelope) -> T | CdpError:
     return CdpError("the command did not finish")
 
 
-@asynccontextmanager
-async def open_connection(url: str, *, timeout: float = 10) -> AsyncIterator[Connection]:
-    """Connect to a browser's ws(s) URL. An exception from the body comes out as itself, not in a group."""
+@contextmanager
+def sole_error() -> Iterator[None]:
+    """Let a lone exception out of its nurseries as itself, so that callers can catch it by type."""
     try:
+        yield
+    except BaseExceptionGroup as group:
+        error: BaseException = group
+        while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+            error = error.exceptions[0]
+        raise error from error.__cause__
+
+
+@asynccontextmanager
+async def open_connection(
+    url: str, *, timeout: float = 10, give_up: trio.Event | None = None
+) -> AsyncIterator[Connection]:
+    """Connect to a browser's ws(s) URL, or raise NoBrowser, at once if `give_up` is set meanwhile."""
+    with sole_error():
         async with trio.open_nursery() as nursery:
-            stream, socket = await _handshake(nursery, url, timeout)
+            patience = trio.move_on_after(timeout)
+            if give_up is not None:
+                nursery.start_soon(_cancel_on, give_up, patience)
+            stream, socket = await _handshake(nursery, url, patience)
             connection = Connection(socket)
             nursery.start_soon(connection._read)
             nursery.start_soon(connection._write)
@@ -154,21 +176,22 @@ async def open_connection(url: str, *, timeout: float = 10) -> AsyncIterator[Con
                 nursery.cancel_scope.cancel()
                 connection.closed.set()
                 await trio.aclose_forcefully(stream)
-    except BaseExceptionGroup as group:
-        if len(group.exceptions) == 1:
-            raise group.exceptions[0] from group.exceptions[0].__cause__
-        raise
+
+
+async def _cancel_on(event: trio.Event, scope: trio.CancelScope) -> None:
+    await event.wait()
+    scope.cancel()
 
 
 async def _handshake(
-    nursery: trio.Nursery, url: str, timeout: float
+    nursery: trio.Nursery, url: str, patience: trio.CancelScope
 ) -> tuple[trio.abc.Stream, trio_websocket.WebSocketConnection]:
     parts = urlsplit(url)
     place = parts.netloc.rpartition("@")[2]  # The rest of a hosted browser's URL is a secret.
     secure = parts.scheme == "wss"
     stream: Any = None
     try:
-        with trio.fail_after(timeout):
+        with patience:
             stream = await trio.open_tcp_stream(parts.hostname or "", parts.port or (443 if secure else 80))
             if secure:
                 stream = trio.SSLStream(
@@ -185,12 +208,16 @@ async def _handshake(
                 message_queue_size=4096,
                 max_message_size=MAX_MESSAGE_BYTES,
                 receive_buffer_size=256 << 10,
+                extra_headers=[(name.encode(), value.encode()) for name, value in credentials(url).items()],
             )
-    except (OSError, trio.TooSlowError, trio_websocket.ConnectionClosed) as error:
-        if stream is not None:
-            await trio.aclose_forcefully(stream)
-        problem = "it did not answer" if isinstance(error, trio.TooSlowError) else "it refused"
-        raise TrueFactError(
-            f"cannot open a debugging connection to {place}: {problem}",
-            "Check that the browser is still running with its debugging port open.",
-        ) from None
+        problem = "it did not answer"
+    except (OSError, trio_websocket.ConnectionClosed):
+        problem = "it cannot be reached"
+    except trio_websocket.HandshakeError as error:
+        problem = f"it refused with HTTP {getattr(error, 'status_code', '?')}"
+    if stream is not None:
+        await trio.aclose_forcefully(stream)
+    raise NoBrowser(
+        f"cannot open a debugging connection to {place}: {problem}",
+        "Check that the browser is still running with its debugging port open, and the URL if you gave one.",
+    )

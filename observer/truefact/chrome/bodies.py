@@ -1,0 +1,195 @@
+"""Getting the bodies that the rules ask for, from what Chrome already holds. No request is ever re-sent."""
+
+from base64 import b64decode
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import msgspec
+import trio
+
+from truefact.chrome import wire
+from truefact.chrome.commands import Json, raw
+from truefact.chrome.connection import CdpError, Connection
+from truefact.chrome.decoding import decode
+from truefact_rules.network.events import Event, ReplyBody, RequestBody
+from truefact_rules.network.outputs import WantReplyBody, WantRequestBody
+from truefact_rules.network.payload import MAX_BODY_BYTES
+
+_POLL_S = 0.025
+_SETTLED_S = 0.2
+_PROGRESS_S = 1.0
+_MAX_STREAMED_BYTES = 8 << 20
+_MAX_FAILURES = 3
+
+
+@dataclass(slots=True)
+class _Wanted:
+    session: str
+    length: int | None
+    heard: float
+    received: int = 0
+    asking: bool = False
+    ended: bool = False
+    failures: int = 0
+    streamed: bytearray | None = None
+    told: float = 0.0
+    told_bytes: int = 0
+
+
+class Bodies:
+    """A body is fetched when its request ends. One that goes quiet instead is streamed, because a reply that
+    the page never reads never ends."""
+
+    def __init__(
+        self, connection: Connection, feed: Callable[[Event], None], is_wanted: Callable[[str], bool]
+    ):
+        self._connection = connection
+        self._feed = feed
+        self._is_wanted = is_wanted
+        self._replies: dict[str, _Wanted] = {}
+        self._requests: dict[str, tuple[str, float]] = {}
+        self._has_work = trio.Event()
+        self.outstanding = 0
+        """Commands that Chrome has yet to answer."""
+
+    @property
+    def busy(self) -> bool:
+        unasked = any(wanted.streamed is None and not wanted.failures for wanted in self._replies.values())
+        return bool(self.outstanding or self._requests or unasked)
+
+    def want_request(self, want: WantRequestBody, session: str) -> None:
+        if want.promptly:
+            self._ask_for_request(want.id, session)
+        else:  # A moment's wait lets its size be heard, so that a large upload is not pulled through.
+            self._requests[want.id] = (session, trio.current_time())
+            self._has_work.set()
+
+    def want_reply(self, want: WantReplyBody, session: str) -> None:
+        self._replies[want.id] = _Wanted(session, want.length, trio.current_time())
+        self._has_work.set()
+
+    def request_settled(self, request_id: str) -> None:
+        self._requests.pop(request_id, None)
+
+    def answered(self, request_id: str) -> None:
+        if request_id in self._requests:
+            self._ask_for_request(request_id, self._requests.pop(request_id)[0])
+
+    def ended(self, request_id: str, session: str) -> None:
+        self.answered(request_id)
+        if wanted := self._replies.get(request_id):
+            wanted.ended, wanted.session = True, session
+            if wanted.streamed is not None:
+                self._finish(request_id, bytes(wanted.streamed))
+            elif not wanted.asking:
+                self._fetch(request_id, wanted)
+
+    def data(self, params: msgspec.Raw) -> None:
+        if not self._replies:
+            return
+        chunk = decode(wire.DataReceived, params)
+        if wanted := self._replies.get(chunk.request_id):
+            wanted.heard = trio.current_time()
+            wanted.received += chunk.data_length
+            if wanted.streamed is not None:
+                wanted.streamed += chunk.data
+            self._check_size(chunk.request_id, wanted)
+
+    async def run(self) -> None:
+        while True:
+            if not self._replies and not self._requests:
+                self._has_work = trio.Event()
+                await self._has_work.wait()
+            await trio.sleep(_POLL_S)
+            self._look_at_the_quiet_ones(trio.current_time())
+
+    def _look_at_the_quiet_ones(self, now: float) -> None:
+        for request_id, (_, since) in list(self._requests.items()):
+            if now - since >= 4 * _POLL_S:
+                self.answered(request_id)
+        held = 0
+        for request_id, wanted in list(self._replies.items()):
+            if wanted.asking:
+                continue
+            quiet = now - wanted.heard
+            if not self._is_wanted(request_id):
+                self._replies.pop(request_id, None)
+            elif wanted.streamed is None:
+                if quiet >= _POLL_S + wanted.failures * _SETTLED_S:
+                    self._stream(request_id, wanted)
+            elif (held := held + len(wanted.streamed)) > _MAX_STREAMED_BYTES:
+                self._finish(request_id, None)
+            elif len(wanted.streamed) > wanted.told_bytes and (
+                quiet >= _SETTLED_S or now - wanted.told >= _PROGRESS_S
+            ):
+                wanted.told, wanted.told_bytes = now, len(wanted.streamed)
+                self._feed(ReplyBody(request_id, bytes(wanted.streamed), complete=False))
+
+    def _ask(
+        self, method: str, request_id: str, session: str, then: Callable[[Json | CdpError], None]
+    ) -> None:
+        def answered(result: Json | CdpError) -> None:
+            self.outstanding -= 1
+            then(result)
+
+        self.outstanding += 1
+        self._connection.send(raw(method, requestId=request_id), session, answered)
+
+    def _ask_for_request(self, request_id: str, session: str) -> None:
+        def got(result: Json | CdpError) -> None:
+            body = None if isinstance(result, CdpError) else _content(result, "postData")
+            self._feed(RequestBody(request_id, body if body and len(body) <= MAX_BODY_BYTES else None))
+
+        self._ask("Network.getRequestPostData", request_id, session, got)
+
+    def _stream(self, request_id: str, wanted: _Wanted) -> None:
+        wanted.asking = True
+        then = partial(self._on_streaming, request_id, wanted)
+        self._ask("Network.streamResourceContent", request_id, wanted.session, then)
+
+    def _on_streaming(self, request_id: str, wanted: _Wanted, result: Json | CdpError) -> None:
+        wanted.asking = False
+        if request_id not in self._replies:
+            return
+        if isinstance(result, CdpError) or wanted.ended:  # It has finished loading, or its page is gone.
+            self._fetch(request_id, wanted)
+            return
+        wanted.streamed = bytearray(b64decode(result.get("bufferedData", "")))
+        wanted.heard = wanted.told = trio.current_time()
+        self._check_size(request_id, wanted)
+
+    def _fetch(self, request_id: str, wanted: _Wanted) -> None:
+        wanted.asking = True
+        then = partial(self._on_fetched, request_id, wanted, wanted.ended)
+        self._ask("Network.getResponseBody", request_id, wanted.session, then)
+
+    def _on_fetched(self, request_id: str, wanted: _Wanted, had_ended: bool, result: Json | CdpError) -> None:
+        wanted.asking = False
+        if not isinstance(result, CdpError):
+            self._finish(request_id, _content(result, "body"))
+        elif wanted.ended and not had_ended:
+            self._fetch(request_id, wanted)
+        elif wanted.ended or wanted.failures >= _MAX_FAILURES:
+            self._finish(request_id, None)
+        else:
+            wanted.failures += 1
+            wanted.heard = trio.current_time()
+
+    def _check_size(self, request_id: str, wanted: _Wanted) -> None:
+        streamed = wanted.streamed
+        if max(wanted.received, len(streamed or b"")) > MAX_BODY_BYTES:
+            del self._replies[request_id]
+            self._feed(ReplyBody(request_id, None, too_large=True))
+        elif streamed is not None and len(streamed) == wanted.length:
+            self._finish(request_id, bytes(streamed))
+
+    def _finish(self, request_id: str, body: bytes | None) -> None:
+        if self._replies.pop(request_id, None):
+            too_large = body is not None and len(body) > MAX_BODY_BYTES
+            self._feed(ReplyBody(request_id, None if too_large else body, too_large))
+
+
+def _content(result: Json, key: str) -> bytes:
+    text: str = result.get(key, "")
+    return b64decode(text) if result.get("base64Encoded") else text.encode()

@@ -1,0 +1,234 @@
+"""CDP's events into the rules' events. No I/O: a recording goes through here as live traffic does."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from truefact.chrome import wire
+from truefact.chrome.decoding import Encoded, decode
+from truefact.chrome.places import Places
+from truefact_rules.network import events
+from truefact_rules.network.engine import Engine
+from truefact_rules.network.events import READ_METHODS, Event, Responder
+from truefact_rules.network.http import Reply, Request
+from truefact_rules.network.payload import MAX_BODY_BYTES
+from truefact_rules.recent import Recent
+
+MAX_URL = 16_384
+_FROM_SCRIPT = ("Fetch", "XHR")
+_ENDINGS = {"page": "tab", "iframe": "frame"}
+
+
+class Translator:
+    """Most requests are reads that no rule wants, so it asks the engine before decoding one in full.
+
+    `now` is the latest time seen. `clock` is consulted only until an event gives the browser's own.
+    """
+
+    def __init__(self, engine: Engine, clock: Callable[[], float] | None = None) -> None:
+        self.places = Places()
+        self.now = 0.0
+        self._engine = engine
+        self._clock = clock
+        self._epoch: float | None = None
+        self._early_replies: Recent[str, tuple[Encoded, ...]] = Recent(1024)
+        self._large_requests: Recent[str, None] = Recent(256)
+        self._navigations: Recent[str, None] = Recent(256)
+        self._sockets: Recent[str, str] = Recent(1024)
+        self._handlers: dict[str, Callable[[str, Encoded], Sequence[Event]]] = {
+            "Network.requestWillBeSent": self._request,
+            "Network.requestWillBeSentExtraInfo": self._request_on_wire,
+            "Network.responseReceived": self._response,
+            "Network.responseReceivedExtraInfo": self._response_on_wire,
+            "Network.loadingFinished": self._finished,
+            "Network.loadingFailed": self._failed,
+            "Network.webSocketCreated": self._socket_created,
+            "Network.webSocketFrameSent": lambda session, params: self._socket_frame(session, params, True),
+            "Network.webSocketFrameReceived": lambda session, params: self._socket_frame(
+                session, params, False
+            ),
+            "Network.webSocketClosed": self._socket_closed,
+            "Target.attachedToTarget": self._attached,
+            "Target.detachedFromTarget": self._detached,
+            "Inspector.targetCrashed": self._crashed,
+        }
+
+    def translate(self, method: str, session: str, params: Encoded) -> Sequence[Event]:
+        """Feed the engine what this gives before the next call. Raises ValueError on malformed params."""
+        handler = self._handlers.get(method)
+        return handler(session, params) if handler else ()
+
+    def _time(self, timestamp: float, wall_time: float = 0.0) -> float:
+        if not timestamp:
+            self.now = max(self.now, wall_time)
+            return self.now
+        # Chrome's timestamps stand still while the machine sleeps. Time is never let run backwards.
+        if wall_time and (self._epoch is None or wall_time - timestamp > self._epoch + 1):
+            self._epoch = wall_time - timestamp
+        elif self._epoch is None and self._clock:
+            self._epoch = self._clock() - timestamp
+        time = timestamp + (self._epoch or 0.0)
+        if time > self.now:
+            self.now = time
+        return time
+
+    def _request(self, session: str, params: Encoded) -> Sequence[Event]:
+        head = decode(wire.RequestHead, params)
+        time = self._time(head.timestamp, head.wall_time)
+        followed = self._engine.follows(head.request_id)
+        if head.request.method in READ_METHODS and not followed and not self._is_useful_read(head):
+            return ()
+        full = decode(wire.RequestWillBeSent, params)
+        url, method = full.request.url[:MAX_URL], full.request.method.upper()
+        redirect = full.redirect_response
+        if redirect and followed:
+            return [events.Redirected(head.request_id, time, _reply(redirect), method, url)]
+        if not url.startswith("http"):
+            return ()
+        navigates = head.type == "Document"
+        # For a navigation, documentURL is where it is going, not where it came from.
+        source = self.places.source(session, head.frame_id, "" if navigates else full.document_url[:MAX_URL])
+        told: list[Event] = []
+        if redirect and head.request_id in self._navigations:
+            return ()  # The rest of a chain that the rules have already let go.
+        if redirect and navigates and method == "GET" and redirect.status in (302, 303):
+            told.append(events.JoinedLate(redirect.url))
+        if navigates:
+            self._navigations.put(head.request_id, None)
+        request = Request(
+            method=method,
+            url=url,
+            headers=_headers(full.request.headers),
+            body=_inline_body(full.request),
+            resource_type=head.type,
+        )
+        told.append(events.RequestSent(head.request_id, time, request, source, head.has_user_gesture))
+        if head.request_id in self._large_requests:
+            told.append(events.RequestBody(head.request_id, None))
+        told.extend(
+            _on_wire(head.request_id, early) for early in self._early_replies.pop(head.request_id, ())
+        )
+        return told
+
+    def _is_useful_read(self, head: wire.RequestHead) -> bool:
+        if head.type not in _FROM_SCRIPT:
+            return head.type == "Document"
+        asks = head.request.headers
+        return self._engine.follows_polls or "html" in (asks.accept or asks.lower_accept) or bool(asks.htmx)
+
+    def _request_on_wire(self, _: str, params: Encoded) -> Sequence[Event]:
+        """Only here is an upload's size told, which spares us asking for a body that we would not read."""
+        extra = decode(wire.RequestExtra, params)
+        length = extra.headers.upper or extra.headers.lower
+        if not length.isdecimal() or int(length) <= MAX_BODY_BYTES:
+            return ()
+        self._large_requests.put(extra.request_id, None)
+        return [events.RequestBody(extra.request_id, None)]
+
+    def _response(self, session: str, params: Encoded) -> Sequence[Event]:
+        about = decode(wire.About, params)
+        if not self._engine.follows(about.request_id):
+            return ()
+        received = decode(wire.ResponseReceived, params)
+        response = received.response
+        if received.type == "Document" and response.status != 204:
+            self.places.shows(session, received.frame_id, response.url[:MAX_URL])
+        responder = Responder.SERVER
+        if response.from_service_worker:
+            relayed = response.service_worker_response_source == "network"
+            responder = Responder.WORKER_RELAY if relayed else Responder.WORKER_ALONE
+        return [events.Answered(about.request_id, self._time(about.timestamp), _reply(response), responder)]
+
+    def _response_on_wire(self, _: str, params: Encoded) -> Sequence[Event]:
+        request_id = decode(wire.About, params).request_id
+        if self._engine.follows(request_id):
+            return [_on_wire(request_id, params)]
+        self._early_replies.put(request_id, (*self._early_replies.get(request_id, ())[-8:], params))
+        return ()
+
+    def _finished(self, _: str, params: Encoded) -> Sequence[Event]:
+        about = decode(wire.About, params)
+        if not self._engine.follows(about.request_id):
+            self._early_replies.pop(about.request_id, None)
+            return ()
+        return [events.Finished(about.request_id, self._time(about.timestamp))]
+
+    def _failed(self, _: str, params: Encoded) -> Sequence[Event]:
+        about = decode(wire.About, params)
+        if not self._engine.follows(about.request_id):
+            return ()
+        failed = decode(wire.LoadingFailed, params)
+        error = failed.error_text.removeprefix("net::").partition(".")[0] or "ERR_FAILED"
+        cors = failed.cors_error_status.cors_error if failed.cors_error_status else ""
+        return [
+            events.Failed(about.request_id, self._time(about.timestamp), error, failed.blocked_reason, cors)
+        ]
+
+    def _socket_created(self, _: str, params: Encoded) -> Sequence[Event]:
+        created = decode(wire.SocketCreated, params)
+        self._sockets.put(created.request_id, created.url[:MAX_URL])
+        return ()
+
+    def _socket_frame(self, session: str, params: Encoded, sent: bool) -> Sequence[Event]:
+        about = decode(wire.About, params)
+        if not sent and not self._engine.awaits_socket(about.request_id):
+            return ()
+        frame = decode(wire.SocketMessage, params).response
+        if frame.opcode not in (1, 2):
+            return ()
+        url = self._sockets.get(about.request_id, "")
+        text = frame.payload_data if frame.opcode == 1 else None
+        time = self._time(about.timestamp)
+        return [events.SocketFrame(about.request_id, time, url, self.places.source(session), sent, text)]
+
+    def _socket_closed(self, _: str, params: Encoded) -> Sequence[Event]:
+        about = decode(wire.About, params)
+        self._sockets.pop(about.request_id, None)
+        return [events.SocketClosed(about.request_id, self._time(about.timestamp))]
+
+    def _attached(self, session: str, params: Encoded) -> Sequence[Event]:
+        self.places.attach(session, decode(wire.Attached, params))
+        return ()
+
+    def _detached(self, _: str, params: Encoded) -> Sequence[Event]:
+        gone = self.places.detach(decode(wire.Detached, params).session_id)
+        still_attached = {target.id for target in self.places.sessions.values()}
+        return [
+            events.TargetGone(target.id, self.now, f"{_ENDINGS.get(target.type, 'worker')} closed")
+            for target in gone
+            if target.id not in still_attached
+        ]
+
+    def _crashed(self, session: str, _: Encoded) -> Sequence[Event]:
+        target = self.places.sessions.get(session)
+        if target is None:
+            return ()
+        how = f"{_ENDINGS[target.type]} crashed" if target.type in _ENDINGS else "worker stopped"
+        return [events.TargetGone(target.id, self.now, how)]
+
+
+def _headers(headers: dict[str, Any]) -> dict[str, str]:
+    return {name.lower(): str(value) for name, value in headers.items()}
+
+
+def _reply(response: wire.WireResponse) -> Reply:
+    headers = _headers(response.headers)
+    if response.mime_type:
+        headers.setdefault("content-type", response.mime_type)
+    return Reply(url=response.url[:MAX_URL], status=response.status, headers=headers, body=None)
+
+
+def _on_wire(request_id: str, params: Encoded) -> events.AnsweredOnWire:
+    extra = decode(wire.ResponseExtra, params)
+    return events.AnsweredOnWire(request_id, extra.status_code, _headers(extra.headers))
+
+
+def _inline_body(request: wire.WireRequest) -> bytes | None:
+    """The entries hold the exact bytes; `postData` is text, and spoils any that are not."""
+    chunks = [entry.data for entry in request.post_data_entries if entry.data is not None]
+    if chunks and len(chunks) == len(request.post_data_entries):
+        body = b"".join(chunks)
+    elif request.post_data is not None and not request.post_data_entries:
+        body = request.post_data.encode()
+    else:
+        return None if request.has_post_data else b""
+    return body if len(body) <= MAX_BODY_BYTES else None

@@ -1,0 +1,71 @@
+"""Printing that never makes the observer wait, and so never makes a tab wait."""
+
+import os
+import threading
+from typing import TextIO
+
+MAX_QUEUED_BYTES = 8 << 20
+_PATIENCE_S = 3.0
+
+
+class Printer:
+    """A thread does the writing. If nobody reads, lines queue up to a limit, then are dropped."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self.dropped = 0
+        self._stream = stream
+        self._queue: list[bytes] = []
+        self._queued_bytes = 0
+        self._written = 0
+        self._closing = False
+        self._changed = threading.Condition()
+        self._thread = threading.Thread(target=self._write_all, daemon=True)
+        self._thread.start()
+
+    def __call__(self, line: str) -> None:
+        if (stream := self._stream) is None:
+            return
+        data = f"{line}\n".encode(stream.encoding or "utf-8", "backslashreplace")
+        with self._changed:
+            if self._queued_bytes > MAX_QUEUED_BYTES:
+                self.dropped += 1
+                return
+            self._queue.append(data)
+            self._queued_bytes += len(data)
+            self._changed.notify()
+
+    def close(self) -> None:
+        """Waits for as long as the reader keeps reading."""
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        written = -1
+        while self._thread.is_alive() and written != self._written:
+            written = self._written
+            self._thread.join(_PATIENCE_S)
+
+    def _write_all(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._queue or self._closing)
+                batch, self._queue = b"".join(self._queue), []
+            if not batch or not self._write(batch):
+                return
+            with self._changed:
+                self._queued_bytes -= len(batch)
+
+    def _write(self, batch: bytes) -> bool:
+        stream, rest = self._stream, memoryview(batch)
+        try:
+            while stream and rest:
+                if os.name == "nt" and stream.isatty():  # Its console takes text, not bytes.
+                    stream.write(batch.decode(stream.encoding))
+                    stream.flush()
+                    break
+                # Not through the stream: a thread stuck in its lock would hang the interpreter's exit.
+                count = os.write(stream.fileno(), rest[: 1 << 14])
+                rest = rest[count:]
+                self._written += count
+        except (OSError, ValueError):  # The reader has gone. The log goes on without it.
+            self._stream = None
+        return self._stream is not None

@@ -1,0 +1,1 @@
+"""The passive observer: from a browser to records in the log and lines in the terminal."""

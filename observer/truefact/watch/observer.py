@@ -1,0 +1,131 @@
+"""One browser under observation: its events go to the rules, and their findings to a sink."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import msgspec
+import trio
+
+from truefact.chrome.bodies import Bodies
+from truefact.chrome.commands import raw
+from truefact.chrome.connection import CdpError, Connection
+from truefact.chrome.targets import Targets
+from truefact.chrome.translate import Translator
+from truefact_rules.network import events
+from truefact_rules.network.engine import Engine
+from truefact_rules.network.outputs import Finding, Gap, Output, RuleFailed, WantReplyBody, WantRequestBody
+from truefact_rules.network.settings import Settings
+
+Sink = Callable[[Finding], None]
+
+_TICK_S = 0.1
+_CATCH_UP_S = 2.0
+
+
+class Observer:
+    """It injects nothing, intercepts nothing and sends no request. `sink` may be swapped at any time."""
+
+    def __init__(self, connection: Connection, settings: Settings, sink: Sink) -> None:
+        self.connection = connection
+        self.sink = sink
+        self.engine = Engine(settings)
+        self.translator = Translator(self.engine, clock=time.time)
+        on_page = self._feed if settings.read_bodies else None
+        self.targets = Targets(connection, lambda gap: self.sink(gap), on_page)
+        self._bodies = Bodies(connection, self._feed, self.engine.follows)
+        self._session = ""
+        self._unreadable: set[str] = set()
+        connection.listeners.append(self._on_event)
+
+    async def start(self, nursery: trio.Nursery) -> None:
+        """Returns once every open tab is attached. Observation lasts as long as the nursery."""
+        nursery.start_soon(self._bodies.run)
+        nursery.start_soon(self._keep_time)
+        await self.targets.start()
+
+    async def catch_up(self, timeout: float = _CATCH_UP_S) -> None:
+        """Read all that Chrome has already sent, and the bodies that go with it."""
+
+        async def round_trip(session: str) -> None:
+            with suppress(CdpError):  # A hung target must not hold up the rest.
+                await self.connection.call(raw("Runtime.getIsolateId"), session, timeout=timeout / 2)
+
+        backlog = True
+        while backlog:  # An answer that is late behind a flood of events is not a hung target.
+            heard = self.connection.messages_heard
+            began = trio.current_time()
+            async with trio.open_nursery() as nursery:
+                for session in self.targets.followed:
+                    nursery.start_soon(round_trip, session)
+            timed_out = trio.current_time() - began >= timeout / 2
+            backlog = timed_out and self.connection.messages_heard - heard > 2000
+        with trio.move_on_after(timeout / 2) as waiting:
+            while self._bodies.busy and not self.connection.closed.is_set():
+                outstanding = self._bodies.outstanding
+                await trio.sleep(0.005)
+                if self._bodies.outstanding < outstanding:
+                    waiting.deadline = trio.current_time() + timeout / 2
+
+    async def settle(self, timeout: float) -> bool:
+        """Wait for the writes in flight, but not for retries, and report them. False if some remain."""
+        with trio.move_on_after(timeout):
+            await self.catch_up(min(timeout, _CATCH_UP_S))
+            while self.engine.in_flight() and not self.connection.closed.is_set():
+                await trio.sleep(0.01)
+        self._deliver(self.engine.hurry())
+        return not self.engine.in_flight()
+
+    def end(self, why: str) -> None:
+        """Give every open write its record."""
+        self._feed(events.End(self.translator.now, why))
+
+    def _on_event(self, method: str, session: str, params: msgspec.Raw) -> None:
+        try:
+            if method == "Network.dataReceived":
+                self._bodies.data(params)
+                return
+            if not method.startswith("Network."):
+                self.targets.on_event(method, session, params)
+            self._session = session
+            for event in self.translator.translate(method, session, params):
+                self._feed(event)
+                self._tell_bodies(event, session)
+        except Exception as error:  # Raising would end the watch, and could leave a new tab paused.
+            self.sink(RuleFailed(error))
+            if method not in self._unreadable:
+                self._unreadable.add(method)
+                self.sink(Gap("unreadable-event", f"a {method} event could not be read"))
+
+    def _tell_bodies(self, event: events.Event, session: str) -> None:
+        if isinstance(event, events.Finished | events.Failed):
+            self._bodies.ended(event.id, session)
+        elif isinstance(event, events.Answered | events.Redirected):
+            self._bodies.answered(event.id)
+        elif isinstance(event, events.RequestBody):
+            self._bodies.request_settled(event.id)
+
+    def _feed(self, event: events.Event) -> None:
+        self._deliver(self.engine.feed(event))
+
+    def _deliver(self, outputs: Iterable[Output]) -> None:
+        for output in outputs:
+            if isinstance(output, WantReplyBody):
+                self._bodies.want_reply(output, self._session)
+            elif isinstance(output, WantRequestBody):
+                self._bodies.want_request(output, self._session)
+            else:
+                self.sink(output)
+
+    async def _keep_time(self) -> None:
+        """Between events, the browser's clock is its last reading plus the time that has passed here."""
+        reading = elapsed = 0.0
+        while True:
+            before = trio.current_time()
+            await trio.sleep(_TICK_S)
+            if self.translator.now != reading:
+                reading, elapsed = self.translator.now, 0.0
+            elif reading:
+                # After a long stall of our own, answers are waiting unread; they come before any deadline.
+                elapsed += min(trio.current_time() - before, 1.0)
+                self._feed(events.Tick(reading + elapsed))

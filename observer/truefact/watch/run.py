@@ -1,0 +1,63 @@
+"""The whole of `truefact watch`: claim the log, watch, seal, summarise, and choose the exit status."""
+
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+
+import trio
+
+from truefact.chrome.connection import sole_error
+from truefact.terminal.printer import Printer
+from truefact.terminal.text import counted, wants_colour
+from truefact.watch.child import Child
+from truefact.watch.report import Report
+from truefact.watch.signals import handle_signals
+from truefact.watch.watcher import Watcher
+
+
+@contextmanager
+def live_report(*, as_json: bool = False, show_excluded: bool = False) -> Iterator[Report]:
+    out = Printer(sys.stdout)
+    # On one terminal, a single queue keeps verdicts and remarks in order.
+    one_terminal = all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr))
+    err = out if one_terminal else Printer(sys.stderr)
+    colour = wants_colour(sys.stderr if as_json else sys.stdout)
+    try:
+        yield Report(out, err, colour=colour, as_json=as_json, show_excluded=show_excluded)
+    finally:
+        out.close()
+        if out.dropped:
+            err(f"note: stdout was not being read, so {counted(out.dropped, 'line')} went unprinted")
+        err.close()
+
+
+def run_watch(
+    watcher: Watcher, report: Report, watch: Callable[[], Awaitable[None]], *, child: Child | None = None
+) -> None:
+    """Seals whatever run has begun, even when `watch` raises."""
+
+    async def main() -> None:
+        with sole_error():
+            async with trio.open_nursery() as nursery:
+                await nursery.start(handle_signals, watcher, child.forward if child else None)
+                try:
+                    await watch()
+                    watcher.begin()
+                except Exception:
+                    if watcher.has_begun and not recorder.closed:
+                        watcher.gap("watch-failed", "watch ended on an error")
+                    raise
+                finally:
+                    # Signals are still ours here, so a second Ctrl-C cannot cut the seal short.
+                    if watcher.has_begun and not recorder.closed:
+                        watcher.journal.seal()
+                        report.summarise(watcher.journal)
+                nursery.cancel_scope.cancel()
+
+    recorder = watcher.journal.recorder
+    trio.run(main)
+
+
+def exit_status(watcher: Watcher, *, strict: bool) -> int:
+    recorder = watcher.journal.recorder
+    return int(watcher.lost or bool(recorder.lost) or not recorder.tally.passes(strict=strict))

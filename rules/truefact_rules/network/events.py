@@ -1,0 +1,154 @@
+"""What the rules are told. Chrome, a HAR file and a test all speak in these events.
+
+`time` is in seconds since the epoch, by the browser's clock. A request's `RequestSent` comes before its
+other events; those may come in any order, or twice.
+"""
+
+from enum import Enum
+
+from msgspec import Struct
+
+from truefact_rules.network.http import Reply, Request
+
+READ_METHODS = frozenset(
+    ("GET", "HEAD", "OPTIONS", "TRACE", "CONNECT", "PROPFIND", "REPORT", "SEARCH", "QUERY")
+)
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """Where in the browser a request came from."""
+
+    tab: str = ""
+    frame: str = ""
+    target: str = ""
+    """The page, iframe or worker whose end leaves the request unanswered."""
+    page_url: str = ""
+    """The top page, or a service or shared worker's own URL; "" when unknown."""
+    frame_url: str = ""
+    is_top_frame: bool = True
+    is_service_worker: bool = False
+
+
+class RequestSent(Struct, frozen=True):
+    """A `request.body` of None is asked for with `WantRequestBody`."""
+
+    id: str
+    time: float
+    request: Request
+    source: Source
+    user_action: bool = False
+
+
+class RequestBody(Struct, frozen=True):
+    id: str
+    body: bytes | None
+
+
+class Redirected(Struct, frozen=True):
+    id: str
+    time: float
+    reply: Reply
+    method: str
+    url: str
+
+
+class Responder(Enum):
+    SERVER = "server"
+    WORKER_RELAY = "a service worker, passing on the server's reply"
+    WORKER_ALONE = "a service worker's own code"
+
+
+class Answered(Struct, frozen=True):
+    """The final reply's status and headers, as the page saw them."""
+
+    id: str
+    time: float
+    reply: Reply
+    responder: Responder = Responder.SERVER
+
+
+class AnsweredOnWire(Struct, frozen=True):
+    """Any hop's status and full headers as the network saw them, even when the page never will."""
+
+    id: str
+    status: int
+    headers: dict[str, str]
+
+
+class ReplyBody(Struct, frozen=True):
+    """`body` is None when it could not be had. An incomplete body is all that has come so far."""
+
+    id: str
+    body: bytes | None
+    too_large: bool = False
+    complete: bool = True
+
+
+class Finished(Struct, frozen=True):
+    id: str
+    time: float
+
+
+class Failed(Struct, frozen=True):
+    """`error` is a net error such as ERR_ABORTED; `blocked` and `cors` are Chrome's reasons, if any."""
+
+    id: str
+    time: float
+    error: str
+    blocked: str = ""
+    cors: str = ""
+
+
+class PageShown(Struct, frozen=True):
+    """The live DOM of a page that loaded before observation began."""
+
+    frame: str
+    url: str
+    html: bytes
+
+
+class JoinedLate(Struct, frozen=True):
+    """A navigation was first seen in mid-redirect, so a form may have been sent to `url` unobserved."""
+
+    url: str
+
+
+class SocketFrame(Struct, frozen=True):
+    """`url` is "" for a socket opened before observation began; `text` is None for a binary frame."""
+
+    id: str
+    time: float
+    url: str
+    source: Source
+    sent: bool
+    text: str | None
+
+
+class SocketClosed(Struct, frozen=True):
+    id: str
+    time: float
+
+
+class TargetGone(Struct, frozen=True):
+    """A tab, iframe or worker ended; `how` completes "its ...", as in "tab closed"."""
+
+    target: str
+    time: float
+    how: str
+
+
+class Tick(Struct, frozen=True):
+    time: float
+
+
+class End(Struct, frozen=True):
+    """Nothing more will be heard of what is open, as in "the browser closed"."""
+
+    time: float
+    why: str
+
+
+RequestEvent = RequestBody | Redirected | Answered | AnsweredOnWire | ReplyBody | Finished | Failed
+Event = (
+    RequestSent | RequestEvent | PageShown | JoinedLate | SocketFrame | SocketClosed | TargetGone | Tick | End
+)

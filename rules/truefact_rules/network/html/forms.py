@@ -1,0 +1,242 @@
+"""A submission's verdict from the page or fragment that it ends on.
+
+Only what is new counts: a mark that the earlier page had is part of the furniture. Two structural facts
+weigh the marks. The submitted form coming back suggests failure; the submitted text appearing as
+content suggests success.
+"""
+
+import re
+from functools import cached_property
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from truefact_rules.network.dialects.interface import Call
+from truefact_rules.network.exchange import Exchange
+from truefact_rules.network.html.marks import Mark, Tone
+from truefact_rules.network.html.page import Form, Page
+from truefact_rules.network.http import Reply
+from truefact_rules.network.identity import is_one_time
+from truefact_rules.network.signin import is_sign_in_url, may_end_at_sign_in
+from truefact_rules.network.urls import path_of
+from truefact_rules.verdict import Judgement, Reason
+
+_HTML_TYPES = ("text/html", "application/xhtml+xml", "text/vnd.turbo-stream.html")
+_MIN_ECHO = 4
+# Frameworks that keep the next page's message in a cookie put its level first.
+_ERROR_FLASH = re.compile(
+    r"^[\w.-]*flash[\w.-]*=\W{0,4}(?:error|danger)\W{1,4}\w", re.IGNORECASE | re.MULTILINE
+)
+
+
+class PageReading(Struct, frozen=True):
+    judgement: Judgement | None = None
+    """None when the page says nothing against the status."""
+    message: str | None = None
+    flashed: frozenset[int] = frozenset()
+    returned: Form | None = None
+
+
+def is_html(reply: Reply) -> bool:
+    return reply.media_type in _HTML_TYPES
+
+
+def flashed_error(exchange: Exchange) -> Judgement | None:
+    """The reply left an error for the next page to show."""
+    for hop in exchange.on_wire:
+        cookies = hop.headers.get("set-cookie")
+        if cookies and _ERROR_FLASH.search(unquote(cookies)):
+            return Judgement(Reason.ERROR_REPLY, "it set an error message for the next page")
+    return None
+
+
+def read_page(exchange: Exchange, call: Call) -> PageReading | None:
+    if not call.landing.body or call.landing.json is not None:
+        return None
+    page = Page(call.landing.url, call.landing.text)
+    if not page.readable:
+        return PageReading(Judgement(Reason.UNREADABLE_REPLY, "its HTML is nested too deeply"))
+    outcome = _Outcome(exchange, call, page)
+    errors = outcome.new(Tone.ERROR)
+    return PageReading(
+        outcome.judgement(),
+        _message(errors),
+        frozenset(mark.key for mark in outcome.new_marks),
+        outcome.returned,
+    )
+
+
+class _Outcome:
+    def __init__(self, exchange: Exchange, call: Call, page: Page) -> None:
+        self.request = call.request
+        self.status = call.reply.status
+        self.page = page
+        self.earlier = exchange.earlier
+        self.is_navigation = exchange.is_form
+        self.redirected = call.reply is not call.landing
+        came_from = (call.request.path, path_of(exchange.source.frame_url))
+        self.moved_on = self.redirected and call.landing.path not in came_from
+        fields = call.request.json if isinstance(call.request.json, dict) else call.request.form
+        self.submitted = {
+            name: " ".join(value.split())
+            for name, value in fields.items()
+            if isinstance(value, str) and not is_one_time(name)
+        }
+
+    def judgement(self) -> Judgement | None:
+        if self.status in (201, 202):
+            return None
+        return self._by_errors() or self._by_success() or self._by_password() or self._by_doubts()
+
+    def new(self, tone: Tone) -> list[Mark]:
+        return [mark for mark in self.new_marks if mark.tone is tone]
+
+    @cached_property
+    def compared(self) -> bool:
+        """Whether new marks are known to be new."""
+        return self.earlier is not None and self.earlier.is_known
+
+    @cached_property
+    def new_marks(self) -> list[Mark]:
+        """Not on the earlier page, and not the user's own words shown back."""
+        own_words = "\n".join(self.submitted.values())
+        return [
+            mark
+            for mark in self.page.marks
+            if mark.text not in own_words and not (self.earlier and self.earlier.had(mark.key, self.page.url))
+        ]
+
+    @cached_property
+    def source_form(self) -> Form | None:
+        return self._best_match(self.earlier.forms()) if self.earlier else None
+
+    @cached_property
+    def returned(self) -> Form | None:
+        return self._best_match(self.page.forms)
+
+    @cached_property
+    def entered(self) -> set[str]:
+        """The distinctive values that the user typed."""
+        form = self.source_form or self.returned
+        names = form.typed if form else self.submitted
+        values = (self.submitted.get(name, "") for name in names)
+        return {value[:80] for value in values if len(value) >= _MIN_ECHO and not value.isdigit()}
+
+    @cached_property
+    def echoed(self) -> bool:
+        """The page shows what was typed as content, outside its fields and messages."""
+        text = self.page.text
+        for mark in self.new_marks:
+            if mark.is_message:
+                text = text.replace(mark.text, " ")
+        return any(re.search(rf"(?<!\w){re.escape(value)}", text) for value in sorted(self.entered)[:20])
+
+    @cached_property
+    def carried(self) -> bool:
+        """Some form holds what was typed, ready to be sent again."""
+        return any(value[:80] in self.entered for form in self.page.forms for value in form.values)
+
+    @cached_property
+    def succeeded(self) -> list[Mark]:
+        return [mark for mark in self.new(Tone.SUCCESS) if mark.is_message]
+
+    def _best_match(self, forms: list[Form]) -> Form | None:
+        def overlap(form: Form) -> float:
+            visible = {*form.typed, *form.passwords} or form.names
+            if not visible or len(visible & self.submitted.keys()) * 2 <= len(visible):
+                return 0
+            return len(form.names & self.submitted.keys()) / len(form.names | self.submitted.keys())
+
+        best = max(forms, key=lambda form: (overlap(form), form.path == self.request.path), default=None)
+        return best if best is not None and overlap(best) >= 0.4 else None
+
+    def _is_in_returned_form(self, mark: Mark) -> bool:
+        return self.returned is not None and mark.form == self.returned.id
+
+    def _by_errors(self) -> Judgement | None:
+        errors = [mark for mark in self.new(Tone.ERROR) if self._accuses(mark)]
+        if not errors:
+            return None
+        message = _message(errors)
+        if self.succeeded:
+            if self.moved_on:
+                return None
+            return Judgement(Reason.DOUBTFUL_MARK, "it shows both an error and a success", message)
+        on_the_form = not self.redirected and any(map(self._is_in_returned_form, errors))
+        if not self.compared and not (on_the_form and (self.carried or not self.entered)):
+            return Judgement(Reason.DOUBTFUL_MARK, "the page before it was not seen", message)
+        if self.echoed and (self.moved_on or not (self.returned or self.redirected)):
+            return Judgement(Reason.DOUBTFUL_MARK, "it shows an error, but also what was submitted", message)
+        return Judgement(Reason.FORM_ERROR, message=message)
+
+    def _accuses(self, mark: Mark) -> bool:
+        if mark.form is not None and self.redirected and not self._is_in_returned_form(mark):
+            return mark.is_message and not self.moved_on
+        if mark.is_message:
+            return True
+        if self.redirected:
+            return False
+        is_whole_reply = not mark.in_listing and len(mark.text) * 2 > len(self.page.text) and not self.echoed
+        return self._is_in_returned_form(mark) or is_whole_reply
+
+    def _by_success(self) -> Judgement | None:
+        if not self.succeeded:
+            return None
+        # A standing green banner proves nothing, so an unseen earlier page leaves a returned form open.
+        if not self.compared and self.returned and not self.redirected:
+            return Judgement(Reason.DOUBTFUL_MARK, "the page before it was not seen")
+        return Judgement(Reason.CONFIRMED, "the page shows a new success message")
+
+    def _by_password(self) -> Judgement | None:
+        gates = [form for form in self.page.forms if form.is_sign_in_shaped]
+        source = self.source_form
+        if not gates or may_end_at_sign_in(self.request) or (source and len(source.passwords) > 1):
+            return None
+        if (
+            self.returned in gates
+            and self.returned
+            and self.submitted.get(self.returned.passwords[0]) is not None
+        ):
+            return self._password_came_back(self.returned)
+        if (
+            self.page.offers_sign_out
+            or is_sign_in_url(self.request.url)
+            or all(form.is_aside for form in gates)
+        ):
+            return None
+        if not self.compared:
+            return Judgement(
+                Reason.DOUBTFUL_MARK, "it ends on a password field, and the page before was not seen"
+            )
+        assert self.earlier is not None
+        if any(form.passwords for form in self.earlier.forms()):
+            return None
+        if self.echoed or any(self.submitted.get(name) for form in gates for name in form.typed):
+            return Judgement(Reason.DOUBTFUL_MARK, "a password field appeared")
+        return Judgement(Reason.SIGN_IN_REQUIRED, "a password field appeared")
+
+    def _password_came_back(self, form: Form) -> Judgement | None:
+        at_sign_in = is_sign_in_url(self.request.url) or is_sign_in_url(self.page.url)
+        if self.page.offers_sign_out and not is_sign_in_url(self.page.url):
+            return None  # Signed in: this is a settings form that asks for the password.
+        if at_sign_in or form.asks_username or not form.typed:
+            return Judgement(Reason.SIGN_IN_FAILED)
+        return Judgement(Reason.DOUBTFUL_MARK, "the password field came back")
+
+    def _by_doubts(self) -> Judgement | None:
+        warnings = [mark for mark in self.new(Tone.WARNING) if mark.is_message]
+        if warnings and self.compared and self.returned and not self.redirected:
+            return Judgement(Reason.FORM_ERROR, "the form is back with a warning", _message(warnings))
+        stray = [] if self.moved_on else [mark for mark in self.new(Tone.ERROR) if not mark.in_listing]
+        doubts = [*warnings, *self.new(Tone.ALERT), *stray]
+        saved_here = self.echoed and not self.carried
+        if doubts and not (self.echoed if self.moved_on else saved_here):
+            return Judgement(Reason.DOUBTFUL_MARK, message=_message(doubts))
+        if self.redirected or self.request.method != "POST":
+            return None
+        return Judgement(Reason.FORM_RETURNED) if (self.returned or self.carried) and not saved_here else None
+
+
+def _message(marks: list[Mark]) -> str | None:
+    best = min(marks, key=lambda mark: not mark.is_message, default=None)
+    return best.text[:200] if best else None

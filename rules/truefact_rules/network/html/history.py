@@ -1,0 +1,118 @@
+"""The HTML that each frame has shown, kept in memory so that a write's page can be compared with it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from truefact_rules.network.html.page import Form, Page
+from truefact_rules.network.http import Reply
+from truefact_rules.network.urls import origin_of
+from truefact_rules.recent import Recent
+
+_BUDGET_BYTES = 8 << 20
+_FRAGMENTS_PER_FRAME = 4
+_PAGES_PER_ORIGIN = 6
+
+
+@dataclass(eq=False)
+class Shown:
+    """A document or fragment. `flashed` are the marks that a write caused, which are not standing ones."""
+
+    reply: Reply | None
+    flashed: frozenset[int] = frozenset()
+
+    @cached_property
+    def summary(self) -> tuple[frozenset[int], list[Form]] | None:
+        """The standing marks and the forms; None if the page could not be had or read."""
+        if self.reply is None or self.reply.body is None:
+            return None
+        page = Page(self.reply.url, self.reply.text)
+        if not page.readable:
+            return None
+        return frozenset(mark.key for mark in page.marks) - self.flashed, page.forms
+
+    @property
+    def size(self) -> int:
+        return len(self.reply.body or b"") if self.reply else 0
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What a frame showed when a write left it, and a few other pages of that site."""
+
+    document: Shown | None
+    fragments: tuple[Shown, ...]
+    elsewhere: tuple[Shown, ...]
+
+    @property
+    def is_known(self) -> bool:
+        return self.document is not None and self.document.summary is not None
+
+    def forms(self) -> list[Form]:
+        return [form for shown in self._here() if shown.summary for form in shown.summary[1]]
+
+    def input_names(self) -> frozenset[str]:
+        return frozenset(name for form in self.forms() for name in form.names)
+
+    def had(self, mark_key: int, landing_url: str) -> bool:
+        """Whether the mark stood here, or on the landing page when that was last seen."""
+        before = [shown for shown in self.elsewhere if shown.reply and shown.reply.url == landing_url]
+        return any(shown.summary and mark_key in shown.summary[0] for shown in (*self._here(), *before))
+
+    def _here(self) -> list[Shown]:
+        return [shown for shown in (self.document, *self.fragments) if shown]
+
+
+@dataclass
+class _Frame:
+    document: Shown | None = None
+    fragments: list[Shown] = field(default_factory=list)
+
+
+class History:
+    def __init__(self) -> None:
+        self._frames: Recent[str, _Frame] = Recent(256)
+        self._sites: Recent[str, list[Shown]] = Recent(16)
+        self._held: dict[Shown, None] = {}
+        self._held_bytes = 0
+
+    def earlier(self, frame: str, url: str) -> Earlier:
+        state = self._frames.get(frame) or _Frame()
+        return Earlier(state.document, tuple(state.fragments), tuple(self._sites.get(origin_of(url), ())))
+
+    def knows(self, frame: str) -> bool:
+        return frame in self._frames
+
+    def navigated(self, frame: str) -> Shown:
+        """The frame has a new document, whose body will come later."""
+        shown = Shown(None)
+        self._frames.put(frame, _Frame(shown))
+        return shown
+
+    def swapped(self, frame: str) -> Shown:
+        """The frame has fetched HTML to put into its document."""
+        state = self._frames.get(frame) or _Frame()
+        shown = Shown(None)
+        state.fragments = [*state.fragments[1 - _FRAGMENTS_PER_FRAME :], shown]
+        self._frames.put(frame, state)
+        return shown
+
+    def fill(self, shown: Shown, reply: Reply, flashed: frozenset[int] = frozenset()) -> None:
+        self._held_bytes -= shown.size
+        shown.reply, shown.flashed = reply, flashed
+        shown.__dict__.pop("summary", None)
+        origin = origin_of(reply.url)
+        self._sites.put(origin, [*self._sites.get(origin, [])[1 - _PAGES_PER_ORIGIN :], shown])
+        self._held[shown] = None
+        self._held_bytes += shown.size
+        if self._held_bytes > _BUDGET_BYTES or len(self._held) > 1024:
+            self._shed()
+
+    def _shed(self) -> None:
+        """Pages that no frame shows any more go first, oldest first."""
+        current = {state.document for state in self._frames.values()}
+        for shown in sorted(self._held, key=lambda shown: shown in current):
+            if self._held_bytes <= _BUDGET_BYTES // 2 and len(self._held) <= 512:
+                return
+            del self._held[shown]
+            self._held_bytes -= shown.size
+            shown.reply = None

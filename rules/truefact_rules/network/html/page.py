@@ -1,0 +1,107 @@
+"""What matters in a page or fragment: its marks, its forms and its text."""
+
+import re
+from functools import cached_property
+
+from msgspec import Struct
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from truefact_rules.markup import Visibility, ancestors, parse_html
+from truefact_rules.network.html.marks import Mark, find_marks
+from truefact_rules.network.identity import is_one_time
+from truefact_rules.network.urls import path_of, resolve
+
+_MAX_CONTROLS = 3000
+_BUTTONS = ("submit", "button", "image", "reset")
+_TYPED = ("text", "email", "tel", "url", "number", "search", "textarea", "date", "select")
+_SIGN_OUT_LINK = ", ".join(
+    f"[{attribute}*='{word}' i]"
+    for attribute in ("href", "action", "data-url")
+    for word in ("logout", "signout", "sign_out", "sign-out", "log-out", "logoff")
+)
+_USERNAME = re.compile(r"user|login|account|^(?:u|log|uid|name|identifier)$", re.IGNORECASE)
+
+
+class Form(Struct, frozen=True):
+    id: int | None
+    """None gathers the controls that stand outside any form."""
+    path: str
+    names: frozenset[str]
+    """Of every control that holds data, without one-time tokens."""
+    typed: dict[str, str]
+    """The values in the controls that a user types into."""
+    values: frozenset[str]
+    passwords: tuple[str, ...]
+    asks_username: bool
+    is_aside: bool
+
+    @property
+    def is_sign_in_shaped(self) -> bool:
+        return len(self.passwords) == 1 and len(self.typed) <= 2
+
+
+class Page:
+    """A page past the parser's limits is not `readable`, and seems empty."""
+
+    def __init__(self, url: str, html: str) -> None:
+        self.url = url
+        if "<turbo-stream" in html[:1000]:  # Its templates are what it puts on the page.
+            html = re.sub(r"</?template>", "", html)
+        tree = parse_html(html)
+        self.readable = tree is not None
+        self._tree = tree if tree is not None else LexborHTMLParser("")
+        self._visibility = Visibility(self._tree)
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        return find_marks(self._tree, self._visibility)
+
+    @cached_property
+    def text(self) -> str:
+        body = self._tree.body
+        return self._visibility.text(body, 200_000) if body else ""
+
+    @cached_property
+    def offers_sign_out(self) -> bool:
+        return self._tree.css_first(_SIGN_OUT_LINK) is not None
+
+    @cached_property
+    def forms(self) -> list[Form]:
+        owners: dict[int | None, tuple[LexborNode | None, list[LexborNode]]] = {}
+        for control in self._tree.css("input, textarea, select")[:_MAX_CONTROLS]:
+            owner = next((parent for parent in ancestors(control) if parent.tag == "form"), None)
+            owners.setdefault(owner.mem_id if owner else None, (owner, []))[1].append(control)
+        return [self._form(owner, controls) for owner, controls in owners.values()]
+
+    def _form(self, owner: LexborNode | None, controls: list[LexborNode]) -> Form:
+        names, values, passwords = set(), set(), []
+        typed: dict[str, str] = {}
+        asks_username = False
+        for control in controls:
+            attributes = control.attributes
+            name = attributes.get("name") or ""
+            kind = (attributes.get("type") or "text").lower() if control.tag == "input" else control.tag
+            if kind in _BUTTONS or is_one_time(name):
+                continue
+            value = " ".join(
+                (control.text() if kind == "textarea" else attributes.get("value") or "").split()
+            )
+            names.add(name)
+            values.add(value)
+            if kind == "password" and not self._visibility.is_hidden(control):
+                passwords.append(name)
+            elif kind in _TYPED and name and not self._visibility.is_hidden(control):
+                typed[name] = value
+                asks_username |= attributes.get("autocomplete") == "username" or bool(_USERNAME.search(name))
+        return Form(
+            id=owner.mem_id if owner else None,
+            path=path_of(resolve(self.url, (owner.attributes.get("action") if owner else None) or "")),
+            names=frozenset(names - {""}),
+            typed=typed,
+            values=frozenset(values - {""}),
+            passwords=tuple(passwords),
+            asks_username=asks_username,
+            is_aside=any(
+                parent.tag in ("aside", "nav", "header", "footer") for parent in ancestors(controls[0])
+            ),
+        )

@@ -1,0 +1,89 @@
+"""What the rules give back: findings, and requests for bodies."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from truefact_rules.network.events import Source
+from truefact_rules.verdict import Exclusion, Judgement
+
+
+class Sent(Struct, frozen=True, kw_only=True):
+    """What was sent and from where, without its content."""
+
+    method: str
+    url: str
+    began: float
+    source: Source
+    user_action: bool = False
+    operation: str | None = None
+
+
+class Attempt(Struct, frozen=True, kw_only=True):
+    id: str
+    sent: Sent
+    ended: float
+    judgement: Judgement
+    status: int | None = None
+    error: str | None = None
+    redirects: tuple[tuple[int | None, str], ...] = ()
+    """Each URL that it was sent on to, with the status found there."""
+    dialect: str | None = None
+
+
+class Write(Struct, frozen=True, kw_only=True):
+    """A transaction's verdict. A later one with the same `number` supersedes it."""
+
+    number: int
+    judgement: Judgement
+    attempts: tuple[Attempt, ...]
+    attempt_count: int
+    """Of a long series, `attempts` keeps only the first and the latest."""
+    possible_duplicate: bool = False
+    corrects: tuple[int, ...] = ()
+
+    @property
+    def sent(self) -> Sent:
+        return self.attempts[0].sent
+
+
+class Pending(Struct, frozen=True):
+    sent: Sent
+
+
+class Excluded(Struct, frozen=True):
+    sent: Sent
+    rule: Exclusion
+
+
+class OutOfScope(Struct, frozen=True):
+    sent: Sent
+
+
+class Gap(Struct, frozen=True):
+    reason: str
+    why: str
+    target: str | None = None
+
+
+class RuleFailed(Struct, frozen=True):
+    error: Exception
+
+
+class WantRequestBody(Struct, frozen=True):
+    """To be answered with a `RequestBody`. A form's is gone once its navigation ends, so: `promptly`."""
+
+    id: str
+    promptly: bool = False
+
+
+class WantReplyBody(Struct, frozen=True):
+    """To be answered with a `ReplyBody`, which is whole once it has `length` bytes."""
+
+    id: str
+    length: int | None = None
+
+
+Finding = Write | Pending | Excluded | OutOfScope | Gap | RuleFailed
+Output = Finding | WantRequestBody | WantReplyBody
+Emit = Callable[[Output], None]

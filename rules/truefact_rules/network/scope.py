@@ -1,0 +1,66 @@
+"""Which writes are the user's business: the page's own, and those to the origins they name."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from truefact_rules.network.events import Source
+from truefact_rules.network.urls import origin_of
+
+_ORIGIN = re.compile(
+    r"(?:(?P<scheme>https?|wss?)://)?(?P<host>\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:.]+\])"
+    r"(?::(?P<port>\d{1,5}))?/?",
+    re.IGNORECASE,
+)
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class OriginPattern(Struct, frozen=True):
+    """A scheme or port of None is any."""
+
+    text: str
+    scheme: str | None
+    host: str
+    port: int | None
+
+    def covers(self, origin: "OriginPattern") -> bool:
+        wildcard = self.host.startswith("*") and origin.host.endswith(self.host[1:])
+        return (
+            (wildcard or self.host == origin.host)
+            and self.scheme in (None, origin.scheme)
+            and self.port in (None, origin.port)
+        )
+
+
+def parse_origin(text: str) -> OriginPattern | None:
+    """From `host`, `host:port`, a full origin, `*.example.com` or `*`; None for anything else."""
+    parts = _ORIGIN.fullmatch(text)
+    if not parts or not 0 < int(parts["port"] or 1) < 65536:
+        return None
+    scheme = parts["scheme"].lower().replace("ws", "http") if parts["scheme"] else None
+    port = int(parts["port"]) if parts["port"] else _DEFAULT_PORTS.get(scheme or "")
+    try:
+        host = parts["host"].lower() if text.isascii() else parts["host"].encode("idna").decode()
+    except UnicodeError:
+        return None
+    return OriginPattern(text, scheme, host, port)
+
+
+def is_named(url: str, patterns: Iterable[OriginPattern]) -> bool:
+    origin = parse_origin(origin_of(url))
+    return any(pattern.text == "*" or (origin and pattern.covers(origin)) for pattern in patterns)
+
+
+def in_scope(
+    url: str, source: Source, patterns: Iterable[OriginPattern], *, is_form: bool, frame_was_used: bool
+) -> bool:
+    """`frame_was_used`: a user action has been seen in the frame that sent it."""
+    origin, page_origin = origin_of(url), origin_of(source.page_url)
+    return (
+        origin == page_origin
+        or not page_origin  # Nothing shows that it is someone else's, so it is judged.
+        or (is_form and source.is_top_frame)
+        or (frame_was_used and origin == origin_of(source.frame_url))
+        or is_named(url, patterns)
+    )

@@ -1,0 +1,162 @@
+"""Calls over a WebSocket that get their reply by id."""
+
+from dataclasses import dataclass, field
+
+from truefact_rules.network.dialects.interface import SocketCall, SocketDialect
+from truefact_rules.network.dialects.sockets import SOCKET_DIALECTS, is_keepalive
+from truefact_rules.network.events import SocketFrame, Source
+from truefact_rules.network.identity import digest
+from truefact_rules.network.outputs import Attempt, Emit, Excluded, Gap, OutOfScope, RuleFailed, Sent
+from truefact_rules.network.payload import MAX_BODY_BYTES
+from truefact_rules.network.scope import in_scope
+from truefact_rules.network.settings import Settings
+from truefact_rules.network.timers import Timers
+from truefact_rules.network.transactions import Links, Transactions
+from truefact_rules.network.urls import origin_of
+from truefact_rules.network.user_rules import rule_for
+from truefact_rules.recent import Recent
+from truefact_rules.verdict import Exclusion, Judgement, Reason
+
+ANSWER_WAIT_S = 30.0
+_MAX_OPEN_CALLS = 1000
+
+
+@dataclass(slots=True)
+class _Open:
+    call: SocketCall
+    sent: Sent
+    key: bytes | None
+    reported: bool = False
+
+
+@dataclass(slots=True)
+class _Socket:
+    source: Source
+    dialect: SocketDialect | None = None
+    calls: dict[str, _Open] = field(default_factory=dict)
+
+
+class Sockets:
+    def __init__(self, settings: Settings, timers: Timers, transactions: Transactions, emit: Emit) -> None:
+        self._settings = settings
+        self._timers = timers
+        self._transactions = transactions
+        self._emit = emit
+        self._sockets: dict[str, _Socket] = {}
+        self._named: Recent[str, None] = Recent(1024)
+
+    def unanswered(self) -> list[Sent]:
+        calls = (each for socket in self._sockets.values() for each in socket.calls.values())
+        return [each.sent for each in calls if not each.reported]
+
+    def has_open_calls(self, socket_id: str) -> bool:
+        return socket_id in self._sockets and bool(self._sockets[socket_id].calls)
+
+    def frame(self, frame: SocketFrame) -> None:
+        try:
+            if frame.sent:
+                self._on_sent(frame)
+            elif (socket := self._sockets.get(frame.id)) and socket.calls:
+                self._on_received(frame, socket)
+        except Exception as error:  # A dialect's fault costs this socket's open calls, and nothing else.
+            self._emit(RuleFailed(error))
+            self.close(frame.id, Judgement(Reason.RULE_ERROR, type(error).__name__))
+            self._not_judged(frame)
+
+    def close(self, socket_id: str, judgement: Judgement) -> None:
+        if socket := self._sockets.get(socket_id):
+            for call_id in list(socket.calls):
+                self._give_up(socket_id, call_id, judgement)
+            del self._sockets[socket_id]
+
+    def close_all(self, judgement: Judgement, target: str | None = None) -> None:
+        for socket_id, socket in list(self._sockets.items()):
+            if target in (None, socket.source.target, socket.source.tab):
+                self.close(socket_id, judgement)
+
+    def _on_sent(self, frame: SocketFrame) -> None:
+        socket = self._sockets.setdefault(frame.id, _Socket(frame.source))
+        text = frame.text if frame.text is not None and len(frame.text) <= MAX_BODY_BYTES else None
+        for dialect in () if text is None else (socket.dialect,) if socket.dialect else SOCKET_DIALECTS:
+            if text is not None and (calls := dialect.calls(text)) is not None:
+                socket.dialect = dialect
+                for call in calls:
+                    self._on_call(frame, socket, call)
+                return
+        if text is None or not is_keepalive(text):
+            self._not_judged(frame)
+
+    def _on_call(self, frame: SocketFrame, socket: _Socket, call: SocketCall) -> None:
+        url = _url(frame)
+        sent = Sent(method="WS", url=url, began=frame.time, source=frame.source, operation=call.operation)
+        rule = rule_for(self._settings.rules, "WS", url, call.operation)
+        forced = rule is not None and call.id is not None and call.excluded in (None, Exclusion.READ)
+        if rule and rule.ignore:
+            self._emit(Excluded(sent, Exclusion.IGNORED))
+        elif call.excluded and not forced:
+            self._emit(Excluded(sent, call.excluded))
+        elif not (
+            rule
+            or in_scope(url, frame.source, self._settings.api_origins, is_form=False, frame_was_used=True)
+        ):
+            self._emit(OutOfScope(sent))
+        elif call.id is None:
+            self._not_judged(frame)
+        elif not (call.id in socket.calls and socket.calls[call.id].sent == sent):
+            if call.id in socket.calls or len(socket.calls) >= _MAX_OPEN_CALLS:
+                stale = call.id if call.id in socket.calls else next(iter(socket.calls))
+                self._give_up(frame.id, stale, Judgement(Reason.NO_ANSWER))
+            key = None if call.identity is None else digest("WS", url, call.operation, call.identity)
+            socket.calls[call.id] = _Open(call, sent, key)
+            if key:
+                self._transactions.begin(key)
+            self._timers.after(ANSWER_WAIT_S, self._on_overdue, (frame.id, call.id, frame.time))
+
+    def _on_received(self, frame: SocketFrame, socket: _Socket) -> None:
+        if frame.text is None or len(frame.text) > MAX_BODY_BYTES or socket.dialect is None:
+            return
+        for answer in socket.dialect.answers(frame.text, [each.call for each in socket.calls.values()]):
+            if answer.id in socket.calls:
+                self._report(frame.id, answer.id, answer.judgement, final=True)
+
+    def _on_overdue(self, key: tuple[str, str, float]) -> None:
+        socket_id, call_id, began = key
+        socket = self._sockets.get(socket_id)
+        if socket and call_id in socket.calls and socket.calls[call_id].sent.began == began:
+            self._report(socket_id, call_id, Judgement(Reason.NO_ANSWER, "none in 30 s"), final=False)
+
+    def _give_up(self, socket_id: str, call_id: str, judgement: Judgement) -> None:
+        calls = self._sockets[socket_id].calls
+        if calls[call_id].reported:
+            del calls[call_id]
+        else:
+            self._report(socket_id, call_id, judgement, final=True)
+
+    def _report(self, socket_id: str, call_id: str, judgement: Judgement, *, final: bool) -> None:
+        socket = self._sockets[socket_id]
+        call = socket.calls.pop(call_id) if final else socket.calls[call_id]
+        if call.key and not call.reported:
+            self._transactions.end(call.key)
+        call.reported = True
+        attempt = Attempt(
+            id=f"{socket_id}/{call_id}/{call.sent.began}",
+            sent=call.sent,
+            ended=self._timers.now,
+            judgement=judgement,
+            dialect=socket.dialect.name if socket.dialect else None,
+        )
+        self._transactions.add(attempt, Links(key=call.key), revisable=not final)
+
+    def _not_judged(self, frame: SocketFrame) -> None:
+        url = _url(frame)
+        place = url.partition("?")[0]
+        rule = rule_for(self._settings.rules, "WS", url, None)
+        if place not in self._named and not (rule and rule.ignore):
+            self._named.put(place, None)
+            why = f"{frame.source.page_url or 'a page'} talks over a socket whose messages are not judged"
+            self._emit(Gap("socket-not-judged", why, url))
+
+
+def _url(frame: SocketFrame) -> str:
+    """A socket that was open before observation began never tells its URL, so its page's origin stands in."""
+    return frame.url or origin_of(frame.source.page_url).replace("http", "ws", 1) + "/"
