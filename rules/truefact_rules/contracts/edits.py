@@ -155,10 +155,11 @@ def _remains(old: str, new: str, text: str, if_alike: bool = False) -> bool:
 def _hunk_finding(path: str, text: str, lines: str, hunk: Hunk) -> Finding:
     expected = f"{path} to show the patch"
     old, new = _trimmed(hunk.old), _trimmed(hunk.new)
-    is_exact = f"\n{hunk.new}\n" in f"\n{text}\n"
     if new == old and new in lines:
+        whole, was, now = (f"\n{part}\n" for part in (text, hunk.old, hunk.new))
+        is_exact = now in whole and (was in now or was not in whole)
         return Finding(is_exact or None, expected, "it does" if is_exact else "its layout differs")
-    if new in lines and new not in old:
+    if hunk.may_repeat and new in lines and new not in old:
         return Finding(True, expected, "it does")
     if hunk.may_repeat and old and old in lines and new in old:
         return Finding(None, expected, "it has the removed lines, though they may have stood there twice")

@@ -77,7 +77,7 @@ def test_an_edited_notebook(args, holds):
         ("@@\n a\n-x = 10\n+x = 1", "a\nx = 1\n", True),
         ("@@\n a\n-x = 10\n+x = 1", "a\nx = 10\n", False),
         ("@@ def f():\n-x = 1\n+x = 2", "x = 1\ndef f():\n    x = 2\n", True),
-        ("@@\n a\n+b", "a\nb\nc\na\n", True),
+        ("@@\n a\n+b", "a\nb\nc\na\n", None),
         ("@@\n a\n+b", "a\nc\n", False),
         ("@@\n a\n-b", "a\n", True),
         ("@@\n a\n-b", "a\nb\n", False),

@@ -1,0 +1,47 @@
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from truefact.cli.options import config_option, log_options
+from truefact.cli.watch_options import browser_options, rule_options, take_browser, take_settings
+from truefact.errors import TrueFactError
+
+
+@click.command()
+@browser_options
+@click.option(
+    "--contracts",
+    metavar="FILE",
+    multiple=True,
+    help="Let the client run these contracts: JSON, Python, or the word builtin. Repeatable.",
+)
+@log_options
+@rule_options
+@click.option("--allow-files", is_flag=True, help="Let the tb_* tools read local files.")
+@click.option("--allow-private", is_flag=True, help="Let the tb_* tools fetch private and local addresses.")
+@click.option("--searxng", metavar="URL", help="The SearXNG instance for tb_search.")
+@click.option("--models", metavar="DIR", help="The local models for the tb_* tools.")
+@config_option
+def command(contracts: tuple[str, ...], keep_messages: bool, **options: Any) -> None:
+    """Serve verdicts over MCP on stdio, beside any browser server that uses the same Chrome."""
+    if find_spec("mcp") is None:
+        raise TrueFactError("the MCP server needs the mcp extra", "Run: pip install 'truefact[mcp]'")
+    from truefact.contracts.load import load_contracts
+    from truefact.watch.locate import locator
+
+    locate, settings = locator(**take_browser(options)), take_settings(options)
+    claim_options = {
+        name: options.pop(name) for name in ("allow_files", "allow_private", "searxng", "models")
+    }
+    loaded = load_contracts(contracts)
+    from truefact.mcp.server import serve  # The SDK takes a second to load, so mistakes are refused first.
+
+    serve(
+        locate,
+        settings,
+        loaded,
+        keep_messages=keep_messages,
+        claim_options=claim_options,
+        log_options=options,
+    )
