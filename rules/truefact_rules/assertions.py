@@ -62,9 +62,8 @@ class Assertions(Struct, frozen=True):
     forbid: tuple[Selector, ...] = ()
     ignore: tuple[Selector, ...] = ()
 
-    def excuses(self, writes: Sequence[Attempted]) -> bool:
+    def excuses(self, culprits: Sequence[Attempted]) -> bool:
         """Whether all that went wrong in one step is ignored."""
-        culprits = [write for write in writes if write.verdict != Verdict.LANDED] or writes
         return all(any(rule.matches(write) for rule in self.ignore) for write in culprits)
 
 

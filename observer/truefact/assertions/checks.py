@@ -46,7 +46,7 @@ def view_of(record: Record) -> Record:
 
 def load_check(path: str) -> Check:
     source = read_text(path, "the check file")
-    return _node_check(path) if path.lower().endswith(NODE_SUFFIXES) else _python_check(path, source)
+    return _node_check(path, source) if path.lower().endswith(NODE_SUFFIXES) else _python_check(path, source)
 
 
 class _Fields(dict[str, Any]):
@@ -106,7 +106,7 @@ def _failure(result: object) -> str | None:
     return f"it returned {repr(result)[:80]}, which is neither a bool nor {{ok, message}}"
 
 
-def _node_check(path: str) -> Check:
+def _node_check(path: str, source: str) -> Check:
     node = shutil.which("node")
     if node is None:
         raise TrueFactError(
@@ -119,9 +119,13 @@ def _node_check(path: str) -> Check:
             with questions.open("w", encoding="utf-8") as file:
                 asked = sum(bool(file.write(view + "\n")) for view in views)
             answers.touch()
+            module = Path(path).absolute()
+            if b"\0" in module.read_bytes()[:4]:  # UTF-16, which node cannot read.
+                module = Path(folder, module.name)
+                module.write_text(source, encoding="utf-8")
             runner = Path(__file__).with_name("run_check.mjs")
             ended = subprocess.run(
-                [node, runner, os.path.abspath(path), questions, answers],
+                [node, runner, module, questions, answers],
                 env=child_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=2,

@@ -147,7 +147,7 @@ class _Findings:
         record = entry.record
         if record["kind"] == "gap":
             what, problem = "gap", "something was not observed"
-        elif self._gate.assertions.excuses(_attempted(entry)):
+        elif self._gate.assertions.excuses(_culprits(entry)):
             self._passed_over["ignored"] += 1
             return
         elif entry.run.tally.is_corrected(entry.seq):
@@ -209,6 +209,16 @@ def _attempted(entry: Entry) -> list[Attempted]:
         )
         for index, request in enumerate(requests)
     ]
+
+
+def _culprits(entry: Entry) -> list[Attempted]:
+    """What an `ignore` must cover: each request that went wrong, and the step if none is its reason."""
+    record, attempted = entry.record, _attempted(entry)
+    culprits = [write for write in attempted if write.verdict != Verdict.LANDED]
+    reasons = [request.get("reason", record.get("reason")) for request in requests_of(record)]
+    if culprits and record.get("reason") in reasons:
+        return culprits
+    return [*culprits, Attempted(text_at(record, "action"), verdict_of(record), attempted[0].order)]
 
 
 def _last_sent(request: Record) -> str:

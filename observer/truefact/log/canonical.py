@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any
 
 MAX_SAFE_INTEGER = 2**53 - 1
@@ -45,4 +45,8 @@ def _number(value: float) -> str:
         raise ValueError("a number is outside the range of JSON")
     if double == 0:
         return "0"
-    return format(Decimal(repr(double)).normalize(), "f" if 1e-6 <= abs(double) < 1e21 else "e")
+    # In a context of its own, since the program that we run in may have lowered the default precision.
+    return format(
+        Decimal(repr(double)).normalize(Context(prec=17, Emin=-999, Emax=999)),
+        "f" if 1e-6 <= abs(double) < 1e21 else "e",
+    )

@@ -28,8 +28,14 @@ class LogFile:
         self.last: Record | None = None
         self.next_seq = 0
         self.torn = b""
-        self._created = not os.path.lexists(self.path)
         self._separator = b""
+        deadline = time.monotonic() + wait_s
+        while not self._open(deadline):
+            os.close(self._fd)
+
+    def _open(self, deadline: float) -> bool:
+        """False if the writer we waited for removed the file, which would take our records with it."""
+        self._created = not os.path.lexists(self.path)
         flags = os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
         try:
             self._fd = os.open(self.path, flags, 0o600)
@@ -41,12 +47,15 @@ class LogFile:
         try:
             if not stat.S_ISREG(os.fstat(self._fd).st_mode):
                 raise TrueFactError(f"the log {self.path} is not a regular file", _ELSEWHERE)
-            self._lock(wait_s)
+            self._lock(deadline)
+            if not os.path.exists(self.path) or not os.path.samestat(os.stat(self.path), os.fstat(self._fd)):
+                return False
             with open(self._fd, "rb", closefd=False) as file:
                 self._find_end(file)
         except BaseException:
             os.close(self._fd)
             raise
+        return True
 
     def set_torn_aside(self) -> str:
         """Move the torn bytes to a file beside the log, and give its path."""
@@ -73,16 +82,18 @@ class LogFile:
         self._separator = b""
 
     def close(self) -> None:
+        unused = self._created and not self._size
         try:
             if self._size:
                 os.fsync(self._fd)
+            elif unused and sys.platform != "win32":
+                os.unlink(self.path)  # While the lock is still ours.
         finally:
             os.close(self._fd)
-        if self._created and not self._size:
+        if unused and sys.platform == "win32":
             os.unlink(self.path)
 
-    def _lock(self, wait_s: float) -> None:
-        deadline = time.monotonic() + wait_s
+    def _lock(self, deadline: float) -> None:
         while not _try_lock(self._fd):
             if time.monotonic() >= deadline:
                 raise TrueFactError(

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from truefact.log.reader import Entry, Flaw, LogReader, Run
 from truefact.terminal.text import counted
 
+TYPESCRIPT_REMARK = "the TypeScript tool's records have no seal, so a cut tail would not show"
+
 
 class Integrity:
     """What reading has shown so far."""
@@ -68,5 +70,5 @@ class Integrity:
         if self.reader.signed and not self.reader.public_key:
             remarks.append("without --pubkey, nothing shows who signed it")
         if self.ends_in_typescript:
-            remarks.append("the TypeScript tool's records have no seal, so a cut tail would not show")
+            remarks.append(TYPESCRIPT_REMARK)
         return remarks

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 KEY_VARIABLE = "TRUEFACT_SIGNING_KEY"
 _MAKE_ONE = "Make a pair with `truefact keygen PATH`."
+# PEM's armour, the same in base64, and how every ed25519 private key opens. None is ever echoed as a path.
+_KEY_MARKS = ("-----", "LS0tLS1", "MC4CAQAw")
 
 KeySource = str | os.PathLike[str]
 
@@ -28,6 +30,8 @@ def forget_signing_key() -> None:
 
 def load_signing_key(source: KeySource | None) -> "Ed25519PrivateKey | None":
     """From PEM text or a path; with neither, from the environment; None if that is unset too."""
+    if source == "":
+        raise TrueFactError("the signing key is empty", "Give PEM text or a path; is a variable unset?")
     source = source or os.environ.get(KEY_VARIABLE)
     if not source:
         return None
@@ -100,7 +104,6 @@ def write_key_pair(path: str) -> None:
 def _pem(source: KeySource, what: str) -> tuple[bytes, str]:
     """The PEM, and a name for it that is safe to print."""
     text = os.fspath(source)
-    # "MC4CAQAw" opens every ed25519 private key, so a key pasted without its armour is not echoed as a path.
-    if "-----" in text or "MC4CAQAw" in text:
+    if any(mark in text for mark in _KEY_MARKS):
         return text.replace("\\n", "\n").encode(errors="replace"), what
     return read_text(text, what).encode(errors="replace"), f"{what} {text}"

@@ -1,6 +1,7 @@
 """What never reaches the log: credentials, tokens, keys, email addresses, and fields the user names."""
 
 import re
+from base64 import b64decode
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,7 @@ REDACTED = "[redacted]"
 _SECRET_NAME = re.compile(
     r"token|secret|passw|passphrase|passcode|credential|signature|session|cookie|csrf|xsrf|nonce|jwt|bearer"
     r"|assertion|verifier|authoriz|saml|(?:api|access|private|auth|license|app|write)[-_]?key|sessid"
+    r"|pwd|(?:auth|access|reset|verify|verification|confirmation|otp)(?:code|key)"
     r"|(?:^|[^a-z])(?:key|sig|sid|auth|pass|pwd|pw|pin|otp|code|state|ticket|hmac|hash|ssn|cvv|cvc)$",
     re.IGNORECASE,
 )
@@ -20,7 +22,10 @@ _SECRET_NAME = re.compile(
 _CREDENTIAL = (
     r"pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[-_]?key|authorization|cookie"
 )
-_CREDENTIAL_KEY = re.compile(rf"(?:{_CREDENTIAL})(?:[-_]?(?:hash|digest))?$", re.IGNORECASE)
+_CREDENTIAL_KEY = re.compile(
+    rf"(?:{_CREDENTIAL}|pwd|cvv|cvc)(?:[-_]?(?:hash|digest|confirm|confirmation|again|repeat|\d))?\]?$",
+    re.IGNORECASE,
+)
 _ASSIGNED_CREDENTIAL = re.compile(
     rf"""((?:{_CREDENTIAL})(?:["']\s?[:=]\s?|\s?=\s?|:\s?(?=["']|[^\s\d]{{0,64}}\d)))"""
     r"""(?!\[redacted\]|["']?\*)("[^"]*"|'[^']*'|[^\s"'&,;)}#]+)""",
@@ -30,18 +35,33 @@ _URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/?#]+@")
 _PARAMETER = re.compile(r"([?&#;])([^\s?&#;=]{1,200})=([^\s&#\"<>]*)")
 _KNOWN_SECRET = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|$)"
-    r"|\b(?:Bearer|Basic) (?=[A-Za-z]{0,64}[\d._~+/=-]|[A-Za-z]{20})[\w.~+/=-]{8,}"
+    r"|\b[Bb]earer (?=[A-Za-z]{0,64}(?:[\d_~+/=-]|\.\w)|[A-Za-z]{20})[\w.~+/=-]{8,}"
     r"|(?<![\w-])eyJ[\w-]{6,}\.[\w-]{4,}\.[\w-]*"
-    r"|(?<![A-Za-z0-9])(?:[sr]k_(?:live|test)_|sk-|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_"
-    r"|AIza|ya29\.|shp(?:at|ss)_)(?=[\w-]{0,64}[\dA-Z])[\w-]{10,}"
+    r"|(?<![A-Za-z0-9])(?:[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|ya29\."
+    r"|shp(?:at|ss)_|sk-(?:ant|proj|live|test)-)[\w-]{8,}"
+    # Slugs and names begin with these too, so more must show that it is a key.
+    r"|(?<![\w-])(?:sk-|hf_|npm_)(?=[A-Za-z0-9]{20}|(?=[a-z]{0,20}[\dA-Z])[A-Za-z0-9]{10})[\w-]+"
+    r"|(?:(?<=[/_-]reset/)|(?<=reset[_-]password/)|(?<=/token/)|(?<=/magic-link/))"
+    r"(?=[\w-]{0,64}\d)[\w-]{12,}"
     r"|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"
     r"|(?<=_secret_)[A-Za-z0-9]{10,}"
 )
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+(?:@|%40|%2540)[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}\.[^\W\d_]{2,}")
+_BASIC = re.compile(r"\bBasic (?![A-Z]?[a-z]+\b)([A-Za-z0-9+/]{8,})=*")
+_EMAIL = re.compile(
+    r"(?<![\w.+%-])[\w.+%-]+(?:@|%40|%2540)(?!\dx\.(?:png|jpe?g|gif|webp|avif)\b)"
+    r"(?:[\w-]{1,63}+\.){1,9}[^\W\d_]{2,}"
+)
 _LONG_WORD = re.compile(r"[A-Za-z0-9_-]{24,}")
-_HEX_RUN = re.compile(r"[0-9a-fA-F]{32}")
-_CHARACTER_RUN = re.compile(r"[a-z]+|[A-Z][a-z]*|\d+")
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_HEX_RUN = re.compile(r"[0-9a-fA-F]{32,}")
+_BEFORE_A_COMMIT = ("/commit/", "/commits/", "/blob/", "/tree/")
+_SCRAP = re.compile(
+    r"(?<=[A-Za-z])\d+(?=[A-Za-z])"  # digits between letters
+    r"|(?<=[a-z\d])[A-Z](?![a-z])"  # a capital that begins no word
+    r"|(?<=\d)[a-z]{1,2}(?![a-z])"  # a stub after digits
+    r"|(?<=[A-Z])[b-df-hj-np-tv-xz]+(?![a-z])"  # a word with no vowel
+)
+# UUIDs and ULIDs name things; they do not unlock them.
+_ID = re.compile(r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|(?<![^_-])01[0-9A-HJKMNP-TV-Z]{24}$")
 
 
 class Redactor:
@@ -57,7 +77,7 @@ class Redactor:
 
     def masks(self, name: str) -> bool:
         """Whether a field or key of this name has its value masked."""
-        return bool(_CREDENTIAL_KEY.search(name)) or self._is_named(name)
+        return names_a_credential(name) or self._is_named(name)
 
     def mask_fields(self, data: Any) -> Any:
         """A user's JSON data, with the value of each masked key starred out at any depth."""
@@ -80,9 +100,9 @@ class Redactor:
             text = _PARAMETER.sub(self._scrub_parameter, text)
         if "@" in text or "%" in text:
             text = _EMAIL.sub(REDACTED, text)
-        text = _KNOWN_SECRET.sub(REDACTED, text)
+        text = _BASIC.sub(_scrub_basic, _KNOWN_SECRET.sub(REDACTED, text))
         text = _ASSIGNED_CREDENTIAL.sub(rf"\1{REDACTED}", text)
-        return _LONG_WORD.sub(lambda word: REDACTED if _looks_random(word[0]) else word[0], text)
+        return _LONG_WORD.sub(_scrub_word, text)
 
     def _scrub_parameter(self, parameter: re.Match[str]) -> str:
         separator, name, value = parameter.groups()
@@ -114,20 +134,33 @@ def starred(value: Any) -> Any:
     return None if value is None else "*" * len(str(value))
 
 
+def names_a_credential(name: str) -> bool:
+    return _CREDENTIAL_KEY.search(name) is not None
+
+
+def _scrub_word(found: re.Match[str]) -> str:
+    word = found[0]
+    if _looks_random(_HEX_RUN.sub("", _ID.sub("", word))):
+        return REDACTED
+    is_commit = found.string.endswith(_BEFORE_A_COMMIT, 0, found.start())
+    return word if is_commit else _HEX_RUN.sub(REDACTED, word)
+
+
 def _looks_random(word: str) -> bool:
-    """Tokens switch between cases and digits far more often than names and slugs do. UUIDs are ids."""
-    if _HEX_RUN.search(word):
-        return True
-    word = _UUID.sub("", word)
-    if len(word) < 24 or (word.islower() and max(map(len, re.split("[-_]", word))) < 26):
+    """Names and slugs are made of syllables, with a number here and there. Tokens are made of scraps."""
+    pieces = re.split("[-_]", word)
+    longest = max(map(len, pieces))
+    # Lower case and no longer than this is how databases write ids.
+    if len(word) < 24 or longest < (26 if word.islower() else 9):
         return False
-    runs = _CHARACTER_RUN.findall(word)
-    return not word.replace("_", "").isalpha() and len(runs) * 3.5 > len(word) and _has_mixed_runs(word, runs)
+    scraps = sum(len(_SCRAP.findall(piece)) for piece in pieces if len(piece) > 4)
+    in_one_case = longest >= 24 and (word.islower() or word.isupper())
+    return scraps >= 2 if in_one_case else scraps * 7 > len(word)
 
 
-def _has_mixed_runs(word: str, runs: list[str]) -> bool:
-    """False for dates and SHOUTED_NAMES, whose runs are short for other reasons."""
-    return sum(run.isdigit() for run in runs) * 2 <= len(runs) + 1 and not (word.isupper() and "_" in word)
+def _scrub_basic(found: re.Match[str]) -> str:
+    """HTTP's `Basic user:password`, and not "Basic information"."""
+    return REDACTED if b":" in b64decode(found[1][: len(found[1]) // 4 * 4]) else found[0]
 
 
 def _field_pattern(field: str | re.Pattern[str]) -> re.Pattern[str]:

@@ -7,7 +7,7 @@ import msgspec
 
 from truefact.log.canonical import MAX_SAFE_INTEGER, canonical
 from truefact.log.records import MAX_LINE_BYTES, Record
-from truefact.log.redact import Redactor
+from truefact.log.redact import REDACTED, Redactor, names_a_credential, starred
 
 MAX_TEXT = 8192
 _MAX_DEPTH = 64
@@ -42,8 +42,10 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
             for key, item in value.items():
                 name = clean_text(str(key))
                 plain = plain and name.isascii()
+                if isinstance(item, str) and item != REDACTED and names_a_credential(name):
+                    item = starred(item)
                 while name in cleaned:  # Two keys can redact to the same text.
-                    name += "'"
+                    name += f" ({len(cleaned) + 1})"
                 cleaned[name] = clean(item, depth + 1)
             return cleaned
         if isinstance(value, list | tuple):
@@ -62,8 +64,8 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
     stored = {key: value if key in _OWN_FIELDS else clean(value, 1) for key, value in record.items()}
     stored.update(chain_fields)
     body = _encode_sorted(stored) if plain else canonical(stored)
-    if len(body) > MAX_LINE_BYTES - 1024:
-        stored = {key: value for key, value in stored.items() if not isinstance(value, dict | list)}
-        stored["evidence"] = {"omitted": "too large to store"}
+    while len(body) > MAX_LINE_BYTES - 1024:
+        largest = max(stored, key=lambda key: len(canonical(stored[key])))
+        stored[largest] = {"omitted": "too large to store"}
         body = canonical(stored)
     return stored, body

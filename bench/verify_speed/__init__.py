@@ -1,0 +1,1 @@
+"""`truefact verify` beside a plain Node script that makes the same check."""

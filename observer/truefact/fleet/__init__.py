@@ -1,0 +1,1 @@
+"""Many logs rolled up into counts and rates."""

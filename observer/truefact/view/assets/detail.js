@@ -1,0 +1,115 @@
+// Everything about one step.
+
+const stepLink = (step) => Object.assign(el("a", `step ${step.seq}`), { href: `#step-${step.seq}` });
+
+function showDetail(step, log, moves) {
+  const detail = byId("detail");
+  detail.scrollTop = 0;
+  if (!step) {
+    const onlyRun = !log.steps.length && log.runs.length > 0 && section("This run", runFacts(log.runs.at(-1), log));
+    return fill(detail, onlyRun || el("p.empty", "No step is selected."));
+  }
+  const { record } = step;
+  const run = log.runs[step.run];
+  const warnings = notices(step, log).flat().filter(Boolean);
+  const claim = record.agent_claim ?? (isProblem(step) ? run.claim : null);
+  fill(
+    detail,
+    el(
+      "div",
+      topLine(step, moves),
+      el("h2", nameOf(step)),
+      record.kind !== "claim" && el("p.why", sentence(whyOf(step)), " ", record.reason && el("span.tag.other", text(record.reason).slice(0, 40))),
+    ),
+    warnings.length > 0 && el("div.notices", warnings),
+    record.kind === "gap" && gapFacts(step),
+    evidenceSections(step, log.images),
+    claim != null && claimBox(claim, claim === run.claim ? run.verdict : record.verdict, claim === run.claim),
+    folded(log.runs.length > 1 ? `Run ${step.run + 1} of ${log.runs.length}` : "This run", () => runFacts(run, log)),
+    folded(`Record at line ${step.line}`, () => jsonBlock(record)),
+  );
+}
+
+function topLine(step, { previous, next }) {
+  const copy = button("Copy link", async () => {
+    const link = `${location.href.split("#")[0]}#step-${step.seq}`;
+    try {
+      await navigator.clipboard.writeText(link);
+      fill(copy, "Copied");
+    } catch {
+      prompt("Link to this step", link);
+    }
+  });
+  return el(
+    `div.topline.${step.tone}`,
+    el(
+      "div.place",
+      icon(step.tone),
+      el("span.toned", labelOf(step)),
+      stepLink(step),
+      el("span.soft", exactClock(step.time)),
+    ),
+    copy,
+    button("↑", previous, { ariaLabel: "Previous step", disabled: !previous }),
+    button("↓", next, { ariaLabel: "Next step", disabled: !next }),
+  );
+}
+
+function notices(step, { chain, flaws }) {
+  const { record } = step;
+  const notice = (tone, ...words) => el(`p.notice.${tone}`, words);
+  const unverified = chain.brokenAt !== null && step.line >= chain.brokenAt;
+  const flaw = flaws[step.line] ? `This line ${flaws[step.line]}.` : `The chain broke at line ${chain.brokenAt}, before this one.`;
+  return [
+    unverified && notice("did-not-land", el("b", "Unverified. "), flaw),
+    step.supersededBy && notice("other", `This said ${text(record.verdict)}, and no longer counts. The last word is `, stepLink(step.supersededBy), "."),
+    step.correctedBy && notice("landed", "Corrected by ", stepLink(step.correctedBy), ", which landed."),
+    record.kind === "write" && [
+      step.supersedes.map((other) => notice("other", "Replaces ", stepLink(other), `, which said ${text(other.record.verdict)}.`)),
+      step.corrects.map((other) => notice("landed", "Corrects the failure at ", stepLink(other), ".")),
+    ].flat(),
+    record.possibleDuplicate === true && notice("inconclusive", el("b", "Possible duplicate. "), "The same write was sent before, and may have applied twice."),
+    record.retryable === true && notice("other", "Safe to repeat: it cannot apply twice."),
+    record.userAction === false && notice("other", "No user action was seen before it."),
+    step.tone === "other" && record.verdict && notice("other", "Only writes count towards the run’s verdict."),
+  ];
+}
+
+function gapFacts({ record, time }) {
+  const until = instant(record.until);
+  return facts([["From", exactClock(time)], ["Until", exactClock(until)], ["Length", duration(until - time)], ["Target", mono(record.target)]]);
+}
+
+function claimBox(claim, verdict, ofRun) {
+  const { success, message } = isObject(claim) ? claim : { message: claim };
+  const contradicted = success === true && verdict === "did-not-land";
+  return el(
+    "section.untrusted",
+    el("h3", `The agent’s claim${ofRun ? " for the run" : ""} · untrusted`),
+    el("p", el("b", claimWords(claim)), message ? [": ", el("q", text(message))] : "."),
+    el(
+      "p.soft",
+      contradicted && el("span.toned.did-not-land", "The evidence says otherwise. "),
+      "The claim played no part in the verdict.",
+    ),
+  );
+}
+
+function runFacts(run, log) {
+  const [started, ended] = [instant(run.started), instant(run.ended)];
+  return facts([
+    ["Verdict", WORDS[run.verdict] + (run.open ? " (no seal)" : "")],
+    ["Writes", pairsText(run.counts, ": ").join(", ")],
+    ["Excluded", pairsText(run.excluded, ": ").join(", ")],
+    ["Out of scope", pairsText(run.outOfScope, ": ").join(", ")],
+    ["Actor", pairsText(run.actor, "=").join(", ")],
+    ["Started", day(started) && `${day(started)} ${clock(started)} UTC`],
+    ["Length", duration(ended - started)],
+    ["Source", run.source],
+    ["Browser", run.browser],
+    ["Settings", isEmpty(run.settings) ? null : mono(run.settings)],
+    ["Run id", mono(run.run)],
+    ["Head of the log", mono(log.chain.head)],
+    ["Page made by", `TrueFact ${log.version}`],
+  ]);
+}

@@ -1,0 +1,61 @@
+// The top of the page: what the log is, its verdict, and the state of its chain.
+
+function showSummary(log) {
+  showAbout(log);
+  showVerdict(log);
+  showChain(log.chain);
+}
+
+const pairsText = (pairs, between) => Object.entries(object(pairs)).map(([key, value]) => key + between + text(value));
+
+function showAbout({ name, runs, steps }) {
+  const started = instant(runs[0]?.started) || steps[0]?.time;
+  const ended = instant(runs.at(-1)?.ended) || steps.at(-1)?.time;
+  const parts = [
+    day(started) && `${day(started)} ${clock(started)} UTC`,
+    ended > started && duration(ended - started),
+    runs.length === 1 ? pairsText(runs[0].actor, "=").join(", ") : counted(runs.length, "run"),
+    runs.length === 1 && text(runs[0].browser),
+  ];
+  fill(byId("about"), el("b", name), parts.filter(Boolean).map((part) => ` · ${part}`.slice(0, 200)));
+}
+
+function showVerdict({ runs, verdict, chain }) {
+  const sum = (take) => runs.reduce((total, run) => total + take(run), 0);
+  const [landed, failed, unsure] = ["landed", "did-not-land", "inconclusive"].map((key) => sum((run) => run.counts[key]));
+  const [corrected, gaps] = [sum((run) => run.corrected), sum((run) => run.gaps)];
+  const writes = landed + failed + unsure;
+  const idle = sum((run) => !Object.values(run.counts).some(Boolean));
+  const counts = [
+    `${number(landed)} of ${counted(writes, "write")} landed`,
+    failed && `${number(failed)} did not` + (corrected ? ` (${number(corrected)} corrected later)` : ""),
+    unsure && `${number(unsure)} inconclusive`,
+  ];
+  const findings = [
+    writes ? counts.filter(Boolean).join(", ") : "no writes were seen, which is not a success",
+    gaps && `${counted(gaps, "gap")} in observation`,
+    writes && idle && `${counted(idle, "run")} saw no writes`,
+    sum((run) => run.lostFailure) && "a seal counts a failed write whose record is missing",
+    chain.unsealed && "the log may have been cut short",
+  ];
+  const tone = chain.problem ? "inconclusive" : verdict;
+  const heading = chain.problem ? "Cannot be trusted" : WORDS[verdict];
+  const said = (chain.problem ? "As it now reads: " : "") + findings.filter(Boolean).map(sentence).join(" ");
+  fill(byId("verdict"), icon(tone), el("div", el("h1", heading), el("p", said)));
+  byId("verdict").className = tone;
+}
+
+function showChain({ problem, unsealed, sealed, signing, records, head, remarks }) {
+  const tone = problem ? "did-not-land" : unsealed || !records ? "inconclusive" : "landed";
+  const state = ["Chain intact", sealed && "sealed", unsealed && "not sealed", signing].filter(Boolean).join(" · ");
+  const ending = Object.assign(el("code", `${text(head).slice(0, 24)}…`), { title: text(head) });
+  const lines = problem
+    ? [el("p", sentence(problem))]
+    : [
+        records > 0 && el("p", `${counted(records, "record")}, checked when this page was made.`),
+        records > 0 && el("p", "Head ", ending),
+        el("p", [unsealed, ...remarks].filter(Boolean).map(sentence).join(" ")),
+      ];
+  const heading = problem ? "Chain broken" : records ? state : "The log is empty";
+  fill(byId("chain"), icon(tone), el("div", el("h2", heading), lines)).className = tone;
+}

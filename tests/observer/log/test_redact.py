@@ -1,0 +1,132 @@
+import random
+import re
+import string
+
+import pytest
+
+from truefact.errors import TrueFactError
+from truefact.log.redact import Redactor
+
+scrub = Redactor().scrub
+HEX = "9f86d081884c7d659a2feaa0c55ad015"
+
+
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ("https://ann:hunter2@shop.example/a", "https://shop.example/a"),
+        ("/a?page=2&access_token=abc#top", "/a?page=2&access_token=[redacted]#top"),
+        ("/a#id_token=abc&x=1", "/a#id_token=[redacted]&x=1"),
+        (
+            "/a?apiKey=abc&authCode=7&X-Amz-Signature=f",
+            "/a?apiKey=[redacted]&authCode=[redacted]&X-Amz-Signature=[redacted]",
+        ),
+        ("/a?user%5Bpassword%5D=abc", "/a?user%5Bpassword%5D=[redacted]"),
+        ("/a;jsessionid=A1", "/a;jsessionid=[redacted]"),
+        ("/in?next=%2Freset%3Ftoken%3Dabc", "/in?next=[redacted]"),
+        ("/u?to=ann%2Bshop%40mail.example", "/u?to=[redacted]"),
+        ("sent to ann.lee+x@mail.co.uk.", "sent to [redacted]."),
+        ('{"password": "two words"}', '{"password": [redacted]}'),
+        ("Authorization was Bearer abc.def.123", "Authorization was [redacted]"),
+        ("with Basic YW5uOmh1bnRlcjI=", "with [redacted]"),
+        ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOjF9.c2ln", "[redacted]"),
+        ("key sk_" + "live_abcdefghijkl", "key [redacted]"),
+        ("key sk-" + "abc123def456", "key [redacted]"),
+        ("AKIA" + "IOSFODNN7EXAMPLE", "[redacted]"),
+        ("-----BEGIN PRIVATE KEY-----\nabc\n-----END PRIVATE KEY----- ok", "[redacted] ok"),
+        (f"/share/Team-Notes-{HEX}", "/share/Team-Notes-[redacted]"),
+        ("/password-reset/0b9e4c1e-7a55-4c0e-9d1b-2f6a8c3d5e7f", "/password-reset/[redacted]"),
+    ],
+)
+def test_a_secret_goes_and_the_rest_stays(text, stored):
+    assert scrub(text) == stored
+    assert scrub(stored) == stored
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "https://shop.example/api/v2/orders/1234567/items?page=2&sort=price&author=lee",
+        "/orders/0b9e4c1e-7a55-4c0e-9d1b-2f6a8c3d5e7f",
+        "/orders/order_0B9E4C1E-7A55-4C0E-9D1B-2F6A8C3D5E7F/pay",
+        "/orders/507f1f77bcf86cd799439011",
+        "/orders/01ARZ3NDEKTSV4RRFFQ69G5FAV",
+        f"/repo/commit/{HEX}3bf4f1b2",
+        "/p/iPhone-15-Pro-Max-256GB-Blue-A3106",
+        "/wiki/The_Lord_of_the_Rings_2001_film",
+        "/news/sk-telecom-2024-annual-report",
+        "/blog/2026-09-22-how-to-do-it-in-10-easy-steps",
+        "/img/logo@2x.png",
+        "/npm/@scope/name@18.2.0",
+        "/rpc/getUserByIdAndOrganizationIdOrNull",
+        "/rpc/Donaudampfschifffahrtsgesellschaft",
+        "ERR_HTTP2_INADEQUATE_TRANSPORT_SECURITY",
+        "npm_config_registry_2",
+        "Basic information. Bearer instruments. Your password: too short",
+        "2026-09-22T12:00:00.000Z",
+    ],
+)
+def test_ordinary_paths_slugs_and_ids_are_kept(text):
+    assert scrub(text) == text
+
+
+@pytest.mark.parametrize(
+    "alphabet",
+    [string.ascii_letters + string.digits + "-_", string.ascii_lowercase + string.digits, "0123456789abcdef"],
+)
+def test_nearly_every_random_token_in_a_path_goes(alphabet):
+    chance = random.Random(1)
+    tokens = ["".join(chance.choices(alphabet, k=32)) for _ in range(1000)]
+    assert sum(token in scrub(f"/invite/{token}") for token in tokens) <= 10
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "a",
+        "a.",
+        "a@",
+        "%40",
+        "%40a.",
+        "?a",
+        "?a=",
+        "://a",
+        "token='",
+        'token: "',
+        "eyJa",
+        "Bearer a",
+        "Basic A",
+        "aB1-",
+        "1",
+        "sk-",
+    ],
+)
+def test_hostile_text_is_scrubbed_in_linear_time(unit):
+    """At this length, a pattern that took quadratic time would run into the suite's timeout."""
+    assert scrub(unit * (200_000 // len(unit)) + " ann@mail.example").endswith("[redacted]")
+
+
+def test_named_fields_are_starred_at_any_depth_and_keep_their_length():
+    redactor = Redactor(["SSN", "/^card/", re.compile("iban")])
+    data = {
+        "a": [{"ssn": "12345", "cardNumber": 4242, "my_iban": {"x": "ab"}}],
+        "user[ssn]": "1",
+        "ssnx": "1",
+    }
+    assert redactor.mask_fields(data) == {
+        "a": [{"ssn": "*****", "cardNumber": "****", "my_iban": {"x": "**"}}],
+        "user[ssn]": "*",
+        "ssnx": "1",
+    }
+    assert redactor.scrub("/a?cardNumber=4242&b=1") == "/a?cardNumber=****&b=1"
+
+
+def test_passwords_are_masked_under_the_names_that_forms_give_them():
+    masks = Redactor().masks
+    assert all(map(masks, ["password", "user[password]", "password2", "password_confirmation", "apiKey"]))
+    assert not any(map(masks, ["password_changed_at", "tokens", "state", "name"]))
+
+
+def test_a_bad_pattern_is_refused_by_name():
+    with pytest.raises(TrueFactError, match=r"/\(/ is not a valid regular expression"):
+        Redactor(["/(/"])
