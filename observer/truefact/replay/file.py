@@ -122,6 +122,6 @@ class CaptureFile:
 
     def _as_utf8(self, data: bytes) -> bytes:
         encoding = json.detect_encoding(data)
-        if encoding.startswith("utf-8"):
-            return data.removeprefix(b"\xef\xbb\xbf")
-        return data.decode(encoding, errors="replace").encode()
+        if encoding != "utf-8":
+            data = data.decode(encoding, errors="replace").encode()
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

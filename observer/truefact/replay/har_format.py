@@ -12,7 +12,7 @@ from truefact.replay.capture import LAST_TIME
 
 class Pair(Struct, frozen=True):
     name: str = ""
-    value: str | int | None = None
+    value: str | int | float | bool | None = None
 
 
 class Content(Struct, frozen=True, rename="camel"):

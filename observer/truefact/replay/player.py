@@ -30,6 +30,7 @@ class Player:
             if isinstance(event, events.Finished | events.Failed) and event.id in self._wanted:
                 self._give_reply_body(event.id)
         self._give_bodies_asked_before(self._now)
+        self._feed(events.Tick(self._now + STRAGGLER_S))  # What waits for a trailing event has heard all.
         self._feed(events.End(self._now, "the capture ended"))
         self.findings.extend(self._capture.gaps)
 

@@ -40,7 +40,7 @@ await send("POST", "CLOSED/api/refused"); await send("PUT", "OTHER/api/denied");
 navigator.sendBeacon("/api/seen", "1");
 const socket = new WebSocket(`ws://${location.host}/socket`);
 socket.onopen = () => socket.send('{"jsonrpc":"2.0","id":1,"method":"createNote","params":{"title":"x"}}');
-socket.onmessage = () => setTimeout(() => location = "/form", PAUSE);
+socket.onmessage = () => ONWARD(() => location = "/form");
 }</script>"""
 
 
@@ -48,7 +48,7 @@ def _form(action, above=""):
     return (
         f'{above}<form method="post" action="{action}"><input name="title" value="Note {len(action)}">'
         "<button>Save</button></form>"
-        "<script>onload = () => setTimeout(() => document.forms[0].submit(), PAUSE)</script>"
+        "<script>onload = () => ONWARD(() => document.forms[0].submit())</script>"
     )
 
 
@@ -112,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving(pause_ms=0):
-    """Yields the URL to open. The tour is over once a password field shows."""
+    """Yields the URL to open. Without a pause, each of the four pages waits for a call of `window.go`."""
     with ExitStack() as stack:
         closed = stack.enter_context(socket.socket())
         closed.bind(("127.0.0.1", 0))
@@ -122,7 +122,7 @@ def serving(pause_ms=0):
             server.names = {
                 "OTHER": f"http://127.0.0.1:{other.server_port}",
                 "CLOSED": f"http://127.0.0.1:{closed.getsockname()[1]}",
-                "PAUSE": str(pause_ms),
+                "ONWARD": f"(go => setTimeout(go, {pause_ms}))" if pause_ms else "(go => window.go = go)",
             }
             threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
             stack.callback(server.shutdown)

@@ -1,0 +1,93 @@
+"""Captures written by the real tools, all from the same tour of writes."""
+
+import json
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.observer.replay import tour
+from tests.observer.replay.captures import toured
+from tests.support.commands import last_words
+
+EVERYWHERE = "--api-origins", "*"
+EXPECTED = dict(tour.VERDICTS)
+
+
+def verdicts(writes):
+    return {urlsplit(write["evidence"]["network"]["url"]).path: write["verdict"] for write in writes}
+
+
+def test_a_devtools_har_gives_every_verdict(replay):
+    replayed = replay(toured("devtools.har"), *EVERYWHERE)
+    assert list(verdicts(replayed.writes).items()) == tour.VERDICTS
+    assert len(replayed.writes) == len(EXPECTED)
+    assert replayed.records[-1]["excluded"] == {"beacon": 1}
+
+
+def test_a_firefox_har_is_open_about_the_errors_and_socket_messages_that_it_lacks(replay):
+    replayed = replay(toured("firefox.har"), *EVERYWHERE)
+    expected = EXPECTED | {"/api/refused": "inconclusive", "/api/seen": "landed"}
+    del expected["/socket"]
+    assert verdicts(replayed.writes) == expected
+    assert replayed.gaps == ["socket-not-judged"]
+
+
+def test_chromedrivers_log_is_judged_without_bodies_and_says_so(replay):
+    replayed = replay(toured("chromedriver.json"), *EVERYWHERE)
+    assert verdicts(replayed.writes) == EXPECTED | {
+        "/api/envelope": "landed",
+        "/form/invalid": "inconclusive",
+    }
+    assert "lacks 13 of the 13 reply bodies" in replayed.err
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda log: {"value": log},
+        lambda log: [json.loads(each["message"]) for each in log],
+        lambda log: [json.loads(each["message"])["message"] for each in log],
+        lambda log: "\n".join(each["message"] for each in log).encode(),
+    ],
+    ids=["as WebDriver's reply", "unwrapped once", "unwrapped twice", "as lines"],
+)
+def test_chromedrivers_log_reads_the_same_however_it_was_saved(replay, saved):
+    log = json.loads(toured("chromedriver.json"))
+    assert replay(saved(log)).reasons == replay(log).reasons != []
+
+
+@pytest.mark.parametrize("name", ["devtools.har", "firefox.har", "chromedriver.json"])
+def test_an_iframe_does_not_take_over_its_pages_scope(replay, name):
+    replayed = replay(toured(name))
+    assert {"/api/created", "/api/broken"} <= set(verdicts(replayed.writes))
+    assert sum(replayed.records[-1]["outOfScope"].values()) == 2
+
+
+def test_playwrights_hars_agree_with_watch_on_the_same_traffic(replay, browser, start_watch, tmp_path):
+    watch = start_watch(*EVERYWHERE)
+    with tour.serving() as url, browser.new_context(record_har_path=tmp_path / "inline.har") as context:
+        with context.tracing.start_har(tmp_path / "zipped.zip", mode="minimal"):
+            take_tour(context.new_page(), url)
+        watch.stop()
+    shutil.unpack_archive(tmp_path / "zipped.zip", tmp_path / "beside")
+    assert verdicts(last_words(watch.records())) == EXPECTED
+    for name in "inline.har", "zipped.zip", "beside/har.har":
+        replayed = replay(tmp_path / name, *EVERYWHERE)
+        # Playwright leaves preflights out.
+        assert verdicts(replayed.writes) == EXPECTED | {"/api/denied": "inconclusive"}, name
+
+
+def take_tour(page, url):
+    page.set_default_timeout(60_000)
+    responses = []
+    page.on("response", lambda response: responses.append(response))
+    page.goto(url)
+    for _ in range(4):
+        page.wait_for_function("!!window.go")
+        while responses:  # Playwright loses the bodies that it has not fetched when the page leaves.
+            if (response := responses.pop()).status == 200:
+                response.body()
+        with page.expect_navigation():
+            page.evaluate("setTimeout(window.go)")
+    responses[-1].body()
