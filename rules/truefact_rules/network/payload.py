@@ -33,7 +33,7 @@ def parse_json(data: bytes | str | None) -> Any:
     except RecursionError:
         return None
     except ValueError:
-        return _parse_leniently(data) if data.startswith((b"{", b"[")) else None
+        return _parse_leniently(data) if data[:64].lstrip().startswith((b"{", b"[")) else None
 
 
 def _parse_leniently(data: bytes) -> Any:

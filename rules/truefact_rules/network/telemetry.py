@@ -7,6 +7,7 @@ from typing import Any
 from truefact_rules.network.dialects.names import vocabulary, words_of
 from truefact_rules.network.http import Request
 from truefact_rules.network.payload import dig, fold, folded, list_at, object_at, parse_json, text_at
+from truefact_rules.network.urls import origin_of
 from truefact_rules.verdict import Exclusion
 
 _REPORT_TYPES = ("application/csp-report", "application/reports+json", "application/expect-ct-report+json")
@@ -25,13 +26,14 @@ _TOKEN_PATH = re.compile(
 _WEB_VITALS = vocabulary("CLS FCP FID INP LCP TTFB Next.js-hydration Next.js-render")
 
 # Home-made collectors: a path that only telemetry has needs one mark in the body, and a common one more.
-_OWN_WORDS = vocabulary(
-    "analytics telemetry rum vitals beacon pageview pageviews impressions clientlog jserror"
-)
+_OWN_WORDS = vocabulary("analytics telemetry rum vitals beacon pageview pageviews  impressions")
 _COMMON_WORDS = vocabulary(
     "event events log logs logger logging track tracking collect metric metrics stats error errors exception"
     " exceptions perf performance timing timings monitoring hit hits visit visits ingest batch"
 )
+_BROWSER_WORDS = vocabulary("js javascript frontend browser")
+_CLIENT_REPORTS = (["client", "error"], ["client", "errors"], ["client", "log"], ["client", "logs"])
+_SETTINGS_WORDS = vocabulary("settings preferences config")
 _EVENT_KEYS = ("event", "eventname", "eventtype", "type", "name", "action", "kind", "metric", "e", "t", "n")
 _BROWSER_EVENTS = vocabulary(
     "pageview $pageview pageviewed pageload pageleave pagehide screenview view impression click scroll"
@@ -40,7 +42,7 @@ _BROWSER_EVENTS = vocabulary(
 )
 _BROWSER_FACTS = vocabulary(
     "useragent ua referrer referer viewport screen screenwidth screenresolution anonymousid visitorid"
-    " distinctid sessionid pageurl pathname href loadtime ttfb lcp cls fcp domcontentloaded lineno colno"
+    " distinctid pageurl pathname href loadtime ttfb lcp cls fcp domcontentloaded lineno colno"
 )
 _PAGE_KEYS = ("url", "path", "page")
 _LOG_LEVELS = vocabulary("trace debug info log warn warning error fatal")
@@ -94,6 +96,8 @@ def _is_from_vendor(request: Request, body: object) -> bool:
             and bool(event.keys() & {"delta", "id"})
         )
         or any(dig(event, "properties", key) for key in ("$lib", "mp_lib"))
+        or bool(event.get("api_key") and dig(event, "events", 0, "event_type"))  # Amplitude
+        or (request.path.endswith("/event") and event.keys() >= {"name", "url", "domain"})  # Plausible
         or bool(dig(event, "payload", "website") and dig(event, "payload", "hostname"))  # Umami
         or (request.path.endswith(("/matomo.php", "/piwik.php")) and "requests" in event)
         or _is_sentry_envelope(request.body or b"")
@@ -121,7 +125,6 @@ _VENDOR_PAYLOADS = tuple(
             "n u d",  # Plausible
             "idsite rec",  # Matomo
             "iKey data time",  # Application Insights
-            "api_key events",  # Amplitude
             "notifier events",  # Bugsnag
         ),
     )
@@ -130,26 +133,30 @@ _VENDOR_PAYLOADS = tuple(
 
 def _is_sentry_envelope(body: bytes) -> bool:
     """Lines of JSON, of which the first names the project or the SDK."""
-    head, newline, _ = body[:4000].partition(b"\n")
-    header = object_at(parse_json(head)) if newline and head.startswith(b"{") else {}
+    head, _, items = body[:4000].partition(b"\n")
+    header = object_at(parse_json(head)) if items.startswith(b"{") else {}
     return "dsn" in header or {"sent_at", "sdk"} <= header.keys()
 
 
 def _is_home_made(request: Request, body: object) -> bool:
-    segments = request.path.rstrip("/").split("/")[-2:]
-    last = words_of(segments[-1])
-    is_own = bool(_OWN_WORDS.intersection([*last, "".join(last)]))
-    is_common = bool(last) and last[-1] in _COMMON_WORDS
-    if not is_own and not is_common:
+    *parents, last = request.path[-200:].rstrip("/").split("/")
+    words = words_of(last.partition(".")[0])
+    if not words or (words[-1] not in _OWN_WORDS and words[-1] not in _COMMON_WORDS):
         return False
-    is_own = is_own or fold(segments[0]) in _OWN_WORDS
+    if _SETTINGS_WORDS.intersection(parents):
+        return False
+    if len(words) == 2 and (words[0] in _BROWSER_WORDS or words in _CLIENT_REPORTS):
+        return True
+    is_own = words[-1] in _OWN_WORDS or not _OWN_WORDS.isdisjoint(parents[-2:])
     batches = (list_at(body, key) for key in ("events", "batch", "logs", "metrics", "errors", "entries"))
     events = list_at(body) or next(filter(None, batches), [body])
-    shared = folded(object_at(body))
-    return all(_marks(shared | folded(object_at(event))) >= (1 if is_own else 2) for event in events[:5])
+    shared, origin = folded(object_at(body)), origin_of(request.url)
+    return all(
+        _marks(shared | folded(object_at(event)), origin) >= (1 if is_own else 2) for event in events[:5]
+    )
 
 
-def _marks(event: dict[str, Any]) -> int:
+def _marks(event: dict[str, Any], origin: str) -> int:
     """How much an object looks like something a script measured, rather than something a person wrote."""
     if event.keys() & _AUTHORED:
         return 0
@@ -158,9 +165,12 @@ def _marks(event: dict[str, Any]) -> int:
         return 2
     if text_at(event, "stack") or text_at(event, "stacktrace") or text_at(event, "error", "stack"):
         return 2
-    facts = len(_BROWSER_FACTS.intersection([*event, *folded(object_at(event, "context"))]))
-    is_named = bool(text_at(event, "event") or text_at(event, "eventname") or text_at(event, "metric"))
+    is_named = any(text_at(event, key) for key in ("event", "eventname"))
     is_logged = text_at(event, "level").lower() in _LOG_LEVELS
-    has_properties = is_named and bool(event.keys() & {"properties", "props"})
-    is_located = any(text_at(event, key).startswith(("/", "http")) for key in _PAGE_KEYS)
-    return facts + is_named + is_logged + has_properties + (is_located and "title" not in event)
+    marks = (
+        is_named or is_logged,
+        (is_named or is_logged) and not event.keys().isdisjoint(("properties", "props", "timestamp", "ts")),
+        any(text_at(event, key).startswith(("/", f"{origin}/")) for key in _PAGE_KEYS),
+        len(text_at(event, "sessionid")) >= 8,
+    )
+    return sum(marks) + len(_BROWSER_FACTS.intersection([*event, *folded(object_at(event, "context"))]))

@@ -40,7 +40,7 @@ def _operations(request: Request) -> list[Operation]:
 
 
 def _recognise(request: Request) -> Intent | None:
-    if request.resource_type == "Document" or request.method != "POST":
+    if request.resource_type == "Document":
         return None
     if not (operations := _operations(request)):
         return None

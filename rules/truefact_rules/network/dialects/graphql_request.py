@@ -10,6 +10,7 @@ from msgspec import Struct
 from truefact_rules.network.dialects.names import (
     background_by_name,
     exclusion_by_name,
+    has_writing_verb,
     operation_name,
     shared_exclusion,
 )
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
 _MAX_TOKENS = 5000
 _MAX_PARSED_LENGTH = 100_000
 _MAX_SELECTIONS = 500
-_OPENING = re.compile(r"(?:[\s,\ufeff]|#[^\n]*+)*+(?:(query|mutation|subscription|fragment)\b[^{]*+)?\{")
+_OPENING = re.compile(
+    r"(?:[\s,\ufeff]|#[^\n]*+)*+(?:(?:query|mutation|subscription|fragment)\b[^{]*+\{|\{\s*+[_A-Za-z.#])"
+)
 _MUTATION = re.compile(r"(?:^|[\s}])mutation\b\s*+(\w*)")
 _PERSISTED_KEYS = ("documentId", "doc_id", "queryId", "id")
 
@@ -61,7 +64,7 @@ def operation_in(payload: object, *, is_graphql_endpoint: bool) -> Operation | N
             return None
         if name.endswith("Mutation"):
             return Operation(name, background_by_name(name.removesuffix("Mutation")), (), variables)
-        reads = name.endswith(("Query", "Subscription")) and not name.lower().startswith(("save", "create"))
+        reads = name.endswith(("Query", "Subscription")) and not has_writing_verb(name)
         return Operation(name, Exclusion.READ if reads else exclusion_by_name(name), (), variables)
     if not _OPENING.match(text) and not (is_graphql_endpoint and _MUTATION.match(text)):
         return None

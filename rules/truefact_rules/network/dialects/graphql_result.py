@@ -59,6 +59,8 @@ def _judge_field(field: RootField, value: object, errors: list[Any], variables: 
     if isinstance(value, dict) and (judgement := _judge_object(field, value, own)):
         return judgement
     judgement = judge_result(value, [variables, dict(field.literals)], field.name)
+    if judgement is not CONFIRMED and {"status", "state"} >= object_at(value).keys() - {"__typename"} > set():
+        return unclear("the status may be the mutation's or the resource's")  # Its id was not asked for.
     if judgement is CONFIRMED and any(len(list_at(error, "path")) < 2 for error in own):
         return unclear("it has both a result and an error", own)
     return judgement
@@ -72,7 +74,7 @@ def _judge_object(field: RootField, value: dict[str, Any], errors: list[Any]) ->
     if members and all(_is_error_type(name, field) for name in members):
         return failed("the result is an error type", value)
     content = {key: item for key, item in value.items() if key not in _BOOKKEEPING}
-    if field.branches and not (members and all(_SUCCESS_TYPE.search(name[-80:]) for name in members)):
+    if field.branches and not (members and all(_is_success_type(name, field) for name in members)):
         asked_for = typename in dict(field.branches)
         if not (content or asked_for) or (len(field.branches) > 1 and content.keys() & {"message", "reason"}):
             return unclear("the result is a union member that may be an error", value)
@@ -81,6 +83,11 @@ def _judge_object(field: RootField, value: dict[str, Any], errors: list[Any]) ->
     if results and all(item is None for item in results) and (errors or not reports_errors):
         return unclear("the mutation's result is empty", errors)
     return None
+
+
+def _is_success_type(typename: str, field: RootField) -> bool:
+    """Named as a success, or after what the mutation makes, as Message is for sendMessage."""
+    return bool(_SUCCESS_TYPE.search(typename[-80:])) or set(words_of(typename)) <= set(words_of(field.name))
 
 
 def _is_error_type(typename: str, field: RootField) -> bool:

@@ -1,7 +1,7 @@
 """Inertia. Success and failure both redirect; the errors are props of the page that follows."""
 
-from truefact_rules.network.dialects.envelope import holds_error
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.network.dialects.marks import holds_error
 from truefact_rules.network.dialects.messages import message_in
 from truefact_rules.network.dialects.outcomes import ACCEPTED, one, unclear, unreadable
 from truefact_rules.network.dialects.redirects import judge_redirect

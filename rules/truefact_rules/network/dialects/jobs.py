@@ -58,6 +58,7 @@ def read_poll(reply: Reply) -> Judgement | None:
 def _layers(body: object) -> list[dict[str, object]]:
     """The objects that may describe the job, innermost first."""
     top = folded(object_at(body))
-    # An object with an id of its own is the job, and what it wraps is the job's payload.
-    wrapped = [] if "id" in top else [folded(object_at(top, key)) for key in _WRAPPERS]
+    # An object with an id or a job's state of its own is the job, and what it wraps is the job's payload.
+    is_job = "id" in top or fold(text_at(top, "status")) not in ("", "ok", "success", "accepted")
+    wrapped = [] if is_job else [folded(object_at(top, key)) for key in _WRAPPERS]
     return [layer for layer in (*wrapped, top) if layer]

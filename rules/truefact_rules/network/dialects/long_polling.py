@@ -3,9 +3,17 @@
 import re
 
 from truefact_rules.network.dialects import ws_ddp, ws_signalr, ws_socketio
-from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading, SocketCall
+from truefact_rules.network.dialects.interface import (
+    Call,
+    Dialect,
+    Intent,
+    Reading,
+    SocketCall,
+    SocketDialect,
+)
 from truefact_rules.network.dialects.names import operation_name, shared_exclusion
 from truefact_rules.network.dialects.outcomes import one, unclear
+from truefact_rules.network.dialects.sockets import is_keepalive
 from truefact_rules.network.http import Request
 from truefact_rules.network.payload import MAX_ITEMS
 from truefact_rules.verdict import Exclusion
@@ -17,16 +25,15 @@ _READ = SocketCall(excluded=Exclusion.READ)
 def _calls(request: Request) -> list[SocketCall]:
     query = request.query
     if "EIO" in query and query.get("transport") == "polling":
-        packets = request.text.split("\x1e", MAX_ITEMS)[:MAX_ITEMS]
-        return [call for packet in packets for call in _engine_io_calls(packet)]
+        # Before version 4, a packet starts with its length.
+        packets = re.sub(r"^[0-9]{1,9}:", "", request.text).split("\x1e", MAX_ITEMS)[:MAX_ITEMS]
+        return [call for packet in packets for call in _packet_calls(packet, ws_socketio.DIALECT)]
     if request.path.endswith("/negotiate") and "negotiateVersion" in query:
         return [SocketCall(excluded=Exclusion.NEGOTIATION)]
     if "id" in query and (request.body or b"").endswith(b"\x1e"):
         return list(ws_signalr.DIALECT.calls(request.text) or ())
     if route := _SOCKJS.search(request.path):
-        return (
-            list(ws_ddp.DIALECT.calls(request.text) or [SocketCall()]) if route[1] == "xhr_send" else [_READ]
-        )
+        return _packet_calls(request.text, ws_ddp.DIALECT) if route[1] == "xhr_send" else [_READ]
     if request.path.endswith("Firestore/Listen/channel"):
         return [_READ]
     if request.path.endswith("Firestore/Write/channel"):
@@ -35,11 +42,10 @@ def _calls(request: Request) -> list[SocketCall]:
     return []
 
 
-def _engine_io_calls(packet: str) -> list[SocketCall]:
-    packet = re.sub(r"^[0-9]{1,9}:", "", packet)  # Before version 4, a packet starts with its length.
-    if packet in ("1", "2", "3"):
+def _packet_calls(packet: str, dialect: SocketDialect) -> list[SocketCall]:
+    if is_keepalive(packet):
         return [SocketCall(excluded=Exclusion.HEARTBEAT)]
-    return list(ws_socketio.DIALECT.calls(packet) or [SocketCall()])
+    return list(dialect.calls(packet) or [SocketCall()])
 
 
 def _recognise(request: Request) -> Intent | None:

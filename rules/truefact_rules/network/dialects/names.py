@@ -20,10 +20,10 @@ _READS_WHEN_FIRST = vocabulary(
 )
 _READS_WHEN_LAST = vocabulary("get search query lookup autocomplete suggestions preview")
 _WRITES = vocabulary(
-    "add append apply approve archive assign book buy cancel change claim clear clone close commit confirm"
+    "add append apply approve archive assign buy cancel change claim clear clone close commit confirm"
     " copy create delete destroy disable edit enable exec execute generate import increment insert invite"
     " lock mark merge modify move new patch pay pin publish purge put register reject remove rename replace"
-    " reserve reset restore revoke run save schedule send set share start stop store submit sync toggle"
+    " reserve reset restore revoke run save saved schedule send set share start stop store submit sync toggle"
     " unlink update upload upsert write and or"
 )
 # notifications.read marks them as read.
@@ -42,6 +42,10 @@ def words_of(name: str) -> list[str]:
 
 def _verb_phrase(name: str) -> list[str]:
     return words_of(_SCOPE.split(name[-MAX_NAME_LENGTH:])[-1])
+
+
+def has_writing_verb(name: str) -> bool:
+    return not _WRITES.isdisjoint(words_of(name))
 
 
 def background_by_name(name: str) -> Exclusion | None:

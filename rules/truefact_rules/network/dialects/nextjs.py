@@ -60,11 +60,9 @@ def _judge_redirect(call: Call, target: str, revalidated: bool) -> Judgement:
     if not revalidated or judgement.reason not in (Reason.SIGN_IN_REQUIRED, Reason.UNCLEAR_REPLY):
         return judgement
     # It changed a cookie or the cache on its way to sign-in, as signing out does.
-    if carries_data(call.request):
+    if carries_data(call.request) or judgement.reason is Reason.SIGN_IN_REQUIRED:
         return unclear("it changed something, then led to sign-in")
-    return (
-        Judgement(Reason.REDIRECTED) if judgement.reason is Reason.UNCLEAR_REPLY else unclear(judgement.why)
-    )
+    return Judgement(Reason.REDIRECTED)
 
 
 def _is_search_result(result: object) -> bool:

@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from truefact_rules.network import signin
-from truefact_rules.network.dialects.resources import has_identity, sent_values
+from truefact_rules.network.dialects.resources import Asked, has_identity
 from truefact_rules.network.http import Request
 from truefact_rules.network.payload import fold, folded, parse_query, text_at
-from truefact_rules.network.urls import path_of, query_of, resolve
+from truefact_rules.network.urls import query_of, resolve
 from truefact_rules.verdict import Judgement, Reason
 
 _JSON_KEYS = ("redirect", "redirecturl", "redirectto", "redirecturi")
@@ -42,9 +42,9 @@ def _judge_bounce(url: str, request: Request) -> Judgement:
         return Judgement(Reason.SIGN_IN_REQUIRED)
     if "client_id=" in url:
         return Judgement(Reason.UNCLEAR_REPLY, "it leads to another site's sign-in")
-    if any(_PASSWORD.search(key) for key, _ in sent_values(request.form or request.json)):
+    if any(map(_PASSWORD.search, Asked(request.form or request.json).keys)):
         return Judgement(Reason.UNCLEAR_REPLY, "it leads to sign-in, as a new password may")
-    if not carries_data(request) and request.method == "POST" and not _names_a_target(request):
+    if not carries_data(request) and request.method == "POST":
         return Judgement(Reason.UNCLEAR_REPLY, "it leads to sign-in, as signing out would")
     return Judgement(Reason.SIGN_IN_REQUIRED)
 
@@ -55,10 +55,6 @@ def carries_data(request: Request) -> bool:
     return request.json not in (None, [], {})
 
 
-def _names_a_target(request: Request) -> bool:
-    return any(character.isdigit() for character in path_of(request.url))
-
-
 def judge_json_redirect(body: dict[str, Any], request: Request) -> Judgement | None:
     """Only a redirect that casts doubt: a healthy one adds nothing to the status."""
     named = folded(body)
@@ -67,7 +63,7 @@ def judge_json_redirect(body: dict[str, Any], request: Request) -> Judgement | N
         target = named["url"]
     if not target or has_identity(named):
         return None
-    if any(text == target[:200].lower() for _, text in sent_values(request.form or request.json)):
+    if Asked(request.form or request.json).mentions(target):
         return None
     judgement = judge_redirect(target, request)
     return None if judgement.reason is Reason.REDIRECTED else judgement

@@ -41,8 +41,8 @@ from truefact_rules.verdict import Verdict
 
 __all__ = ["Recognised", "read_reply", "recognise", "server_message"]
 
-# Those known by a header come first, then by their URL, then by their body.
-BY_REQUEST = (
+# Known by a header or by the URL, whatever the method.
+BY_HEAD = (
     nextjs.DIALECT,
     inertia.DIALECT,
     tus.DIALECT,
@@ -50,14 +50,17 @@ BY_REQUEST = (
     connect.DIALECT,
     sveltekit.DIALECT,
     s3.DIALECT,
-    trpc.DIALECT,
     react_router.DIALECT,
+    elasticsearch.DIALECT,
+    postgrest.DIALECT,
+)
+# Only ever POSTed. A PUT with such a body is a file being stored.
+BY_POST = (
+    trpc.DIALECT,
     long_polling.DIALECT,
     wordpress.DIALECT,
     mediawiki.DIALECT,
     odata.DIALECT,
-    elasticsearch.DIALECT,
-    postgrest.DIALECT,
     stripe.DIALECT,
     soap.DIALECT,
     aura.DIALECT,
@@ -82,7 +85,7 @@ class Recognised(Struct, frozen=True):
 
 
 def recognise(request: Request) -> Recognised | None:
-    for dialect in BY_REQUEST:
+    for dialect in BY_HEAD + BY_POST if request.method == "POST" else BY_HEAD:
         if dialect.recognise and (intent := dialect.recognise(request)):
             return Recognised(dialect, intent)
     return None

@@ -1,11 +1,17 @@
 """Telling a saved resource from an envelope. A failure that a resource records is data, not a verdict."""
 
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from truefact_rules.network.dialects.names import vocabulary
-from truefact_rules.network.payload import fold
+from msgspec import Struct
+
+from truefact_rules.network.dialects.names import vocabulary, words_of
+from truefact_rules.network.payload import fold, whole_number
 
 _MAX_SENT_VALUES = 5000
+_MAX_REPEATED_VALUES = 50
+_VERB_KEYS = ("action", "decision", "intent", "op", "event")
 _IDENTITY = vocabulary("id uuid guid pk @id objectid")
 _TIMESTAMPS = vocabulary(
     "createdat updatedat insertedat modifiedat createdon updatedon datecreated createddate createtime"
@@ -31,32 +37,59 @@ def own_keys(named: dict[str, Any]) -> set[str]:
     return named.keys() - _ENVELOPE - _IDENTITY
 
 
-def sent_values(sent: object) -> set[tuple[str, str]]:
-    """Each (key, value) that the request carried, at any depth, spelt as `echoes` compares them."""
+class Asked(Struct, frozen=True, dict=True):
+    """What a request said: its JSON value or fields, and its operation. Taken apart only when needed."""
+
+    sent: object
+    name: str = ""
+
+    @cached_property
+    def _pairs(self) -> set[tuple[str, str]]:
+        return _flatten(self.sent)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return {key for key, _ in self._pairs}
+
+    @cached_property
+    def _values(self) -> set[str]:
+        return {text for _, text in self._pairs}
+
+    @cached_property
+    def verbs(self) -> list[str]:
+        """Words that may say what to do, as in /jobs/7/fail or {"action": "reject"}."""
+        named = (text for key, text in self._pairs if key in _VERB_KEYS)
+        return [*words_of(self.name), *islice(named, 20)]
+
+    def mentions(self, value: object) -> bool:
+        return _spelling(value) in self._values
+
+    def is_repeated_by(self, key: str, value: object) -> bool:
+        if key not in self.keys and not isinstance(value, dict | list):
+            return False
+        returned = _flatten({key: value}, _MAX_REPEATED_VALUES)
+        return any(text for _, text in returned) and returned <= self._pairs
+
+
+def _flatten(value: object, limit: int = _MAX_SENT_VALUES) -> set[tuple[str, str]]:
+    """Each key with its scalar values, at any depth."""
     pairs: set[tuple[str, str]] = set()
-    pending: list[tuple[str, object]] = [("", sent)]
-    for key, value in pending:
-        room = max(_MAX_SENT_VALUES - len(pending), 0)
-        if isinstance(value, dict):
+    pending: list[tuple[str, object]] = [("", value)]
+    for key, item in pending:
+        room = max(limit - len(pending), 0)
+        if isinstance(item, dict):
             # A form spells a nested field as build[status].
-            named = list(value.items())[:room] if room else []
-            pending += [(fold(name.rstrip("]").rpartition("[")[2]), item) for name, item in named]
-        elif isinstance(value, list):
-            pending += [(key, item) for item in value[:room]]
+            named = islice(item.items(), room)
+            pending += [(fold(name.rstrip("]").rpartition("[")[2]), inner) for name, inner in named]
+        elif isinstance(item, list):
+            pending += [(key, inner) for inner in item[:room]]
         else:
-            pairs.add((key, _spelling(value)))
+            pairs.add((key, _spelling(item)))
     return pairs
 
 
-def echoes(key: str, value: object, sent: set[tuple[str, str]]) -> bool:
-    """Whether the reply only repeats what the request said."""
-    if isinstance(value, dict | list):
-        returned = sent_values({key: value})
-        return any(text for _, text in returned) and returned <= sent
-    return (key, _spelling(value)) in sent
-
-
 def _spelling(value: object) -> str:
+    """As a form would send it."""
     if isinstance(value, str):
         return value[:200].lower()
-    return str(value).lower() if isinstance(value, bool) or (type(value) is int and abs(value) < 1e18) else ""
+    return str(value).lower() if isinstance(value, bool | float) or whole_number(value) is not None else ""

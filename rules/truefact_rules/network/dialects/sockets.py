@@ -25,7 +25,9 @@ def is_keepalive(frame: str) -> bool:
     if len(frame) > _MAX_KEEPALIVE_LENGTH:
         return False
     text = frame.strip()
-    if text in ("", "2", "3", "{}") or fold(text.strip('"')) in _KEEPALIVES:  # 2 and 3 are Engine.IO's.
+    if (
+        text in ("", "2", "3", "5", "{}") or fold(text.strip('"')) in _KEEPALIVES
+    ):  # The digits are Engine.IO's.
         return True
     message = parse_json(text)
     if isinstance(message, list):

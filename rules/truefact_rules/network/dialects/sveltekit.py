@@ -26,6 +26,8 @@ def _read(call: Call) -> Reading | None:
     data = unflatten(parse_json(text_at(result, "data")), keys_are_indexes=False)
     match text_at(result, "type"):
         case "success":
+            if dig(data, "form", "valid") is False:  # Superforms, returned without fail().
+                return one(failed("the form is not valid", dig(data, "form", "errors")))
             return one(judge_envelope(data, call.request.form) or CONFIRMED)
         case "failure":
             status = whole_number(dig(result, "status"))

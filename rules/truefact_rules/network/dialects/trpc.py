@@ -21,9 +21,7 @@ def _procedures(request: Request) -> list[str]:
 
 def _recognise(request: Request) -> Intent | None:
     batched = request.query.get("batch") == "1" and dig(request.json, "0") is not None
-    if request.method != "POST" or not (
-        batched or "/trpc/" in request.path or "trpc-accept" in request.headers
-    ):
+    if not (batched or "/trpc/" in request.path or "trpc-accept" in request.headers):
         return None
     procedures = _procedures(request)
     return Intent(

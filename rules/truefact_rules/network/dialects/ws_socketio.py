@@ -15,12 +15,12 @@ _HANDSHAKE = re.compile(r"2probe|4[01](?:/[^,]*+,?)?(?:\{.*\})?", re.DOTALL)
 # Type, count of binary attachments, namespace, acknowledgement id.
 _EVENT = re.compile(r"4(?:2|5[0-9]{1,4}-)(/[^,]{0,200},)?([0-9]{0,15})(?=\[)")
 _ACK = re.compile(r"4(?:3|6[0-9]{1,4}-)(/[^,]{0,200},)?([0-9]{1,15})(?=\[)")
-_UPGRADE = "5"
+
 _AN_ID = re.compile(r"[\w-]*[0-9][\w-]*")
 
 
 def _calls(frame: str) -> Sequence[SocketCall] | None:
-    if frame == _UPGRADE or _HANDSHAKE.fullmatch(frame):
+    if _HANDSHAKE.fullmatch(frame):
         return [SocketCall(excluded=Exclusion.NEGOTIATION)]
     if not (head := _EVENT.match(frame)):
         return None

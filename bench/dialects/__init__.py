@@ -1,0 +1,1 @@
+"""Each dialect against its real framework, with the truth read from the server's store."""

@@ -1,0 +1,56 @@
+import pytest
+
+from tests.rules.network.dialects.wire import ORIGIN, reply, request
+from truefact_rules.network.dialects.interface import Call
+from truefact_rules.network.dialects.jobs import job_id, job_urls, read_poll
+from truefact_rules.verdict import Reason
+
+
+def accepted(body=b"", headers=()):
+    answer = reply(body, 202, headers)
+    return Call(request=request("/api/exports"), reply=answer, landing=answer)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        accepted(None, {"location": "jobs/7"}),
+        accepted(None, {"operation-location": f"{ORIGIN}/api/jobs/7"}),
+        accepted({"status": "queued", "status_url": "/api/jobs/7"}),
+        accepted({"job": {"_links": {"self": {"href": "/api/jobs/7"}}}}),
+    ],
+)
+def test_the_poll_url_is_absolute(call):
+    assert job_urls(call) == [f"{ORIGIN}/api/jobs/7"]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [({"id": 1, "jobId": "a7"}, "a7"), ({"task": {"id": 7}}, "7"), ({"id": True}, None), ("queued", None)],
+)
+def test_the_jobs_own_id_comes_first(body, expected):
+    assert job_id(accepted(body)) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ({"status": "failed", "error": "Disk full"}, Reason.JOB_FAILED),
+        ({"id": 7, "state": "FAILURE"}, Reason.JOB_FAILED),
+        ({"status": "success", "data": {"status": "failed"}}, Reason.JOB_FAILED),
+        ({"done": True, "error": {"code": 3}}, Reason.JOB_FAILED),
+        ({"status": "Succeeded"}, Reason.CONFIRMED),
+        ({"id": 7, "status": "done", "data": {"status": "failed"}}, Reason.CONFIRMED),
+        ({"status": "done", "data": {"status": "failed"}}, Reason.CONFIRMED),
+        ({"status": "running", "error": "Attempt 1 failed"}, None),
+        ({"status": "success", "data": {"status": "running"}}, None),
+        ("<html>", None),
+    ],
+)
+def test_a_poll_tells_only_of_an_end(body, reason):
+    said = read_poll(reply(body))
+    assert (said and said.reason) is reason
+
+
+def test_a_poll_that_fails_says_nothing_of_the_job():
+    assert read_poll(reply({"status": "error"}, 500)) is None
