@@ -66,12 +66,15 @@ class Verification(Signal, Ready):
         return self.ok
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Checked(_Subscriptable, Ready):
-    """A call of a tool under its contract. `value` is what the tool returned."""
+    """A call of a tool under its contract. `value` is what the tool returned. True only on a pass."""
 
     ok: bool
     value: Any
     signal: Signal | None
     truefact: Outcome
     attempts: int = 1
+
+    def __bool__(self) -> bool:
+        return self.ok

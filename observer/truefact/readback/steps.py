@@ -64,28 +64,28 @@ def perform(steps: Steps[Any]) -> Any:
     """The logic's result, or a coroutine that gives it."""
     step = _advance(steps, None)
     while not isinstance(step, Answer):
-        began = time.monotonic()
         try:
             answer = _do(step)
         except BaseException as interruption:
             steps.throw(interruption)
             raise
         if _is_pending(answer.value):
-            return _perform_rest(steps, step, answer, began)
+            return _perform_rest(steps, step, answer)
         step = _advance(steps, answer)
     return _unwrap(step)
 
 
 async def perform_async(steps: Steps[Any]) -> Any:
-    return await _perform_rest(steps, _advance(steps, None), None, time.monotonic())
+    return await _perform_rest(steps, _advance(steps, None), None)
 
 
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
-async def _perform_rest(steps: Steps[Any], step: Step | Answer, started: Answer | None, began: float) -> Any:
+async def _perform_rest(steps: Steps[Any], step: Step | Answer, started: Answer | None) -> Any:
     while not isinstance(step, Answer):
+        began = time.monotonic()
         try:
             answer = started or await _do_async(step)
             while _is_pending(answer.value):
@@ -94,7 +94,7 @@ async def _perform_rest(steps: Steps[Any], step: Step | Answer, started: Answer 
         except BaseException as interruption:
             steps.throw(interruption)
             raise
-        step, started, began = _advance(steps, answer), None, time.monotonic()
+        step, started = _advance(steps, answer), None
     return _unwrap(step)
 
 

@@ -6,6 +6,7 @@ Dates, decimals and patterns stay what they are until `as_json`, so that they co
 import json
 import math
 import re
+import string
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal, InvalidOperation
@@ -15,6 +16,7 @@ from typing import Any
 
 MAX_DEPTH = 48
 MAX_VALUES = 500_000
+_WORD_CHARACTERS = string.ascii_letters + string.digits + "_.@+%-"
 
 Path = tuple[str | int, ...]
 
@@ -103,7 +105,10 @@ def quoted(data: Any, limit: int = 80) -> str:
 
 
 def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    """Cut between words, since redaction would not know half an email address or key."""
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1].rstrip(_WORD_CHARACTERS) + "…"
 
 
 def dotted(path: Path) -> str:

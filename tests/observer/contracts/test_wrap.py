@@ -45,6 +45,7 @@ def test_a_silent_failure_gives_a_signal_and_a_record(tmp_path, path):
     with truefact.open_run(jsonl=tmp_path / "log") as run:
         result = truefact.wrap_tool(SAVED, lambda path: {"status": "saved"}, run=run)(path=path)
     assert (result.ok, result.value, result.signal.error) == (False, {"status": "saved"}, False)
+    assert result.signal and not result
     assert result.signal.actual == f"no file exists at {path}"
     record = read_records(tmp_path / "log")[1]
     assert (record["action"], record["reason"], run.verdict) == ("save", "contract-broken", "did-not-land")

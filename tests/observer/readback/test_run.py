@@ -267,6 +267,12 @@ def test_masked_fields_leak_nowhere(log, raises):
     assert read_records(log)[1] == outcome.record
 
 
+def test_a_long_value_is_not_cut_into_something_that_redaction_misses(run):
+    notes = [f"{'x ' * padding}someone@example.com and more" for padding in range(28, 40)]
+    outcomes = [run.write("note", dict, read=note.strip, expect="", wait_ms=0).truefact for note in notes]
+    assert not any("some" in outcome.why for outcome in outcomes)
+
+
 def test_threads_share_a_run(run, log):
     deals = {}
 
