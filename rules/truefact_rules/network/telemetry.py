@@ -1,7 +1,6 @@
 """Traffic that a site sends about itself. A path alone is seldom proof: /api/events may be a calendar."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from truefact_rules.network.dialects.names import vocabulary, words_of
@@ -16,8 +15,11 @@ _RESERVED_PATH = re.compile(
     r"|/\.well-known/shopify/monorail/|/__nextjs_|/_next/webpack-hmr|/__vite_ping|/__nuxt_devtools__/"
     r"|/_boost/browser-logs|/mini-profiler-resources/|/api/auth/_log$|/api/[0-9]+/envelope/$"
     r"|/com\.snowplowanalytics\.snowplow/tp2$|/intake/v[23]/rum/events$|/ahoy/(?:visits|events)$"
+    r"|/api/v2/rum$"
 )
 _POSTHOG_PATH = re.compile(r"/(?:e|s|i/v0/e|batch|flags|decide|capture|engage|track)/?$")
+_SEGMENT_PATH = re.compile(r"/v1/(?:[tpigbm]|track|page|identify|group|batch)$")
+_OTLP_PATH = ("/v1/traces", "/v1/metrics", "/v1/logs")
 _TOKEN_PATH = re.compile(
     r"(?:token|o?auth2?|session|jwt)[-_/]?(?:refresh|renew)/?$|/(?:refresh|renew)[-_]?(?:access[-_]?)?"
     r"(?:token|session|jwt)/?$|/v1/client/sessions/[^/]+/(?:tokens|touch)$",
@@ -47,7 +49,7 @@ _BROWSER_FACTS = vocabulary(
 _PAGE_KEYS = ("url", "path", "page")
 _LOG_LEVELS = vocabulary("trace debug info log warn warning error fatal")
 _AUTHORED = vocabulary(
-    "start starts startsat startdate starttime date due duedate attendees enabled password"
+    "start starts startsat startdate starttime date due duedate attendees enabled password selector"
 )
 
 
@@ -85,50 +87,44 @@ def _refreshes_token(request: Request, body: dict[str, Any]) -> bool:
 
 def _is_from_vendor(request: Request, body: object) -> bool:
     """Vendors' paths are configurable and often proxied, so each is known by its query or payload."""
-    first = dig(body, 0) or dig(body, "batch", 0) or body
-    event = object_at(first)
+    path, event = request.path, object_at(dig(body, 0) or dig(body, "batch", 0) or body)
     return (
-        (bool(request.query) and any(matches(request.path, request.query) for matches in _VENDOR_QUERIES))
-        or any(keys <= event.keys() for keys in _VENDOR_PAYLOADS)
-        or (
-            text_at(event, "name") in _WEB_VITALS
-            and "value" in event
-            and bool(event.keys() & {"delta", "id"})
-        )
-        or any(dig(event, "properties", key) for key in ("$lib", "mp_lib"))
-        or bool(event.get("api_key") and dig(event, "events", 0, "event_type"))  # Amplitude
-        or (request.path.endswith("/event") and event.keys() >= {"name", "url", "domain"})  # Plausible
-        or bool(dig(event, "payload", "website") and dig(event, "payload", "hostname"))  # Umami
-        or (request.path.endswith(("/matomo.php", "/piwik.php")) and "requests" in event)
+        (bool(request.query) and _has_vendor_query(path, request.query))
+        or _is_vendor_event(path, event)
+        or (bool(dig(body, "writeKey")) and bool(_SEGMENT_PATH.search(path)))
+        or (path.endswith(_OTLP_PATH) and request.media_type == "application/x-protobuf")
         or _is_sentry_envelope(request.body or b"")
     )
 
 
-_VENDOR_QUERIES: tuple[Callable[[str, dict[str, str]], bool], ...] = (
-    lambda path, query: path.endswith("/collect") and query.get("tid", "").startswith(("G-", "UA-", "AW-")),
-    lambda path, query: (
-        "sentry_key" in query or (path.endswith("/monitoring") and query.keys() >= {"o", "p"})
-    ),
-    lambda path, query: "ddforward" in query or query.get("ddsource") == "browser",
-    lambda path, query: "idsite" in query and "rec" in query,  # Matomo
-    lambda path, query: (
-        bool(_POSTHOG_PATH.search(path)) and "ver" in query and bool(query.keys() & {"ip", "_"})
-    ),
-    lambda path, query: "/rb_" in path and query.get("type", "").startswith("js"),  # Dynatrace
-)
-_VENDOR_PAYLOADS = tuple(
-    map(
-        vocabulary,
-        (
-            *("resourceSpans", "resourceMetrics", "resourceLogs"),  # OpenTelemetry
-            *("writeKey messageId", "anonymousId messageId type"),  # Segment, RudderStack
-            "n u d",  # Plausible
-            "idsite rec",  # Matomo
-            "iKey data time",  # Application Insights
-            "notifier events",  # Bugsnag
-        ),
-    )
-)
+def _has_vendor_query(path: str, query: dict[str, str]) -> bool:
+    by_vendor = {
+        "Google": path.endswith("/collect") and query.get("tid", "").startswith(("G-", "UA-", "AW-")),
+        "Sentry": "sentry_key" in query or (path.endswith("/monitoring") and query.keys() >= {"o", "p"}),
+        "Datadog": "ddforward" in query or query.get("ddsource") == "browser",
+        "Matomo": "idsite" in query and "rec" in query,
+        "PostHog": _POSTHOG_PATH.search(path) and (query.keys() >= {"ver", "_"} or "compression" in query),
+    }
+    return any(by_vendor.values())
+
+
+def _is_vendor_event(path: str, event: dict[str, Any]) -> bool:
+    keys, properties = event.keys(), object_at(event, "properties")
+    by_vendor = {
+        "OpenTelemetry": keys & {"resourceSpans", "resourceMetrics", "resourceLogs"},
+        "Segment": "messageId" in keys and ("writeKey" in keys or keys >= {"anonymousId", "type"}),
+        "PostHog, Mixpanel": "event" in keys and {"$lib", "mp_lib", "distinct_id"} & {*keys, *properties},
+        "Plausible": keys >= {"n", "u", "d"}
+        or (path.endswith("/event") and keys >= {"name", "url", "domain"}),
+        "Matomo": keys >= {"idsite", "rec"}
+        or (path.endswith(("/matomo.php", "/piwik.php")) and "requests" in keys),
+        "Umami": object_at(event, "payload").keys() >= {"website", "hostname"},
+        "Amplitude": "api_key" in keys and dig(event, "events", 0, "event_type"),
+        "Application Insights": keys >= {"iKey", "data", "time"},
+        "Bugsnag": keys >= {"notifier", "events"} and dig(event, "events", 0, "exceptions"),
+        "web-vitals": text_at(event, "name") in _WEB_VITALS and "value" in keys and keys & {"delta", "id"},
+    }
+    return any(by_vendor.values())
 
 
 def _is_sentry_envelope(body: bytes) -> bool:

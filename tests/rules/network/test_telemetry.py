@@ -20,6 +20,8 @@ from truefact_rules.verdict import Exclusion
         ("/v1/batch", {"batch": [{"anonymousId": "a", "messageId": "b", "type": "page"}]}),
         ("/ingest/e/?ip=1&_=1&ver=1.2&compression=gzip-js", b"\x1f\x8b"),
         ("/ingest/i/v0/e/", [{"event": "clicked", "properties": {"$lib": "web"}}]),
+        ("/ingest/e/", {"api_key": "a", "event": "clicked", "distinct_id": "b"}),
+        ("/v1/track", {"writeKey": "a", "event": "Opened"}),
         ("/dd?ddforward=%2Fapi%2Fv2%2Frum", b""),
         ("/otel/v1/traces", {"resourceSpans": []}),
         ("/matomo.php?idsite=1&rec=1", b""),

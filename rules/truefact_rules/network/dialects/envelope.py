@@ -3,7 +3,6 @@
 A mark of failure counts only if the request did not ask for it and the object is no saved resource.
 """
 
-import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -23,14 +22,13 @@ from truefact_rules.network.dialects.marks import (
 )
 from truefact_rules.network.dialects.messages import message_in
 from truefact_rules.network.dialects.names import vocabulary, words_of
-from truefact_rules.network.dialects.outcomes import CONFIRMED, failed, one, unclear, unreadable
+from truefact_rules.network.dialects.outcomes import CONFIRMED, failed, one, unclear
 from truefact_rules.network.dialects.redirects import judge_json_redirect
 from truefact_rules.network.dialects.resources import Asked, has_identity, has_timestamps, own_keys
 from truefact_rules.network.payload import MAX_ITEMS, fold, folded, object_at
 from truefact_rules.verdict import Judgement, Reason, Verdict
 
 _MAX_WRAPPERS = 3
-_FAILURE_TEXT = re.compile(rb'"(?:ok|success)" ?: ?false|"error" ?: ?(?:"[^"]|\{")|"status" ?: ?"error"')
 _WRAPPERS = ("d", "data", "result", "response", "meta", "ocs", "payload", "body", "status")
 _PROGRESS = vocabulary(
     "created imported updated inserted saved succeeded successes successful processed accepted uploaded"
@@ -92,10 +90,11 @@ def _weigh(marks: list[Mark], named: dict[str, Any], asked: Asked) -> Judgement 
     if has_identity(named) or has_timestamps(named):
         if "errors" in keys and _blames_sent_field(named, asked):
             return judgement
-        if has_timestamps(named):
+        if has_identity(named) and has_timestamps(named):
             return None
         if own_keys(named):
-            is_suspect = (flagged and explained) if repeats else (flagged or explained)
+            says_why = explained or has_text(named)
+            is_suspect = (flagged and says_why) if repeats else (flagged or says_why)
             return doubt if is_suspect else None
         if not (flagged or explained):
             return doubt
@@ -143,10 +142,6 @@ def _unwrap(named: dict[str, Any], asked: Asked, wrappers: int) -> Judgement | N
 
 def _read(call: Call) -> Reading | None:
     request, body = call.request, call.landing.json
-    if body is False:
-        return one(unclear("the reply is `false`"))
-    if body is None and "json" in call.landing.media_type and _FAILURE_TEXT.search(call.landing.body or b""):
-        return one(unreadable("it is not valid JSON, and part of it speaks of failure"))
     if not isinstance(body, dict | list):
         return None
     asked = Asked(request.form or request.json, request.path.rstrip("/").rpartition("/")[2])
@@ -176,7 +171,7 @@ def _read_batch(body: list[Any], asked: Asked) -> Reading | None:
 
 def _is_envelope(entry: object) -> bool:
     named = folded(object_at(entry))
-    flagged = any(isinstance(named[key], bool) for key in SUCCESS_FLAGS & named.keys())
+    flagged = any(isinstance(named[key], bool) for key in named.keys() & {*SUCCESS_FLAGS, "error"})
     return flagged or holds_error(named.get("error"))
 
 

@@ -1,15 +1,21 @@
 """GraphQL over HTTP: plain, batched, persisted, uploaded, and answered as a stream."""
 
 import re
+from itertools import islice
 
 from truefact_rules.network.dialects.graphql_request import Operation, operation_in
 from truefact_rules.network.dialects.graphql_result import judge_operation
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.names import operation_name, shared_exclusion
-from truefact_rules.network.dialects.outcomes import unreadable
+from truefact_rules.network.dialects.names import (
+    exclusion_by_name,
+    has_writing_verb,
+    operation_name,
+    shared_exclusion,
+)
+from truefact_rules.network.dialects.outcomes import unclear, unreadable
 from truefact_rules.network.http import Reply, Request
-from truefact_rules.network.payload import dig, fold, list_at, parse_json, text_at
-from truefact_rules.verdict import Exclusion, Judgement
+from truefact_rules.network.payload import dig, fold, list_at, object_at, parse_json, text_at
+from truefact_rules.verdict import Exclusion, Judgement, Verdict
 
 _MAX_BATCH = 50
 _ENDPOINT = re.compile(r"graphql|\bgql\b", re.I)
@@ -67,6 +73,23 @@ def _asks_for_the_text(result: object) -> bool:
     return any(fold(text) in _NEGOTIATION for text in said)
 
 
+def _answers_a_query(result: object) -> bool:
+    if typename := text_at(result, "data", "__typename"):
+        return "Query" in typename
+    return shared_exclusion(map(exclusion_by_name, object_at(result, "data"))) is Exclusion.READ
+
+
+def _judge(operation: Operation, result: object) -> list[Judgement]:
+    judgements = judge_operation(operation, result)
+    names = (operation.name, text_at(result, "errors", 0, "path", 0), *islice(object_at(result, "data"), 5))
+    if not operation.may_be_query or any(map(has_writing_verb, names)):
+        return judgements
+    doubt = "a persisted operation failed, and it may be only a query"
+    return [
+        unclear(doubt, each.message) if each.verdict is Verdict.DID_NOT_LAND else each for each in judgements
+    ]
+
+
 def _read(call: Call) -> Reading | None:
     operations, results = _operations(call.request), _results(call.reply)
     if len(results) == 1 and not dig(results[0], "data"):
@@ -81,10 +104,10 @@ def _read(call: Call) -> Reading | None:
             continue
         if _asks_for_the_text(result):
             excluded = Exclusion.NEGOTIATION
-        elif not operation.fields and text_at(result, "data", "__typename") in ("Query", "QueryRoot"):
+        elif operation.may_be_query and _answers_a_query(result):
             excluded = Exclusion.READ
         else:
-            judgements = judge_operation(operation, result)
+            judgements = _judge(operation, result)
             understood = understood or bool(judgements)
             items += judgements or [unreadable("it is no GraphQL result")]
     if understood:

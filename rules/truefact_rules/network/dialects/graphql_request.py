@@ -10,7 +10,6 @@ from msgspec import Struct
 from truefact_rules.network.dialects.names import (
     background_by_name,
     exclusion_by_name,
-    has_writing_verb,
     operation_name,
     shared_exclusion,
 )
@@ -29,7 +28,8 @@ _MAX_SELECTIONS = 500
 _OPENING = re.compile(
     r"(?:[\s,\ufeff]|#[^\n]*+)*+(?:(?:query|mutation|subscription|fragment)\b[^{]*+\{|\{\s*+[_A-Za-z.#])"
 )
-_MUTATION = re.compile(r"(?:^|[\s}])mutation\b\s*+(\w*)")
+_MUTATION = re.compile(r"\bmutation\b\s*+(\w*)")
+_SAVES_A_QUERY = re.compile(r"(?i:save|create|update|delete|add|remove)[A-Z]")
 _PERSISTED_KEYS = ("documentId", "doc_id", "queryId", "id")
 
 
@@ -49,6 +49,8 @@ class Operation(Struct, frozen=True):
     fields: tuple[RootField, ...] = ()
     """Empty when the text is absent or beyond the parser."""
     variables: object = None
+    may_be_query: bool = False
+    """It is persisted, and its name does not say which kind it is."""
 
 
 def operation_in(payload: object, *, is_graphql_endpoint: bool) -> Operation | None:
@@ -64,8 +66,10 @@ def operation_in(payload: object, *, is_graphql_endpoint: bool) -> Operation | N
             return None
         if name.endswith("Mutation"):
             return Operation(name, background_by_name(name.removesuffix("Mutation")), (), variables)
-        reads = name.endswith(("Query", "Subscription")) and not has_writing_verb(name)
-        return Operation(name, Exclusion.READ if reads else exclusion_by_name(name), (), variables)
+        reads = name.endswith(("Query", "Subscription")) and not _SAVES_A_QUERY.match(name)
+        return Operation(
+            name, Exclusion.READ if reads else exclusion_by_name(name), (), variables, may_be_query=True
+        )
     if not _OPENING.match(text) and not (is_graphql_endpoint and _MUTATION.match(text)):
         return None
     if not (keyword := _MUTATION.search(text)):

@@ -28,7 +28,7 @@ _BAD_STATES = vocabulary(
 )
 # A request can be rejected, and so can the application that it rejects.
 _DOUBTFUL_STATES = vocabulary("rejected declined denied refused conflict duplicate expired not partial")
-_NO_ERROR = vocabulary("0 200 ok no none null nil false success successful noerror noerrors $undefined")
+_NO_ERROR = vocabulary("200 ok no n/a none null nil false success successful noerror noerrors $undefined")
 _ERROR_CODES = ("errcode", "errno", "errorcode")
 _STATUS_CODES = ("code", "status", "statuscode")
 _TEXT_KEYS = ("message", "msg", "errmsg", "errormessage", "detail", "reason", "messages")
@@ -71,7 +71,8 @@ def state_word(value: object) -> str:
 def holds_error(value: object) -> bool:
     """False for the many spellings of no error: null, "", 0, "none", [], {"title": []}, {"code": 0}."""
     if isinstance(value, str):
-        return bool(value.strip()) and fold(value[:40].replace(" ", "")) not in _NO_ERROR
+        word = fold(value[:40].replace(" ", "")).rstrip(".!")
+        return bool(word.strip("0\r\n\t")) and word not in _NO_ERROR
     if isinstance(value, dict) and value.get("code") in (0, "0", 200) and len(value) <= 2:
         return False
     return value != 200 and _has_content(value, depth=4)

@@ -26,6 +26,7 @@ _WRITES = vocabulary(
     " reserve reset restore revoke run save saved schedule send set share start stop store submit sync toggle"
     " unlink update upload upsert write and or"
 )
+_USER_ACTS = vocabulary("login logout signin signup sign checkout place like follow vote subscribe")
 # notifications.read marks them as read.
 _MARKED_AS_READ = vocabulary("all notification notifications message messages inbox receipt thread")
 _BACKGROUND = {
@@ -45,7 +46,7 @@ def _verb_phrase(name: str) -> list[str]:
 
 
 def has_writing_verb(name: str) -> bool:
-    return not _WRITES.isdisjoint(words_of(name))
+    return any(word in _WRITES or word in _USER_ACTS for word in words_of(name))
 
 
 def background_by_name(name: str) -> Exclusion | None:

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from truefact_rules.network.dialects import (
     aura,
+    bare_reply,
     challenge,
     connect,
     elasticsearch,
@@ -76,6 +77,7 @@ BY_REPLY = (
     multi_status.DIALECT,
     stripe.PASSED_ON,
     envelope.DIALECT,
+    bare_reply.DIALECT,
 )
 
 

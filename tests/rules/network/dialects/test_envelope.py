@@ -1,3 +1,5 @@
+import xmlrpc.client
+
 import pytest
 
 from tests.rules.network.dialects.wire import judgement, reply, request, verdict
@@ -73,6 +75,8 @@ def test_a_refusal_under_200_did_not_land(body):
         {"errcode": 0, "errmsg": "ok"},
         {"errno": 0, "errmsg": "成功"},
         {"errorCode": "OK"},
+        {"errorCode": "0000", "errorMessage": "No error."},
+        "errors.txt",
         {"code": 0, "msg": "done"},
         {"code": 1, "msg": "success"},
         {"code": 200, "message": "done"},
@@ -102,7 +106,8 @@ def test_the_many_spellings_of_success_landed(body):
         {"id": 7, "title": "Groceries", "status": "error"},
         {"id": 7, "title": "Groceries", "success": False},
         {"id": 7, "title": "Groceries", "error": "The last sync failed"},
-        {"id": 7, "name": "nightly", "status": "failed", "message": "exit 1"},
+        {"id": 7, "name": "nightly", "status": "failed"},
+        {"id": 7, "title": "Groceries", "status": "failed", "message": "exit 1"},
         {"uuid": "a", "created_at": "2026-01-01", "ok": False, "error": "timeout"},
         {"id": 7, "last_run": {"success": False, "error": "timeout"}},
         {"data": {"id": 7, "status": "error"}},
@@ -127,6 +132,15 @@ def test_a_failure_that_a_saved_resource_records_is_data(body):
 def test_a_reply_that_repeats_the_request_is_data(saved):
     assert verdict(request(body=saved), reply(saved)) == "landed"
     assert verdict(request(body={"run": saved}), reply(saved)) == "landed"
+
+
+def test_a_bare_word_that_repeats_the_request_is_data():
+    assert verdict(request(form={"title": "Error handling"}), reply("Error handling")) == "landed"
+
+
+def test_an_xml_rpc_fault_did_not_land():
+    said = judgement(NOTE, reply(xmlrpc.client.dumps(xmlrpc.client.Fault(1, "Taken"))))
+    assert (said.reason, said.message) == (Reason.ERROR_REPLY, "Taken")
 
 
 def test_a_form_field_that_comes_back_is_data():
@@ -156,6 +170,12 @@ def test_a_plain_refusal_under_201_did_not_land():
         {"code": 40013, "msg": "Taken"},
         {"status": False, "message": "Removed from wishlist"},
         {"saved": False},
+        "ERROR: no such note",
+        "<error><message>Taken</message></error>",
+        {"id": 7, "title": "Groceries", "success": False, "message": "Taken"},
+        {"id": 7, "name": "nightly", "status": "error", "message": "Taken"},
+        {"success": False, "error": "Stale", "updated_at": "2026-01-01"},
+        [{"error": False, "data": 1}, {"error": True}],
         {"status": "declined", "message": "Card declined"},
         {"status": "not_found"},
         {"status": 0, "message": "Taken"},

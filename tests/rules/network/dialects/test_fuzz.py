@@ -18,7 +18,8 @@ from truefact_rules.network.payload import MAX_BODY_BYTES, parse_json
 from truefact_rules.network.telemetry import background_rule
 
 CANARY = "canary"
-KEYS = sorted(marks.SUCCESS_FLAGS | marks.STATE_KEYS | marks.ERROR_KEYS) + [
+KEYS = [
+    *sorted(marks.SUCCESS_FLAGS | marks.STATE_KEYS | marks.ERROR_KEYS),
     *("id", "data", "message", "path", "name", "type", "value", "json", "0", "redirect", "__typename"),
     *("grant_type", "AuthFlow", "events", "level", "job", "links", "done", "results", f"{CANARY}Errors"),
 ]

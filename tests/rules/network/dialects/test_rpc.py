@@ -82,9 +82,18 @@ def test_a_mutations_payload_is_read(text, value, expected):
     assert verdict(graphql(text), reply({"data": {"m": value}})) == expected
 
 
-def test_a_persisted_operation_whose_root_is_query_is_a_read():
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        ({"data": {"__typename": "Query", "notes": []}}, "read"),
+        ({"data": {"searchNotes": []}}, "read"),
+        ({"errors": [{"path": ["notes"]}]}, "inconclusive"),
+        ({"errors": [{"path": ["addNote"]}]}, "did-not-land"),
+    ],
+)
+def test_a_persisted_operation_of_unknown_kind_goes_by_its_root_fields(result, expected):
     sent = request("/graphql", {"extensions": {"persistedQuery": {"sha256Hash": "a1"}}})
-    assert verdict(sent, reply({"data": {"__typename": "Query", "notes": []}})) == "read"
+    assert verdict(sent, reply(result)) == expected
 
 
 @pytest.mark.parametrize("body", ["<html>The app</html>", b"", {"data": None}, {"ok": True}, '{"data": {"ad'])
