@@ -1,0 +1,1 @@
+"""Getting pages, and checking claims against them. `watch` loads none of this."""

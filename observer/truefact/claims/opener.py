@@ -1,0 +1,152 @@
+"""From a target to a Document: a file, a plain fetch, a rendering, or a tab."""
+
+import os
+import re
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import trio
+from msgspec import Struct
+
+from truefact.claims.access import Access
+from truefact.claims.document import MAX_BYTES, Document, is_text_type, not_text, too_large
+from truefact.errors import TrueFactError, suggest
+from truefact_rules.claims.html.source import Script, decode_text, need_for_script, sheet_urls, text_as_html
+
+Render = Literal["auto", "always", "never"]
+DEFAULT_TIMEOUT_S = 15.0
+
+_MAX_SHEETS, _MAX_SHEET_BYTES, _SHEET_TIMEOUT_S = 12, 2_000_000, 4
+_PLAIN_SUFFIXES = (".txt", ".md", ".markdown", ".json", ".csv", ".log", ".rst")
+
+
+class Opener(Struct, frozen=True):
+    access: Access = Access()
+    render: Render = "auto"
+    port: int | None = None
+    timeout: float = DEFAULT_TIMEOUT_S
+
+    async def open(self, target: str | None) -> Document:
+        if self.render not in ("auto", "always", "never"):
+            raise TrueFactError(
+                f"render cannot be {self.render!r}", suggest(str(self.render), ("auto", "always", "never"))
+            )
+        if self.port is not None:
+            from truefact.claims.browser import read_tab
+
+            return await read_tab(self.port, target, self.timeout)
+        if not target or not target.strip():
+            raise TrueFactError("no page is named", "Give a URL or an HTML file, or --port for an open tab.")
+        is_url = re.match(r"\s*https?://", target, re.I)
+        document = await (self._fetch(target.strip()) if is_url else self._read_file(target))
+        if self.render == "always":
+            return await self._render(document)
+        return await self.rendered_if(document, Script.NEEDED)
+
+    async def rendered_if(self, document: Document, need: Script) -> Document:
+        """Left to itself, it falls back on the markup when Chrome fails, and notes that."""
+        if self.render != "auto" or document.rendered or document.status >= 400:
+            return document
+        if await trio.to_thread.run_sync(need_for_script, document.html, document.page) is not need:
+            return document
+        try:
+            return await self._render(document)
+        except TrueFactError as error:
+            document.notes.append(f"the page uses script, and was read without it: {error.cause}")
+            return document
+
+    async def _render(self, document: Document) -> Document:
+        from truefact.claims.browser import render
+
+        return await render(document.url, self.access, self.timeout)
+
+    async def _fetch(self, url: str) -> Document:
+        from truefact.claims.fetch import fetch
+
+        wants = {"Accept": "text/html,application/xhtml+xml,text/*;q=0.8,*/*;q=0.1"}
+        reply = await fetch(
+            url, self.access, accepts=is_text_type, max_bytes=MAX_BYTES, timeout=self.timeout, headers=wants
+        )
+        plain = reply.media_type != "" and "html" not in reply.media_type
+        return await self._document(reply.url, reply.body, reply.charset, plain, reply.status)
+
+    async def _read_file(self, target: str) -> Document:
+        scheme = re.match(r"([a-z][a-z0-9+-]+):(?://|(?<=data:)|(?<=about:)|(?<=javascript:))", target, re.I)
+        if scheme and scheme[1].lower() != "file":
+            raise TrueFactError(f"{scheme[1]}: addresses are refused", "Give an http(s) URL or an HTML file.")
+        self.access.check_file()
+        path = _path_of(target)
+        body = await trio.to_thread.run_sync(_file_bytes, path, MAX_BYTES)
+        return await self._document(
+            path.resolve().as_uri(), body, None, path.suffix.lower() in _PLAIN_SUFFIXES
+        )
+
+    async def _document(
+        self, url: str, body: bytes, charset: str | None, plain: bool, status: int = 200
+    ) -> Document:
+        text = decode_text(body, charset)
+        if text is None:
+            raise not_text(url)
+        addresses = [] if plain else sheet_urls(text, url)
+        sheets: dict[str, str] = {}
+        async with trio.open_nursery() as nursery:
+            for address in addresses[:_MAX_SHEETS]:
+                nursery.start_soon(self._add_sheet, sheets, address, url)
+        ordered = [sheets[address] for address in addresses if address in sheets]
+
+        def build() -> Document:
+            return Document(url, text_as_html(text) if plain else text, sheets=ordered, status=status)
+
+        document = await trio.to_thread.run_sync(build, abandon_on_cancel=True)
+        if unread := len(addresses) - len(ordered):
+            document.notes.append(
+                f"{unread} of its style sheets could not be read, so hidden text may have counted"
+            )
+        return document
+
+    async def _add_sheet(self, sheets: dict[str, str], address: str, page_url: str) -> None:
+        """Style sheets decide what is hidden. A page reaches only sheets of its own kind: files or the web."""
+        with suppress(TrueFactError):
+            if page_url.startswith("file:") and address.startswith("file:"):
+                sheets[address] = decode_text(_file_bytes(_path_of(address), _MAX_SHEET_BYTES), None) or ""
+            elif page_url.startswith("http") and address.startswith("http"):
+                from truefact.claims.fetch import fetch
+
+                reply = await fetch(
+                    address,
+                    self.access,
+                    accepts=is_text_type,
+                    max_bytes=_MAX_SHEET_BYTES,
+                    timeout=_SHEET_TIMEOUT_S,
+                )
+                if reply.status < 300:
+                    sheets[address] = decode_text(reply.body, reply.charset) or ""
+
+
+def _path_of(target: str) -> Path:
+    if not target.lower().startswith("file:"):
+        return Path(target)
+    try:
+        return Path(url2pathname(urlsplit(target).path))
+    except ValueError:
+        raise TrueFactError(f"{target} is not a usable URL", "Give the file's path.") from None
+
+
+def _file_bytes(path: Path, limit: int) -> bytes:
+    try:
+        facts = os.stat(path)
+        if not stat.S_ISREG(facts.st_mode):  # A pipe or a device may never end.
+            raise TrueFactError(f"{path} is not a regular file", "Give an HTML file.")
+        if facts.st_size > limit:
+            raise too_large(str(path), limit)
+        with path.open("rb") as file:
+            return file.read(limit)
+    except (OSError, ValueError) as error:
+        raise TrueFactError(
+            f"cannot read {path}: {getattr(error, 'strerror', error)}",
+            "Check the path. A URL must begin with http:// or https://.",
+        ) from None

@@ -1,0 +1,1 @@
+"""Reading English without a parser: words, figures, sentences, clauses and negation."""

@@ -1,0 +1,1 @@
+"""From HTML to what a reader sees: passages, links and controls."""

@@ -1,0 +1,185 @@
+"""HTML to a Page: each sentence under its headings, each value with its label, each cell with its headers."""
+
+import re
+from collections.abc import Sequence
+
+from truefact_rules.claims.english.sentences import split_sentences
+from truefact_rules.claims.html.layout import Box, Layout, squeezed
+from truefact_rules.claims.html.styles import cascade
+from truefact_rules.claims.html.tables import Row, lines_in, read_table, text_in
+from truefact_rules.claims.page import Cell, Line, Page, Passage
+from truefact_rules.claims.html.source import parse
+
+_LISTS = ("ul", "ol", "dl", "table", "menu")
+_SECTIONS = frozenset("section article li td aside nav footer form details fieldset dd figure".split())
+_MAX_CONTEXT_LENGTH = 300
+_INLINE_PAIR = re.compile(r"([^:.!?]{1,50}): (.{1,80})")
+_TABLE_TITLE = re.compile(r"Table \w")
+
+
+def read_page(html: str, url: str, sheets: Sequence[str] = ()) -> Page:
+    """`sheets` are the page's linked style sheets. Raises TooDeepError."""
+    document = parse(html)
+    layout = Layout(document, cascade(document, html, sheets), url)
+    title_node = document.css_first("head > title")
+    title = squeezed(title_node.text()) if title_node else ""
+    reader = _Reader(title)
+    reader.read(layout.root, (), scoped=False)
+    described = [meta.attributes.get("content") or "" for meta in document.css("meta[content]")]
+    return Page(
+        url=url,
+        title=title,
+        language=((document.root.attributes.get("lang") if document.root else "") or "").lower(),
+        items=tuple(layout.items),
+        passages=tuple(reader.passages),
+        hidden=(*layout.hidden, *filter(None, described)),
+    )
+
+
+class _Reader:
+    def __init__(self, title: str) -> None:
+        self.passages: list[Passage] = []
+        self._title = title
+        # Headings by level. Labels that boxes open with rank below any heading.
+        self._headings: list[tuple[int, str]] = []
+
+    def read(self, box: Box, intro: tuple[str, ...], *, scoped: bool) -> None:
+        """`scoped` boxes, such as cards and sections, take their headings with them when they end."""
+        if box.tag == "table" and (rows := read_table(box)):
+            for row in rows:
+                self._row(row, intro)
+            return
+        outer = list(self._headings)
+        children = box.children
+        values = _pairs(box)
+        kinds = [_kind(child) for child in children]
+        repeated = {kind for kind, following in zip(kinds, kinds[1:], strict=False) if kind == following}
+        label: tuple[str, ...] = ()
+        terms: tuple[str, ...] = ()
+        for index, child in enumerate(children):
+            before = children[index - 1] if index else None
+            near = (*terms, *label, *intro)
+            if index in values:
+                self._pair(children[values[index]], child, values[index] < index, (*label, *intro))
+            elif isinstance(child, Line):
+                self._line(child, near if child.level else (*_introduction(before, child), *near), before)
+                label = () if child.level else label
+            elif child.tag == "dt":
+                self.read(child, (*label, *intro), scoped=True)
+            else:
+                is_card = child.tag in _SECTIONS or (kinds[index] in repeated and len(child.children) > 1)
+                self.read(child, (*_introduction(before, child), *near), scoped=is_card)
+            if isinstance(child, Box) and child.tag == "dt":
+                follows_term = isinstance(before, Box) and before.tag == "dt"
+                terms = (text_in(child), *(terms[:3] if follows_term else ()))
+            elif index == 0 and isinstance(child, Line) and _labels_box(child, box, values, scoped):
+                label = (child.text,)
+        if scoped:
+            self._headings = [*outer, *(each for each in self._headings if each[0] == 1 and not outer)]
+
+    def _context(self, near: tuple[str, ...]) -> tuple[str, ...]:
+        texts = (*near[:5], *(text for _, text in reversed(self._headings)), self._title)
+        return tuple(dict.fromkeys(text for text in texts if 0 < len(text) <= _MAX_CONTEXT_LENGTH))
+
+    def _line(self, line: Line, near: tuple[str, ...], before: Box | Line | None) -> None:
+        if line.level:
+            self._headings = [each for each in self._headings if each[0] < line.level]
+            near = ()
+        context = self._context(near)
+        previous = _last_sentence(before)
+        if not line.level and previous.endswith("?"):
+            context = self._context((previous, *near))
+        for sentence in split_sentences(line.text):
+            pair = _INLINE_PAIR.fullmatch(sentence)
+            if pair and len(pair[1].split()) <= 5 and len(pair[2].split()) <= 6 and ": " not in pair[2]:
+                row = (Cell("", pair[1]), Cell("", pair[2]))
+                self.passages.append(Passage(pair[2], (sentence,), context, "", row, 1, line.folded))
+            else:
+                text = f"✗ {sentence}" if line.mark == "✗" and len(sentence) < 80 else sentence
+                self.passages.append(Passage(text, (sentence,), context, previous, folded=line.folded))
+            previous = sentence
+        if line.level:
+            self._headings.append((line.level, line.text))
+
+    def _pair(self, label: Box | Line, value: Box | Line, label_first: bool, near: tuple[str, ...]) -> None:
+        row = (Cell("", text_in(label)), Cell("", text_in(value)))
+        snippet = " ".join(cell.text for cell in (row if label_first else row[::-1]))
+        folded = any(line.folded for line in lines_in(value))
+        context = tuple(text for text in self._context(near) if text != row[0].text)
+        self.passages.append(Passage(row[1].text, (snippet,), context, "", row, 1, folded))
+
+    def _row(self, row: Row, intro: tuple[str, ...]) -> None:
+        context = self._context((*row.titles, *intro))
+        headers = (row.header_snippet,) if row.header_snippet else ()
+        for column, (cell, lines) in enumerate(zip(row.cells, row.lines, strict=True)):
+            folded = any(line.folded for line in lines)
+            pieces = [piece for line in lines for piece in split_sentences(line.text)]
+            for text in pieces if len(cell.text) > 60 else filter(None, [cell.text]):
+                quoted = (row.snippet,) if len(row.snippet) <= 400 else (text, row.cells[0].text[:200])
+                self.passages.append(
+                    Passage(text, (*quoted, *headers), context, "", row.cells, column, folded)
+                )
+
+
+def _kind(child: Box | Line) -> object:
+    if isinstance(child, Line):
+        return None
+    return child.tag, (child.attributes.get("class") or "").partition(" ")[0]
+
+
+def _last_sentence(node: Box | Line | None) -> str:
+    if not isinstance(node, Line) or node.level:
+        return ""
+    return next(reversed(split_sentences(node.text[-2 * _MAX_CONTEXT_LENGTH :])), "")
+
+
+def _introduction(before: Box | Line | None, child: Box | Line) -> tuple[str, ...]:
+    """The sentence that leads into a list or a table."""
+    if isinstance(child, Line) or not (sentence := _last_sentence(before)):
+        return ()
+    leads_in = sentence.endswith(":") or _TABLE_TITLE.match(before.text if isinstance(before, Line) else "")
+    return (sentence,) if leads_in or child.tag in _LISTS else ()
+
+
+def _is_label(text: str) -> bool:
+    return len(text) <= 60 and len(text.split()) <= 6 and text[:1].isalpha() and not text.endswith((".", "!"))
+
+
+def _is_value(text: str) -> bool:
+    if len(text) > 40 or text.endswith(":"):
+        return False
+    return bool(
+        re.match(r"\S*\d|[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?, \d|(?i:free|yes|no)$|[✓✔✗✘]$", text)
+    )
+
+
+def _labels_box(first: Line, box: Box, values: dict[int, int], scoped: bool) -> bool:
+    """Whether a box opens with the name of what it holds, as a card does."""
+    if first.level or box.tag in (*_LISTS, "html", "body", "pre") or {0, 2} <= set(values.values()):
+        return False
+    if box.tag in ("details", "fieldset"):
+        return True
+    return _is_label(first.text) and (scoped or len(box.children) <= 6)
+
+
+def _pairs(box: Box) -> dict[int, int]:
+    """For each child that is a short value, the child that labels it."""
+    children = box.children
+    if box.tag in ("ul", "ol", "pre", "tr"):
+        return {}
+    texts = [child.text if isinstance(child, Line) and not child.level else "" for child in children]
+    if len(texts) % 2 == 0 and all(map(_is_value, texts[::2])) and all(map(_is_label, texts[1::2])):
+        return {index: index + 1 for index in range(0, len(texts), 2)}  # Figures over their captions.
+    pairs: dict[int, int] = {}
+    for index, (label, value) in enumerate(zip(children, children[1:], strict=False)):
+        if isinstance(label, Box) and isinstance(value, Box):
+            defines = (label.tag, value.tag) == ("dt", "dd") and len(value.children) == 1
+            paired = defines and isinstance(value.children[0], Line) and len(text_in(value)) <= 60
+        elif index in pairs or not _is_label(texts[index]) or not 0 < len(texts[index + 1]) <= 60:
+            paired = False
+        else:
+            announced = texts[index].endswith(":") or (len(texts) == 2 and texts[1][-1] not in ".!?")
+            paired = announced or (_is_value(texts[index + 1]) and not re.search(r"\d", texts[index]))
+        if paired:
+            pairs[index + 1] = index
+    return pairs

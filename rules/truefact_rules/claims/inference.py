@@ -1,0 +1,117 @@
+"""What an entailment model may add to the rules.
+
+It may accept a paraphrase, and it may send a claim to review. It never gets a say where a figure, a code, a
+name or an "only" is at odds with the page: it is not asked.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from truefact_rules.claims.english import lexicon
+from truefact_rules.claims.english.tokens import Kind
+from truefact_rules.claims.match import binding, caveats
+from truefact_rules.claims.match.align import Alignment
+from truefact_rules.claims.match.polarity import Polarity, polarity
+from truefact_rules.claims.match.reading import Reading, Stance, read
+from truefact_rules.claims.english.figures import Amount
+from truefact_rules.claims.match.premise import has_variant, in_full, is_name, premise, prose
+from truefact_rules.claims.outcome import ClaimVerdict, Finding
+from truefact_rules.claims.page import Passage
+from truefact_rules.claims.retrieve import Index
+from truefact_rules.claims.statement import Statement
+
+ENTAILED = 0.5
+REFUTED = 0.9
+_ASKED = 3
+_EMBEDDED = 400
+_QUANTIFIERS = lexicon.terms("only all always")
+
+
+class Opinion(Struct, frozen=True):
+    entailment: float
+    contradiction: float
+
+
+class Models(Protocol):
+    def similarities(self, query: str, texts: Sequence[str]) -> list[float]: ...
+
+    def infer(self, premise: str, hypothesis: str) -> Opinion: ...
+
+
+def second_opinion(
+    claim: Statement, finding: Finding, readings: list[Reading], index: Index, models: Models
+) -> Finding:
+    if finding.reusable:
+        return _cross_checked(
+            finding, next(each for each in readings if each.stance is Stance.SUPPORTS), models
+        )
+    if finding.verdict is ClaimVerdict.CONTRADICTED or "page-disagrees" in finding.signals:
+        return finding
+    candidates = {each.fit.passage: each for each in readings[:_ASKED]}
+    for passage in _nearest_in_meaning(claim, index, models):
+        candidates.setdefault(passage, read(claim, passage))
+    asked = [each.fit for each in candidates.values() if _may_ask(each.fit)]
+    opinions = [(models.infer(premise(fit), claim.text), fit) for fit in asked]
+    best = max(opinions, key=lambda pair: pair[0].entailment, default=None)
+    if best is None or best[0].entailment < ENTAILED or _outranked(best[1], readings):
+        return finding
+    fit = best[1]
+    caveat = next(filter(None, (check(fit) for check in caveats.CHECKS)), None)
+    why = caveat or "the model reads the page as saying it in other words"
+    signals = ("model-entails", *(("qualified",) if caveat else ()))
+    return Finding(
+        ClaimVerdict.SUPPORTED, why, bool(caveat), fit.passage.snippets, signals, coverage=fit.coverage
+    )
+
+
+def _cross_checked(finding: Finding, support: Reading, models: Models) -> Finding:
+    """The model reads prose; it is no judge of a table's row or a list's fragment."""
+    fit = support.fit
+    if fit.passage.row or not any(token.verb for token in fit.tokens):
+        return finding
+    if models.infer(premise(fit), fit.claim.text).contradiction < REFUTED:
+        return finding
+    why = "the words agree, but the model reads the passage as denying it"
+    return replace(finding, review=True, why=why, signals=(*finding.signals, "model-disagrees"))
+
+
+def _nearest_in_meaning(claim: Statement, index: Index, models: Models) -> list[Passage]:
+    passages: Sequence[Passage] = index.page.passages
+    if len(passages) <= _ASKED:
+        return list(passages)
+    if len(passages) > _EMBEDDED:
+        passages = index.search((claim.tokens[at] for at in claim.content), _EMBEDDED // 4)
+    scores = models.similarities(claim.text, [prose(passage) for passage in passages])
+    return [passages[at] for at in sorted(range(len(passages)), key=lambda at: -scores[at])[:_ASKED]]
+
+
+def _outranked(fit: Alignment, readings: list[Reading]) -> bool:
+    """Whether a passage closer to the claim's words has another figure for it."""
+    return any(
+        other.signal == "figure-differs"
+        and other.fit.closeness >= fit.closeness
+        and other.fit.passage != fit.passage
+        for other in readings
+    )
+
+
+def _may_ask(fit: Alignment) -> bool:
+    tokens = fit.claim.tokens
+    _, named = in_full(fit)
+    for mine in {*fit.missing, *fit.differs} - named:
+        token = tokens[mine]
+        if token.kind is not Kind.WORD or token.term in _QUANTIFIERS:
+            return False
+        if is_name(fit.claim, mine) and not has_variant(fit, token):
+            return False
+    if binding.question(fit) or (not fit.missing and not fit.differs and polarity(fit) is Polarity.OPPOSITE):
+        return False
+    checks = [binding.swapped_roles, binding.broken_name]
+    if any(token.figure for token in tokens):
+        checks += [binding.other_figure, binding.other_verb]
+    if fit.passage.row or any(isinstance(token.figure, Amount) and token.figure.unit for token in tokens):
+        checks += [binding.other_label, binding.other_modifier, binding.other_subject]
+    return not any(check(fit) for check in checks)

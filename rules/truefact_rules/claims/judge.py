@@ -1,0 +1,129 @@
+"""From the readings of many passages to one finding."""
+
+from msgspec.structs import replace
+
+from truefact_rules.claims.about_page import judge_page_claim
+from truefact_rules.claims.inference import Models, second_opinion
+from truefact_rules.claims.links import worth_opening
+from truefact_rules.claims.match.reading import Reading, Stance, read
+from truefact_rules.claims.match.surroundings import Place
+from truefact_rules.claims.outcome import ClaimVerdict, Finding
+from truefact_rules.claims.retrieve import Index
+from truefact_rules.claims.statement import Statement, parts_of, read_statement
+
+_PASSAGES_READ = 40
+_WORTH_QUOTING = 0.5
+
+
+def judge(claim: str, index: Index, models: Models | None = None) -> Finding:
+    about_page = judge_page_claim(claim, index.page)
+    if about_page and (about_page.settled or not claim.lower().startswith(("there ", "it "))):
+        return about_page
+    statement = read_statement(claim)
+    whole = _judge_statement(statement, index, models)
+    parts = parts_of(statement)
+    # One row can hold every word of "Basic has 5 and Pro has 10" and still pair them the other way.
+    if not parts or (whole.reusable and "table-row" not in whole.signals):
+        return whole
+    joined = _joined([_judge_statement(part, index, models) for part in parts])
+    return whole if whole.settled and not whole.reusable and not joined.settled else joined
+
+
+def _judge_statement(claim: Statement, index: Index, models: Models | None) -> Finding:
+    passages = index.search((claim.tokens[at] for at in claim.content), _PASSAGES_READ)
+    readings = [read(claim, passage) for passage in passages]
+    readings.sort(key=lambda each: (-each.fit.coverage if each.fit.missing else -1, *_looseness(each)))
+    finding = _by_rules(readings, index)
+    if models:
+        finding = second_opinion(claim, finding, readings, index, models)
+    if finding.settled:
+        return finding
+    missing = readings[0].fit.missing if readings else claim.content
+    links = worth_opening(claim, index.page, {claim.tokens[at].term for at in missing}) if missing else ()
+    return replace(finding, verdict=ClaimVerdict.NEEDS_BROWSING, links=links) if links else finding
+
+
+def _looseness(reading: Reading) -> tuple[float, int]:
+    return -reading.fit.closeness, reading.fit.extras
+
+
+def _by_rules(readings: list[Reading], index: Index) -> Finding:
+    first = {stance: next((each for each in readings if each.stance is stance), None) for stance in Stance}
+    support, against = first[Stance.SUPPORTS] or first[Stance.QUALIFIES], first[Stance.CONTRADICTS]
+    if support and against and _outweighs(against, support):
+        return _finding(ClaimVerdict.CONTRADICTED, against, review=not against.sure or not against.fit.key)
+    if support and against and against.sure and _looseness(against) <= _looseness(support):
+        why = f"another passage disagrees: {against.why}"
+        disputed = _finding(ClaimVerdict.SUPPORTED, replace(support, why=why, signal="page-disagrees"), True)
+        return replace(disputed, snippets=(*disputed.snippets, against.fit.passage.snippets[0]))
+    if support:
+        if support.stance is Stance.SUPPORTS and not _can_read(support, index):
+            why = "the rules read English, and this is not the page's own wording"
+            support = replace(support, stance=Stance.QUALIFIES, why=why, signal="other-language")
+        return _finding(ClaimVerdict.SUPPORTED, support, review=support.stance is Stance.QUALIFIES)
+    if against:
+        return _finding(ClaimVerdict.CONTRADICTED, against, review=not against.sure)
+    if readings and (readings[0].fit.coverage >= _WORTH_QUOTING or not readings[0].fit.missing):
+        return _finding(ClaimVerdict.INSUFFICIENT, readings[0], review=True)
+    return Finding(ClaimVerdict.INSUFFICIENT, "nothing on the page bears on it", signals=("words-missing",))
+
+
+def _outweighs(against: Reading, support: Reading) -> bool:
+    """Whether the passage that disagrees is the one that the claim is about."""
+    if against.fit.closeness != support.fit.closeness:
+        return against.fit.closeness > support.fit.closeness and (against.sure or bool(against.fit.key))
+    return (
+        bool(against.fit.key and support.fit.key) and against.fit.extras < support.fit.extras and against.sure
+    )
+
+
+def _can_read(reading: Reading, index: Index) -> bool:
+    """In another language, clauses and conditions go unseen, so only the page's own word order will do."""
+    fit = reading.fit
+    letters = [character for character in fit.passage.text if character.isalpha()]
+    latin = 2 * sum(character < "\u0250" for character in letters) >= len(letters)
+    if (latin and index.page.language[:2] in ("", "en")) or fit.passage.row:
+        return True
+    spots = list(fit.spots.values())
+    return spots == sorted(spots) and not (spots and fit.unmatched(spots[0], spots[-1]))
+
+
+def _finding(verdict: ClaimVerdict, reading: Reading, review: bool) -> Finding:
+    fit = reading.fit
+    borrowed = [source for mine, (source, _) in fit.around.items() if mine not in fit.spots]
+    context = [each.text for each in borrowed if each.place in (Place.ANTECEDENT, Place.NEAR, Place.FAR)]
+    agrees = verdict is ClaimVerdict.SUPPORTED
+    signals = {
+        "all-words-found": not fit.missing and not fit.differs,
+        "figures-agree": agrees and any(token.figure for token in fit.claim.tokens),
+        "negation-agrees": agrees and fit.claim.negations > 0,
+        "table-row": bool(fit.passage.row),
+        "context-used": bool(context),
+        reading.signal: bool(reading.signal),
+    }
+    return Finding(
+        verdict,
+        reading.why or ("the page lists it" if fit.passage.row else "the page states it"),
+        review,
+        tuple(dict.fromkeys((*fit.passage.snippets, *context))),
+        tuple(name for name, holds in signals.items() if holds),
+        coverage=fit.coverage,
+    )
+
+
+def _joined(parts: list[Finding]) -> Finding:
+    """A compound claim is as good as its worst part."""
+    worst = min(
+        parts, key=lambda part: (part.verdict is not ClaimVerdict.CONTRADICTED, part.settled, not part.review)
+    )
+    cited = parts if worst.verdict is ClaimVerdict.SUPPORTED else []
+    snippets = (
+        *(each for part in (worst, *cited) for each in part.snippets[:1]),
+        *(each for part in (worst, *cited) for each in part.snippets),
+    )
+    return replace(
+        worst,
+        why="the page states each part of it" if worst.reusable else f"for one part of it, {worst.why}",
+        snippets=tuple(dict.fromkeys(snippets)),
+        signals=(*worst.signals, "checked-in-parts"),
+    )

@@ -1,0 +1,103 @@
+"""What one passage says of one claim."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from truefact_rules.claims.english.figures import Fit
+from truefact_rules.claims.english.tokens import Kind
+from truefact_rules.claims.match import binding, caveats
+from truefact_rules.claims.match.align import Alignment
+from truefact_rules.claims.match.polarity import Polarity, polarity
+from truefact_rules.claims.match.surroundings import Place
+from truefact_rules.claims.page import Passage
+from truefact_rules.claims.statement import Statement
+
+
+class Stance(Enum):
+    SUPPORTS = auto()
+    QUALIFIES = auto()  # It supports the claim, with a caveat.
+    CONTRADICTS = auto()
+    FALLS_SHORT = auto()
+
+
+class Reading(Struct, frozen=True):
+    stance: Stance
+    fit: Alignment
+    why: str = ""
+    signal: str = ""
+    sure: bool = True
+
+
+def read(claim: Statement, passage: Passage) -> Reading:
+    fit = Alignment(claim, passage)
+    reading = _weigh(fit)
+    if reading.stance is Stance.FALLS_SHORT and not fit.missing and not fit.differs:
+        for mine in (mine for mine in fit.spots if claim.tokens[mine].figure):
+            other = _weigh(Alignment(claim, passage, other_figure=mine))
+            if other.stance is Stance.CONTRADICTS:
+                return other
+    return reading
+
+
+def _weigh(fit: Alignment) -> Reading:
+    if fit.missing:
+        absent = ", ".join(f'"{fit.claim.tokens[mine].text}"' for mine in fit.missing[:5])
+        return _other_value(fit) or Reading(
+            Stance.FALLS_SHORT, fit, f"the closest passage does not have {absent}", "words-missing"
+        )
+    if not fit.spots and not fit.around:
+        return Reading(Stance.FALLS_SHORT, fit, "the claim says nothing that can be checked", "words-missing")
+    if why := next(filter(None, (check(fit) for check in binding.CHECKS)), None):
+        return Reading(Stance.FALLS_SHORT, fit, why, "said-of-something-else")
+    sense = polarity(fit)
+    caveat = next(filter(None, (check(fit) for check in caveats.CHECKS)), None)
+    if fit.differs:
+        return _difference(fit, sense, caveat)
+    if sense is Polarity.UNCLEAR:
+        why = "the passage and the claim do not deny the same thing"
+        return Reading(Stance.FALLS_SHORT, fit, why, "negation-differs")
+    if sense is Polarity.OPPOSITE:
+        why = "the page affirms what the claim denies" if fit.claim.negations else "the page denies it"
+        return Reading(Stance.CONTRADICTS, fit, why, "negation-differs", sure=not caveat)
+    if caveat:
+        return Reading(Stance.QUALIFIES, fit, caveat, "qualified")
+    return Reading(Stance.SUPPORTS, fit)
+
+
+def _difference(fit: Alignment, sense: Polarity, caveat: str | None) -> Reading:
+    mine = next(iter(fit.differs))
+    claimed, stated = fit.claim.tokens[mine], fit.tokens[fit.spots[mine]]
+    why = f'the page has "{stated.text}" where the claim has "{claimed.text}"'
+    if claimed.term == stated.term:
+        why = f'the page does not put the claim\'s limit or unit on "{stated.text}"'
+    signal = "opposite-word" if claimed.kind is Kind.WORD else "figure-differs"
+    anchored = len(fit.spots) + len(fit.around.keys() - fit.spots.keys()) > len(fit.differs)
+    # A difference in the subject means that the passage is about something else: order 17, not order 18.
+    in_subject = any(mine in fit.claim.subject for mine in fit.differs) and fit.claim.verb is not None
+    plain = sense is Polarity.SAME and not fit.claim.negations and anchored and not in_subject
+    if plain and Fit.DISAGREES in fit.differs.values():
+        return Reading(Stance.CONTRADICTS, fit, why, signal, sure=not caveat)
+    return Reading(Stance.FALLS_SHORT, fit, why, signal)
+
+
+def _other_value(fit: Alignment) -> Reading | None:
+    """The claim names a cell by its label and column, and gives it another value."""
+    claim = fit.claim
+    if not fit.key or claim.verb is None or claim.negations or fit.answer is not None or fit.differs:
+        return None
+    said = {token.term for token in claim.tokens}
+    places = {source.place for source, _ in fit.around.values()}
+    named = all(token.term in said for token in fit.key if token.content) and Place.KEY in places
+    in_column = Place.HEADER in places or not fit.passage.row[fit.passage.column].header
+    value = [fit.tokens[at] for at in fit.unmatched()]
+    claimed = [claim.tokens[mine] for mine in fit.missing]
+    if not (named and in_column and 0 < len(value) <= 2 and len(claimed) <= 2):
+        return None
+    if min(fit.missing) < claim.verb or any(token.figure or token.verb for token in claimed):
+        return None
+    if max(fit.missing) < max(mine for mine in claim.content if mine not in fit.spots):
+        return None
+    why = f'the page has "{fit.passage.text}" where the claim has "{" ".join(t.text for t in claimed)}"'
+    sure = all(token.name or token.kind is Kind.CODE for token in claimed)
+    return Reading(Stance.CONTRADICTS, fit, why, "value-differs", sure)

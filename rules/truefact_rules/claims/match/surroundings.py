@@ -1,0 +1,90 @@
+"""What a passage may borrow from around it: its label, its row, its headings, the sentence before."""
+
+from collections.abc import Iterator
+from enum import Enum
+
+from msgspec import Struct
+
+from truefact_rules.claims.english.lexicon import AUXILIARIES, SORT_NOUNS
+from truefact_rules.claims.english.tokens import Kind, Tokens, tokenize
+from truefact_rules.claims.page import Passage
+from truefact_rules.claims.statement import Statement
+
+_MAX_BESIDE = 160
+_POINTS_BACK = frozenset("it its he his she her they their".split())
+_DEMONSTRATIVES = frozenset(("this", "these", "both"))
+
+
+class Place(Enum):
+    """Where a word was found, with how closely that ties it to the passage."""
+
+    KEY = "its label", 1.0
+    HEADER = "its column", 1.0
+    KEY_HEADER = "the first column", 0.9
+    BESIDE = "its row", 0.8
+    ANTECEDENT = "the sentence before", 0.8
+    NEAR = "its heading", 0.7
+    FAR = "an outer heading", 0.4
+
+    @property
+    def closeness(self) -> float:
+        return float(self.value[1])
+
+
+class Source(Struct, frozen=True):
+    place: Place
+    text: str
+    tokens: Tokens
+    only_subject: bool = False  # It may say what the claim is about, and nothing more.
+
+
+def sources_of(passage: Passage, own: Tokens, claim: Statement) -> Iterator[Source]:
+    """The closest first."""
+    if passage.row:
+        yield from _row_sources(passage, own, claim)
+    elif antecedent := _antecedent(own, tokenize(passage.previous)):
+        yield Source(Place.ANTECEDENT, passage.previous, antecedent, only_subject=True)
+    for rank, text in enumerate(passage.context):
+        tokens = tokenize(text)
+        # "Do you ship abroad?" asserts nothing unless the answer is yes or no.
+        if not asks_yes_or_no(tokens) or (own and own[0].word in ("yes", "no")):
+            yield Source(Place.FAR if rank else Place.NEAR, text, tokens, rank > 1 and not passage.row)
+
+
+def asks_yes_or_no(tokens: Tokens) -> bool:
+    return len(tokens) > 2 and tokens[-1].word == "?" and tokens[0].word in AUXILIARIES
+
+
+def _row_sources(passage: Passage, own: Tokens, claim: Statement) -> Iterator[Source]:
+    row, column = passage.row, passage.column
+    if column:
+        yield Source(Place.KEY, row[0].text, tokenize(row[0].text[:_MAX_BESIDE]))
+    yield Source(Place.HEADER, row[column].header, tokenize(row[column].header[:_MAX_BESIDE]))
+    if column:
+        yield Source(Place.KEY_HEADER, row[0].header, tokenize(row[0].header[:_MAX_BESIDE]))
+    wanted = {claim.tokens[at].term for at in claim.content} - {token.term for token in own}
+    for at, cell in enumerate(row):
+        if at in (0, column) or len(cell.text) > _MAX_BESIDE:
+            continue
+        tokens = tokenize(cell.text)
+        # Another column's header counts only together with its own cell, which must say something new.
+        says_more = any(token.term in wanted for token in tokens if token.content and not token.figure)
+        if says_more and not any(token.kind is Kind.NEGATOR for token in tokens):
+            yield Source(Place.BESIDE, cell.text, tuple(token for token in tokens if not token.figure))
+            yield Source(Place.BESIDE, cell.header, tokenize(cell.header[:_MAX_BESIDE]))
+
+
+def _antecedent(own: Tokens, previous: Tokens) -> Tokens:
+    """The words of the sentence before that "it" or "this macro" may stand for."""
+    subject = _before_verb(own)
+    if any(token.word in _POINTS_BACK for token in subject):
+        return _before_verb(previous)
+    for pointer, noun in zip(subject, [*subject[1:], None], strict=False):
+        if pointer.word in _DEMONSTRATIVES or (pointer.word == "the" and noun and noun.term in SORT_NOUNS):
+            named_before = noun and noun.content and any(token.term == noun.term for token in previous)
+            return previous if named_before and pointer.word != "the" else _before_verb(previous)
+    return ()
+
+
+def _before_verb(tokens: Tokens) -> Tokens:
+    return tokens[: next((at for at, token in enumerate(tokens) if token.verb and not token.aside), 6)]

@@ -1,0 +1,55 @@
+"""What is found of one claim."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from truefact_rules.claims.page import Link
+from truefact_rules.verdict import Reason
+
+
+class ClaimVerdict(StrEnum):
+    SUPPORTED = "evidence-supported"
+    CONTRADICTED = "contradicted"
+    INSUFFICIENT = "insufficient-evidence"
+    NEEDS_BROWSING = "needs-more-browsing"
+
+
+class Finding(Struct, frozen=True):
+    verdict: ClaimVerdict
+    why: str
+    review: bool = True
+    snippets: tuple[str, ...] = ()
+    signals: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    coverage: float = 0.0
+
+    @property
+    def reusable(self) -> bool:
+        return self.verdict is ClaimVerdict.SUPPORTED and not self.review
+
+    @property
+    def settled(self) -> bool:
+        return self.verdict in (ClaimVerdict.SUPPORTED, ClaimVerdict.CONTRADICTED)
+
+    @property
+    def confidence(self) -> str:
+        return "low" if not self.settled else "medium" if self.review else "high"
+
+    @property
+    def reason(self) -> Reason:
+        if self.verdict is ClaimVerdict.SUPPORTED:
+            return Reason.CLAIM_NEEDS_REVIEW if self.review else Reason.CLAIM_SUPPORTED
+        return Reason.CLAIM_CONTRADICTED if self.settled else Reason.CLAIM_UNSUPPORTED
+
+    @property
+    def next_action(self) -> str:
+        if self.verdict is ClaimVerdict.SUPPORTED:
+            return (
+                "Read the snippet before reusing the claim." if self.review else "Reuse it with its citation."
+            )
+        if self.verdict is ClaimVerdict.CONTRADICTED:
+            return "Do not reuse it. Correct the claim from the snippet."
+        if self.links:
+            return f"Open {self.links[0].url} and check the claim there."
+        return "Do not reuse it. Reword it closer to the page, or find another source."

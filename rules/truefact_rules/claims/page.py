@@ -1,0 +1,72 @@
+"""A page as the claim rules see it."""
+
+from msgspec import Struct
+
+
+class Cell(Struct, frozen=True):
+    header: str
+    text: str
+
+
+class Passage(Struct, frozen=True):
+    """One sentence, list item or cell, with whatever a reader would take it together with.
+
+    A label and its value are a row of two cells without headers.
+    """
+
+    text: str
+    snippets: tuple[str, ...]  # Verbatim, the passage itself first.
+    context: tuple[str, ...] = ()  # Headings, captions and introductions, the nearest first.
+    previous: str = ""
+    row: tuple[Cell, ...] = ()
+    column: int = 0
+    folded: bool = False  # Inside a closed <details>.
+
+
+class Link(Struct, frozen=True):
+    text: str
+    url: str
+
+
+class Control(Struct, frozen=True):
+    role: str  # button, select, textarea, or an input's type.
+    label: str
+    name: str = ""
+    autocomplete: str = ""
+    form: int | None = None
+    disabled: bool = False
+
+
+class Line(Struct, frozen=True):
+    """A run of visible text."""
+
+    text: str
+    level: int = 0  # Of a heading.
+    chrome: bool = False  # In navigation, a sidebar or a footer.
+    folded: bool = False
+    mark: str = ""  # What an icon in it stands for.
+
+
+class Page(Struct, frozen=True):
+    url: str
+    title: str
+    language: str
+    items: tuple[Line | Link | Control, ...]  # In document order.
+    passages: tuple[Passage, ...]
+    hidden: tuple[str, ...]  # Text that no reader sees. Never evidence.
+
+    @property
+    def lines(self) -> list[Line]:
+        return [item for item in self.items if isinstance(item, Line)]
+
+    @property
+    def links(self) -> list[Link]:
+        return [item for item in self.items if isinstance(item, Link)]
+
+    @property
+    def controls(self) -> list[Control]:
+        return [item for item in self.items if isinstance(item, Control)]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)

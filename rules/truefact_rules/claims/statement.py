@@ -1,0 +1,105 @@
+"""A claim as tokens, and a compound claim as its parts."""
+
+import re
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from truefact_rules.claims.english.lexicon import ARTICLES, COPULAS, PREPOSITIONS, VERBS
+from truefact_rules.claims.english.sentences import split_sentences
+from truefact_rules.claims.english.tokens import Kind, Token, Tokens, tokenize
+
+_SOURCE = r"(?:the|this) (?:web ?)?(?:page|site|document|documentation|docs|article|text|table)"
+_ATTRIBUTION = re.compile(
+    rf"^(?:according to {_SOURCE},?|{_SOURCE} (?:says|states|shows|notes|reports|indicates|confirms)(?: that)?:?) ",
+    re.I,
+)
+
+
+class Statement(Struct, frozen=True):
+    text: str
+    tokens: Tokens
+    content: tuple[int, ...]
+    verb: int | None  # Where the predicate begins.
+
+    @property
+    def subject(self) -> tuple[int, ...]:
+        before_verb = tuple(at for at in self.content if self.verb is not None and at < self.verb)
+        return before_verb or (self.content[:1] if self.verb is None else ())
+
+    @property
+    def negations(self) -> int:
+        return sum(token.kind is Kind.NEGATOR for token in self.tokens)
+
+    @property
+    def copular(self) -> bool:
+        """Whether it says that something is something."""
+        verbs = [token.word for token in self.tokens if token.verb]
+        return bool(verbs) and all(word in COPULAS for word in verbs)
+
+    def says(self, *words: str) -> bool:
+        return any(token.word in words for token in self.tokens)
+
+
+def read_statement(claim: str) -> Statement:
+    text = _ATTRIBUTION.sub("", " ".join(claim.split()))
+    tokens = _with_verb(tokenize(text))
+    content = tuple(at for at, token in enumerate(tokens) if token.content)
+    return Statement(text, tokens, content, _first_verb(tokens))
+
+
+def parts_of(whole: Statement) -> list[Statement]:
+    """ "Pro costs $20 and has 5 seats" is two claims about Pro. Empty for a claim that is only one."""
+    sentences = split_sentences(whole.text)
+    if len(sentences) > 1:
+        return [read_statement(sentence) for sentence in sentences]
+    tokens, verb = whole.tokens, whole.verb
+    if verb is None or whole.says("if", "unless", "when", "only", "between"):
+        return []
+    for at in range(verb + 2, len(tokens) - 1):
+        if tokens[at].word not in ("and", "but", "while", "whereas", ";") or tokens[at].aside:
+            continue
+        left, right = tokens[:at], tokens[at + 1 :]
+        if right[0].word in ("later", "earlier", "above", "below", "up", "over", "under", "newer"):
+            continue
+        own_verb = _first_verb(right)
+        if right[0].word in ("it", "they") or own_verb == 0 or _continues(right[0], tokens[verb]):
+            right = (*tokens[:verb], *right[right[0].word in ("it", "they") :])
+        elif own_verb is None:
+            if any(token.kind is Kind.NEGATOR for token in left):
+                continue
+            right = (*tokens[: _end_of_verb(tokens, verb)], *right)
+        rest = read_statement(_spelt(right))
+        return [read_statement(_spelt(left)), *(parts_of(rest) or [rest])]
+    return []
+
+
+def _with_verb(tokens: Tokens) -> Tokens:
+    """A claim is a sentence, so if no word plainly is its verb, one that can be must be."""
+    able = [
+        at
+        for at in range(1, len(tokens) - 1)
+        if tokens[at].term in VERBS and not tokens[at].name and tokens[at - 1].word not in ARTICLES
+    ]
+    if _first_verb(tokens) is not None or not able:
+        return tokens
+    return (*tokens[: able[0]], replace(tokens[able[0]], verb=True), *tokens[able[0] + 1 :])
+
+
+def _continues(first: Token, verb: Token) -> bool:
+    return first.word.endswith("s") and verb.word.endswith("s") and first.term in VERBS
+
+
+def _end_of_verb(tokens: Tokens, at: int) -> int:
+    while at < len(tokens) and (tokens[at].verb or tokens[at].word in PREPOSITIONS):
+        at += 1
+    return at
+
+
+def _first_verb(tokens: Tokens) -> int | None:
+    return next((at for at, token in enumerate(tokens) if token.verb and not token.aside), None)
+
+
+def _spelt(tokens: Tokens) -> str:
+    # "unavailable" is two tokens with one text.
+    return " ".join(token.text for token in tokens if token.word != "un").replace(" 's", "'s")
