@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from truefact.cli.options import config_option, log_options
+from truefact.cli.page_options import models_options
 from truefact.cli.watch_options import browser_options, rule_options, take_browser, take_settings
 from truefact.errors import TrueFactError
 
@@ -21,9 +22,11 @@ from truefact.errors import TrueFactError
 @click.option("--allow-files", is_flag=True, help="Let the tb_* tools read local files.")
 @click.option("--allow-private", is_flag=True, help="Let the tb_* tools fetch private and local addresses.")
 @click.option("--searxng", metavar="URL", help="The SearXNG instance for tb_search.")
-@click.option("--models", metavar="DIR", help="The local models for the tb_* tools.")
+@models_options
 @config_option
-def command(contracts: tuple[str, ...], keep_messages: bool, **options: Any) -> None:
+def command(
+    contracts: tuple[str, ...], keep_messages: bool, use_models: bool, models_from: str | None, **options: Any
+) -> None:
     """Serve verdicts over MCP on stdio, beside any browser server that uses the same Chrome."""
     if find_spec("mcp") is None:
         raise TrueFactError("the MCP server needs the mcp extra", "Run: pip install 'truefact[mcp]'")
@@ -31,9 +34,8 @@ def command(contracts: tuple[str, ...], keep_messages: bool, **options: Any) -> 
     from truefact.watch.locate import locator
 
     locate, settings = locator(**take_browser(options)), take_settings(options)
-    claim_options = {
-        name: options.pop(name) for name in ("allow_files", "allow_private", "searxng", "models")
-    }
+    claim_options = {name: options.pop(name) for name in ("allow_files", "allow_private", "searxng")}
+    claim_options["models"] = models_from or ("default" if use_models else None)
     loaded = load_contracts(contracts)
     from truefact.mcp.server import serve  # The SDK takes a second to load, so mistakes are refused first.
 

@@ -18,6 +18,16 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 
 
 def fetch(check: Http, deadline: float) -> Reply:
+    try:
+        return _get(check, deadline)
+    except OSError as error:
+        cause = error.reason if isinstance(error, URLError) else error
+        if isinstance(cause, TimeoutError):
+            raise Overdue from None
+        raise Unverifiable(f"the GET failed: {cause}") from None
+
+
+def _get(check: Http, deadline: float) -> Reply:
     parts = urlsplit(check.url)
     url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
     headers = {
@@ -33,13 +43,7 @@ def fetch(check: Http, deadline: float) -> Reply:
     for handler in (ProxyHandler({} if is_local else None), HTTPHandler(), HTTPSHandler()):
         opener.add_handler(handler)
     for _ in range(_MAX_REDIRECTS + 1):
-        try:
-            response = opener.open(Request(url, headers=headers), timeout=_left(deadline))
-        except URLError as error:
-            if isinstance(error.reason, TimeoutError):
-                raise Overdue from None
-            raise Unverifiable(f"the GET failed: {error.reason}") from None
-        with response:
+        with opener.open(Request(url, headers=headers), timeout=_left(deadline)) as response:
             location = response.headers.get("Location")
             if response.status in _REDIRECTS and location and response.status != check.status:
                 url = _redirected(url, urljoin(url, location))

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Coroutine, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
 
@@ -62,7 +62,7 @@ def _check_contracts(setup: Setup, event: Event, response: Response) -> None:
     from truefact.contracts.results import Verification
     from truefact.log.redact import Redactor
     from truefact.readback.claim import agent_claim
-    from truefact.readback.steps import perform
+    from truefact.readback.steps import perform_to_the_end
     from truefact_rules.readback.values import ABSENT
 
     with suppress(OSError):  # The tool may have removed the folder that it ran in.
@@ -71,11 +71,7 @@ def _check_contracts(setup: Setup, event: Event, response: Response) -> None:
     claim = agent_claim(_without_files(event.result), call.mask, raised=False)
     records = []
     for contract in contracts:
-        finding = perform(evaluate(contract, call))
-        if isinstance(finding, Coroutine):
-            import asyncio
-
-            finding = asyncio.run(finding)
+        finding = perform_to_the_end(evaluate(contract, call))
         if not finding.holds:
             response.lines.append(f"TrueFact: {printable(Verification.of(event.tool, finding), 1200)}")
         records.append(contract_record(contract, call, finding, claim=claim))

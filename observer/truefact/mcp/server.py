@@ -9,6 +9,7 @@ import trio
 from mcp.server.mcpserver import MCPServer
 
 from truefact.chrome.connection import sole_error
+from truefact.claims.mcp_tools import register
 from truefact.errors import TrueFactError
 from truefact.log.recorder import Recorder
 from truefact.log.records import Record
@@ -55,6 +56,7 @@ def serve(
         add_write_tools(server, Answers(watcher, history))
         if contracts:
             add_contract_tool(server, contracts, recorder, history)
+        register(server, recorder=recorder, **claim_options)
         trio.run(_run, server, watcher, locate, remark)
     finally:
         recorder.close()

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import trio
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
@@ -15,7 +16,7 @@ from truefact.hooks.payload import tool_result
 from truefact.log.recorder import Recorder
 from truefact.mcp.answers import Answers
 from truefact.mcp.history import History
-from truefact.readback.steps import perform_async
+from truefact.readback.steps import perform_to_the_end
 from truefact.terminal.text import printable
 from truefact_rules.contracts.edits import worst
 from truefact_rules.contracts.model import Contract
@@ -71,7 +72,8 @@ def add_contract_tool(
         call = tool_call(tool, args or {}, returned, ABSENT, recorder.redactor.masks)
         findings = []
         for contract in chosen:
-            findings.append(await perform_async(evaluate(contract, call)))
+            # Off the observer's thread: while that is busy, the browser's new tabs wait.
+            findings.append(await trio.to_thread.run_sync(perform_to_the_end, evaluate(contract, call)))
             record = recorder.append(contract_record(contract, call, findings[-1], claim=None))
             history.add(record, reported=True)
         verification = Verification.of(tool, worst(findings, findings[0]))

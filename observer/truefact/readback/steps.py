@@ -6,8 +6,8 @@ else can tell that `lambda: client.get(1)` is asynchronous.
 """
 
 import time
-from collections.abc import Awaitable, Callable, Generator
-from typing import Any, Self, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Generator
+from typing import Any, Self, TypeVar, cast
 
 from msgspec import Struct
 
@@ -77,6 +77,16 @@ def perform(steps: Steps[Any]) -> Any:
 
 async def perform_async(steps: Steps[Any]) -> Any:
     return await _perform_rest(steps, _advance(steps, None), None)
+
+
+def perform_to_the_end(steps: Steps[Result]) -> Result:
+    """For a thread with no event loop. A user's async functions get one of asyncio's."""
+    result = perform(steps)
+    if isinstance(result, Coroutine):
+        import asyncio
+
+        result = asyncio.run(result)
+    return cast(Result, result)
 
 
 def describe(error: BaseException) -> str:

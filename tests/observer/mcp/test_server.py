@@ -129,6 +129,12 @@ def test_it_serves_before_there_is_a_browser_and_seals_when_the_client_leaves(tm
     assert (header["source"], write["verdict"], seal["kind"]) == ("mcp", "landed", "seal")
 
 
+def test_the_claim_tools_are_served_and_closed_to_private_addresses_by_default(shared, site):
+    refused = shared.call("tb_read_view", target=site.url)
+    assert refused.is_error
+    assert "--allow-private" in refused.content[0].text
+
+
 def test_a_client_runs_only_the_configured_contracts(tmp_path):
     post = {"check": "shell", "cmd": "test -s {{args.path}}"}
     (tmp_path / "c.json").write_text(json.dumps({"tool": "save", "post": post, "timeoutMs": 60_000}))
