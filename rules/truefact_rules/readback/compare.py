@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from truefact_rules.readback.values import ABSENT, Path, as_data, same
+from truefact_rules.readback.values import ABSENT, Opaque, Path, as_data, same
 
 
 class Difference(Struct, frozen=True):
@@ -24,11 +24,14 @@ def expectation(expect: object) -> Any:
     try:
         data = as_data(expect)
     except ValueError as error:
-        raise ValueError(f"expect cannot be compared: {error}. Give JSON-like data or a pattern.") from None
+        raise ValueError(f"expect cannot be compared: {error}.") from None
     if data == {}:
         raise ValueError("expect={} would match anything. Name a field, or give None for a deleted record.")
-    if _holds_bytes_pattern(data):
-        raise ValueError("expect holds a bytes pattern. Compile it from text.")
+    for leaf in _leaves(data):
+        if isinstance(leaf, Opaque):
+            raise ValueError(f"expect holds a {leaf}, which has no JSON form. Give data or a pattern.")
+        if isinstance(leaf, re.Pattern) and isinstance(leaf.pattern, bytes):
+            raise ValueError("expect holds a bytes pattern. Compile it from text.")
     return data
 
 
@@ -64,13 +67,15 @@ def _mismatches(path: Path, expect: Any, actual: Any) -> Iterator[Difference]:
 def _leaf_holds(expect: Any, actual: Any) -> bool:
     if isinstance(expect, re.Pattern):
         text = actual.isoformat() if isinstance(actual, date | time) else actual
-        return isinstance(text, str) and expect.search(text) is not None
+        return type(text) is str and expect.search(text) is not None
     if expect is None:
         return actual is None or actual is ABSENT
     return same(expect, actual)
 
 
-def _holds_bytes_pattern(data: Any) -> bool:
+def _leaves(data: Any) -> Iterator[Any]:
     if isinstance(data, dict | list):
-        return any(map(_holds_bytes_pattern, data.values() if isinstance(data, dict) else data))
-    return isinstance(data, re.Pattern) and isinstance(data.pattern, bytes)
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _leaves(item)
+    else:
+        yield data

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from truefact_rules.readback.compare import Difference, changes, mismatches
 from truefact_rules.readback.masking import Mask
-from truefact_rules.readback.values import ABSENT, as_json, dotted, quoted, same, shortened
+from truefact_rules.readback.values import ABSENT, Opaque, as_json, dotted, quoted, same, shortened
 from truefact_rules.verdict import Judgement, Reason
 
 MAX_DIFFERENCES = 50
@@ -49,6 +49,11 @@ def judge(expect: Any, before: Reading, after: Reading, mask: Mask) -> tuple[Jud
     if expect is ABSENT:
         seen = _what_changed(changed) if both_read else "the read before the action failed"
         return Judgement(Reason.NO_EXPECTATION, f"{seen}; give `expect` for a verdict"), evidence
+    if unmet and expect is not None and all(isinstance(miss.right, Opaque) for miss in unmet):
+        name = shortened(dotted(unmet[0].path), 60) or "the record"
+        return Judgement(
+            Reason.READ_FAILED, f"{name} is a {unmet[0].right}, which has no JSON form"
+        ), evidence
     if unmet:
         detail = _what_is_unmet(unmet, mask)
         if held_before:

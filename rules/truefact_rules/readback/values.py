@@ -30,16 +30,20 @@ class Absent(Enum):
 ABSENT = Absent.ABSENT
 
 
+class Opaque(str):
+    """The name of the type of a value that has no JSON form, and so cannot be compared."""
+
+
 class Reach(IntEnum):
-    """How far conversion may go into a value. What is out of reach becomes the name of its type."""
+    """How far conversion may go into a value. What is out of reach becomes Opaque."""
 
     DATA = 0  # Containers and models.
     ATTRIBUTES = 1  # Also the public attributes of any object.
-    EVERYTHING = 2  # Also cursors and generators, which reading uses up. Anything else is an error.
+    EVERYTHING = 2  # Also cursors and generators, which reading uses up.
 
 
 def as_data(value: object, reach: Reach = Reach.EVERYTHING) -> Any:
-    """A copy made of dicts, lists and scalars. Raises ValueError when there can be none."""
+    """A copy made of dicts, lists and scalars. Raises ValueError when it would be too large."""
     remaining = MAX_VALUES
     enclosing: set[int] = set()
 
@@ -57,6 +61,8 @@ def as_data(value: object, reach: Reach = Reach.EVERYTHING) -> Any:
             raise ValueError(f"it is nested over {MAX_DEPTH} deep")
         enclosing.add(id(item))
         try:
+            if hasattr(type(item), "model_dump"):
+                return convert(item.model_dump())
             if (fields := _fields(item)) is not None:
                 return {as_text(convert(key)): convert(field) for key, field in fields}
             if isinstance(item, set | frozenset):
@@ -67,9 +73,7 @@ def as_data(value: object, reach: Reach = Reach.EVERYTHING) -> Any:
                 return convert(attributes)
         finally:
             enclosing.discard(id(item))
-        if reach is Reach.EVERYTHING:
-            raise ValueError(f"a {type(item).__name__} has no JSON form")
-        return f"<{type(item).__name__}>"
+        return Opaque(f"<{type(item).__name__}>")
 
     return convert(value)
 
@@ -167,9 +171,6 @@ def _fields(item: Any) -> Iterable[tuple[Any, Any]] | None:
     kind = type(item)
     if isinstance(item, Mapping):
         return item.items()
-    if hasattr(kind, "model_dump"):
-        dumped = item.model_dump()
-        return dumped.items() if isinstance(dumped, dict) else None
     if hasattr(kind, "_asdict"):
         return dict(item._asdict()).items()
     if hasattr(kind, "__dataclass_fields__"):

@@ -273,6 +273,14 @@ def test_a_long_value_is_not_cut_into_something_that_redaction_misses(run):
     assert not any("some" in outcome.why for outcome in outcomes)
 
 
+def test_a_value_with_no_json_form_matters_only_where_it_is_expected(run):
+    deal = {**WON, "lock": threading.Lock()}
+    outcomes = [
+        run.write("x", dict, read=deal.copy, expect=one, wait_ms=0).truefact for one in (WON, {"lock": 1})
+    ]
+    assert [outcome.reason for outcome in outcomes] == ["read-back-matched", "read-failed"]
+
+
 def test_threads_share_a_run(run, log):
     deals = {}
 

@@ -44,6 +44,7 @@ def holds(expect, actual):
         ({"on": re.compile("^2026-01")}, {"on": date(2026, 1, 2)}),
         ({1: "a"}, {"1": "a"}),
         (False, False),
+        ([1], pydantic.RootModel[list[int]]([1])),
     ],
 )
 def test_an_expectation_holds(expect, actual):
