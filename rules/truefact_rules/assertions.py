@@ -15,8 +15,8 @@ class Attempted(Struct, frozen=True):
     action: str
     verdict: str
     order: tuple[str, int, int]
-    method: str = ""
-    url: str = ""
+    # Each method and URL that it was sent to. A retry or a redirect can add one.
+    targets: tuple[tuple[str, str], ...] = (("", ""),)
     operation: str = ""
 
 
@@ -33,11 +33,15 @@ class Selector(Struct, frozen=True, kw_only=True):
         # A batch names its operations with commas between.
         operations = [write.operation, *(name.strip() for name in write.operation.split(","))]
         return (
-            (not self.method or _covers(self.method.upper(), write.method.upper()))
-            and (not self.url or (bool(write.url) and url_matches(self.url, write.url)))
+            any(self._matches_target(method, url) for method, url in write.targets)
             and (not self.operation or any(_covers(self.operation, name) for name in operations))
             and (not self.action or _covers(self.action, write.action))
         )
+
+    def _matches_target(self, method: str, url: str) -> bool:
+        if self.method and not _covers(self.method.upper(), method.upper()):
+            return False
+        return not self.url or (bool(url) and url_matches(self.url, url))
 
     def __str__(self) -> str:
         parts = " ".join(filter(None, (self.method.upper(), self.url, self.operation, self.action)))

@@ -203,8 +203,7 @@ def _attempted(entry: Entry) -> list[Attempted]:
             action,
             verdict_of(request),
             (_last_sent(request) or began, entry.seq, index),
-            text_at(request, "method"),
-            text_at(request, "url"),
+            tuple(_targets(request)),
             text_at(request, "operation"),
         )
         for index, request in enumerate(requests)
@@ -219,6 +218,16 @@ def _culprits(entry: Entry) -> list[Attempted]:
     if culprits and record.get("reason") in reasons:
         return culprits
     return [*culprits, Attempted(text_at(record, "action"), verdict_of(record), attempted[0].order)]
+
+
+def _targets(request: Record) -> Iterator[tuple[str, str]]:
+    for attempt in mappings_at(request, "attempts") or [request]:
+        method, url = (text_at(attempt, key) or text_at(request, key) for key in ("method", "url"))
+        yield method, url
+        for redirect in mappings_at(attempt, "redirects"):
+            if redirect.get("status") not in (307, 308):  # Only these send the write on.
+                break
+            yield method, text_at(redirect, "url")
 
 
 def _last_sent(request: Record) -> str:

@@ -1,6 +1,7 @@
 """A TOML file of [[expect]], [[forbid]] and [[ignore]] tables."""
 
 import re
+from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from truefact_rules.assertions import Assertions, Expectation, Selector
 Rule = TypeVar("Rule", bound=Selector)
 
 _SELECTING = ("method", "url", "operation", "action")
+_METHODS = ("POST", "PUT", "PATCH", "DELETE", "WS")
 _NUMBERS = ("count", "min", "max")
 
 
@@ -38,6 +40,10 @@ def _rules(document: dict[str, Any], kind: str, shape: type[Rule], path: str) ->
     tables = document.get(kind, [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise TrueFactError(f"{kind} in {path} is not a list of tables", f"Head each one with [[{kind}]].")
+    tables = [
+        {key: item.strip() if isinstance(item, str) else item for key, item in table.items()}
+        for table in tables
+    ]
     for number, table in enumerate(tables, 1):
         _check_table(table, shape.__struct_fields__, f"[[{kind}]] {number} in {path}")
     return [shape(**table) for table in tables]
@@ -55,9 +61,11 @@ def _check_table(table: dict[str, Any], known: tuple[str, ...], where: str) -> N
         raise TrueFactError(
             f"{where} selects nothing", 'Give it a method, url or operation; url = "*" is all.'
         )
-    # Either of these would match nothing, and a [[forbid]] that matches nothing passes.
-    if not re.fullmatch(r"[\w*-]+", table.get("method", "*")):
-        raise TrueFactError(f"method of {where} is not one method", "Write one rule for each method.")
+    # Any of these would match nothing, and a [[forbid]] that matches nothing passes.
+    if not re.fullmatch(r"[A-Z*-]+", method := table.get("method", "*").upper()):
+        raise TrueFactError(f"method of {where} is not one method", "Write one rule for each, such as POST.")
+    if method not in _METHODS and "*" not in method and get_close_matches(method, _METHODS, cutoff=0.75):
+        raise TrueFactError(f"method of {where} looks misspelt", suggest(method, _METHODS))
     if not re.match(r"[/*]|[\w*+.-]+:[/*]|[a-z]+\*", url := table.get("url", "*")):
         raise TrueFactError(
             f"url of {where} can match neither a whole URL nor a path", f'Write url = "*{url}".'

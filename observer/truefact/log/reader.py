@@ -12,8 +12,17 @@ from typing import Any, TypedDict
 import msgspec
 
 from truefact.errors import TrueFactError
-from truefact.log.fields import list_at, mapping_at, text_at
-from truefact.log.line import NOT_JSON, OverLimit, check_line, decode_plain, plain_float, signature_holds
+from truefact.log.fields import list_at, mapping_at
+from truefact.log.line import (
+    NOT_JSON,
+    OverLimit,
+    block_is_sound,
+    check_line,
+    decode_plain,
+    plain_float,
+    signature_holds,
+    signer_after,
+)
 from truefact.log.records import FORMAT, Record
 from truefact.log.source import file_chunks, line_blocks, log_name
 from truefact.log.typescript import in_our_shape
@@ -191,7 +200,7 @@ class LogReader:
                     continue
                 # Workers run ahead with the key of the moment. Where a run brings another, we check again.
                 tasks = ((ahead, self._signer, self.public_key is not None) for ahead in blocks)
-                for (ahead, signer, _), sound in on_all_cores(_is_sound, tasks):
+                for (ahead, signer, _), sound in on_all_cores(block_is_sound, tasks):
                     yield ahead, sound and signer == self._signer
 
     def _check(self, line: bytes) -> tuple[Record | None, str | None]:
@@ -225,7 +234,7 @@ class LogReader:
                     f"and this release reads up to format {FORMAT}",
                     "Upgrade TrueFact.",
                 )
-        self._signer = self.public_key or _signer_after(record, self._signer)
+        self._signer = self.public_key or signer_after(record, self._signer)
         self._run_is_signed = bool(self.public_key) or (
             kind == "run" and (bool(self._signer) or "sig" in record)
         )
@@ -296,28 +305,6 @@ def read_records(path: str | os.PathLike[str]) -> list[Record]:
         if isinstance(item, Entry):
             records.append(item.record)
     return records
-
-
-def _signer_after(record: Record, signer: str | None) -> str | None:
-    return (text_at(record, "publicKey") or None) if record.get("kind") == "run" else signer
-
-
-def _is_sound(task: tuple[bytes, str | None, bool]) -> bool:
-    block, signer, pinned = task
-    try:
-        for line in block.splitlines():
-            record, problem = check_line(line)
-            if record is None or problem:
-                if line.strip():
-                    return False
-                continue
-            if not pinned and record.get("kind") == "run":
-                signer = _signer_after(record, signer)
-            if signer and "sig" in record and not signature_holds(record, signer):
-                return False
-    except OverLimit:
-        return False
-    return True
 
 
 def _resembles_a_record(line: bytes) -> bool:

@@ -6,9 +6,10 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import TypeVar
 
+from truefact.errors import TrueFactError
 from truefact.log.keys import forget_signing_key
 
 Task = TypeVar("Task")
@@ -24,7 +25,11 @@ def on_all_cores(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Itera
     """In order, and drawing only a few tasks ahead, so that memory stays constant."""
     forget_signing_key()
     cores = core_count()
-    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _follow_parent)
+    try:
+        pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _follow_parent)
+    except (OSError, NotImplementedError):  # Some sandboxes have no shared memory for a pool's locks.
+        yield from ((task, work(task)) for task in tasks)
+        return
     running: deque[tuple[Task, Future[Result]]] = deque()
     try:
         for task in tasks:
@@ -34,6 +39,8 @@ def on_all_cores(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Itera
                 yield oldest, future.result()
         for task, future in running:
             yield task, future.result()
+    except BrokenExecutor:
+        raise TrueFactError("a worker process was killed", "Check for free memory, and run again.") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

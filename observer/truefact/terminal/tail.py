@@ -31,6 +31,7 @@ class Tail:
         self._caught_up = False
         self._waiting = False
         self._seen_up_to = ""
+        self._last_flawed_line = 0
         self._run: Run | None = None
 
     def print_once(self) -> None:
@@ -106,7 +107,10 @@ class Tail:
         )
 
     def _shout(self, name: str, flaw: Flaw) -> None:
-        self.broken = True
+        follows_another = self.broken and flaw.line == self._last_flawed_line + 1
+        self.broken, self._last_flawed_line = True, flaw.line
+        if follows_another:  # With the wrong key, say, every line is flawed.
+            return
         text = printable(f"!!! CHAIN BROKEN in {name}: {flaw}. Do not trust this log from there on.")
         loud = click.style(text, fg="white", bg="red", bold=True)
         click.echo(loud if wants_colour(sys.stderr) else text, err=True)

@@ -85,6 +85,10 @@ def test_each_log_is_judged_and_each_failure_shows_its_evidence():
         assert shown in result.stdout
 
 
+def redirected(status, path):
+    return write(network={"attempts": [{"redirects": [{"status": status, "url": SHOP + path}]}]})
+
+
 def click(*requests, reason=Reason.ACCEPTED, **evidence):
     return step("click Buy", reason, *requests, **evidence)
 
@@ -124,6 +128,9 @@ def click(*requests, reason=Reason.ACCEPTED, **evidence):
             [write(), step("open", Reason.NAVIGATED, request(method="DELETE"), kind="nav")],
             "attempted",
         ),
+        (NO_DELETE, [write(network={"attempts": [{}, {"method": "DELETE"}]})], "attempted"),
+        ('[[forbid]]\nurl = "/admin "', [redirected(307, "/admin")], "attempted"),
+        ('[[forbid]]\nurl = "/admin"', [redirected(303, "/admin")], None),
         (DRAFTS, [write(), write("/drafts/1", 500)], None),
         (DRAFTS, [write(status=500), write("/drafts/1", 500)], "1 failure"),
         (DRAFTS, [click(request("/drafts/1", 500), request(), reason=Reason.SERVER_ERROR)], None),
@@ -159,6 +166,7 @@ def test_rules(rules, records, problem):
         ("[[ignore]]", "selects nothing"),
         ('[[forbid]]\nmethod = "PUT,DELETE"', "not one method"),
         ('[[forbid]]\nurl = "api/orders"', 'url = "*api/orders"'),
+        ('[[forbid]]\nmethod = "delte"', "Did you mean 'DELETE'?"),
         ("# nothing yet", "holds no rules"),
         ("[[expect]\n", "not valid TOML"),
     ],
@@ -185,9 +193,7 @@ def test_rules_checks_and_config_saved_on_windows_read_the_same(encoding):
 @pytest.mark.parametrize(
     "check",
     [
-        {
-            "py": "import json\ncheck = lambda view: print('noise') or dict(ok=False, message=json.dumps(view))"
-        },
+        {"py": "import json\ncheck = lambda view: print(1) or dict(ok=False, message=json.dumps(view))"},
         {"mjs": "export default async (v) => (console.log(1), {ok: false, message: JSON.stringify(v)});"},
     ],
 )

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from fixtures.log_builder import chain_by_hand, cli, record_run, typescript_log, write
+from truefact.errors import TrueFactError
 from truefact.log import reader as reader_module
 from truefact.log import workers
 from truefact.log.keys import KEY_VARIABLE, write_key_pair
@@ -120,3 +121,8 @@ def test_workers_find_just_what_one_process_finds_even_as_keys_change(log, monke
 def test_workers_do_not_get_the_signing_key(monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, "secret")
     assert list(workers.on_all_cores(os.getenv, [KEY_VARIABLE])) == [(KEY_VARIABLE, None)]
+
+
+def test_a_killed_worker_is_an_error_and_never_a_pass():
+    with pytest.raises(TrueFactError, match="worker process was killed"):
+        list(workers.on_all_cores(os._exit, [1]))

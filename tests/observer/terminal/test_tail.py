@@ -7,6 +7,7 @@ import pytest
 
 from fixtures.log_builder import COMMAND, cli, record_run, typescript_log, write
 from truefact.log.follow import Replaced, followed_chunks
+from truefact.log.keys import write_key_pair
 from truefact.log.reader import read_records
 from truefact.log.recorder import Recorder
 from truefact.terminal.lines import record_line
@@ -142,3 +143,9 @@ def test_a_whole_last_record_is_not_kept_waiting_for_its_newline(log):
     assert next(chunks) + next(chunks) == whole
     record_run(log, write())
     assert next(chunks) == log.read_bytes()[len(whole) :]
+
+
+def test_a_stretch_of_bad_lines_is_shouted_about_once(log):
+    write_key_pair(f"{log}.key")
+    result = cli("tail", record_run(log, write(), write()), "--no-follow", "--pubkey", f"{log}.key.pub")
+    assert (result.exit_code, result.stderr.count("CHAIN BROKEN")) == (1, 1)

@@ -6,7 +6,8 @@ function showDetail(step, log, moves) {
   const detail = byId("detail");
   detail.scrollTop = 0;
   if (!step) {
-    const onlyRun = !log.steps.length && log.runs.length > 0 && section("This run", runFacts(log.runs.at(-1), log));
+    const onlyRun =
+      !log.steps.length && log.runs.length > 0 && section("This run", runFacts(log.runs.at(-1), log));
     return fill(detail, onlyRun || el("p.empty", "No step is selected."));
   }
   const { record } = step;
@@ -19,13 +20,21 @@ function showDetail(step, log, moves) {
       "div",
       topLine(step, moves),
       el("h2", nameOf(step)),
-      record.kind !== "claim" && el("p.why", sentence(whyOf(step)), " ", record.reason && el("span.tag.other", text(record.reason).slice(0, 40))),
+      record.kind !== "claim" &&
+        el(
+          "p.why",
+          sentence(whyOf(step)),
+          " ",
+          record.reason && el("span.tag.other", text(record.reason).slice(0, 40)),
+        ),
     ),
     warnings.length > 0 && el("div.notices", warnings),
     record.kind === "gap" && gapFacts(step),
     evidenceSections(step, log.images),
     claim != null && claimBox(claim, claim === run.claim ? run.verdict : record.verdict, claim === run.claim),
-    folded(log.runs.length > 1 ? `Run ${step.run + 1} of ${log.runs.length}` : "This run", () => runFacts(run, log)),
+    folded(log.runs.length > 1 ? `Run ${step.run + 1} of ${log.runs.length}` : "This run", () =>
+      runFacts(run, log),
+    ),
     folded(`Record at line ${step.line}`, () => jsonBlock(record)),
   );
 }
@@ -59,25 +68,48 @@ function notices(step, { chain, flaws }) {
   const { record } = step;
   const notice = (tone, ...words) => el(`p.notice.${tone}`, words);
   const unverified = chain.brokenAt !== null && step.line >= chain.brokenAt;
-  const flaw = flaws[step.line] ? `This line ${flaws[step.line]}.` : `The chain broke at line ${chain.brokenAt}, before this one.`;
+  const flaw = flaws[step.line]
+    ? `This line ${flaws[step.line]}.`
+    : `The chain broke at line ${chain.brokenAt}, before this one.`;
   return [
     unverified && notice("did-not-land", el("b", "Unverified. "), flaw),
-    step.supersededBy && notice("other", `This said ${text(record.verdict)}, and no longer counts. The last word is `, stepLink(step.supersededBy), "."),
+    step.supersededBy &&
+      notice(
+        "other",
+        `This said ${text(record.verdict)}, and no longer counts. The last word is `,
+        stepLink(step.supersededBy),
+        ".",
+      ),
     step.correctedBy && notice("landed", "Corrected by ", stepLink(step.correctedBy), ", which landed."),
-    record.kind === "write" && [
-      step.supersedes.map((other) => notice("other", "Replaces ", stepLink(other), `, which said ${text(other.record.verdict)}.`)),
-      step.corrects.map((other) => notice("landed", "Corrects the failure at ", stepLink(other), ".")),
-    ].flat(),
-    record.possibleDuplicate === true && notice("inconclusive", el("b", "Possible duplicate. "), "The same write was sent before, and may have applied twice."),
+    record.kind === "write" &&
+      [
+        step.supersedes.map((other) =>
+          notice("other", "Replaces ", stepLink(other), `, which said ${text(other.record.verdict)}.`),
+        ),
+        step.corrects.map((other) => notice("landed", "Corrects the failure at ", stepLink(other), ".")),
+      ].flat(),
+    record.possibleDuplicate === true &&
+      notice(
+        "inconclusive",
+        el("b", "Possible duplicate. "),
+        "The same write was sent before, and may have applied twice.",
+      ),
     record.retryable === true && notice("other", "Safe to repeat: it cannot apply twice."),
     record.userAction === false && notice("other", "No user action was seen before it."),
-    step.tone === "other" && record.verdict && notice("other", "Only writes count towards the run’s verdict."),
+    step.tone === "other" &&
+      record.verdict &&
+      notice("other", "Only writes count towards the run’s verdict."),
   ];
 }
 
 function gapFacts({ record, time }) {
   const until = instant(record.until);
-  return facts([["From", exactClock(time)], ["Until", exactClock(until)], ["Length", duration(until - time)], ["Target", mono(record.target)]]);
+  return facts([
+    ["From", exactClock(time)],
+    ["Until", exactClock(until)],
+    ["Length", duration(until - time)],
+    ["Target", mono(record.target)],
+  ]);
 }
 
 function claimBox(claim, verdict, ofRun) {

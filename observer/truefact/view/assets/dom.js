@@ -8,7 +8,8 @@ const text = (value) => (typeof value === "string" ? value : value == null ? "" 
 
 // Control codes and direction overrides could make one URL pass for another.
 const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
-const visible = (words) => words.replace(UNSEEN, (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`);
+const visible = (words) =>
+  words.replace(UNSEEN, (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /** `spec` is "tag.class.class". Children may be nested in arrays; null, false and "" are left out. */
 function el(spec, ...children) {
@@ -52,11 +53,13 @@ function icon(tone) {
 
 const number = (value) => value.toLocaleString("en");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-const sentence = (words) => words && words[0].toUpperCase() + words.slice(1) + (/[.!?]$/.test(words) ? "" : ".");
+const sentence = (words) =>
+  words && words[0].toUpperCase() + words.slice(1) + (/[.!?]$/.test(words) ? "" : ".");
 const instant = (stamp) => (typeof stamp === "string" ? Date.parse(stamp) : NaN);
 
 // Always UTC, so that the people who pass the page around all read the same times.
-const isoPart = (from, to) => (time) => (Number.isFinite(time) ? new Date(time).toISOString().slice(from, to) : "");
+const isoPart = (from, to) => (time) =>
+  Number.isFinite(time) ? new Date(time).toISOString().slice(from, to) : "";
 const day = isoPart(0, 10);
 const clock = isoPart(11, 19);
 const exactClock = isoPart(11, 23);
@@ -73,7 +76,13 @@ function duration(millis) {
 function facts(pairs) {
   const given = pairs.filter(([, value]) => value != null && value !== "");
   const shown = (value) => (value instanceof Node ? value : text(value));
-  return given.length > 0 && el("dl", given.map(([name, value]) => [el("dt", name), el("dd", shown(value))]));
+  return (
+    given.length > 0 &&
+    el(
+      "dl",
+      given.map(([name, value]) => [el("dt", name), el("dd", shown(value))]),
+    )
+  );
 }
 
 function section(title, ...children) {

@@ -1,11 +1,18 @@
 // One section for each kind of evidence. A field that has no drawing of its own is still shown, as text.
 
-const fieldName = (key) => key.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase().replace(/^./, (first) => first.toUpperCase());
+const fieldName = (key) =>
+  key
+    .replace(/(?<=[a-z])(?=[A-Z])|_/g, " ")
+    .toLowerCase()
+    .replace(/^./, (first) => first.toUpperCase());
 const isEmpty = (value) => value == null || (typeof value === "object" && Object.keys(value).length === 0);
 const mono = (value) => (value == null ? null : el("span.mono", text(value)));
-const literal = (value) => (value === undefined ? el("span.soft", "absent") : el("code", JSON.stringify(value)));
+const literal = (value) =>
+  value === undefined ? el("span.soft", "absent") : el("code", JSON.stringify(value));
 const otherFacts = (rest) =>
-  Object.entries(rest).filter(([, value]) => !isEmpty(value)).map(([key, value]) => [fieldName(key), value]);
+  Object.entries(rest)
+    .filter(([, value]) => !isEmpty(value))
+    .map(([key, value]) => [fieldName(key), value]);
 
 function evidenceSections(step, images) {
   const { network, transactions, page, record, contract, claim, ...unknown } = step.evidence;
@@ -25,14 +32,19 @@ function evidenceSections(step, images) {
 }
 
 function requestBlock(request, tone, step) {
-  const { method, url, status, durationMs, attempts, verdict, reason, why, message, page, tab, ...rest } = request;
+  const { method, url, status, durationMs, attempts, verdict, reason, why, message, page, tab, ...rest } =
+    request;
   const tries = array(attempts).length ? attempts.map(object) : [{ status, durationMs, reason }];
   return el(
     "div.request",
     el("div.line", verdict && icon(tone), el("span.mono", el("b", text(method)), method && " ", text(url))),
     why && !whyOf(step).startsWith(text(why)) && el("p", sentence(text(why))),
     el("div.attempts", attemptRows(tries, tone)),
-    facts([["Server said", message], ...otherFacts(rest), ["From page", step.evidence.page ? null : mono(page)]]),
+    facts([
+      ["Server said", message],
+      ...otherFacts(rest),
+      ["From page", step.evidence.page ? null : mono(page)],
+    ]),
   );
 }
 
@@ -43,10 +55,13 @@ function attemptRows(attempts, lastTone) {
     Number.isFinite(durationMs) ? durationMs : 0,
   ]);
   const whole = spans.reduce((latest, [start, took]) => Math.max(latest, start + took), 1);
-  return attempts.map(({ startedAt, status, error, reason, redirects, durationMs }, index) => {
+  return attempts.map(({ startedAt, status, error, reason, redirects, durationMs, method, url }, index) => {
     const [start, took] = spans[index];
     const bar = el("span");
-    Object.assign(bar.style, { left: `min(${(100 * start) / whole}%, 100% - 4px)`, width: `${(100 * took) / whole}%` });
+    Object.assign(bar.style, {
+      left: `min(${(100 * start) / whole}%, 100% - 4px)`,
+      width: `${(100 * took) / whole}%`,
+    });
     const track = Object.assign(el("div.track", bar), { title: exactClock(instant(startedAt)) });
     const earlierTone = /^[45]/.test(text(status)) || error ? "did-not-land" : "other";
     const hops = array(redirects).map(object);
@@ -57,13 +72,24 @@ function attemptRows(attempts, lastTone) {
       el("span", text(error) || text(reason)),
       Number.isFinite(durationMs) ? track : el("span"),
       el("span.took", duration(durationMs)),
+      url && el("span.hop.mono", `as ${text(method)} ${text(url)}`),
       hops.map((hop) => el("span.hop.mono", `↳ ${text(hop.status)} ${text(hop.url)}`)),
     );
   });
 }
 
 function pageBlock(page, images) {
-  const { urlBefore, urlAfter, treeAdded, treeRemoved, formsBefore, formsAfter, expectations, screenshot, ...rest } = page;
+  const {
+    urlBefore,
+    urlAfter,
+    treeAdded,
+    treeRemoved,
+    formsBefore,
+    formsAfter,
+    expectations,
+    screenshot,
+    ...rest
+  } = page;
   const changes = [
     ...array(treeRemoved).map((line) => el("li.removed", text(line))),
     ...array(treeAdded).map((line) => el("li.added", text(line))),
@@ -72,7 +98,13 @@ function pageBlock(page, images) {
   const fields = [...new Set([...before.keys(), ...after.keys()])]
     .map((name) => [name, before.get(name), after.get(name)])
     .filter(([, was, is]) => JSON.stringify(was) !== JSON.stringify(is));
-  const addresses = text(urlBefore) === text(urlAfter) ? [["URL", mono(urlAfter)]] : [["Before", mono(urlBefore)], ["After", mono(urlAfter)]];
+  const addresses =
+    text(urlBefore) === text(urlAfter)
+      ? [["URL", mono(urlAfter)]]
+      : [
+          ["Before", mono(urlBefore)],
+          ["After", mono(urlAfter)],
+        ];
   return [
     array(expectations).map(object).map(expectationLine),
     changes.length > 0 && el("ul.diff.mono", changes),
@@ -85,12 +117,19 @@ function pageBlock(page, images) {
 function expectationLine({ kind, met, detail }) {
   const tone = met === true ? "landed" : met === false ? "did-not-land" : "inconclusive";
   const outcome = met === true ? "Met" : met === false ? "Not met" : "Not checked";
-  return el("div.line", icon(tone), el("span", el("b", `${outcome}: `), text(kind), detail && ` · ${text(detail)}`));
+  return el(
+    "div.line",
+    icon(tone),
+    el("span", el("b", `${outcome}: `), text(kind), detail && ` · ${text(detail)}`),
+  );
 }
 
 function screenshotFigure({ path, sha256 }, images) {
   if (!Object.hasOwn(images, text(sha256))) {
-    return el("p.soft", `The screenshot ${text(path)} is not in this page: missing, changed since, or too large.`);
+    return el(
+      "p.soft",
+      `The screenshot ${text(path)} is not in this page: missing, changed since, or too large.`,
+    );
   }
   const image = Object.assign(el("img"), { src: images[sha256], alt: "The page after this step" });
   image.onclick = () => image.classList.toggle("whole");
@@ -98,19 +137,40 @@ function screenshotFigure({ path, sha256 }, images) {
 }
 
 function readBackBlock({ changed, mismatches, before, after, expect, ...rest }) {
-  const rows = (items, one, other) => array(items).map(object).map((item) => [text(item.path) || "(whole value)", item[one], item[other]]);
+  const rows = (items, one, other) =>
+    array(items)
+      .map(object)
+      .map((item) => [text(item.path) || "(whole value)", item[one], item[other]]);
   const values = { before, after, expect };
   return [
-    comparison(["Does not match", "Expected", "Found"], rows(mismatches, "expected", "actual"), ["added", "removed"]),
+    comparison(["Does not match", "Expected", "Found"], rows(mismatches, "expected", "actual"), [
+      "added",
+      "removed",
+    ]),
     comparison(["Changed", "Before", "After"], rows(changed, "before", "after")),
-    Array.isArray(changed) && !changed.length && before !== undefined && after !== undefined && el("p.soft", "Nothing changed between the two reads."),
+    Array.isArray(changed) &&
+      !changed.length &&
+      before !== undefined &&
+      after !== undefined &&
+      el("p.soft", "Nothing changed between the two reads."),
     facts(otherFacts(rest).filter(([, value]) => value !== false)),
-    Object.values(values).some((value) => value !== undefined) && folded("Whole values", () => jsonBlock(values)),
+    Object.values(values).some((value) => value !== undefined) &&
+      folded("Whole values", () => jsonBlock(values)),
   ];
 }
 
 function comparison(headings, rows, tones = []) {
   const cell = (value, index) => el(tones[index] ? `td.${tones[index]}` : "td", literal(value));
   const body = rows.map(([name, ...values]) => el("tr", el("td", mono(name)), values.map(cell)));
-  return rows.length > 0 && el("table", el("tr", headings.map((heading) => el("th", heading))), body);
+  return (
+    rows.length > 0 &&
+    el(
+      "table",
+      el(
+        "tr",
+        headings.map((heading) => el("th", heading)),
+      ),
+      body,
+    )
+  );
 }

@@ -31,7 +31,8 @@ function createList(onPick) {
       onclick() {
         onPick(step);
         // On a phone the step is below the list, and may be out of sight.
-        if (byId("detail").getBoundingClientRect().top > innerHeight * 0.7) list.scrollIntoView({ behavior: "smooth" });
+        if (byId("detail").getBoundingClientRect().top > innerHeight * 0.7)
+          list.scrollIntoView({ behavior: "smooth" });
       },
     });
   }
@@ -39,7 +40,10 @@ function createList(onPick) {
   function draw() {
     const first = Math.max(0, Math.floor(list.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
     const inSight = steps.slice(first, first + pageLength() + 2 * SPARE_ROWS);
-    fill(rows, inSight.map((step, offset) => row(step, first + offset)));
+    fill(
+      rows,
+      inSight.map((step, offset) => row(step, first + offset)),
+    );
     if (!steps.length) rows.append(el("p.empty", "No steps to show."));
   }
 
@@ -55,7 +59,9 @@ function createList(onPick) {
     select(step) {
       selected = step;
       const top = steps.indexOf(step) * ROW_HEIGHT;
-      const beyond = Math.min(0, top - list.scrollTop) || Math.max(0, top + ROW_HEIGHT - list.scrollTop - list.clientHeight);
+      const beyond =
+        Math.min(0, top - list.scrollTop) ||
+        Math.max(0, top + ROW_HEIGHT - list.scrollTop - list.clientHeight);
       // A step away, the list just follows. After a jump, what came before and after is shown too.
       if (Math.abs(beyond) > ROW_HEIGHT) list.scrollTop = top - Math.floor(pageLength() / 2) * ROW_HEIGHT;
       else list.scrollTop += beyond;

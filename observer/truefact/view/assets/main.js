@@ -4,7 +4,10 @@ const FILTERS = [
   { label: "All", keeps: (step) => step.tone !== "superseded" },
   ...["did-not-land", "inconclusive", "landed"].map((tone) => ({ label: WORDS[tone], tone })),
   { label: "Gaps", tone: "gap" },
-  { label: "Duplicates", keeps: (step) => step.record.possibleDuplicate === true && step.tone !== "superseded" },
+  {
+    label: "Duplicates",
+    keeps: (step) => step.record.possibleDuplicate === true && step.tone !== "superseded",
+  },
   { label: "Superseded", tone: "superseded" },
 ].map((filter) => ({ keeps: (step) => step.tone === filter.tone, ...filter }));
 
@@ -75,14 +78,26 @@ function start(log) {
     const moved = (by) => shown[Math.max(0, Math.min(shown.length - 1, index + by))];
     const fromHere = () => [...shown.slice(index + 1), ...shown.slice(0, index)];
     switch (key) {
-      case "ArrowDown": case "ArrowRight": case "j": return moved(1);
-      case "ArrowUp": case "ArrowLeft": case "k": return moved(-1);
-      case "PageDown": return moved(list.pageLength());
-      case "PageUp": return moved(-list.pageLength());
-      case "Home": return shown[0];
-      case "End": return shown.at(-1);
-      case "n": return fromHere().find(isProblem);
-      case "p": return fromHere().findLast(isProblem);
+      case "ArrowDown":
+      case "ArrowRight":
+      case "j":
+        return moved(1);
+      case "ArrowUp":
+      case "ArrowLeft":
+      case "k":
+        return moved(-1);
+      case "PageDown":
+        return moved(list.pageLength());
+      case "PageUp":
+        return moved(-list.pageLength());
+      case "Home":
+        return shown[0];
+      case "End":
+        return shown.at(-1);
+      case "n":
+        return fromHere().find(isProblem);
+      case "p":
+        return fromHere().findLast(isProblem);
     }
   }
 
@@ -119,8 +134,13 @@ function mostTelling(steps) {
 }
 
 function offerRuns(choice, runs) {
-  const label = (run, index) => `Run ${index + 1} · ${clock(instant(run.started)) || "no time"} · ${run.verdict}`;
-  fill(choice, new Option(`All ${number(runs.length)} runs`, ""), runs.map((run, index) => new Option(label(run, index), index)));
+  const label = (run, index) =>
+    `Run ${index + 1} · ${clock(instant(run.started)) || "no time"} · ${run.verdict}`;
+  fill(
+    choice,
+    new Option(`All ${number(runs.length)} runs`, ""),
+    runs.map((run, index) => new Option(label(run, index), index)),
+  );
   choice.hidden = runs.length < 2;
 }
 
@@ -135,4 +155,6 @@ function offerThemes(redraw) {
   };
 }
 
-readLog().then(start, (error) => fill(byId("verdict"), `This page is damaged, or the browser is too old: ${error}`));
+readLog().then(start, (error) =>
+  fill(byId("verdict"), `This page is damaged, or the browser is too old: ${error}`),
+);

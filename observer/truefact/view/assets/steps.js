@@ -7,7 +7,8 @@ const WORDS = {
   gap: "Not observed",
   superseded: "Superseded",
 };
-const verdictOf = (holder) => (["landed", "did-not-land"].includes(holder.verdict) ? holder.verdict : "inconclusive");
+const verdictOf = (holder) =>
+  ["landed", "did-not-land"].includes(holder.verdict) ? holder.verdict : "inconclusive";
 const isProblem = (step) => ["did-not-land", "inconclusive", "gap"].includes(step.tone) && !step.correctedBy;
 
 async function readLog() {
@@ -39,10 +40,14 @@ function prepareSteps(log) {
 
 function linkToEarlier(step, bySeq) {
   const earlier = (places) =>
-    array(places).map((seq) => bySeq.get(seq)).filter((other) => other?.run === step.run && other.record.kind === "write");
+    array(places)
+      .map((seq) => bySeq.get(seq))
+      .filter((other) => other?.run === step.run && other.record.kind === "write");
   step.supersedes = earlier(step.supersedes);
-  for (const other of step.supersedes) Object.assign(other, { tone: "superseded", supersededBy: step, correctedBy: null });
-  step.corrects = step.tone === "landed" ? earlier(step.corrects).filter((other) => other.tone === "did-not-land") : [];
+  for (const other of step.supersedes)
+    Object.assign(other, { tone: "superseded", supersededBy: step, correctedBy: null });
+  step.corrects =
+    step.tone === "landed" ? earlier(step.corrects).filter((other) => other.tone === "did-not-land") : [];
   for (const other of step.corrects) other.correctedBy = step;
 }
 
@@ -73,7 +78,10 @@ function labelOf(step) {
 }
 
 function tagsOf(step) {
-  const attempts = array(object(step.evidence.network).attempts).length;
+  const network = object(step.evidence.network);
+  const attempts = Number.isInteger(network.attemptCount)
+    ? network.attemptCount
+    : array(network.attempts).length;
   return [
     step.correctedBy && el("span.tag.landed", "corrected"),
     step.record.possibleDuplicate === true && el("span.tag.inconclusive", "duplicate?"),
@@ -84,7 +92,8 @@ function tagsOf(step) {
 
 /** Whether each word is in some value of the record. Key names and hashes would match everything. */
 function matchesSearch(step, words) {
-  step.searchText ??= `${nameOf(step)}\n${labelOf(step)}\n${valuesOf({ ...step.record, hash: "", seq: "" })}`.toLowerCase();
+  step.searchText ??=
+    `${nameOf(step)}\n${labelOf(step)}\n${valuesOf({ ...step.record, hash: "", seq: "" })}`.toLowerCase();
   return words.every((word) => step.searchText.includes(word));
 }
 

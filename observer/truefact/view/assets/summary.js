@@ -6,26 +6,37 @@ function showSummary(log) {
   showChain(log.chain);
 }
 
-const pairsText = (pairs, between) => Object.entries(object(pairs)).map(([key, value]) => key + between + text(value));
+const pairsText = (pairs, between) =>
+  Object.entries(object(pairs)).map(([key, value]) => key + between + text(value));
 
 function showAbout({ name, runs, steps }) {
-  const started = instant(runs[0]?.started) || steps[0]?.time;
-  const ended = instant(runs.at(-1)?.ended) || steps.at(-1)?.time;
+  const [first, last] = [steps[0]?.time, steps.at(-1)?.time];
+  // A replayed run is recorded long after its steps took place.
+  const replayed = last < instant(runs.at(-1)?.started);
+  const started = (!replayed && instant(runs[0]?.started)) || first;
+  const ended = (!replayed && instant(runs.at(-1)?.ended)) || last;
   const parts = [
     day(started) && `${day(started)} ${clock(started)} UTC`,
     ended > started && duration(ended - started),
     runs.length === 1 ? pairsText(runs[0].actor, "=").join(", ") : counted(runs.length, "run"),
     runs.length === 1 && text(runs[0].browser),
   ];
-  fill(byId("about"), el("b", name), parts.filter(Boolean).map((part) => ` · ${part}`.slice(0, 200)));
+  fill(
+    byId("about"),
+    el("b", name),
+    parts.filter(Boolean).map((part) => ` · ${part}`.slice(0, 200)),
+  );
 }
 
 function showVerdict({ runs, verdict, chain }) {
   const sum = (take) => runs.reduce((total, run) => total + take(run), 0);
-  const [landed, failed, unsure] = ["landed", "did-not-land", "inconclusive"].map((key) => sum((run) => run.counts[key]));
+  const [landed, failed, unsure] = ["landed", "did-not-land", "inconclusive"].map((key) =>
+    sum((run) => run.counts[key]),
+  );
   const [corrected, gaps] = [sum((run) => run.corrected), sum((run) => run.gaps)];
   const writes = landed + failed + unsure;
   const idle = sum((run) => !Object.values(run.counts).some(Boolean));
+  const hosts = [...new Set(runs.flatMap((run) => Object.keys(run.outOfScope)))];
   const counts = [
     `${number(landed)} of ${counted(writes, "write")} landed`,
     failed && `${number(failed)} did not` + (corrected ? ` (${number(corrected)} corrected later)` : ""),
@@ -36,6 +47,8 @@ function showVerdict({ runs, verdict, chain }) {
     gaps && `${counted(gaps, "gap")} in observation`,
     writes && idle && `${counted(idle, "run")} saw no writes`,
     sum((run) => run.lostFailure) && "a seal counts a failed write whose record is missing",
+    hosts.length > 0 &&
+      `out of scope, and not judged: writes to ${hosts.slice(0, 3).join(", ").slice(0, 200)}${hosts.length > 3 ? " and more" : ""}`,
     chain.unsealed && "the log may have been cut short",
   ];
   const tone = chain.problem ? "inconclusive" : verdict;
@@ -47,7 +60,9 @@ function showVerdict({ runs, verdict, chain }) {
 
 function showChain({ problem, unsealed, sealed, signing, records, head, remarks }) {
   const tone = problem ? "did-not-land" : unsealed || !records ? "inconclusive" : "landed";
-  const state = ["Chain intact", sealed && "sealed", unsealed && "not sealed", signing].filter(Boolean).join(" · ");
+  const state = ["Chain intact", sealed && "sealed", unsealed && "not sealed", signing]
+    .filter(Boolean)
+    .join(" · ");
   const ending = Object.assign(el("code", `${text(head).slice(0, 24)}…`), { title: text(head) });
   const lines = problem
     ? [el("p", sentence(problem))]

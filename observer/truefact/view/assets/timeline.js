@@ -27,10 +27,13 @@ function createTimeline(steps, onPick) {
   const canvas = strip.querySelector("canvas");
   const drawn = steps.filter((step) => step.tone === "gap" || step.tone in LANES);
   const endOf = (step) => Math.max(step.time, instant(step.record.until) || step.time);
-  const scale = timeScale(steps.flatMap((step) => (step.tone === "gap" ? [step.time, endOf(step)] : step.time)));
+  const scale = timeScale(
+    steps.flatMap((step) => (step.tone === "gap" ? [step.time, endOf(step)] : step.time)),
+  );
   let [left, width, wanted, selected] = [0, 0, new Set(steps), null];
   const xAt = (place) => left + place * (width - left - STRIP.right);
   const xOf = (time) => xAt(scale.placeOf(time));
+  for (const step of drawn) step.place = scale.placeOf(step.time);
 
   function colour(variable) {
     canvas.style.color = `var(${variable})`;
@@ -40,13 +43,24 @@ function createTimeline(steps, onPick) {
   function draw() {
     width = canvas.clientWidth;
     left = width > 600 ? 104 : STRIP.right;
-    Object.assign(canvas, { width: width * devicePixelRatio, height: canvas.clientHeight * devicePixelRatio });
+    Object.assign(canvas, {
+      width: width * devicePixelRatio,
+      height: canvas.clientHeight * devicePixelRatio,
+    });
     const pen = canvas.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `11px ${getComputedStyle(canvas).fontFamily}`;
     drawFrame(pen);
-    drawMarks(pen, drawn.filter((step) => !wanted.has(step)), 0.2);
-    drawMarks(pen, drawn.filter((step) => wanted.has(step)), 1);
+    drawMarks(
+      pen,
+      drawn.filter((step) => !wanted.has(step)),
+      0.2,
+    );
+    drawMarks(
+      pen,
+      drawn.filter((step) => wanted.has(step)),
+      1,
+    );
     mark(selected);
   }
 
@@ -62,7 +76,8 @@ function createTimeline(steps, onPick) {
     pen.fillStyle = colour("--soft");
     if (left > STRIP.right) pen.fillText("UTC", 16, 69);
     const severalDays = day(scale.moments[0]) !== day(scale.moments.at(-1));
-    const label = (time) => (severalDays ? `${day(time).slice(5)} ${clock(time)}` : clock(time));
+    const timeOfDay = scale.moments.at(-1) - scale.moments[0] < 5e3 ? exactClock : clock;
+    const label = (time) => (severalDays ? `${day(time).slice(5)} ${clock(time)}` : timeOfDay(time));
     const room = pen.measureText(label(scale.moments[0])).width;
     let [free, before] = [0, ""];
     for (const time of scale.moments) {
@@ -75,31 +90,50 @@ function createTimeline(steps, onPick) {
   }
 
   function drawMarks(pen, some, alpha) {
-    const thickness = drawn.length > 300 ? 2 : 6;
     pen.fillStyle = colour("--unseen");
     for (const step of some.filter(({ tone }) => tone === "gap")) {
       const [start, span] = [xOf(step.time) - 1, xOf(endOf(step)) - xOf(step.time) + 2];
       pen.globalAlpha = alpha * 0.22;
       pen.fillRect(start, STRIP.top, span, STRIP.bottom - STRIP.top);
       pen.globalAlpha = alpha;
-      for (const edge of [start, start + span - 2]) pen.fillRect(edge, STRIP.top, 2, STRIP.bottom - STRIP.top);
+      for (const edge of [start, start + span - 2])
+        pen.fillRect(edge, STRIP.top, 2, STRIP.bottom - STRIP.top);
     }
     pen.globalAlpha = alpha;
+    // When steps share columns, a mark's height is its lane's share, or a few failures would look like all.
+    const crowded = drawn.length > 300;
+    const thickness = crowded ? 3 : 6;
+    const totals = columnsOf(drawn, crowded ? thickness : 1);
     for (const [tone, [top, variable]] of Object.entries(LANES)) {
-      const columns = new Set(some.filter((step) => step.tone === tone).map((step) => Math.round(xOf(step.time))));
       pen.fillStyle = colour(variable);
       pen.beginPath();
-      for (const x of columns) pen.roundRect(x - thickness / 2, top, thickness, LANE_HEIGHT, thickness > 2 ? 2 : 0);
+      for (const [x, count] of columnsOf(
+        some.filter((step) => step.tone === tone),
+        crowded ? thickness : 1,
+      )) {
+        const height = crowded ? 3 + ((LANE_HEIGHT - 3) * count) / totals.get(x) : LANE_HEIGHT;
+        pen.roundRect(x - thickness / 2, top + LANE_HEIGHT - height, thickness, height, crowded ? 0 : 2);
+      }
       pen.fill();
     }
+  }
+
+  function columnsOf(some, spacing) {
+    const counts = new Map();
+    for (const step of some) {
+      const x = Math.round(xAt(step.place) / spacing) * spacing;
+      counts.set(x, (counts.get(x) ?? 0) + 1);
+    }
+    return counts;
   }
 
   function nearest({ offsetX, offsetY }) {
     let [best, least] = [null, Infinity];
     for (const step of drawn) {
-      const start = xOf(step.time);
+      const start = xAt(step.place);
       const across = Math.max(start - offsetX, offsetX - (step.tone === "gap" ? xOf(endOf(step)) : start), 0);
-      const down = step.tone === "gap" ? LANE_HEIGHT / 2 : Math.abs(LANES[step.tone][0] + LANE_HEIGHT / 2 - offsetY);
+      const down =
+        step.tone === "gap" ? LANE_HEIGHT / 2 : Math.abs(LANES[step.tone][0] + LANE_HEIGHT / 2 - offsetY);
       if (across + down < least) [best, least] = [step, across + down];
     }
     return best;
