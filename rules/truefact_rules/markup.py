@@ -51,6 +51,8 @@ def _is_tame(html: str) -> bool:
             bare = _QUOTED.sub(" ", attributes).replace("/", " ")
             if len(bare.split(None, _MAX_ATTRIBUTES)) > _MAX_ATTRIBUTES:
                 return False
+        if name == "a" and not closing and still_open[name]:  # A new link closes the one before.
+            continue
         if name in _NEVER_NESTS or (name in _SVG_LEAVES and attributes.endswith("/")):
             continue
         step = 1 if not closing else -1 if still_open[name] else 0

@@ -105,7 +105,8 @@ def test_a_write_that_never_left_is_told_from_one_that_broke(start_watch, page, 
 def test_an_aborted_write_is_not_accused_since_the_server_got_it(start_watch, page, site):
     watch = start_watch()
     page.evaluate(
-        "url => { window.stopper = new AbortController(); fetch(url, {method: 'POST', signal: stopper.signal}) }",
+        "url => { window.stopper = new AbortController;"
+        "fetch(url, {method: 'POST', signal: stopper.signal}) }",
         api("aborted", hold=1),
     )
     site.wait_for("aborted")
@@ -228,7 +229,8 @@ def test_bodies_survive_a_page_that_navigates_at_once(start_watch, page, site):
     for number in range(6):
         with page.expect_navigation():
             page.evaluate(
-                "([url, next]) => { fetch(url, {method: 'POST'}).then(r => r.json()).then(() => location = next) }",
+                "([url, next]) => { fetch(url, {method: 'POST'})"
+                ".then(reply => reply.json()).then(() => location = next) }",
                 [api(f"hasty{number}", body=REFUSAL), (site.url, site.other_site)[number % 2 == 0]],
             )
     assert [reason for _, _, reason in watch.verdicts()] == ["error-reply"] * 6
@@ -237,12 +239,9 @@ def test_bodies_survive_a_page_that_navigates_at_once(start_watch, page, site):
 def test_the_servers_message_is_shown_and_stored_only_on_request(start_watch, page, tmp_path):
     plain, keeping = start_watch(), start_watch("--keep-messages", log=tmp_path / "kept.jsonl")
     blind = start_watch("--no-body-errors", log=tmp_path / "blind.jsonl")
-    page.evaluate(
-        "body => fetch('/api/cart?body=' + encodeURIComponent(body), {method: 'POST'}).then(r => r.text())",
-        REFUSAL,
-    )
+    send(page, api("cart", body=REFUSAL))
     assert plain.verdicts() == [("POST /api/cart", "did-not-land", "error-reply")]
-    assert '"Out of stock"' in plain.out and "Out of stock" not in plain.log.read_text()
+    assert '"Out of stock"' in plain.out and "message" not in plain.write("/cart")["evidence"]["network"]
     assert keeping.write("/cart")["evidence"]["network"]["message"] == "Out of stock"
     assert blind.verdicts() == [("POST /api/cart", "landed", "accepted")]
 
@@ -251,7 +250,8 @@ def test_a_queued_job_that_fails_supersedes_its_202(start_watch, page):
     watch = start_watch()
     job = api("job", body=json.dumps({"status": "failed"}))
     page.evaluate(
-        "url => fetch(url, {method: 'POST'}).then(reply => fetch(reply.headers.get('Location'))).then(r => r.text())",
+        "url => fetch(url, {method: 'POST'})"
+        ".then(reply => fetch(reply.headers.get('Location'))).then(poll => poll.text())",
         api("export", status=202, to=job),
     )
     assert watch.verdicts() == [("POST /api/export", "did-not-land", "job-failed")]

@@ -1,5 +1,5 @@
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,10 @@ from truefact.errors import TrueFactError
 @browser_options
 @click.option("--launch", is_flag=True, help="Start a visible Chrome on --port, with a profile of its own.")
 @click.option("--follow", is_flag=True, help="Wait for a browser, and attach again after each restart.")
+@click.option("--page", is_flag=True, help="Also notice clicks and submits, and add what the page shows.")
+@click.option(
+    "--screenshots", metavar="DIR", help="With --page, save a screenshot of each write's page here."
+)
 @log_options
 @rule_options
 @show_excluded_option
@@ -33,6 +37,8 @@ def command(
     program: tuple[str, ...],
     launch: bool,
     follow: bool,
+    page: bool,
+    screenshots: str | None,
     strict: bool,
     as_json: bool,
     show_excluded: bool,
@@ -46,16 +52,24 @@ def command(
     from truefact.watch.locate import locate_now, locator
     from truefact.watch.report import reporting_journal
     from truefact.watch.run import exit_status, live_report, run_watch
-    from truefact.watch.watcher import Watcher
+    from truefact.watch.watcher import Companion, Watcher
 
     browser, settings = take_browser(options), take_settings(options)
     _refuse_conflicts(browser, program=bool(program), launch=launch, follow=follow)
+    if screenshots and not page:
+        raise TrueFactError("--screenshots needs --page", "Add --page, or drop --screenshots.")
     locate = locator(**browser)
     with ExitStack() as cleanup:
         report = cleanup.enter_context(live_report(as_json=as_json, show_excluded=show_excluded))
         journal = reporting_journal(report, **options)
         cleanup.callback(journal.recorder.close)
-        watcher = Watcher(settings, journal, remark=report.remark, more_settings={"strict": strict})
+        companion: Companion = nullcontext
+        if page:
+            from truefact.sensor.companion import page_sensor
+
+            companion = page_sensor(journal, screenshots=screenshots)
+        chosen = {"strict": strict, "page": page}
+        watcher = Watcher(settings, journal, remark=report.remark, companion=companion, more_settings=chosen)
         child = Child(program) if program else None
         if child:
             run_watch(watcher, report, partial(child.run, watcher), child=child)

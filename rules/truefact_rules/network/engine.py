@@ -22,6 +22,7 @@ from truefact_rules.network.outputs import (
 from truefact_rules.network.queued import QueuedWrites
 from truefact_rules.network.settings import Settings
 from truefact_rules.network.sockets import ANSWER_WAIT_S, Sockets
+from truefact_rules.network.succession import Succession
 from truefact_rules.network.surroundings import Surroundings, is_worth_reading, want_body
 from truefact_rules.network.timers import Timers
 from truefact_rules.network.transactions import Transactions
@@ -44,6 +45,8 @@ class Engine:
         self._timers = Timers()
         self._history = History()
         self._twins = twins.Twins()
+        self._succession = Succession()
+        self._next_in_turn: list[Exchange] = []
         corrections = Corrections()
         self._transactions = Transactions(self._timers, emit, corrections)
         self._admission = Admission(settings, self._transactions)
@@ -62,6 +65,9 @@ class Engine:
             if time := getattr(event, "time", None):
                 self._timers.advance(time)
             self._route(event)
+            while self._next_in_turn:
+                if (retry := self._next_in_turn.pop()).id in self._open and retry.is_complete:
+                    self._on_complete(retry)
         except Exception as error:  # One bad exchange must not end the watch; it is shown, and recorded.
             self._emit(RuleFailed(error))
             if exchange := self._open.get(getattr(event, "id", "")):
@@ -166,6 +172,7 @@ class Engine:
         self._open_bytes += len(exchange.request.body or b"")
         if exchange.key:
             self._transactions.begin(exchange.key)
+            self._succession.admit(exchange)
 
     def _on_progress(self, exchange: Exchange, event: events.RequestEvent) -> None:
         if isinstance(event, events.ReplyBody) and not self._settings.read_bodies:
@@ -204,13 +211,20 @@ class Engine:
 
     def _on_complete(self, exchange: Exchange) -> None:
         twin = exchange.twin
-        if twin and twin.id in self._open:
+        if self._succession.ahead_of(exchange):
+            self._timers.after(PENDING_AFTER_S, self._on_out_of_patience, exchange.id)
+        elif twin and twin.id in self._open:
             if twin.is_complete:
                 self._conclude(exchange)
         elif exchange.source.is_service_worker and not twin and not exchange.silence:
             self._timers.after(STRAGGLER_S, self._stop_waiting, exchange.id)  # Its page may yet be heard.
         else:
             self._conclude(exchange)
+
+    def _on_out_of_patience(self, exchange_id: str) -> None:
+        """The attempt ahead is judged as it stands; its body can still revise that."""
+        if (exchange := self._open.get(exchange_id)) and (ahead := self._succession.ahead_of(exchange)):
+            self._record(ahead, self._ruling(ahead))
 
     def _on_navigation(self, frame: str) -> None:
         """A keepalive write outlives its page, and then only the wire ever tells of its answer."""
@@ -277,7 +291,7 @@ class Engine:
                 )  # The worker goes on.
                 self._on_complete(exchange)
                 continue
-            if not exchange.reported:
+            if not exchange.reported and (target or not exchange.failure):
                 exchange.silence = judgement
             if exchange.body_state is Body.AWAITED and target:
                 exchange.body_state = Body.LOST
@@ -324,8 +338,8 @@ class Engine:
                 self._emit(Excluded(exchange.sent, outcome))
                 return
             outcome = Judgement(Reason.NOT_A_WRITE)
-        if exchange.key and not exchange.reported and exchange.id in self._open:
-            self._transactions.end(exchange.key)
+        if exchange.id in self._open:
+            self._leave_flight(exchange)
         exchange.reported = True
         attempt = attempt_of(exchange, ruling, outcome, now)
         links = links_of(exchange, ruling, outcome, now)
@@ -350,8 +364,13 @@ class Engine:
         self._queued.unread.discard(exchange.id)
         if exchange.admitted:
             self._open_bytes -= len(exchange.request.body or b"")
-            if exchange.key and not exchange.reported:
-                self._transactions.end(exchange.key)
+            self._leave_flight(exchange)
+
+    def _leave_flight(self, exchange: Exchange) -> None:
+        if exchange.key and not exchange.reported:
+            self._transactions.end(exchange.key)
+        if retry := self._succession.release(exchange):
+            self._next_in_turn.append(retry)
 
 
 def _is_shadow(exchange: Exchange) -> bool:

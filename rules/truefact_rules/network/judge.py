@@ -40,7 +40,9 @@ def judge(exchange: Exchange, earlier_parts: Sequence[Call] = ()) -> Ruling:
         return Ruling(exclusion)
     told = combine(reading.items) if reading.items else None
     page = read_page(exchange, call) if is_html(call.landing) else None
-    if reply.status >= 400:
+    if told and reading.overrides_status:
+        outcome = told
+    elif reply.status >= 400:
         outcome = _refused(exchange, reply, told, page)
     else:
         outcome = _accepted(exchange, call, told, page)
@@ -86,7 +88,12 @@ def _accepted(exchange: Exchange, call: Call, told: Judgement | None, page: Page
     confirmed = shown is not None and shown.reason is Reason.CONFIRMED
     if not confirmed and (bounced := status.bounce(exchange, reply)):
         return bounced
-    if not reply.ok and (astray := status.misdirected(exchange, reply, call.landing)):
+    speaks_for_redirect = told is not None and not status.destinations(exchange, reply)
+    if (
+        not reply.ok
+        and not speaks_for_redirect
+        and (astray := status.misdirected(exchange, reply, call.landing))
+    ):
         return astray
     if flashed := flashed_error(exchange):
         return shown if shown and shown.verdict is Verdict.DID_NOT_LAND else flashed

@@ -40,6 +40,7 @@ class QueuedWrites:
         self._timers = timers
         self._transactions = transactions
         self._jobs: Recent[str, _Job] = Recent(128)
+        self._early_polls: Recent[str, Reply] = Recent(8)
         self.unread: set[str] = set()
         """202s whose bodies, which may name their jobs, have yet to come."""
 
@@ -51,12 +52,18 @@ class QueuedWrites:
         if job.urls or job.id:
             self._jobs.put(attempt.id, job)
             self._timers.after(FOLLOW_S, self._forget, attempt.id)
+        for url in [url for url in self._early_polls if job.is_polled_by(url)]:
+            self.polled(url, self._early_polls.pop(url))
+        if not self.unread:
+            self._early_polls.clear()
 
     def may_be_poll(self, url: str) -> bool:
         return bool(self.unread) or any(job.is_polled_by(url) for job in self._jobs.values())
 
     def polled(self, url: str, reply: Reply) -> None:
         jobs = [job for job in self._jobs.values() if job.is_polled_by(url)]
+        if not jobs and self.unread:  # A page can poll before we have read the 202 that names the job.
+            self._early_polls.put(url, reply)
         if not jobs or not (judgement := read_poll(reply)):
             return
         self._forget(jobs[-1].attempt.id)

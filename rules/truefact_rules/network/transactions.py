@@ -9,6 +9,7 @@ of its method, URL and body. An attempt joins the transaction that is open under
    supersedes the earlier word.
 """
 
+from bisect import insort
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -115,9 +116,9 @@ class Transactions:
             transaction.possible_duplicate = (
                 _can_duplicate(attempt, links) and links.key in self._landed_posts
             )
-        elif _can_duplicate(attempt, links) and any(map(_may_have_run, transaction.attempts)):
+        insort(transaction.attempts, attempt, key=lambda each: each.sent.began)
+        if _can_duplicate(attempt, links) and any(map(_may_have_run, transaction.attempts[:-1])):
             transaction.possible_duplicate = True
-        transaction.attempts.append(attempt)
         transaction.attempt_count += 1
         del transaction.attempts[1:-_KEPT_ATTEMPTS]
         if links.part:
@@ -133,7 +134,8 @@ class Transactions:
         )
         if links.key and self._by_key.get(links.key) is transaction:
             del self._by_key[links.key]
-        if (key := links.next_key or links.key) and (not landed or links.is_idempotent):
+        key = links.next_key or links.key
+        if key and (not landed or links.is_idempotent or key in self._in_flight):
             self._by_key.put(key, transaction)
         if landed:
             if links.key and _can_duplicate(attempt, links):
@@ -192,8 +194,15 @@ class Transactions:
 def _continues(transaction: _Transaction, attempt: Attempt, links: Links) -> bool:
     if transaction.open_until:
         return links.is_idempotent or attempt.sent.began <= transaction.open_until
-    # It has landed. A replay under its Idempotency-Key is still that write; other content under it is not.
-    return links.fingerprint == transaction.links.fingerprint
+    if (
+        links.is_idempotent
+    ):  # It has landed. A replay under its key is still that write; other content is not.
+        return links.fingerprint == transaction.links.fingerprint
+    # The page retried without waiting, and the first attempt's failure came in after the retry's success.
+    return (
+        attempt.judgement.verdict is not Verdict.LANDED
+        and attempt.sent.began < transaction.attempts[-1].sent.began
+    )
 
 
 def _can_duplicate(attempt: Attempt, links: Links) -> bool:

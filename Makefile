@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint setup accuracy dialects bench bench-page bench-claims
+
+demo: setup
+	@$(BIN)/truefact demo
+	@echo "(To run those from this folder: source $(BIN)/activate)"
+
+test: setup
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(READY)
+	@bash scripts/ensure-browser.sh $(BIN)/python
+
+accuracy: setup
+	$(BIN)/python -m bench.accuracy $(ARGS)
+
+dialects: setup
+	$(BIN)/python -m bench.dialects $(ARGS)
+
+bench: setup
+	$(BIN)/python -m bench.speed $(ARGS)
+	$(BIN)/python -m bench.verify_speed
+
+bench-page: setup
+	$(BIN)/python -m bench.page_truth $(ARGS)
+
+bench-claims: setup
+	$(BIN)/python -m bench.claims $(ARGS)
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "TrueFact needs Python 3.11 or newer: make PYTHON=python3.11")'
+	@echo "Building the environment in .venv"
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@test -x $(BIN)/uv || $(BIN)/python -m pip install -q uv
+	@$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -e '.[dev]'
+	@touch $@

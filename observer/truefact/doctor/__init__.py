@@ -1,0 +1,1 @@
+"""Finding out why TrueFact does not work."""
