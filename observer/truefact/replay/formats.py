@@ -20,7 +20,7 @@ def read_capture(path: str) -> Capture:
     try:
         whole = decode(list[Raw], file.data) if opening == b"[" else decode(dict[str, Raw], file.data)
     except (ValueError, RecursionError) as error:
-        if opening == b"{" and _is_json(next(_lines(file))[1]):
+        if opening == b"{" and _is_one_record(next(_lines(file))[1]):
             return read_cdp(file, _lines(file))
         raise file.damaged(file.place_of(error), error) from None
     if isinstance(whole, dict):
@@ -38,9 +38,8 @@ def _lines(file: CaptureFile) -> Iterator[tuple[str, Encoded]]:
             yield f"line {number}", line
 
 
-def _is_json(line: Encoded) -> bool:
+def _is_one_record(line: Encoded) -> bool:
     try:
-        decode(Raw, line)
+        return "log" not in decode(dict[str, Raw], line)
     except (ValueError, RecursionError):
         return False
-    return True

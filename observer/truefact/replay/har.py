@@ -12,10 +12,12 @@ from truefact.replay.file import CaptureFile
 from truefact.replay.har_chains import Chain, chains_of, resource_type
 from truefact.replay.har_format import Content, Entry, Log, SocketMessage
 from truefact.replay.har_frames import Frames
+from truefact.replay.har_workers import mark_workers
 from truefact_rules.network import events
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.outputs import Gap
 from truefact_rules.network.payload import MAX_BODY_BYTES
+from truefact_rules.network.urls import origin_of
 
 # Firefox's and WebKit's errors, as Playwright passes them on.
 _CHROME_ERRORS = {
@@ -37,7 +39,9 @@ def read_har(file: CaptureFile, log_json: msgspec.Raw) -> Capture:
     entries = [reader.entry(raw, f"log.entries[{index}]") for index, raw in enumerate(log.entries)]
     frames = Frames()
     timed: list[_Timed] = []
-    for chain in chains_of([entry for entry in entries if entry]):
+    chains = chains_of([entry for entry in entries if entry])
+    mark_workers(chains, reader.worker_origins)
+    for chain in chains:
         source = frames.source_of(chain)
         timed.extend(
             reader.socket(chain, source) if chain.type == "WebSocket" else reader.http(chain, source)
@@ -59,11 +63,14 @@ class _Reader:
         self._file = file
         self.request_bodies: dict[str, Body] = {}
         self.reply_bodies: dict[str, Body] = {}
+        self.worker_origins: set[str] = set()
         self.gaps: dict[str, Gap] = {}
 
     def entry(self, raw: msgspec.Raw, place: str) -> Entry | None:
         """None for a script, style, image or the like."""
         entry = self._file.parse(Entry, raw, place)
+        if entry.worker:
+            self.worker_origins.add(origin_of(entry.request.url))
         is_asset = entry.request.method == "GET" and resource_type(entry) == "Other"
         if is_asset or not entry.request.url.lower().startswith(("http", "ws")):
             return None
@@ -87,7 +94,7 @@ class _Reader:
         if body:
             self.request_bodies[chain.id] = body
         request = Request(
-            method=first.request.method.upper(),
+            method=first.request.method,
             url=first.request.url[:MAX_URL].partition("#")[0],
             headers=headers,
             body=None if body or has_body else b"",
@@ -100,11 +107,11 @@ class _Reader:
             yield time, events.AnsweredOnWire(chain.id, hop.status, hop.reply.headers)
             yield time, events.Redirected(chain.id, time, _reply(hop, b""), to.method, to.url[:MAX_URL])
         if last.status:
-            self._keep_reply_body(chain.id, last)
+            self._keep_reply_body(chain)
             yield last.answered, events.AnsweredOnWire(chain.id, last.status, last.reply.headers)
             yield (
                 last.answered,
-                events.Answered(chain.id, last.answered, _reply(last, None), _responder(last)),
+                events.Answered(chain.id, last.answered, _reply(last, None), chain.responder),
             )
         error = (last.reply.devtools_error or last.reply.playwright_error or "").removeprefix("net::")
         denied = not last.status and chain.preflight and _denies(chain.preflight)
@@ -140,12 +147,12 @@ class _Reader:
             self._file.parse(SocketMessage, line, f"{name}, line {number}") for number, line in lines if line
         ]
 
-    def _keep_reply_body(self, request_id: str, entry: Entry) -> None:
-        content = entry.reply.content
-        if body := self._body(content):
-            self.reply_bodies[request_id] = body
-        elif content and content.text == "" and not (content.size and content.size > 0):
-            self.reply_bodies[request_id] = b""
+    def _keep_reply_body(self, chain: Chain) -> None:
+        reply, twin = chain.hops[-1].reply, chain.same_reply_as
+        if body := self._body(reply.content) or (twin and self._body(twin.hops[-1].reply.content)):
+            self.reply_bodies[chain.id] = body
+        elif reply.is_empty:
+            self.reply_bodies[chain.id] = b""
 
     def _body(self, content: Content | None) -> Body | None:
         if content and content.file and not content.text:
@@ -158,13 +165,6 @@ def _reply(entry: Entry, body: bytes | None) -> Reply:
     if entry.reply.redirect_url:
         headers = {"location": entry.reply.redirect_url, **headers}
     return Reply(url=entry.request.url[:MAX_URL], status=entry.status, headers=headers, body=body)
-
-
-def _responder(entry: Entry) -> events.Responder:
-    if not entry.reply.via_worker:
-        return events.Responder.SERVER
-    relayed = entry.reply.worker_source in ("network", None)
-    return events.Responder.WORKER_RELAY if relayed else events.Responder.WORKER_ALONE
 
 
 def _denies(preflight: Entry) -> bool:

@@ -1,9 +1,10 @@
-"""A HAR lists each hop of a redirect, each preflight and a worker's copy apart. This joins them up again."""
+"""A HAR lists each hop of a redirect, and each preflight, apart. This joins them up again."""
 
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from truefact.replay.har_format import Entry
+from truefact_rules.network.events import Responder
 from truefact_rules.network.exchange import REDIRECTS
 from truefact_rules.network.urls import resolve
 
@@ -35,6 +36,8 @@ class Chain:
     hops: list[Entry]
     preflight: Entry | None = None
     from_worker: bool = False
+    responder: Responder = Responder.SERVER
+    same_reply_as: "Chain | None" = None
 
 
 def chains_of(entries: list[Entry]) -> list[Chain]:
@@ -55,8 +58,7 @@ def chains_of(entries: list[Entry]) -> list[Chain]:
         if chain := _redirected_here(expected.get((method, url, entry.frameref)), entry):
             chain.hops.append(entry)
         else:
-            from_worker = bool(entry.worker) or _is_relayed_by(latest.get((method, url)), entry)
-            chain = Chain(str(len(chains)), kind, [entry], preflights.pop((method, url), None), from_worker)
+            chain = Chain(str(len(chains)), kind, [entry], preflights.pop((method, url), None))
             chains.append(chain)
         latest[method, url] = chain
         if entry.status in REDIRECTS and (
@@ -105,10 +107,3 @@ def _redirected_here(waiting: deque[Chain] | None, entry: Entry) -> Chain | None
     if waiting and waiting[0].hops[-1].resource_type == entry.resource_type:
         return waiting.popleft()
     return None
-
-
-def _is_relayed_by(chain: Chain | None, entry: Entry) -> bool:
-    """DevTools does not mark a worker's own request, but it falls within the page's, which is marked."""
-    if chain is None or entry.reply.via_worker:
-        return False
-    return bool(chain.hops[-1].reply.via_worker) and entry.began <= chain.hops[-1].ended

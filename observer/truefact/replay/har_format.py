@@ -43,12 +43,15 @@ def _header_map(pairs: list[Pair] | None, content: Content | None) -> dict[str, 
     return {name: "\n".join(each) for name, each in values.items() if not name.startswith(":")}
 
 
-class HarRequest(Struct, frozen=True, rename="camel", dict=True):
+class HarRequest(Struct, rename="camel", dict=True):
     method: str
     url: str
     header_list: list[Pair] | None = field(default=None, name="headers")
     post_data: Content | None = None
     body_size: float | None = None
+
+    def __post_init__(self) -> None:
+        self.method = self.method.strip().upper()
 
     @cached_property
     def headers(self) -> dict[str, str]:
@@ -56,18 +59,26 @@ class HarRequest(Struct, frozen=True, rename="camel", dict=True):
 
 
 class HarResponse(Struct, frozen=True, dict=True):
-    status: int | None = None
+    status: float | None = None
     header_list: list[Pair] | None = field(default=None, name="headers")
     content: Content | None = None
     redirect_url: str | None = field(default=None, name="redirectURL")
     devtools_error: str | None = field(default=None, name="_error")
     playwright_error: str | None = field(default=None, name="_failureText")
+    transfer_size: float | None = field(default=None, name="_transferSize")
     via_worker: bool | None = field(default=None, name="_fetchedViaServiceWorker")
     worker_source: str | None = field(default=None, name="_serviceWorkerResponseSource")
 
     @cached_property
     def headers(self) -> dict[str, str]:
         return _header_map(self.header_list, self.content)
+
+    @property
+    def is_empty(self) -> bool:
+        """Exporters also write "" for a body that they lost, but then a size gives it away."""
+        if self.content is None or self.content.text != "":
+            return False
+        return (self.content.size or 0) <= 0 and self.headers.get("content-length", "0") == "0"
 
 
 class Timings(Struct, frozen=True):
@@ -77,7 +88,7 @@ class Timings(Struct, frozen=True):
 class SocketMessage(Struct, frozen=True):
     type: str
     time: float
-    opcode: int = 1
+    opcode: float = 1
     data: str = ""
 
     @property
@@ -93,6 +104,7 @@ class Entry(Struct, frozen=True, dict=True):
     time: float | None = None
     timings: Timings | None = None
     pageref: str | None = None
+    server_address: str | None = field(default=None, name="serverIPAddress")
     frameref: str | None = field(default=None, name="_frameref")
     worker: str | None = field(default=None, name="_serviceWorkerRef")
     resource_type: str | None = field(default=None, name="_resourceType")
@@ -126,7 +138,7 @@ class Entry(Struct, frozen=True, dict=True):
     @property
     def status(self) -> int:
         """0 when there was no answer, which Playwright writes as -1."""
-        return max(self.reply.status or 0, 0)
+        return int(min(max(self.reply.status or 0, 0), 999))
 
 
 class Tool(Struct, frozen=True):

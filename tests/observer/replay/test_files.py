@@ -64,6 +64,7 @@ def test_how_a_file_was_saved_changes_nothing(replay, text, saved):
         (zipped(trace_network="{}"), "holds 0 .har files"),
         (b'{"log": {\n "entries": [\n  {"a": 1,, ', "damaged at line 3, column 11"),
         (b'{"log": {\n "entries": [', "damaged at line 2, column 14: it is cut short"),
+        (b'{"log": {"entries": []}}\nDone.', "damaged at line 2"),
         ({"log": {}}, "damaged at log: Object missing required field `entries`"),
         (
             har(POST, {**POST, "request": {"url": "/"}}),

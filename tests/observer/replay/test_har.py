@@ -133,6 +133,7 @@ def test_playwrights_tabs_keep_their_own_pages(replay):
         ({"status": 0, "_error": "net::ERR_ABORTED"}, "aborted"),
         ({"status": 204, "_error": "net::ERR_ABORTED"}, "accepted"),
         ({"status": 0}, "cut-short"),
+        ({"status": 422.0}, "rejected"),
         (
             {"_fetchedViaServiceWorker": True, "_serviceWorkerResponseSource": "fallback-code"},
             "service-worker-only",
@@ -141,19 +142,6 @@ def test_playwrights_tabs_keep_their_own_pages(replay):
 )
 def test_each_way_of_ending_has_the_reason_that_watch_gives(replay, reply, reason):
     assert replay(har(entry("POST", "/api/orders", reply=reply))).reasons == [reason]
-
-
-@pytest.mark.parametrize(
-    ("source", "status", "reason"), [("network", 200, "accepted"), ("fallback-code", 500, "server-error")]
-)
-def test_a_service_workers_copy_of_a_write_is_the_same_write(replay, source, status, reason):
-    page = entry(
-        "POST",
-        "/api/orders",
-        reply={"_fetchedViaServiceWorker": True, "_serviceWorkerResponseSource": source},
-    )
-    worker = entry("POST", "/api/orders", status, at=0.005, sent=page["request"]["postData"], time=5)
-    assert replay(har(page, worker)).reasons == [reason]
 
 
 def test_a_preflight_that_allowed_the_write_does_not_make_it_never_sent(replay):

@@ -64,6 +64,16 @@ def test_an_iframe_does_not_take_over_its_pages_scope(replay, name):
     assert sum(replayed.records[-1]["outOfScope"].values()) == 2
 
 
+@pytest.mark.parametrize("name", ["devtools-worker.har", "playwright-worker.har"])
+def test_behind_a_service_worker_each_write_is_judged_once_by_what_the_server_said(replay, name):
+    assert [(write["action"], write["verdict"]) for write in replay(toured(name)).writes] == [
+        ("POST /api/created", "landed"),  # relayed
+        ("POST /api/broken", "did-not-land"),  # the worker turned a 500 into a 200
+        ("POST /api/alone", "inconclusive"),  # the worker never asked the server
+        ("POST /api/envelope", "did-not-land"),  # relayed, with its body on one side only
+    ]
+
+
 def test_playwrights_hars_agree_with_watch_on_the_same_traffic(replay, browser, start_watch, tmp_path):
     watch = start_watch(*EVERYWHERE)
     with tour.serving() as url, browser.new_context(record_har_path=tmp_path / "inline.har") as context:

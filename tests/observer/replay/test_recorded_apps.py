@@ -1,4 +1,4 @@
-"""Every case of the real apps, from its recording. `python -m bench.accuracy --recorded` explains a change."""
+"""Every real app's cases, from its recording. `python -m bench.accuracy --recorded` explains a change."""
 
 import pytest
 

@@ -1,6 +1,7 @@
 """A site that tours its own writes as soon as it is opened, so that any browser's recorder can capture it.
 
-The captures in fixtures/recordings/tour/ were made from it.
+The captures in fixtures/recordings/tour/ were made from it, those named `worker` with a service worker
+in front of four of its writes.
 """
 
 import json
