@@ -38,7 +38,7 @@ def main() -> None:
             verdict = score.verdict_of(case)
             ours.append((case.truth, verdict))
             by_status.append((case.truth, score.status_verdict_of(case)))
-            if options.cases or verdict != case.truth:
+            if options.cases or case.truth not in (verdict, "partly"):
                 why = "; ".join(write.judgement.why for write in score.writes_of(case))
                 print(f"{suite}/{case.name}: truth {case.truth}, verdict {verdict}: {why}", flush=True)
 

@@ -41,8 +41,9 @@ def _install_dotnet(folder: Path) -> None:
 
 def _install_debian(folder: Path) -> None:
     """Unpacked, so that no service is installed or started."""
-    packages = ("wordpress", "mediawiki", "mediawiki-classes", "mariadb-server", "mariadb-server-core")
-    _run("apt-get", "download", *packages, "libaio1", "liburing2", "libnuma1", cwd=folder)
+    apps = ("wordpress", "mediawiki", "mediawiki-classes")
+    database = ("mariadb-server", "mariadb-server-core", "mariadb-client", "mariadb-client-core")
+    _run("apt-get", "download", *apps, *database, "libaio1", "liburing2", "libnuma1", cwd=folder)
     for package in folder.glob("*.deb"):
         _run("dpkg", "-x", package, folder)
         package.unlink()

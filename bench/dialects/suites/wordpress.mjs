@@ -10,15 +10,16 @@ process.env.LD_LIBRARY_PATH = `${usr}/lib/${process.arch === "arm64" ? "aarch64"
 
 const [databasePort, port] = [await freePort(), await freePort()];
 const database = ["--no-defaults", `--basedir=${usr}`, `--datadir=${SCRATCH}/data`, `--user=${userInfo().username}`];
-execFileSync(`${usr}/bin/mariadb-install-db`, [...database, "--auth-root-authentication-method=normal"]);
+execFileSync(`${usr}/bin/mariadb-install-db`, [...database, "--auth-root-authentication-method=normal"], { stdio: ["ignore", 2, 2] });
 await start(databasePort, `${usr}/sbin/mariadbd`, [...database, `--port=${databasePort}`, "--bind-address=127.0.0.1", "--socket=db.sock"]);
 const origin = await recorded(port);
 
 cpSync(`${usr}/share/wordpress`, site, { recursive: true, filter: (path) => !path.endsWith("wp-config.php") });
-const constants = { DB_NAME: "test", DB_USER: "root", DB_PASSWORD: "", DB_HOST: `127.0.0.1:${databasePort}`, WP_HOME: origin, WP_SITEURL: origin, DISABLE_WP_CRON: true, WP_HTTP_BLOCK_EXTERNAL: true };
+const constants = { DB_NAME: "test", DB_USER: "root", DB_PASSWORD: "", DB_HOST: `127.0.0.1:${databasePort}`, WP_HOME: origin, WP_SITEURL: origin, DISABLE_WP_CRON: true };
 const defines = Object.entries(constants).map(([name, value]) => `define("${name}", ${JSON.stringify(value)});`);
-writeFileSync(`${site}/wp-config.php`, `<?php ${defines.join("")} $table_prefix = "wp_"; function wp_mail() {} require ABSPATH . "wp-settings.php";`);
-const php = (code, first = "") => execFileSync("php", ["-r", `$_SERVER["HTTP_HOST"] = "127.0.0.1"; ${first} require "wp-load.php"; ${code}`], { cwd: site }).toString();
+const offline = 'function wp_mail() {} $wp_filter["pre_http_request"][10][] = ["function" => fn() => new WP_Error("offline"), "accepted_args" => 0];';
+writeFileSync(`${site}/wp-config.php`, `<?php ${defines.join("")} $table_prefix = "wp_"; ${offline} require ABSPATH . "wp-settings.php";`);
+const php = (code, first = "") => execFileSync("php", ["-r", `$_SERVER["HTTP_HOST"] = "127.0.0.1"; ${first} require "wp-load.php"; ${code}`], { cwd: site, encoding: "utf8" });
 php(`require "wp-admin/includes/upgrade.php"; wp_install("Notes", "admin", "admin@app.test", false, "", "bench");`, 'define("WP_INSTALLING", true);');
 const draft = php('echo wp_insert_post(["post_title" => "Draft", "post_author" => 1]);');
 await start(port, "php", ["-S", `127.0.0.1:${port}`, "-t", site]);

@@ -62,8 +62,8 @@ def _read(call: Call) -> Reading | None:
         return one(unclear("Aura raised an exception event", dig(body, "exceptionMessage")))
     answers = {text_at(answer, "id"): answer for answer in list_at(body, "actions")}
     writes = [action for action in _actions(call.request) if not _exclusion(action)]
-    items = [_judge(action, answers.get(text_at(action, "id"))) for action in writes]
-    return Reading(items=items) if answers and items else None
+    items = [_judge(action, answers.pop(text_at(action, "id"), None)) for action in writes]
+    return Reading(items=items) if list_at(body, "actions") and items else None
 
 
 DIALECT = Dialect(name="aura", recognise=_recognise, read=_read)

@@ -22,7 +22,7 @@ from truefact_rules.network.dialects.marks import (
 )
 from truefact_rules.network.dialects.messages import message_in
 from truefact_rules.network.dialects.names import vocabulary, words_of
-from truefact_rules.network.dialects.outcomes import CONFIRMED, failed, one, unclear
+from truefact_rules.network.dialects.outcomes import CONFIRMED, failed, one, unclear, unreadable
 from truefact_rules.network.dialects.redirects import judge_json_redirect
 from truefact_rules.network.dialects.resources import Asked, has_identity, has_timestamps, own_keys
 from truefact_rules.network.payload import MAX_ITEMS, fold, folded, object_at
@@ -50,14 +50,19 @@ def judge_envelope(value: object, sent: object = None, name: str = "") -> Judgem
 
 def judge_result(value: object, sent: object = None, name: str = "") -> Judgement:
     """For the return value of a call that its protocol reports as a success."""
+    return judge_result_of(Asked(sent, name), value, name)
+
+
+def judge_result_of(asked: Asked, value: object, name: str) -> Judgement:
+    """The same, for one of several results that answer one request."""
     words = set(words_of(name))
     if value is False and "toggle" not in words:
         is_verdict = words & _FALSE_MEANS_FAILED and not words & _FALSE_MAY_BE_STATE
-        sure = is_verdict and not Asked(sent).mentions(False)
+        sure = is_verdict and not asked.mentions(False)
         return failed("it returned false") if sure else unclear("it returned false")
     if type(value) is int and value == 0 and words & {"update", "delete", "remove"}:
         return unclear("it returned 0")
-    return judge_envelope(value, sent, name) or CONFIRMED
+    return _judge(value, asked, _MAX_WRAPPERS) or CONFIRMED
 
 
 def _judge(value: object, asked: Asked, wrappers: int) -> Judgement | None:
@@ -74,7 +79,7 @@ def _judge(value: object, asked: Asked, wrappers: int) -> Judgement | None:
 
 def _was_asked_for(key: str, value: object, asked: Asked) -> bool:
     """Marking a build as failed is answered with a failed build."""
-    if key in STATE_KEYS and (word := state_word(value)):
+    if key in STATE_KEYS and isinstance(value, str) and (word := state_word(value)):
         stem = "den" if word == "denied" else word.removesuffix("ed")
         is_verb = word.endswith("ed") and any(each.startswith(stem) for each in asked.verbs)
         return is_verb or asked.mentions(value)
@@ -166,7 +171,10 @@ def _read_batch(body: list[Any], asked: Asked) -> Reading | None:
     entries = body[:MAX_ITEMS]
     if not entries or not all(map(_is_envelope, entries)):
         return None
-    return Reading(items=[_judge(entry, asked, wrappers=0) or CONFIRMED for entry in entries])
+    items = [_judge(entry, asked, wrappers=0) or CONFIRMED for entry in entries]
+    if len(body) > MAX_ITEMS:
+        items.append(unreadable(f"only the first {MAX_ITEMS} items were read"))
+    return Reading(items=items)
 
 
 def _is_envelope(entry: object) -> bool:

@@ -17,7 +17,7 @@ from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.payload import dig, fold, list_at, object_at, parse_json, text_at
 from truefact_rules.verdict import Exclusion, Judgement, Verdict
 
-_MAX_BATCH = 50
+_MAX_BATCH = 200
 _ENDPOINT = re.compile(r"graphql|\bgql\b", re.I)
 _PROTOCOL_KEYS = frozenset({"query", "variables", "operationName", "extensions", "id", "documentId"})
 _STREAMED_RESULT = re.compile(rb"^(?:data: ?)?(\{.*)", re.MULTILINE)
@@ -39,7 +39,9 @@ def _operations(request: Request) -> list[Operation]:
         # Elsewhere, {"name": ..., "query": ...} saves a query and does not run it.
         if not isinstance(payload, dict) or not (is_endpoint or payload.keys() <= _PROTOCOL_KEYS):
             return []
-        if not (operation := operation_in(payload, is_graphql_endpoint=is_endpoint)):
+        if not (
+            operation := operation_in(payload, is_graphql_endpoint=is_endpoint, batch_size=len(payloads))
+        ):
             return []
         operations.append(operation)
     return operations

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # graphql-core is pure Python. Past these limits the reply's own keys stand in for the root fields.
 _MAX_TOKENS = 5000
-_MAX_PARSED_LENGTH = 100_000
+_MAX_PARSED_LENGTH = 50_000
 _MAX_SELECTIONS = 500
 _OPENING = re.compile(
     r"(?:[\s,\ufeff]|#[^\n]*+)*+(?:(?:query|mutation|subscription|fragment)\b[^{]*+\{|\{\s*+[_A-Za-z.#])"
@@ -53,7 +53,7 @@ class Operation(Struct, frozen=True):
     """It is persisted, and its name does not say which kind it is."""
 
 
-def operation_in(payload: object, *, is_graphql_endpoint: bool) -> Operation | None:
+def operation_in(payload: object, *, is_graphql_endpoint: bool, batch_size: int = 1) -> Operation | None:
     """The operation that a JSON payload asks for, or None if it is not GraphQL."""
     text, name, variables = (
         text_at(payload, "query"),
@@ -74,13 +74,13 @@ def operation_in(payload: object, *, is_graphql_endpoint: bool) -> Operation | N
         return None
     if not (keyword := _MUTATION.search(text)):
         return Operation(name, Exclusion.READ)
-    parsed = _parse(text, name) if len(text) <= _MAX_PARSED_LENGTH else None
+    parsed = _parse(text, name) if len(text) * batch_size <= _MAX_PARSED_LENGTH else None
     if parsed is None:
         return Operation(name or keyword[1], None, (), variables)
     return Operation(parsed.name, parsed.excluded, parsed.fields, variables)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _parse(text: str, name: str) -> Operation | None:
     from graphql import GraphQLError, language
 

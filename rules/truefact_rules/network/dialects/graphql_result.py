@@ -3,15 +3,16 @@
 import re
 from typing import Any
 
-from truefact_rules.network.dialects.envelope import judge_result
+from truefact_rules.network.dialects.envelope import judge_result_of
 from truefact_rules.network.dialects.graphql_request import Operation, RootField
 from truefact_rules.network.dialects.names import words_of
 from truefact_rules.network.dialects.outcomes import ACCEPTED, CONFIRMED, failed, unclear
-from truefact_rules.network.dialects.resources import has_identity
-from truefact_rules.network.payload import MAX_ITEMS, dig, folded, list_at, object_at, text_at
+from truefact_rules.network.dialects.resources import Asked, has_identity
+from truefact_rules.network.payload import dig, folded, list_at, object_at, text_at
 from truefact_rules.verdict import Judgement
 
-_MAX_ROOT_FIELDS = 50
+_MAX_ROOT_FIELDS = 1000
+_MAX_ERRORS = 100
 _ERROR_TYPE = re.compile(
     r"(?:Errors?|Problem|Failure|Failed|Exception|NotFound|Denied|Unauthori[sz]ed|Unauthenticated|Forbidden"
     r"|AlreadyExists)(?:Result|Response|Payload|Type)?$|^Invalid[A-Z]|^OperationInfo$"
@@ -22,12 +23,16 @@ _BOOKKEEPING = ("__typename", "clientMutationId")
 
 def judge_operation(operation: Operation, result: object) -> list[Judgement]:
     """One judgement for each root field. Empty if this is no GraphQL result."""
-    data, errors = object_at(result, "data"), list_at(result, "errors")[:MAX_ITEMS]
+    data, errors = object_at(result, "data"), list_at(result, "errors")[:_MAX_ERRORS]
     if not data:
         return _judge_without_data(operation, errors) if errors else []
-    fields = [field for field in operation.fields if field.key in data]  # @skip leaves a field out.
-    fields = fields or [RootField(key, key) for key in data if key != "__typename"][:_MAX_ROOT_FIELDS]
-    return [_judge_field(field, data[field.key], errors, operation.variables) for field in fields]
+    parsed = {field.key: field for field in operation.fields}
+    fields = [parsed.get(key) or RootField(key, key) for key in data if key != "__typename"][
+        :_MAX_ROOT_FIELDS
+    ]
+    literals = [dict(field.literals) for field in fields]
+    asked = Asked([operation.variables, literals], " ".join(field.name for field in fields))
+    return [_judge_field(field, data[field.key], errors, asked) for field in fields]
 
 
 def _judge_without_data(operation: Operation, errors: list[Any]) -> list[Judgement]:
@@ -50,7 +55,7 @@ def _is_about_the_result(error: object) -> bool:
     return text_at(error, "message").startswith("Cannot return null for non-nullable field")
 
 
-def _judge_field(field: RootField, value: object, errors: list[Any], variables: object) -> Judgement:
+def _judge_field(field: RootField, value: object, errors: list[Any], asked: Asked) -> Judgement:
     own = [error for error in errors if dig(error, "path", 0) in (field.key, None)]
     if value is None:
         if own:
@@ -58,7 +63,7 @@ def _judge_field(field: RootField, value: object, errors: list[Any], variables: 
         return ACCEPTED if field.is_scalar else unclear("the mutation returned null")
     if isinstance(value, dict) and (judgement := _judge_object(field, value, own)):
         return judgement
-    judgement = judge_result(value, [variables, dict(field.literals)], field.name)
+    judgement = judge_result_of(asked, value, field.name)
     if judgement is not CONFIRMED and {"status", "state"} >= object_at(value).keys() - {"__typename"} > set():
         return unclear("the status may be the mutation's or the resource's")  # Its id was not asked for.
     if judgement is CONFIRMED and any(len(list_at(error, "path")) < 2 for error in own):

@@ -56,8 +56,9 @@ def _read(call: Call) -> Reading | None:
     by_id = {id_of(response): response for response in (body if isinstance(body, list) else [body])}
     writes = [sent for sent in calls_in(call.request.json) if not exclusion_by_name(sent["method"])]
     # An error with a null id answers a request that the server could not take apart.
+    unattributed = judge_response(by_id.pop(None, None), None, "")
     answers = [
-        judge_response(by_id.get(id_of(sent), by_id.get(None)), sent.get("params"), sent["method"])
+        judge_response(by_id.pop(id_of(sent), None), sent.get("params"), sent["method"]) or unattributed
         for sent in writes
     ]
     if not any(answers) and all(id_of(sent) is not None for sent in writes):

@@ -6,7 +6,6 @@ from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Rea
 from truefact_rules.network.dialects.outcomes import by_inner_status, unclear
 from truefact_rules.network.http import Message, Request
 from truefact_rules.network.payload import (
-    MAX_ITEMS,
     dig,
     list_at,
     multipart_parts,
@@ -28,7 +27,7 @@ def _parts(message: Message) -> list[bytes]:
 
 def _writes(request: Request) -> list[tuple[int, object]] | None:
     """The position and content of each write or changeset. None if the batch cannot be read."""
-    if inner := list_at(request.json, "requests")[:MAX_ITEMS]:
+    if inner := list_at(request.json, "requests"):
         return [(at, sent) for at, sent in enumerate(inner) if text_at(sent, "method").upper() != "GET"]
     if parts := _parts(request):
         return [(at, part) for at, part in enumerate(parts) if _WRITE_LINE.search(part)]
@@ -61,7 +60,8 @@ def _read(call: Call) -> Reading | None:
     if responses := list_at(call.reply.json, "responses"):
         by_id = {text_at(response, "id"): response for response in responses}
         answers = (
-            by_id.get(key) if (key := text_at(sent, "id")) else dig(responses, at) for at, sent in writes
+            by_id.pop(key, None) if (key := text_at(sent, "id")) else dig(responses, at)
+            for at, sent in writes
         )
         items = [_judge_json(answer) for answer in answers]
     elif parts := _parts(call.reply):

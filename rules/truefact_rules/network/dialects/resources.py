@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from truefact_rules.network.dialects.names import vocabulary, words_of
-from truefact_rules.network.payload import fold, whole_number
+from truefact_rules.network.payload import fold
 
 _MAX_SENT_VALUES = 5000
 _MAX_REPEATED_VALUES = 50
@@ -61,7 +61,7 @@ class Asked(Struct, frozen=True, dict=True):
         named = (text for key, text in self._pairs if key in _VERB_KEYS)
         return [*words_of(self.name), *islice(named, 20)]
 
-    def mentions(self, value: object) -> bool:
+    def mentions(self, value: str | bool) -> bool:
         return _spelling(value) in self._values
 
     def is_repeated_by(self, key: str, value: object) -> bool:
@@ -92,4 +92,4 @@ def _spelling(value: object) -> str:
     """As a form would send it."""
     if isinstance(value, str):
         return value[:200].lower()
-    return str(value).lower() if isinstance(value, bool | float) or whole_number(value) is not None else ""
+    return "" if value is None else str(value).lower()

@@ -10,13 +10,13 @@ from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.payload import MAX_ITEMS, dig, list_at, parse_json, whole_number
 from truefact_rules.verdict import Judgement
 
-_MAX_BATCH = 100
 _PROMISE_DEPTH = 4  # The call, its result, and the result's data, each of which may come later.
 _FULFILLED = 0
+_MAX_LINES = _PROMISE_DEPTH * MAX_ITEMS
 
 
 def _procedures(request: Request) -> list[str]:
-    return unquote(request.path.rpartition("/")[2]).split(",")[:_MAX_BATCH]
+    return unquote(request.path.rpartition("/")[2]).split(",")[:MAX_ITEMS]
 
 
 def _recognise(request: Request) -> Intent | None:
@@ -50,8 +50,8 @@ def _responses(reply: Reply, count: int) -> list[object]:
     if isinstance(reply.json, list):
         return reply.json
     if isinstance(reply.json, dict) and dig(_plain(reply.json), "0") is None:
-        return [reply.json] * count
-    lines = (reply.body or b"").split(b"\n", MAX_ITEMS)[:MAX_ITEMS]
+        return [reply.json]
+    lines = (reply.body or b"").split(b"\n", _MAX_LINES)[:_MAX_LINES]
     head, *rest = (_plain(parse_json(line)) for line in lines)
     chunks = {whole_number(dig(chunk, 0)): chunk for chunk in rest}
     try:
@@ -67,7 +67,7 @@ def _settle(encoded: object, chunks: dict[int | None, object], depth: int) -> ob
         key = dig(promise, 0)
         if key not in (None, "result", "data") or dig(promise, 1) != 0:
             continue
-        chunk = chunks[whole_number(dig(promise, 2))]
+        chunk = chunks.pop(whole_number(dig(promise, 2)))
         if dig(chunk, 1) != _FULFILLED:
             raise LookupError("the promise was rejected")
         settled = _settle(dig(chunk, 2), chunks, depth - 1)
@@ -80,9 +80,13 @@ def _settle(encoded: object, chunks: dict[int | None, object], depth: int) -> ob
 def _read(call: Call) -> Reading | None:
     procedures = _procedures(call.request)
     responses = _responses(call.reply, len(procedures))
+    body = call.request.json
+    inputs = (
+        [dig(body, str(at)) for at in range(len(procedures))] if "batch" in call.request.query else [body]
+    )
     answers = [
-        judge_response(dig(responses, index), dig(call.request.json, str(index)) or call.request.json, name)
-        for index, name in enumerate(procedures)
+        judge_response(dig(responses, at), dig(inputs, at), name)
+        for at, name in enumerate(procedures)
         if not exclusion_by_name(name)
     ]
     if not any(answers):

@@ -258,3 +258,7 @@ def test_the_servers_message_is_found_and_kept_short(body, message):
 )
 def test_broken_json_that_speaks_of_failure_is_not_landed(body, expected):
     assert verdict(NOTE, reply(body, headers={"content-type": "application/json"})) == expected
+
+
+def test_a_batch_too_long_to_read_is_not_landed():
+    assert verdict(NOTE, reply([{"ok": True}] * 1000 + [{"ok": False}])) == "inconclusive"

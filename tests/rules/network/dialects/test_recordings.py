@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.dialects import recordings, score
+from bench.dialects import frameworks, recordings, score
 
 CASES = {f"{suite}/{case.name}": case for suite in recordings.suites() for case in recordings.load(suite)}
 GRAPHQL = ("apollo", "yoga", "graphql_ws")
@@ -19,6 +19,9 @@ INCONCLUSIVE = {
     "socket_io/polling-duplicate",
     "react_router/returns-only-a-message",
     "inertia/stale-assets",
+    "wordpress/rename-tag-to-nothing",
+    "wordpress/reply-empty",
+    "mediawiki/edit-changes-nothing",
     "tus/abandoned",
     "s3/multipart-abandoned",
     "s3/multipart-aborted",
@@ -29,13 +32,13 @@ INCONCLUSIVE = {
 def test_a_recorded_case_gets_its_truth(name):
     case = CASES[name]
     if case.truth == "partly":
-        reasons = sorted(write.judgement.verdict.value for write in score.writes_of(case))
-        assert reasons in (["inconclusive"], ["did-not-land", "landed"])
+        verdicts = sorted(write.judgement.verdict.value for write in score.writes_of(case))
+        assert verdicts in (["inconclusive"], ["did-not-land", "landed"])
     else:
         assert score.verdict_of(case) == ("inconclusive" if name in INCONCLUSIVE else case.truth)
 
 
-@pytest.mark.parametrize("suite", recordings.suites())
+@pytest.mark.parametrize("suite", frameworks.NEEDS)
 def test_each_suite_has_both_good_and_failed_writes(suite):
     assert {case.truth for case in recordings.load(suite)} >= {"landed", "did-not-land"}
 

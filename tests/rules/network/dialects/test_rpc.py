@@ -228,3 +228,14 @@ def test_aura_judges_only_its_writing_actions(answer, expected):
 
 def test_a_cacheable_apex_method_is_a_read():
     assert intent(aura(("execute", {"method": "cases", "cacheable": True}))).excluded == "read"
+
+
+def test_one_response_answers_one_call():
+    sent = request("/rpc", [rpc("add", 1), rpc("add", 1)])
+    assert verdict(sent, reply({"id": 1, "result": 7})) == "inconclusive"
+
+
+def test_the_last_of_many_root_fields_counts():
+    text = "mutation {" + " ".join(f"a{at}: add" for at in range(200)) + "}"
+    data = {f"a{at}": 7 for at in range(199)} | {"a199": None}
+    assert verdict(graphql(text), reply({"data": data, "errors": [{"path": ["a199"]}]})) == "inconclusive"
