@@ -28,7 +28,7 @@ def command(log: str, pubkey: str | None, allow_open: bool, head: str | None, as
     reader = LogReader(log, public_key=trusted_key(pubkey), parallel=True)
     integrity = Integrity(reader)
     head_line = None
-    for item in integrity.sound_part(reader.outline()):
+    for item in integrity.sound_part(reader.skim()):
         if head and reader.head == head and isinstance(item, Entry):
             head_line = item.line
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from truefact.log.canonical import MAX_SAFE_INTEGER, record_hash
-from truefact.log.fields import text_at
 from truefact.log.records import MAX_DEPTH, MAX_LINE_BYTES, Record
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ class OverLimit(Exception):
     """A line that no reader takes. The message completes "line N ..."."""
 
 
-def plain_float(text: str) -> float:
+def _plain_float(text: str) -> float:
     """Refuses every spelling that msgspec and RFC 8785 might write differently."""
     number = float(text)
     if repr(number) != text or "e" in text or number.is_integer():
@@ -32,7 +31,7 @@ def plain_float(text: str) -> float:
     return number
 
 
-decode_plain = msgspec.json.Decoder(dict, float_hook=plain_float).decode
+decode_plain = msgspec.json.Decoder(dict, float_hook=_plain_float).decode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -73,27 +72,6 @@ def signature_holds(record: Record, public_key: str) -> bool:
         return False
     # Base64 has several spellings of the same bytes, and changing one to another is still a change.
     return bool(b2a_base64(signature, newline=False).decode() == record["sig"])
-
-
-def signer_after(record: Record, signer: str | None) -> str | None:
-    """The key in force from this record on."""
-    return (text_at(record, "publicKey") or None) if record.get("kind") == "run" else signer
-
-
-def block_is_sound(task: tuple[bytes, str | None, bool]) -> bool:
-    """A worker's task: some lines, the key in force before them, and whether no run may replace that key."""
-    block, signer, pinned = task
-    for line in filter(bytes.strip, block.splitlines()):
-        try:
-            record, problem = check_line(line)
-        except OverLimit:
-            return False
-        if record is None or problem:
-            return False
-        signer = signer if pinned else signer_after(record, signer)
-        if signer and "sig" in record and not signature_holds(record, signer):
-            return False
-    return True
 
 
 @lru_cache(maxsize=16)

@@ -6,23 +6,15 @@ be superseded until its run is over; from then on `run.tally.is_last_word(entry.
 """
 
 import os
-from collections.abc import Callable, Iterator
-from typing import Any, TypedDict
+from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
 from truefact.errors import TrueFactError
+from truefact.log.block import Stretch, check_block, signer_after
 from truefact.log.fields import list_at, mapping_at
-from truefact.log.line import (
-    NOT_JSON,
-    OverLimit,
-    block_is_sound,
-    check_line,
-    decode_plain,
-    plain_float,
-    signature_holds,
-    signer_after,
-)
+from truefact.log.line import NOT_JSON, OverLimit, check_line, decode_plain, signature_holds
 from truefact.log.records import FORMAT, Record
 from truefact.log.source import file_chunks, line_blocks, log_name
 from truefact.log.typescript import in_our_shape
@@ -83,25 +75,6 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     run: Run
 
 
-class _Outline(TypedDict, total=False):
-    """The fields that the chain and the tally need."""
-
-    kind: Any
-    seq: Any
-    prevHash: Any
-    hash: Any
-    sig: Any
-    format: Any
-    publicKey: Any
-    verdict: Any
-    supersedes: Any
-    corrects: Any
-    alsoCorrects: Any
-
-
-_decode_outline: Callable[[bytes], Any] = msgspec.json.Decoder(_Outline, float_hook=plain_float).decode
-
-
 class LogReader:
     """Iterate once. With `public_key` (as a `run` record names one), every record must be signed by it;
     otherwise each run's signatures are checked against the key that the run itself names.
@@ -132,20 +105,22 @@ class LogReader:
         self._lost_the_thread = False
 
     def __iter__(self) -> Iterator[Entry | Flaw | Run]:
-        return self._read(decode_plain)
+        return self._read(skim=False)
 
-    def outline(self) -> Iterator[Entry | Flaw | Run]:
-        """The same checks, faster, with records that may hold no more than the chain and the tally need."""
-        return self._read(_decode_outline)
+    def skim(self) -> Iterator[Entry | Flaw | Run]:
+        """The same flaws, faster. No write is tallied, and entries in the middle of a run may be missed."""
+        return self._read(skim=True)
 
-    def _read(self, decode: Callable[[bytes], Record]) -> Iterator[Entry | Flaw | Run]:
+    def _read(self, *, skim: bool) -> Iterator[Entry | Flaw | Run]:
         for block, vouched in self._blocks():
+            if skim and isinstance(vouched, Stretch) and self._pass_over(vouched):
+                continue
             lines = block.splitlines()
             unended = 0 if block.endswith((b"\n", b"\r")) else self._line + len(lines)
             for line in lines:
                 self._line += 1
                 try:
-                    record, problem = (decode(line), None) if vouched else self._check(line)
+                    record, problem = (decode_plain(line), None) if vouched else self._check(line)
                 except (msgspec.DecodeError, ValueError):
                     record, problem = self._check(line)
                 if record is None:
@@ -166,7 +141,7 @@ class LogReader:
                 if not problem and (record.get("prevHash") != self.head or record.get("seq") != seq):
                     problem = self._link_problem(record, run)
                 if self._run_is_signed or "sig" in record:
-                    problem = problem or self._signature_problem(record, vouched)
+                    problem = problem or self._signature_problem(record, bool(vouched))
                     self.signed += "sig" in record
                 if problem:
                     yield self._flaw(record, problem)
@@ -176,7 +151,8 @@ class LogReader:
                     record = in_our_shape(record)
                     kind = record.get("kind")
                 if kind == "write":
-                    self._count(run.tally, seq, record)
+                    if not skim:
+                        self._count(run.tally, seq, record)
                 elif kind == "gap":
                     run.tally.gaps += 1
                 elif kind == "seal":
@@ -185,7 +161,7 @@ class LogReader:
         if self._run:
             yield self._run
 
-    def _blocks(self) -> Iterator[tuple[bytes, bool]]:
+    def _blocks(self) -> Iterator[tuple[bytes, Stretch | bool]]:
         """Each block, and whether a worker has found all its hashes and signatures sound."""
         blocks = line_blocks(self._chunks, self.name)
         done = 0
@@ -200,8 +176,20 @@ class LogReader:
                     continue
                 # Workers run ahead with the key of the moment. Where a run brings another, we check again.
                 tasks = ((ahead, self._signer, self.public_key is not None) for ahead in blocks)
-                for (ahead, signer, _), sound in on_all_cores(block_is_sound, tasks):
-                    yield ahead, sound and signer == self._signer
+                for (ahead, signer, _), sound in on_all_cores(check_block, tasks):
+                    yield ahead, signer == self._signer and sound
+
+    def _pass_over(self, stretch: Stretch) -> bool:
+        """False if its lines must be read one by one, because something about them may need saying."""
+        follows = (stretch.previous, stretch.first_seq) == (self.head, self.records)
+        unsigned = self._run_is_signed and stretch.signed < stretch.records
+        if not follows or unsigned or self._lost_the_thread or not (self._run and self._run.is_open):
+            return False
+        self.head = stretch.head
+        self.records += stretch.records
+        self.signed += stretch.signed
+        self._line += stretch.lines
+        return True
 
     def _check(self, line: bytes) -> tuple[Record | None, str | None]:
         """Neither a record nor a problem for a blank line."""

@@ -113,9 +113,40 @@ def test_workers_find_just_what_one_process_finds_even_as_keys_change(log, monke
     monkeypatch.setattr(reader_module, "_BYTES_BEFORE_WORKERS", 0)
     monkeypatch.setattr(workers, "core_count", lambda: 2)
 
-    flaws = items(Flaw, LogReader(log, parallel=True, chunks=iter(lines)).outline())
+    flaws = items(Flaw, LogReader(log, parallel=True, chunks=iter(lines)))
     assert [flaw.line for flaw in flaws] == [6, 10, 18, 29, 30]
     assert flaws == items(Flaw, LogReader(log, chunks=iter(lines)))
+
+
+def test_skimming_finds_every_flaw_wherever_the_blocks_end(log, monkeypatch):
+    write_key_pair(f"{log}.key")
+    record_run(log, *[write()] * 8, signing_key=f"{log}.key")
+    sound = record_run(log, *[write()] * 8).read_bytes().splitlines(keepends=True)
+    monkeypatch.setattr(reader_module, "_BYTES_BEFORE_WORKERS", 0)
+    monkeypatch.setattr(workers, "core_count", lambda: 2)
+    monkeypatch.setattr(workers, "on_all_cores", lambda work, tasks: ((task, work(task)) for task in tasks))
+
+    def findings(read, lines, size):
+        reader = LogReader(
+            log,
+            parallel=size > 0,
+            chunks=(b"".join(lines[at : at + (size or 99)]) for at in range(0, len(lines), size or 99)),
+        )
+        return items(Flaw, read(reader)), reader.records, reader.signed, reader.head
+
+    for at, line in enumerate(sound):
+        stripped = line.partition(b',"sig"')[0].rstrip(b"}\n") + b"}\n"
+        for changed in (
+            [],
+            [line, b"\n", line],
+            [stripped],
+            [line.replace(b"seq", b"Seq")],
+            [sound[3], line],
+        ):
+            lines = [*sound[:at], *changed, *sound[at + 1 :]]
+            for size in (1, 3):
+                assert findings(LogReader.skim, lines, size) == findings(iter, lines, 0)
+    assert len(items(Entry, LogReader(log, parallel=True, chunks=iter(sound)).skim())) == 4
 
 
 def test_workers_do_not_get_the_signing_key(monkeypatch):
