@@ -1,7 +1,9 @@
 """Score `truefact watch` on real apps, beside the status-only rule on the same traffic."""
 
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import click
 
@@ -36,16 +38,18 @@ def main(apps: tuple[str, ...], recorded: bool, record: bool) -> None:
 
 
 def _live(app: str, record: bool) -> Run | None:
+    from playwright.sync_api import Error as PlaywrightError
+
     click.echo(f"running {app}", err=True)
     try:
         run = watched(app)
-    except TrueFactError as error:
+    except (TrueFactError, AssertionError, PlaywrightError) as error:
         click.echo(f"{app}: {error}", err=True)
         return None
-    if not record:
-        return run
-    recordings.save(app, scrub(run.traffic), run.cases)
-    again = score(run.cases, replayed(app).writes)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = recordings.FOLDER if record else Path(scratch)
+        recordings.save(app, scrub(run.traffic), run.cases, folder)
+        again = score(run.cases, replayed(app, folder).writes)
     for live, replay in zip(score(run.cases, run.writes), again, strict=True):
         if live.verdict != replay.verdict:
             click.echo(f"{app} {live.case.case}: {live.verdict} live, {replay.verdict} replayed", err=True)
