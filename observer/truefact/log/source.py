@@ -10,7 +10,7 @@ from itertools import chain
 from truefact.errors import TrueFactError
 from truefact.log.records import MAX_LINE_BYTES
 
-CHUNK_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 19
 GZIP_MAGIC = b"\x1f\x8b"
 
 
