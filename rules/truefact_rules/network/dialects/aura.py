@@ -8,12 +8,10 @@ from truefact_rules.network.http import Request
 from truefact_rules.network.payload import dig, list_at, object_at, parse_json, text_at
 from truefact_rules.verdict import Exclusion, Judgement, Reason
 
-_MAX_ACTIONS = 250
-
 
 def _actions(request: Request) -> list[object]:
     message = request.form.get("message", "")
-    return list_at(parse_json(message), "actions")[:_MAX_ACTIONS] if "ACTION$" in message else []
+    return list_at(parse_json(message), "actions") if "ACTION$" in message else []
 
 
 def _name(action: object) -> str:
@@ -56,9 +54,9 @@ def _read(call: Call) -> Reading | None:
     # An exception replaces the reply, wrapped as */{...}/*ERROR*/.
     wrapped = call.reply.text.rpartition("/*ERROR*/")[0].partition("*/")[2]
     body = call.reply.json or parse_json(wrapped)
+    if text_at(body, "event", "descriptor") == "markup://aura:invalidSession":
+        return one(Judgement(Reason.SIGN_IN_REQUIRED, "the Aura session has ended"))
     if dig(body, "exceptionEvent") is True:
-        if "invalidSession" in text_at(body, "event", "descriptor"):
-            return one(Judgement(Reason.SIGN_IN_REQUIRED, "the Aura session has ended"))
         return one(unclear("Aura raised an exception event", dig(body, "exceptionMessage")))
     answers = {text_at(answer, "id"): answer for answer in list_at(body, "actions")}
     writes = [action for action in _actions(call.request) if not _exclusion(action)]

@@ -180,7 +180,8 @@ def _read_batch(body: list[Any], asked: Asked) -> Reading | None:
 def _is_envelope(entry: object) -> bool:
     named = folded(object_at(entry))
     flagged = any(isinstance(named[key], bool) for key in named.keys() & {*SUCCESS_FLAGS, "error"})
-    return flagged or holds_error(named.get("error"))
+    is_rpc = "jsonrpc" in named or ("data" in named and named.keys() <= {"data", "errors", "extensions"})
+    return flagged or is_rpc or holds_error(named.get("error"))
 
 
 DIALECT = Dialect(name="envelope", read=_read)

@@ -10,7 +10,7 @@ from truefact_rules.network.http import Request
 from truefact_rules.network.payload import dig, list_at, object_at, parse_json, text_at
 from truefact_rules.verdict import Exclusion, Judgement, Reason
 
-_MAX_COMPONENTS = 100
+
 _STATE_ONLY = vocabulary(
     "$refresh $set $sync $commit $toggle __lazyLoad __lazyLoadIsland gotoPage nextPage previousPage setPage"
     " resetPage _startUpload"
@@ -18,11 +18,11 @@ _STATE_ONLY = vocabulary(
 
 
 def _components(request: Request) -> list[object]:
-    return list_at(request.json, "components")[:_MAX_COMPONENTS]
+    return list_at(request.json, "components")
 
 
 def _methods(component: object) -> list[str]:
-    called = (text_at(call, "method") for call in list_at(component, "calls")[:_MAX_COMPONENTS])
+    called = (text_at(call, "method") for call in list_at(component, "calls"))
     return [method for method in called if method not in _STATE_ONLY and not exclusion_by_name(method)]
 
 

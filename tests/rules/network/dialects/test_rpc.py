@@ -239,3 +239,9 @@ def test_the_last_of_many_root_fields_counts():
     text = "mutation {" + " ".join(f"a{at}: add" for at in range(200)) + "}"
     data = {f"a{at}": 7 for at in range(199)} | {"a199": None}
     assert verdict(graphql(text), reply({"data": data, "errors": [{"path": ["a199"]}]})) == "inconclusive"
+
+
+def test_a_failure_in_a_batch_beyond_the_limit_is_not_landed():
+    sent = request("/graphql", [{"query": "mutation { add }"}] * 201)
+    results = [{"data": {"add": 7}}] * 200 + [{"data": None, "errors": [{"message": "Taken"}]}]
+    assert verdict(sent, reply(results)) == "inconclusive"
