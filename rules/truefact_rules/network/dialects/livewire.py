@@ -10,7 +10,6 @@ from truefact_rules.network.http import Request
 from truefact_rules.network.payload import dig, list_at, object_at, parse_json, text_at
 from truefact_rules.verdict import Exclusion, Judgement, Reason
 
-
 _STATE_ONLY = vocabulary(
     "$refresh $set $sync $commit $toggle __lazyLoad __lazyLoadIsland gotoPage nextPage previousPage setPage"
     " resetPage _startUpload"
