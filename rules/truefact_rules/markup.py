@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from copy import copy
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -25,7 +26,11 @@ _HIDING_STYLE = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|opacity\s*:\s*0\s*(?:[;!]|$))",
     re.I,
 )
-_HIDING_CLASS = re.compile(r"(?:[a-z]{1,3}-|\w+--)?(?:hidden|hide|invisible)|d-none|display-?none", re.I)
+_HIDING_CLASS = re.compile(
+    r"(?:[a-z]{1,3}-|\w+--)?(?:hidden|hide|invisible)|d-none|display-?none"
+    r"|hid(?:e|den)-(?:if-|with-|when-)?js|no-?js-(?:only|message|warning|notice)|noscript",  # As <noscript>.
+    re.I,
+)
 _SHOWN_ON_WIDE_SCREENS = re.compile(
     r"(?:sm|md|lg|xl):(?:block|flex|grid|inline|table)|d-(?:sm|md|lg|xl)-(?!none)"
 )
@@ -97,6 +102,12 @@ class Visibility:
     def __init__(self, document: LexborHTMLParser) -> None:
         self._hidden: dict[int, bool] = {}
         self._styled_out = _styled_out(document)
+
+    def revealing(self, nodes: Iterable[LexborNode]) -> "Visibility":
+        """As it would be if script showed these nodes."""
+        revealed = copy(self)
+        revealed._hidden = {node.mem_id: False for node in nodes}
+        return revealed
 
     def is_hidden(self, node: LexborNode) -> bool:
         unknown = []

@@ -186,7 +186,8 @@ def test_fifty_tabs_with_endless_streams_are_all_followed(start_watch, page, sit
     site.page("/tab", "<script>fetch('/api/tab' + location.search.slice(1), {method: 'POST'})</script>")
     for number in range(3):
         fire(page, api(f"stream{number}", chunked=1, type="text/event-stream", body="data: 1\n\n", rest="x"))
-    page.evaluate("() => { for (let n = 0; n < 50; n++) open('/tab?' + n) }")
+    for number in range(50):
+        page.evaluate(f"() => {{ open('/tab?{number}') }}")
     watch.until(lambda: len(watch.records("write")) == 53)
     assert watch.stop() == 0 and watch.records()[-1]["verdict"] == "landed"
 

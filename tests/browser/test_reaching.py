@@ -21,7 +21,7 @@ browser_path, url, port_flag, status = sys.argv[1:]
 print("agent read", input(), os.environ.get("TRUEFACT_SIGNING_KEY"), flush=True)
 with sync_playwright() as playwright:
     for number in range(2 if port_flag else 1):
-        browser = playwright.chromium.launch(executable_path=browser_path, args=[port_flag] if port_flag else [])
+        browser = playwright.chromium.launch(executable_path=browser_path, args=port_flag.split())
         input()
         page = browser.new_page()
         page.goto(url)
@@ -70,7 +70,8 @@ def test_a_commands_browser_on_a_pipe_is_named_with_the_fix(spawn_watch, site):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_signals_reach_the_command_and_its_end_ends_the_watch(spawn_watch, number):
-    script = f"import signal, sys; signal.signal({number}, lambda *_: sys.exit(5)); print('up', flush=True); signal.pause()"
+    script = f"import signal, sys; signal.signal({number}, lambda *_: sys.exit(5))"
+    script += "; print('up', flush=True); signal.pause()"
     watch = spawn_watch("--", sys.executable, "-c", script)
     watch.until(lambda: "up" in watch.out)
     assert watch.stop(number) == 5

@@ -9,7 +9,7 @@ from wsproto.connection import Connection, ConnectionType
 
 
 class Relay:
-    """With `websocket_only` it answers plain HTTP with 404, as Chrome does behind chrome://inspect's toggle."""
+    """With `websocket_only` plain HTTP gets 404, as it does behind chrome://inspect's toggle."""
 
     def __init__(self, target_port, *, host="127.0.0.1", websocket_only=False):
         family = socket.AF_INET6 if ":" in host else socket.AF_INET

@@ -14,13 +14,13 @@ import trio_websocket
 
 from truefact.chrome.commands import Command, Json
 from truefact.chrome.decoding import decode
-from truefact.chrome.endpoint import NoBrowser, credentials
+from truefact.chrome.endpoint import Endpoint, NoBrowser, credentials
+from truefact.chrome.inbound import MAX_MESSAGE_BYTES, Inbound
 
 T = TypeVar("T")
 Listener = Callable[[str, str, msgspec.Raw], None]
 """Called with an event's method, its session ("" for the browser's own) and its undecoded params."""
 
-MAX_MESSAGE_BYTES = 512 << 20
 _NO_PARAMS = msgspec.Raw(b"{}")
 
 
@@ -46,7 +46,7 @@ class _Envelope(msgspec.Struct, rename="camel", gc=False):
 class Connection:
     """Events and answers are handed over synchronously, in the order that Chrome sent them."""
 
-    def __init__(self, socket: trio_websocket.WebSocketConnection) -> None:
+    def __init__(self, socket: trio_websocket.WebSocketConnection, inbound: Inbound) -> None:
         self.closed = trio.Event()
         self.listeners: list[Listener] = []
         self.messages_heard = 0
@@ -55,6 +55,10 @@ class Connection:
         self._outbox: deque[str] = deque()
         self._has_mail = trio.Event()
         self._awaited: dict[int, tuple[str, Command[Any], Callable[[Any], None]]] = {}
+        self._inbound = inbound
+        inbound.deliver = self._dispatch
+        # Only the latest command counts: one that a frozen tab never answers must not keep us awake.
+        inbound.awaits_answer = lambda: self._last_id in self._awaited
 
     def send(
         self, command: Command[T], session: str = "", then: Callable[[T | CdpError], None] | None = None
@@ -115,7 +119,7 @@ class Connection:
                 while self._outbox:
                     await self._socket.send_message(self._outbox.popleft())
 
-    def _dispatch(self, text: str | bytes) -> None:
+    def _dispatch(self, text: str | bytes | bytearray) -> None:
         self.messages_heard += 1
         try:
             message = decode(_Envelope, text)
@@ -124,7 +128,9 @@ class Connection:
         if message.method:
             for listener in self.listeners:
                 listener(message.method, message.session_id, message.params)
-            if message.method == "Target.detachedFromTarget":
+            if message.method == "Target.attachedToTarget":
+                self._inbound.stay_alert(1)
+            elif message.method == "Target.detachedFromTarget":
                 self.abandon(decode(Json, message.params).get("sessionId", "?"))
         elif awaited := self._awaited.pop(message.id, None):
             _, command, then = awaited
@@ -161,13 +167,13 @@ async def open_connection(
     url: str, *, timeout: float = 10, give_up: trio.Event | None = None
 ) -> AsyncIterator[Connection]:
     """Connect to a browser's ws(s) URL, or raise NoBrowser, at once if `give_up` is set meanwhile."""
-    with sole_error():
+    with _explained_refusal(url), sole_error():
         async with trio.open_nursery() as nursery:
             patience = trio.move_on_after(timeout)
             if give_up is not None:
                 nursery.start_soon(_cancel_on, give_up, patience)
             stream, socket = await _handshake(nursery, url, patience)
-            connection = Connection(socket)
+            connection = Connection(socket, stream)
             nursery.start_soon(connection._read)
             nursery.start_soon(connection._write)
             try:
@@ -175,7 +181,7 @@ async def open_connection(
             finally:
                 nursery.cancel_scope.cancel()
                 connection.closed.set()
-                await trio.aclose_forcefully(stream)
+                await _discard(stream)
 
 
 async def _cancel_on(event: trio.Event, scope: trio.CancelScope) -> None:
@@ -185,9 +191,8 @@ async def _cancel_on(event: trio.Event, scope: trio.CancelScope) -> None:
 
 async def _handshake(
     nursery: trio.Nursery, url: str, patience: trio.CancelScope
-) -> tuple[trio.abc.Stream, trio_websocket.WebSocketConnection]:
+) -> tuple[Inbound, trio_websocket.WebSocketConnection]:
     parts = urlsplit(url)
-    place = parts.netloc.rpartition("@")[2]  # The rest of a hosted browser's URL is a secret.
     secure = parts.scheme == "wss"
     stream: Any = None
     try:
@@ -200,24 +205,42 @@ async def _handshake(
                     server_hostname=parts.hostname,
                     https_compatible=True,
                 )
+            stream = Inbound(stream)
             return stream, await trio_websocket.wrap_client_stream(
                 nursery,
                 stream,
-                place,
+                Endpoint(url).place,
                 (parts.path or "/") + (f"?{parts.query}" if parts.query else ""),
-                message_queue_size=4096,
                 max_message_size=MAX_MESSAGE_BYTES,
-                receive_buffer_size=256 << 10,
                 extra_headers=[(name.encode(), value.encode()) for name, value in credentials(url).items()],
             )
         problem = "it did not answer"
     except (OSError, trio_websocket.ConnectionClosed):
         problem = "it cannot be reached"
-    except trio_websocket.HandshakeError as error:
-        problem = f"it refused with HTTP {getattr(error, 'status_code', '?')}"
+    except BaseException:
+        await _discard(stream)
+        raise
+    await _discard(stream)
+    raise _no_connection(url, problem)
+
+
+async def _discard(stream: trio.abc.Stream | None) -> None:
     if stream is not None:
-        await trio.aclose_forcefully(stream)
-    raise NoBrowser(
-        f"cannot open a debugging connection to {place}: {problem}",
+        with trio.CancelScope(shield=True):  # A cancellation here would swallow the error on its way out.
+            await trio.aclose_forcefully(stream)
+
+
+@contextmanager
+def _explained_refusal(url: str) -> Iterator[None]:
+    """trio-websocket raises a refused handshake from its reader task, so it comes out of the nursery."""
+    try:
+        yield
+    except trio_websocket.ConnectionRejected as refusal:
+        raise _no_connection(url, f"it refused with HTTP {refusal.status_code}") from None
+
+
+def _no_connection(url: str, problem: str) -> NoBrowser:
+    return NoBrowser(
+        f"cannot open a debugging connection to {Endpoint(url).place}: {problem}",
         "Check that the browser is still running with its debugging port open, and the URL if you gave one.",
     )

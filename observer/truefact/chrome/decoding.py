@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 T = TypeVar("T")
-Encoded = str | bytes | msgspec.Raw
+Encoded = str | bytes | bytearray | msgspec.Raw
 
 # Escaped backslashes and whole pairs are matched first, so that only a lone half reaches the last branch.
 _ESCAPES = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)

@@ -53,7 +53,7 @@ def request_line(when: str, label: str, network: Record, why: str, *, colour: bo
 def badge(label: str, colour: bool, *, width: int = 12) -> str:
     symbol, shade = _LOOKS.get(label, ("?", "yellow"))
     text = f"{printable(label, 12):<{width}}"
-    return click.style(f"{symbol} {text}", fg=shade, bold=label == "did-not-land") if colour else text
+    return click.style(f"{symbol} {text}", fg=shade, bold=label == "did-not-land" or None) if colour else text
 
 
 def clock_time(stamp: object) -> str:

@@ -39,7 +39,7 @@ def judge(exchange: Exchange, earlier_parts: Sequence[Call] = ()) -> Ruling:
     if not exchange.rule and (exclusion := reading.excluded or _exclusion(exchange, reply)):
         return Ruling(exclusion)
     told = combine(reading.items) if reading.items else None
-    page = read_page(exchange, call) if is_html(call.landing) else None
+    page = read_page(exchange, call)
     if told and reading.overrides_status:
         outcome = told
     elif reply.status >= 400:

@@ -3,6 +3,7 @@
 import re
 
 from truefact_rules.network.exchange import Exchange
+from truefact_rules.network.html.scripts import is_script
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.identity import is_one_time
 
@@ -43,6 +44,8 @@ def only_read(exchange: Exchange, reply: Reply) -> bool:
         return False
     segment = _last_segment(request)
     if reply.media_type == "text/html" and _RENDER_SEGMENT.fullmatch(segment):
+        return True
+    if segment in ("new.js", "edit.js") and is_script(reply):  # In Rails these actions only draw a form.
         return True
     if request.fields and _pressed_preview(exchange):
         return True

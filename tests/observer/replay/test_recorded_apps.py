@@ -17,18 +17,11 @@ NOT_RIGHT = {
         "permission-denied": "inconclusive",
     },
     "nextjs": {"login-wrong-password": "inconclusive", "trpc-batch-one-of-two-fails": "inconclusive"},
-    "wordpress": {"login": "inconclusive", "quick-edit-locked": "inconclusive"},
+    "wordpress": {"quick-edit-locked": "inconclusive"},
     "mediawiki": {
         "edit-conflict": "inconclusive",
         "spam-filter": "inconclusive",
-        "session-expired": "inconclusive",
     },
-    "redmine": {
-        "change-tracker": "landed",
-        "relate-to-missing-issue": "landed",
-        "edit-conflict": "inconclusive",
-    },
-    "roundup": {"session-expired": "inconclusive"},
 }
 
 

@@ -15,6 +15,7 @@ from truefact_rules.network.dialects.interface import Call
 from truefact_rules.network.exchange import Exchange
 from truefact_rules.network.html.marks import Mark, Tone
 from truefact_rules.network.html.page import Form, Page
+from truefact_rules.network.html.scripts import is_script, markup_in_script
 from truefact_rules.network.http import Reply
 from truefact_rules.network.identity import is_one_time
 from truefact_rules.network.signin import is_sign_in_url, may_end_at_sign_in
@@ -51,9 +52,11 @@ def flashed_error(exchange: Exchange) -> Judgement | None:
 
 
 def read_page(exchange: Exchange, call: Call) -> PageReading | None:
-    if not call.landing.body or call.landing.json is not None:
+    """None when the write did not end on HTML."""
+    landing = call.landing
+    if not (is_html(landing) or is_script(landing)) or not landing.body or landing.json is not None:
         return None
-    page = Page(call.landing.url, call.landing.text)
+    page = Page(landing.url, markup_in_script(landing.text) if is_script(landing) else landing.text)
     if not page.readable:
         return PageReading(Judgement(Reason.UNREADABLE_REPLY, "its HTML is nested too deeply"))
     outcome = _Outcome(exchange, call, page)
@@ -72,7 +75,7 @@ class _Outcome:
         self.status = call.reply.status
         self.page = page
         self.earlier = exchange.earlier
-        self.is_navigation = exchange.is_form
+        self.by_script = is_script(call.landing)
         self.redirected = call.reply is not call.landing
         came_from = (call.request.path, path_of(exchange.source.frame_url))
         self.moved_on = self.redirected and call.landing.path not in came_from
@@ -100,10 +103,13 @@ class _Outcome:
     def new_marks(self) -> list[Mark]:
         """Not on the earlier page, and not the user's own words shown back."""
         own_words = "\n".join(self.submitted.values())
+        reopens = self.compared and not self.moved_on
         return [
             mark
             for mark in self.page.marks
-            if mark.text not in own_words and not (self.earlier and self.earlier.had(mark.key, self.page.url))
+            if mark.text not in own_words
+            and not (self.earlier and self.earlier.had(mark.key, self.page.url))
+            and not (mark.in_shut_form and not (reopens and self._is_in_returned_form(mark)))
         ]
 
     @cached_property
@@ -124,12 +130,15 @@ class _Outcome:
 
     @cached_property
     def echoed(self) -> bool:
-        """The page shows what was typed as content, outside its fields and messages."""
+        """The page shows what was typed as content, and the page before did not."""
         text = self.page.text
         for mark in self.new_marks:
             if mark.is_message:
                 text = text.replace(mark.text, " ")
-        return any(re.search(rf"(?<!\w){re.escape(value)}", text) for value in sorted(self.entered)[:20])
+        shown = (
+            value for value in sorted(self.entered)[:20] if re.search(rf"(?<!\w){re.escape(value)}", text)
+        )
+        return any(not (self.earlier and self.earlier.showed(value)) for value in shown)
 
     @cached_property
     def carried(self) -> bool:
@@ -177,7 +186,7 @@ class _Outcome:
         if self.redirected:
             return False
         is_whole_reply = not mark.in_listing and len(mark.text) * 2 > len(self.page.text) and not self.echoed
-        return self._is_in_returned_form(mark) or is_whole_reply
+        return self._is_in_returned_form(mark) or is_whole_reply or mark.is_named_error
 
     def _by_success(self) -> Judgement | None:
         if not self.succeeded:
@@ -232,7 +241,7 @@ class _Outcome:
         saved_here = self.echoed and not self.carried
         if doubts and not (self.echoed if self.moved_on else saved_here):
             return Judgement(Reason.DOUBTFUL_MARK, message=_message(doubts))
-        if self.redirected or self.request.method != "POST":
+        if self.redirected or self.request.method != "POST" or (self.by_script and not self.carried):
             return None
         return Judgement(Reason.FORM_RETURNED) if (self.returned or self.carried) and not saved_here else None
 

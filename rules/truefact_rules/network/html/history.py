@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from truefact_rules.network.html.page import Form, Page
 from truefact_rules.network.http import Reply
 from truefact_rules.network.urls import origin_of
@@ -13,6 +16,12 @@ _FRAGMENTS_PER_FRAME = 4
 _PAGES_PER_ORIGIN = 6
 
 
+class Summary(Struct, frozen=True):
+    standing: frozenset[int]
+    forms: list[Form]
+    text: str
+
+
 @dataclass(eq=False)
 class Shown:
     """A document or fragment. `flashed` are the marks that a write caused, which are not standing ones."""
@@ -21,14 +30,18 @@ class Shown:
     flashed: frozenset[int] = frozenset()
 
     @cached_property
-    def summary(self) -> tuple[frozenset[int], list[Form]] | None:
-        """The standing marks and the forms; None if the page could not be had or read."""
+    def summary(self) -> Summary | None:
+        """None if the page could not be had or read."""
         if self.reply is None or self.reply.body is None:
             return None
-        page = Page(self.reply.url, self.reply.text)
+        page = Page(self.reply.url, replace(self.reply).text)  # A copy, so that the decoded text is not kept.
         if not page.readable:
             return None
-        return frozenset(mark.key for mark in page.marks) - self.flashed, page.forms
+        return Summary(frozenset(mark.key for mark in page.marks) - self.flashed, page.forms, page.text)
+
+    def hold(self, reply: Reply | None) -> None:
+        self.reply = reply
+        self.__dict__.pop("summary", None)
 
     @property
     def size(self) -> int:
@@ -48,7 +61,7 @@ class Earlier:
         return self.document is not None and self.document.summary is not None
 
     def forms(self) -> list[Form]:
-        return [form for shown in self._here() if shown.summary for form in shown.summary[1]]
+        return [form for shown in self._here() if shown.summary for form in shown.summary.forms]
 
     def input_names(self) -> frozenset[str]:
         return frozenset(name for form in self.forms() for name in form.names)
@@ -56,7 +69,10 @@ class Earlier:
     def had(self, mark_key: int, landing_url: str) -> bool:
         """Whether the mark stood here, or on the landing page when that was last seen."""
         before = [shown for shown in self.elsewhere if shown.reply and shown.reply.url == landing_url]
-        return any(shown.summary and mark_key in shown.summary[0] for shown in (*self._here(), *before))
+        return any(shown.summary and mark_key in shown.summary.standing for shown in (*self._here(), *before))
+
+    def showed(self, text: str) -> bool:
+        return any(shown.summary and text in shown.summary.text for shown in self._here())
 
     def _here(self) -> list[Shown]:
         return [shown for shown in (self.document, *self.fragments) if shown]
@@ -98,8 +114,8 @@ class History:
 
     def fill(self, shown: Shown, reply: Reply, flashed: frozenset[int] = frozenset()) -> None:
         self._held_bytes -= shown.size
-        shown.reply, shown.flashed = reply, flashed
-        shown.__dict__.pop("summary", None)
+        shown.hold(replace(reply, headers={"content-type": reply.headers.get("content-type", "")}))
+        shown.flashed = flashed
         origin = origin_of(reply.url)
         self._sites.put(origin, [*self._sites.get(origin, [])[1 - _PAGES_PER_ORIGIN :], shown])
         self._held[shown] = None
@@ -115,4 +131,4 @@ class History:
                 return
             del self._held[shown]
             self._held_bytes -= shown.size
-            shown.reply = None
+            shown.hold(None)

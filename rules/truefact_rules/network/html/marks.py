@@ -6,6 +6,7 @@ from enum import Enum
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truefact_rules.markup import Visibility, ancestors
@@ -29,6 +30,10 @@ class Mark(Struct, frozen=True):
     form: int | None = None
     """The `mem_id` of the form around it."""
     in_listing: bool = False
+    is_named_error: bool = False
+    """A piece of text whose class says error outright, where "danger" may be only its colour."""
+    in_shut_form: bool = False
+    """Its form is hidden. Pages reopen a dialog by script when its form comes back with errors."""
 
     @property
     def key(self) -> int:
@@ -38,7 +43,8 @@ class Mark(Struct, frozen=True):
 
 _TONES = {
     **dict.fromkeys(
-        "error errors err danger invalid negative failure failed fail destructive".split(), Tone.ERROR
+        "error errors err danger invalid negative failure failed fail destructive conflict".split(),
+        Tone.ERROR,
     ),
     **dict.fromkeys("warning warnings warn".split(), Tone.WARNING),
     **dict.fromkeys("success successful succeeded positive ok saved".split(), Tone.SUCCESS),
@@ -53,7 +59,7 @@ _DECORATIONS = frozenset(
 )
 _COMPOUND = re.compile(r"(error|warning|success)(?=list|note|msg|message|box|text)|(message|flash)(?=list)")
 _HINT = re.compile(
-    r"err|danger|invalid|negative|fail|destructive|warn|succe|positive|ok|saved|alert"
+    r"err|danger|invalid|negative|fail|destructive|conflict|warn|succe|positive|ok|saved|alert"
     r"|notice|red|rose|green|emerald|status",
     re.IGNORECASE,
 )
@@ -75,6 +81,7 @@ def find_marks(document: LexborHTMLParser, visibility: Visibility) -> list[Mark]
 def _marks(document: LexborHTMLParser, visibility: Visibility) -> Iterator[Mark]:
     examined = 0
     seen: set[int] = set()
+    opened = visibility.revealing(document.css("form"))
     for node in document.css("[class], [id], [role], [aria-invalid]"):
         attributes = node.attributes
         names = f"{attributes.get('class')} {attributes.get('id')} {attributes.get('role')}"
@@ -84,8 +91,8 @@ def _marks(document: LexborHTMLParser, visibility: Visibility) -> Iterator[Mark]
         seen.add(node.mem_id)
         if (examined := examined + 1) > 10 * MAX_MARKS:
             return
-        if not visibility.is_hidden(node) and (mark := _mark(node, visibility, invalid_field)):
-            yield mark
+        if not opened.is_hidden(node) and (mark := _mark(node, opened, invalid_field)):
+            yield replace(mark, in_shut_form=visibility.is_hidden(node))
 
 
 def _mark(node: LexborNode, visibility: Visibility, invalid_field: bool) -> Mark | None:
@@ -113,7 +120,8 @@ def _mark(node: LexborNode, visibility: Visibility, invalid_field: bool) -> Mark
     is_panel = node.tag in ("tr", "h1", "h2", "h3", "h4", "h5", "h6") or len(text) > _MAX_MESSAGE
     is_panel = is_panel or node.css_first(_CONTROLS) is not None
     is_message = role in _ANNOUNCED or (not is_panel and (carried or (bare and not in_listing)))
-    return Mark(tone, text[:_MAX_MESSAGE], is_message, form, in_listing)
+    is_named = not (is_panel or in_listing) and not words.isdisjoint(("error", "errors"))
+    return Mark(tone, text[:_MAX_MESSAGE], is_message, form, in_listing, is_named)
 
 
 def _class_words(node: LexborNode) -> list[list[str]]:

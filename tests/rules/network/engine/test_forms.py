@@ -40,6 +40,8 @@ def outcome(before, after, url="/new", fields=TITLE, settings=None, **options):
         form("<div id=error_explanation>No</div>"),
         WARNING + form(),
         "<div class=errorMessage>No</div>",
+        "<h1>Sorry, that did not work out</h1><div class=access-errors>No</div>",
+        "<div class=conflict>Changed meanwhile</div>" + form("<p class=conflict>Yours</p>"),
     ],
 )
 def test_a_new_error_mark_in_any_language_did_not_land(after):
@@ -53,6 +55,7 @@ def test_a_new_error_mark_in_any_language_did_not_land(after):
         "<div class='error d-none'>No</div>",
         "<div style='display: none'><p class=error>No</p></div>",
         "<style>.toast-error{display:none}</style><div class=toast-error>No</div>",
+        "<div class='notice notice-error hide-if-js'>Needs script</div>",
         "<template><p class=error>No</p></template>",
         "<div class=modal><div class='alert alert-danger'>Sure?</div></div>",
         "<div class='alert alert-danger'>  </div>",
@@ -149,6 +152,36 @@ def test_a_password_field_means_failure_except_where_success_leads_there(
     url, before, fields, after, options, reason
 ):
     assert outcome(before, after, url, fields, **options) == reason
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        (r"""$('#box').html('<div class=\"errors\">Can\'t<\/div>');""", "form-error"),
+        (r"""$('#box').html('<form><input name=\"title\"><\/form>'); log("error");""", "accepted"),
+        ("'" + "\\'" * 5000, "accepted"),
+    ],
+    ids=["error", "fresh-form", "unclosed"],
+)
+def test_html_inside_a_script_reply_is_read_as_a_fragment(script, reason):
+    traffic = Traffic()
+    traffic.visit("/new", form())
+    traffic.answer(traffic.begin("/new", TITLE, kind="XHR"), 200, script, media_type="text/javascript")
+    assert traffic.reasons() == [reason]
+
+
+def test_a_new_error_counts_inside_the_submitted_form_though_its_dialog_is_shut():
+    def dialog(inside):
+        return f"<div class=modal>{form(inside)}</div>"
+
+    assert outcome(dialog(""), dialog(DANGER)) == "form-error"
+    assert outcome(dialog(DANGER), dialog(DANGER), to="/new") == "redirected"
+    assert outcome(form(), dialog(DANGER), to="/plans") == "redirected"
+
+
+def test_text_that_the_page_showed_already_is_no_sign_of_success():
+    heading = "<h1>Quarterly plan</h1>"
+    assert outcome(heading + form(), heading + DANGER) == "form-error"
 
 
 def test_the_same_error_twice_fails_twice_and_one_success_corrects_both():

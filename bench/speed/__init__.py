@@ -1,0 +1,1 @@
+"""The observer's cost, beside listeners written with Puppeteer and Playwright."""

@@ -1,0 +1,89 @@
+"""A browser with one tab on the bench's site, driven without enabling any CDP domain."""
+
+import subprocess
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import trio
+
+from truefact.chrome.commands import raw
+from truefact.chrome.connection import open_connection
+from truefact.chrome.launch import launch_chrome
+
+# `lanes` requests at a time, every `writeEvery`th a POST; gives the milliseconds taken.
+_LOAD = """async (total, lanes, writeEvery, route, pauseMs) => {
+  let next = 0;
+  const began = performance.now();
+  const lane = async () => {
+    for (let n; (n = next++) < total; ) {
+      const id = (window.serial = (window.serial ?? 0) + 1);
+      const headers = {"Content-Type": "application/json"};
+      const reply = await (n % writeEvery
+        ? fetch(`/items/${id}`)
+        : fetch(`/${route}/${id}`, {method: "POST", headers, body: JSON.stringify({item: id, quantity: 2})}));
+      await reply.text();
+      if (pauseMs) await new Promise(resume => setTimeout(resume, pauseMs));
+    }
+  };
+  await Promise.all(Array.from({length: lanes}, lane));
+  return performance.now() - began;
+}"""
+
+
+@dataclass
+class Stage:
+    port: int
+    browser_url: str
+    site: str
+
+    def load(self, total, *, lanes=6, write_every=10, route="orders", pause_ms=0):
+        return self.evaluate(f"({_LOAD})({total}, {lanes}, {write_every}, '{route}', {pause_ms})")
+
+    def events_per_request(self):
+        async def count(connection, session):
+            await connection.call(raw("Network.enable"), session)
+            heard = connection.messages_heard
+            await _evaluate(connection, session, f"({_LOAD})(500, 6, 10, 'orders', 0)")
+            return (connection.messages_heard - heard) / 500
+
+        return self._in_tab(count)
+
+    def evaluate(self, expression):
+        return self._in_tab(lambda connection, session: _evaluate(connection, session, expression))
+
+    def _in_tab(self, act):
+        async def attach():
+            async with open_connection(self.browser_url) as connection:
+                targets = (await connection.call(raw("Target.getTargets")))["targetInfos"]
+                tab = next(each["targetId"] for each in targets if each["type"] == "page")
+                attached = await connection.call(raw("Target.attachToTarget", targetId=tab, flatten=True))
+                return await act(connection, attached["sessionId"])
+
+        return trio.run(attach)
+
+
+async def _evaluate(connection, session, expression):
+    command = raw("Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True)
+    answer = await connection.call(command, session, timeout=1800)
+    assert "exceptionDetails" not in answer, answer
+    return answer["result"].get("value")
+
+
+@contextmanager
+def open_stage():
+    server = subprocess.Popen(["node", Path(__file__).with_name("server.mjs")], stdout=subprocess.PIPE)
+    try:
+        site = f"http://127.0.0.1:{int(server.stdout.readline())}"
+        with launch_chrome() as chrome:
+            stage = Stage(chrome.port, chrome.url, site)
+            stage._in_tab(
+                lambda connection, tab: connection.call(raw("Page.navigate", url=site), tab, timeout=60)
+            )
+            while stage.evaluate("document.title") != "bench":
+                time.sleep(0.05)
+            yield stage
+    finally:
+        server.kill()
+        server.wait()
