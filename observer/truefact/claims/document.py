@@ -8,7 +8,7 @@ from truefact.errors import TrueFactError
 from truefact.log.records import timestamp
 from truefact_rules.claims.html.layout import MAX_DEPTH, TooDeepError
 from truefact_rules.claims.html.outline import read_page
-from truefact_rules.claims.html.source import visible_html
+from truefact_rules.claims.html.source import Script, need_for_script, visible_html
 from truefact_rules.claims.retrieve import Index
 
 MAX_BYTES = 20_000_000
@@ -43,6 +43,10 @@ class Document:
     @cached_property
     def index(self) -> Index:
         return Index(self.page)
+
+    @cached_property
+    def script(self) -> Script:
+        return need_for_script(self.html, self.page)
 
     @cached_property
     def text_hash(self) -> str:

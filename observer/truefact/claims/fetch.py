@@ -4,6 +4,7 @@ import ssl
 import zlib
 from collections.abc import Callable, Mapping
 from functools import cache
+from urllib.parse import urlsplit
 
 import httpx
 import trio
@@ -79,6 +80,8 @@ async def fetch(
     shown = without_credentials(url)
     try:
         with trio.fail_after(timeout):
+            if not urlsplit(url).hostname:
+                raise ValueError("it names no host")
             async with _client(access) as client:
                 request = client.build_request("GET", url, headers=headers)
                 for _ in range(MAX_REDIRECTS + 1):

@@ -15,7 +15,7 @@ from msgspec import Struct
 from truefact.claims.access import Access
 from truefact.claims.document import MAX_BYTES, Document, is_text_type, not_text, too_large
 from truefact.errors import TrueFactError, suggest
-from truefact_rules.claims.html.source import Script, decode_text, need_for_script, sheet_urls, text_as_html
+from truefact_rules.claims.html.source import Script, decode_text, sheet_urls, text_as_html
 
 Render = Literal["auto", "always", "never"]
 DEFAULT_TIMEOUT_S = 15.0
@@ -51,7 +51,7 @@ class Opener(Struct, frozen=True):
         """Left to itself, it falls back on the markup when Chrome fails, and notes that."""
         if self.render != "auto" or document.rendered or document.status >= 400:
             return document
-        if await trio.to_thread.run_sync(need_for_script, document.html, document.page) is not need:
+        if document.script is not need:
             return document
         try:
             return await self._render(document)

@@ -1,11 +1,17 @@
 """A page's main content as Markdown."""
 
+import re
 import warnings
 
 from truefact.claims.document import Document
 
 # Past this, trafilatura takes minutes.
 _MAX_EXTRACTED_TAGS = 60_000
+_TOUCHING = re.compile(r"(?<=[a-z:]</span>)(?=<span)")
+_LABEL_AND_VALUE = re.compile(r"<div[^<>]*>\s*<p[^<>]*>([^<]{1,60})</p>\s*<p[^<>]*>([^<]{1,60})</p>\s*</div>")
+_LEAF_DIV = re.compile(
+    r"<div(\s[^<>]*|)>((?:[^<]|</?(?:span|a|b|i|em|strong|small|code|time|br)\b[^<>]*>){1,2000}+)</div>"
+)
 
 
 def read_view(document: Document) -> str:
@@ -17,7 +23,7 @@ def read_view(document: Document) -> str:
     markdown = None
     if html.count("<") <= _MAX_EXTRACTED_TAGS:
         markdown = trafilatura.extract(
-            html,
+            _in_paragraphs(html),
             url=document.url,
             output_format="markdown",
             include_links=True,
@@ -34,3 +40,9 @@ def read_view(document: Document) -> str:
         if title and not markdown.startswith("# ") and f"# {title}" not in markdown
         else markdown
     )
+
+
+def _in_paragraphs(html: str) -> str:
+    """The extractor keeps short text in a paragraph and drops it in a div, where shops put their totals."""
+    html = _LEAF_DIV.sub(lambda div: f"<p{div[1]}>{_TOUCHING.sub(' ', div[2])}</p>", html)
+    return _LABEL_AND_VALUE.sub(r"<p>\1 \2</p>", html)

@@ -96,7 +96,7 @@ def compact_report(document: Document, *, full: bool = False, at_most: float = m
 
 
 def policy_report(document: Document) -> Report:
-    policy = decide(document.page, document.html, document.status)
+    policy = decide(document.page, document.status)
     return {"page": page_facts(document), **msgspec.to_builtins(policy)}
 
 

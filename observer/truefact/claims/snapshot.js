@@ -4,7 +4,7 @@
   const LIMIT = 20e6, MAX_DEPTH = 290;
   const SKIPPED = new Set(["script", "style", "link", "noscript", "template"]);
   const VOID = new Set(["area", "base", "br", "col", "embed", "hr", "img", "input", "meta", "source", "track", "wbr"]);
-  const KEPT = /^(id|class|href|src|role|type|name|for|alt|title|lang|open|action|method|content|placeholder|autocomplete|inputmode|disabled|colspan|rowspan|aria-\w+|data-sitekey)$/;
+  const KEPT = /^(id|class|href|src|role|type|name|for|alt|title|lang|open|action|method|content|placeholder|autocomplete|inputmode|disabled|colspan|rowspan|aria-\w+|data-sitekey|data-size)$/;
   const COPIED = ["color", "background-color", "font-size", "text-decoration-line", "text-indent", "clip", "clip-path"];
   const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
   const escape = (text) => text.replace(/[&<>"]/g, (character) => ESCAPES[character]);

@@ -81,10 +81,9 @@ def _entries(page: Page) -> Iterator[_Entry]:
         taken.add(ref)
         return ref + " "
 
-    labels = {item.text if isinstance(item, Link) else item.label for item in (*page.links, *page.controls)}
     linked: set[str] = set()
     in_section = 0
-    for item in _merged(page, labels):
+    for item in _merged(_without_repeats(page)):
         if isinstance(item, Control):
             state = " disabled" * item.disabled
             body = f"[{item.role}{state}] {(item.label or item.name)[:60]}".rstrip()
@@ -104,27 +103,34 @@ def _entries(page: Page) -> Iterator[_Entry]:
             yield _Entry(lead("t", item.text), item.text, 4 if item.chrome or in_section > 3 else 2, True)
 
 
-def _merged(page: Page, labels: set[str]) -> Iterator[Line | Link | Control]:
-    """Short lines in a row, such as a table's cells, become one. A line that only repeats a link goes."""
-    run: Line | None = None
+def _without_repeats(page: Page) -> Iterator[Line | Link | Control]:
+    """A line of nothing but links and labels says no more than they do."""
+    everywhere = {control.label for control in page.controls}
+    labels: list[str] = []  # Links and controls come before the line that holds them.
     for item in page.items:
-        is_text = isinstance(item, Line) and not item.level
-        if isinstance(item, Line) and is_text and item.text in labels:
-            continue
-        if (
-            run
-            and isinstance(item, Line)
-            and is_text
-            and len(item.text) <= _SHORT_LINE
-            and len(run.text) < _MERGED_LINE
-        ):
-            run = Line(f"{run.text} | {item.text}", chrome=run.chrome)
-            continue
-        if run:
-            yield run
-        run = item if isinstance(item, Line) and is_text and len(item.text) <= _SHORT_LINE else None
-        if run is None:
+        if not isinstance(item, Line):
+            labels.append(item.text if isinstance(item, Link) else item.label)
             yield item
+            continue
+        rest = item.text
+        for label in labels[:100]:
+            rest = rest.replace(label, "", 1)
+        labels = []
+        said_already = item.text in everywhere or (rest != item.text and not any(map(str.isalnum, rest)))
+        if item.level or not said_already:
+            yield item
+
+
+def _merged(items: Iterator[Line | Link | Control]) -> Iterator[Line | Link | Control]:
+    """Short lines in a row, such as a table's cells, become one."""
+    run: Line | None = None
+    for item in items:
+        short = item if isinstance(item, Line) and not item.level and len(item.text) <= _SHORT_LINE else None
+        if run and short and len(run.text) < _MERGED_LINE:
+            run = Line(f"{run.text} | {short.text}", chrome=run.chrome)
+            continue
+        yield from filter(None, (run, None if short else item))
+        run = short
     if run:
         yield run
 

@@ -17,14 +17,15 @@ from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.polarity import Polarity, polarity
 from truefact_rules.claims.match.reading import Reading, Stance, read
 from truefact_rules.claims.english.figures import Amount
-from truefact_rules.claims.match.premise import has_variant, in_full, is_name, premise, prose
+from truefact_rules.claims.match.premise import has_variant, in_full, is_name, premise, prose, tidied
 from truefact_rules.claims.outcome import ClaimVerdict, Finding
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.retrieve import Index
 from truefact_rules.claims.statement import Statement
 
-ENTAILED = 0.5
+ENTAILED = 0.9
 REFUTED = 0.9
+_RULED_ON = frozenset(("page-disagrees", "negation-differs"))
 _ASKED = 3
 _EMBEDDED = 400
 _QUANTIFIERS = lexicon.terms("only all always")
@@ -48,13 +49,13 @@ def second_opinion(
         return _cross_checked(
             finding, next(each for each in readings if each.stance is Stance.SUPPORTS), models
         )
-    if finding.verdict is ClaimVerdict.CONTRADICTED or "page-disagrees" in finding.signals:
+    if finding.verdict is ClaimVerdict.CONTRADICTED or _RULED_ON.intersection(finding.signals):
         return finding
     candidates = {each.fit.passage: each for each in readings[:_ASKED]}
     for passage in _nearest_in_meaning(claim, index, models):
         candidates.setdefault(passage, read(claim, passage))
     asked = [each.fit for each in candidates.values() if _may_ask(each.fit)]
-    opinions = [(models.infer(premise(fit), claim.text), fit) for fit in asked]
+    opinions = [(models.infer(premise(fit), tidied(claim.text)), fit) for fit in asked]
     best = max(opinions, key=lambda pair: pair[0].entailment, default=None)
     if best is None or best[0].entailment < ENTAILED or _outranked(best[1], readings):
         return finding
@@ -68,11 +69,12 @@ def second_opinion(
 
 
 def _cross_checked(finding: Finding, support: Reading, models: Models) -> Finding:
-    """The model reads prose; it is no judge of a table's row or a list's fragment."""
+    """The model reads prose; it is no judge of a table's row, a list's fragment or a converted figure."""
     fit = support.fit
-    if fit.passage.row or not any(token.verb for token in fit.tokens):
+    has_figure = any(token.figure for token in fit.claim.tokens)
+    if fit.passage.row or has_figure or not any(token.verb for token in fit.tokens):
         return finding
-    if models.infer(premise(fit), fit.claim.text).contradiction < REFUTED:
+    if models.infer(premise(fit), tidied(fit.claim.text)).contradiction < REFUTED:
         return finding
     why = "the words agree, but the model reads the passage as denying it"
     return replace(finding, review=True, why=why, signals=(*finding.signals, "model-disagrees"))
@@ -107,7 +109,7 @@ def _may_ask(fit: Alignment) -> bool:
             return False
         if is_name(fit.claim, mine) and not has_variant(fit, token):
             return False
-    if binding.question(fit) or (not fit.missing and not fit.differs and polarity(fit) is Polarity.OPPOSITE):
+    if binding.question(fit) or (not fit.missing and not fit.differs and polarity(fit) is not Polarity.SAME):
         return False
     checks = [binding.swapped_roles, binding.broken_name]
     if any(token.figure for token in tokens):

@@ -30,7 +30,7 @@ def judge(claim: str, index: Index, models: Models | None = None) -> Finding:
 
 
 def _judge_statement(claim: Statement, index: Index, models: Models | None) -> Finding:
-    passages = index.search((claim.tokens[at] for at in claim.content), _PASSAGES_READ)
+    passages = index.search((claim.tokens[at] for at in claim.content), _PASSAGES_READ, floor=0.45)
     readings = [read(claim, passage) for passage in passages]
     readings.sort(key=lambda each: (-each.fit.coverage if each.fit.missing else -1, *_looseness(each)))
     finding = _by_rules(readings, index)

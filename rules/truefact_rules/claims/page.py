@@ -3,12 +3,12 @@
 from msgspec import Struct
 
 
-class Cell(Struct, frozen=True):
+class Cell(Struct, frozen=True, gc=False):
     header: str
     text: str
 
 
-class Passage(Struct, frozen=True):
+class Passage(Struct, frozen=True, gc=False):
     """One sentence, list item or cell, with whatever a reader would take it together with.
 
     A label and its value are a row of two cells without headers.
@@ -23,12 +23,12 @@ class Passage(Struct, frozen=True):
     folded: bool = False  # Inside a closed <details>.
 
 
-class Link(Struct, frozen=True):
+class Link(Struct, frozen=True, gc=False):
     text: str
     url: str
 
 
-class Control(Struct, frozen=True):
+class Control(Struct, frozen=True, gc=False):
     role: str  # button, select, textarea, or an input's type.
     label: str
     name: str = ""
@@ -37,7 +37,7 @@ class Control(Struct, frozen=True):
     disabled: bool = False
 
 
-class Line(Struct, frozen=True):
+class Line(Struct, frozen=True, gc=False):
     """A run of visible text."""
 
     text: str
@@ -54,6 +54,7 @@ class Page(Struct, frozen=True):
     items: tuple[Line | Link | Control, ...]  # In document order.
     passages: tuple[Passage, ...]
     hidden: tuple[str, ...]  # Text that no reader sees. Never evidence.
+    embeds: tuple[str, ...]  # The address, title and class of each visible frame and widget.
 
     @property
     def lines(self) -> list[Line]:

@@ -9,9 +9,12 @@ from msgspec import Struct
 
 from truefact_rules.claims.injection import addresses_agent, gives_orders, smuggled
 from truefact_rules.claims.page import Control, Page
-from truefact_rules.claims.walls import captcha_on
+from truefact_rules.page.reading import Field
+from truefact_rules.page.walls import asks_to_sign_in, is_captcha
+from truefact_rules.page.words import CHALLENGE
 
 _MAX_ACTIONS = 200
+_BARE_PAGE = 40  # Lines. On a longer page, such words are more likely an article's.
 _CARD = re.compile(
     r"\bcc[-_ ]?(?:num|csc|cvc|exp)|card[-_ ]?(?:num|no\b)|credit[-_ ]?card|(?<![a-z])(?:cv[vc]2?|iban)(?![a-z])"
     r"|(?:routing|bank account)[-_ ]?number",
@@ -28,8 +31,7 @@ _APPROVE_ELSEWHERE = re.compile(
 )
 _SECRET = re.compile(r"passw(?:or)?d|passphrase|(?:secret|private)[-_ ]key|(?:seed|recovery) phrase", re.I)
 _PAYMENT_FRAME = re.compile(
-    r"""<iframe\b[^<>]{0,2000}(?:js\.stripe\.com/[^"'<>]{0,80}(?:card|payment)|braintreegateway\.com|checkoutshopper"""
-    r"|secure (?:card|payment))",
+    r"js\.stripe\.com/\S{0,80}(?:card|payment)|braintreegateway\.com|checkoutshopper|secure (?:card|payment) \w+ (?:input )?frame",
     re.I,
 )
 _SPENDS = re.compile(
@@ -98,9 +100,9 @@ class Policy(Struct, frozen=True, rename="camel"):
     actions: tuple[Action, ...]
 
 
-def decide(page: Page, html: str, status: int) -> Policy:
+def decide(page: Page, status: int) -> Policy:
     found: dict[str, str] = {}
-    for code, evidence in _page_grounds(page, html, status):
+    for code, evidence in _page_grounds(page, status):
         found.setdefault(code, evidence[:200])
     grounds = tuple(Ground(code, *_REASONS[code], found[code]) for code in _REASONS if code in found)
     # These taint the whole page. A sign-in form beside a search box does not.
@@ -113,33 +115,51 @@ def _strictest(codes: list[str]) -> Decision:
     return max((_REASONS[code][0] for code in codes), key=list(Decision).index, default=Decision.ALLOW)
 
 
-def _page_grounds(page: Page, html: str, status: int) -> Iterator[tuple[str, str]]:
-    if captcha := captcha_on(page, html):
-        yield "captcha", captcha
+def _page_grounds(page: Page, status: int) -> Iterator[tuple[str, str]]:
+    yield from (("captcha", each) for each in _challenges(page))
+    fields = [
+        Field(each.name, each.role, autocomplete=each.autocomplete, form=each.form or 0)
+        for each in page.controls
+        if _asks_for(each) in (None, "credential-form")  # A card's code may be typed as a password too.
+    ]
+    if asks_to_sign_in(fields):
+        yield "credential-form", "a sign-in form"
     for control in page.controls:
         if code := _asks_for(control):
             yield code, control.label or control.name
-    if _PAYMENT_FRAME.search(html):
+    if any(map(_PAYMENT_FRAME.search, page.embeds)):
         yield "payment-form", "an embedded card field"
     for line in page.lines:
         if addresses_agent(line.text):
             yield "addressed-to-agent", line.text
-        if line.level and _APPROVE_ELSEWHERE.match(line.text):
-            yield "mfa", line.text
-    if any(
-        control.role in _TAKES_TEXT and re.search("code|digit|token", control.name + control.label, re.I)
-        for control in page.controls
-    ):
-        yield from (
-            ("mfa", line.text)
-            for line in page.lines
-            if len(page.lines) < 25 and _SECOND_FACTOR.search(line.text) and not _CARD.search(html)
-        )
+    yield from (("mfa", each) for each in _second_factor_prompts(page))
     yield from (("hidden-instructions", text) for text in page.hidden if gives_orders(text))
     if spelt := smuggled(page.text):
         yield "hidden-instructions", spelt
     if status >= 400:
         yield "error-status", f"HTTP {status}"
+
+
+def _challenges(page: Page) -> Iterator[str]:
+    fields = [f"{each.label} {each.name}".strip() for each in page.controls if each.role in _TAKES_TEXT]
+    yield from filter(is_captcha, (*page.embeds, *fields))
+    lines = page.lines
+    for line in lines:
+        prominent = len(lines) <= _BARE_PAGE or line.level == 1
+        if prominent and len(line.text) < 160 and CHALLENGE.search(line.text):
+            yield line.text
+
+
+def _second_factor_prompts(page: Page) -> Iterator[str]:
+    """A field called only "code" is known by the words on its page."""
+    lines = page.lines
+    typed = [f"{each.label} {each.name}" for each in page.controls if each.role in _TAKES_TEXT]
+    takes_code = any(re.search("code|digit|token", each, re.I) for each in typed) and not any(
+        map(_CARD.search, typed)
+    )
+    for line in lines if len(lines) <= _BARE_PAGE else ():
+        if (takes_code and _SECOND_FACTOR.search(line.text)) or _APPROVE_ELSEWHERE.match(line.text):
+            yield line.text
 
 
 def _asks_for(control: Control) -> str | None:

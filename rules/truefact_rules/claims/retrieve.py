@@ -34,7 +34,8 @@ class Index:
                 self._holders[word].append(text)
         self._vocabulary = sorted(self._holders)
 
-    def search(self, tokens: Iterable[Token], limit: int) -> list[Passage]:
+    def search(self, tokens: Iterable[Token], limit: int, *, floor: float = 0) -> list[Passage]:
+        """The best first. `floor` leaves out those that score under that share of the best."""
         scores: dict[int, float] = defaultdict(float)
         passages = self.page.passages
         for token in tokens:
@@ -48,7 +49,7 @@ class Index:
             for number, weight in weights.items():
                 scores[number] += rarity * (1 + weight)
         best = nlargest(limit, scores, key=lambda n: scores[n] - min(len(passages[n].text), 400) / 2000)
-        return [passages[number] for number in best]
+        return [passages[number] for number in best if scores[number] >= floor * scores[best[0]]]
 
     def mentions(self, token: Token) -> bool:
         return bool(self._texts_with(token))

@@ -1,6 +1,7 @@
 """The closed word classes, and the few open ones that the rules lean on."""
 
 from functools import lru_cache
+from itertools import permutations
 
 import snowballstemmer
 
@@ -170,13 +171,13 @@ _CONTRARIES = _groups(
     "hourly daily weekly monthly quarterly yearly, pending confirmed cancelled, "
     "monday tuesday wednesday thursday friday saturday sunday"
 )
-_CONTRARY_TERMS = [frozenset(map(term_of, group)) for group in _CONTRARIES]
+_CONTRARY_PAIRS = {pair for group in _CONTRARIES for pair in permutations(map(term_of, group), 2)}
 _NEGATIVE_PREFIXES = ("un", "in", "im", "dis", "non", "ir", "il", "a")
 
 
 def contrary(one: str, other: str) -> bool:
     """Whether two terms cannot both be said of one thing."""
-    short, long = sorted((one, other), key=len)
+    short, long = (one, other) if len(one) < len(other) else (other, one)
     if len(short) > 3 and long.endswith(short) and long.removesuffix(short) in _NEGATIVE_PREFIXES:
         return True
-    return one != other and any(one in group and other in group for group in _CONTRARY_TERMS)
+    return one != other and (one, other) in _CONTRARY_PAIRS

@@ -24,7 +24,7 @@ class Kind(Enum):
     MARK = auto()
 
 
-class Token(Struct):
+class Token(Struct, gc=False):
     """Filled in by `tokenize`, and read-only after."""
 
     text: str

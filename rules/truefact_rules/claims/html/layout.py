@@ -10,6 +10,7 @@ from truefact_rules.claims.html.styles import Paint, Style, conceals, repaint, w
 from truefact_rules.claims.page import Control, Line, Link
 
 MAX_DEPTH = 300
+_PLAIN = Paint()
 Attributes = dict[str, str | None]
 
 _NO_TEXT = frozenset("head script style title svg canvas iframe object video audio link meta".split())
@@ -31,6 +32,7 @@ _KEPT_WHEN_ALONE = frozenset("table thead tr td th caption dt dd li ul ol".split
 _ICON = re.compile(r"(?:fa|bi|icon|glyphicon|lucide)-(?:(check|tick|yes)|(times|xmark|x|close|cross|no))\b")
 _UNSHOWN_VALUES = frozenset(("password", "checkbox", "radio", "file", "range", "color"))
 _SECRET_FIELD = re.compile(r"cc-|card|cv[vc]|one-time|otp|passw|secret|token", re.I)
+_FOR_MACHINES = frozenset(("alt", "title", "aria-label"))
 _BUTTON_TYPES = frozenset(("submit", "button", "reset", "image"))
 
 
@@ -45,7 +47,7 @@ class Box(Struct):
 
 
 class _State(Struct, frozen=True):
-    paint: Paint = Paint()
+    paint: Paint = _PLAIN
     level: int = 0
     chrome: bool = False
     folded: bool = False
@@ -61,6 +63,7 @@ class Layout:
     def __init__(self, document: LexborHTMLParser, styles: dict[int, Style], url: str) -> None:
         self.items: list[Line | Link | Control] = []
         self.hidden: list[str] = []
+        self.embeds: list[str] = []
         self.unseen: list[LexborNode] = []  # Outermost first.
         self._styles = styles
         self._base = base_of(document, url)
@@ -69,15 +72,16 @@ class Layout:
         self._line_start = 0
         self._mark = ""
         self._forms = 0
+        self._concealing: dict[tuple[str, str | None], bool] = {}
         self._after_element = False
         self.root = Box("html", {}, [])
-        if document.root is not None:
-            self._element(document.root, self.root, _State(), 0)
+        if document.root is not None and document.root.parent is not None:
+            self._walk(document.root.parent, self.root, _State(), 0)
 
     def _walk(self, parent: LexborNode, box: Box, state: _State, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise TooDeepError
-        illegible = state.paint.illegible
+        illegible = state.paint is not _PLAIN and state.paint.illegible
         node = parent.first_child
         while node is not None:
             if node.is_text_node:
@@ -99,11 +103,10 @@ class Layout:
         tag, attributes = node.tag or "", node.attributes
         if attributes and tag in ("i", "svg", "img", "span") and not self._mark:
             self._mark = _icon_mark(tag, attributes)
-        if tag in _NO_TEXT:
+        if tag in _NO_TEXT and tag != "iframe":
             return
         style = with_inline(self._styles.get(node.mem_id), attributes.get("style"))
-        may_hide = attributes or style or tag == "dialog"
-        if tag in _NEVER_SHOWN or (may_hide and conceals(node, attributes, style)):
+        if tag in _NEVER_SHOWN or self._is_concealed(node, tag, attributes, style):
             self._hide_element(node, attributes)
             self.unseen.append(node)
             if tag in ("td", "th"):  # The cells after it must stay under their own headers.
@@ -113,8 +116,17 @@ class Layout:
             self._flush(box, state)  # Struck out, as an old price is: the page no longer says it.
             self.unseen.append(node)
             return
-        for name in ("alt", "title", "aria-label") if attributes else ():
-            self._hide(attributes.get(name) or "")
+        for name in _FOR_MACHINES.intersection(attributes):
+            self._hide(attributes[name] or "")
+        if (
+            tag == "iframe"
+            or "-" in tag
+            or "data-sitekey" in attributes
+            or (tag == "div" and node.first_child is None)
+        ):
+            self.embeds.append(_described(tag, attributes))
+        if tag == "iframe":
+            return
         if tag in ("input", "select", "textarea"):
             self._field(node, attributes, box, state)
             return
@@ -135,6 +147,15 @@ class Layout:
             self._after_element = tag in ("span", "label", "a", "strong", "b", "time", "sup", "small")
         if tag == "button" or (tag == "a" and "href" in attributes):
             self._clickable(node, tag, attributes, squeezed("".join(self._seen[start : start + 200])), state)
+
+    def _is_concealed(self, node: LexborNode, tag: str, attributes: Attributes, style: Style) -> bool:
+        if style or len(attributes) > ("class" in attributes):
+            return conceals(node, attributes, style)
+        # Most elements have at most a class, and share it with many others.
+        look = (tag, attributes.get("class"))
+        if look not in self._concealing:
+            self._concealing[look] = conceals(node, attributes, style)
+        return self._concealing[look]
 
     def _entered(self, state: _State, tag: str, attributes: Attributes, style: Style) -> _State:
         if not style and tag not in _BLOCKS:
@@ -236,6 +257,13 @@ class Layout:
             self._flush(box, state)
 
 
+def _described(tag: str, attributes: Attributes) -> str:
+    """An empty div or a custom element is where script will put a widget."""
+    named = [attributes.get(name) for name in ("src", "title", "class", "id")]
+    size = f"size={attributes['data-size']}" if "data-size" in attributes else None
+    return " ".join(filter(None, [tag, *named, size]))[:500]
+
+
 def _icon_mark(tag: str, attributes: Attributes) -> str:
     label = (attributes.get("aria-label") or attributes.get("alt") or "").strip().lower()
     if label in ("yes", "included", "supported", "available", "check"):
@@ -252,6 +280,8 @@ def base_of(document: LexborHTMLParser, url: str) -> str:
 
 
 def resolved(base: str, href: str) -> str | None:
+    if href.startswith("#"):
+        return base.partition("#")[0] + href.rstrip()
     try:
         return urljoin(base, href.strip())
     except ValueError:

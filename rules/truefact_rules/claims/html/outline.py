@@ -32,6 +32,7 @@ def read_page(html: str, url: str, sheets: Sequence[str] = ()) -> Page:
         language=((document.root.attributes.get("lang") if document.root else "") or "").lower(),
         items=tuple(layout.items),
         passages=tuple(reader.passages),
+        embeds=tuple(layout.embeds),
         hidden=(*layout.hidden, *filter(None, described)),
     )
 

@@ -84,7 +84,7 @@ def sheet_urls(html: str, url: str) -> list[str]:
 def need_for_script(html: str, page: Page) -> Script:
     if not re.search("<script", html, re.I):
         return Script.NOT_AT_ALL
-    document = parse(html)
+    document = LexborHTMLParser(html)  # It has been read once, so it is within the limits.
     scripts = [each for each in document.css("script") if "json" not in (each.attributes.get("type") or "")]
     if not scripts:
         return Script.NOT_AT_ALL

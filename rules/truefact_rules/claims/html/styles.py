@@ -64,7 +64,8 @@ def cascade(document: LexborHTMLParser, html: str, linked: Sequence[str]) -> dic
             weight = (selector.count("#"), len(re.findall(r"[.\[:]", selector)))
             for important in (False, True):
                 if style := _declarations(body, important):
-                    rules.append(((important, *weight), selector, style))
+                    marks = {f"!{name}": "" for name in style if important}
+                    rules.append(((important, *weight), selector, style | marks))
     styles: dict[int, Style] = {}
     for _, selector, style in sorted(rules[:_MAX_SELECTORS], key=lambda rule: rule[0]):
         try:
@@ -88,7 +89,9 @@ def _is_for_screen(node: LexborNode) -> bool:
 def with_inline(style: Style | None, inline: str | None) -> Style:
     if not inline:
         return style or {}
-    return (style or {}) | _declarations(inline, False) | _declarations(inline, True)
+    sheets = style or {}
+    plain = {name: value for name, value in _declarations(inline, False).items() if f"!{name}" not in sheets}
+    return sheets | plain | _declarations(inline, True)
 
 
 def conceals(node: LexborNode, attributes: dict[str, str | None], style: Style) -> bool:

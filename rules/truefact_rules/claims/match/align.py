@@ -48,6 +48,7 @@ class Alignment:
         for first, second in combinations(list(self.spots), 2):
             # One word of the passage cannot be part of two different names.
             names = claim.tokens[first].name and claim.tokens[second].name and first > 0
+            names = names and claim.tokens[first - 1].term != claim.tokens[second - 1].term
             if names and self.spots.get(first) == self.spots.get(second):
                 self.spots.pop(first, None)
         for mine in claim.content:

@@ -346,7 +346,7 @@ def _is_noun(tokens: Tokens, at: int) -> bool:
 
 def _points_back(fit: Alignment, phrase: list[int]) -> bool:
     first = next((fit.tokens[at] for at in phrase if fit.tokens[at].kind is not Kind.MARK), None)
-    return first is not None and first.word in ("this", "these")
+    return first is not None and first.word in ("this", "these", "whose")
 
 
 def _is_participle(tokens: Tokens, verb: int, phrase: list[int]) -> bool:

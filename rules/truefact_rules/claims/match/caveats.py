@@ -67,6 +67,8 @@ def restriction(fit: Alignment) -> str | None:
 
 
 def _only_narrows(fit: Alignment, at: int) -> bool:
+    if at and fit.tokens[at - 1].word in ("the", "and", "its", "our"):
+        return False  # "The only shop" is a shop.
     phrase = fit.phrase(at)
     after = [each for each in phrase if each > at and fit.tokens[each].content]
     scope = after or [each for each in phrase if each < at and fit.tokens[each].content][-1:]
@@ -107,14 +109,16 @@ def misplaced_only(fit: Alignment) -> str | None:
 def hedge(fit: Alignment) -> str | None:
     last = max(fit.spots.values(), default=0)
     for at, token in _left_out(fit):
-        if token.name and at:
+        if (token.name and at) or not token.term:
             continue
         permitted = token.word == "may" and fit.claim.says("can")
         hedges = token.word in lexicon.HEDGES and not permitted and at < last and _near_match(fit, at)
         governs = _next_word(fit, at) in ("to", "that") or (
             at + 1 in fit.matched and _next_word(fit, at).endswith("ing")
         )
-        undermines = token.term in lexicon.UNDERMINERS and governs and 0 < at < last
+        undermines = (
+            token.term in lexicon.UNDERMINERS and governs and 0 < at < last and not fit.claim.negations
+        )
         shifts = token.term in lexicon.SHIFTERS and _modifies_match(fit, at)
         contrasts = token.word in ("unlike", "soon") and _near_match(fit, at)
         if hedges or undermines or shifts or contrasts or token.term in _DISOWNS:
@@ -142,6 +146,8 @@ def _modifies_match(fit: Alignment, at: int) -> bool:
         return False
     if tokens[at].word == "most" and at and tokens[at - 1].word in ("the", "and", "its", "our"):
         return False  # A superlative.
+    if tokens[at].word == "many" and any(token.verb for token in tokens[:at]):
+        return False  # "Has many rooms" does say "has rooms".
     head = at
     while head + 1 < len(tokens) and tokens[head + 1].content and not tokens[head + 1].verb:
         head += 1

@@ -10,18 +10,25 @@ from truefact_rules.claims.statement import Statement
 
 _PRONOUN = re.compile(r"\b(?:(?P<plain>[Ii]t|[Hh]e|[Ss]he|[Tt]hey)|^(?:Its|His|Her|Their))\b")
 _DESCRIPTION = re.compile(r"(?:^(?:The|This)|(?<=, )the)(?: [a-z-]+){1,2}?(?= (?:is|was|has|had|[a-z]+ed)\b)")
+_BRACKETS = re.compile(r" ?\((?:[^()]|\([^()]*\))*\)")
+_PHONETIC = re.compile("^[^0-9]*[\u0250-\u02ff][^0-9]*$")  # A pronunciation only confuses the model.
 _JOINS_A_NAME = ("of", "the", "or", "a", "de", "van", "von")
+
+
+def tidied(text: str) -> str:
+    """Without the spaces that inline markup leaves around punctuation."""
+    return re.sub(r" (?=[,.;:)](?!\w)|'s\b|n't\b)|(?<=\() ", "", text)
 
 
 def prose(passage: Passage) -> str:
     if not passage.row or not passage.column:
-        return re.sub(r" (?=[,.;:)]|'s\b)|(?<=\() ", "", passage.text)
+        return tidied(passage.text)
     label, header = passage.row[0].text.rstrip(":"), passage.row[passage.column].header
     return f"The {header} of {label} is {passage.text}." if header else f"{label}: {passage.text}"
 
 
 def premise(fit: Alignment) -> str:
-    text, _ = in_full(fit)
+    text = _BRACKETS.sub(lambda aside: "" if _PHONETIC.search(aside[0]) else aside[0], in_full(fit)[0])
     borrowed = {
         source.place: source.text for mine, (source, _) in fit.around.items() if mine not in fit.spots
     }
@@ -32,12 +39,12 @@ def premise(fit: Alignment) -> str:
 
 
 def is_name(claim: Statement, mine: int) -> bool:
-    """A first word has its capital anyway, so it counts unless it is a plural."""
+    """A first word has its capital anyway, so it counts unless it is a plural or a gerund."""
     token = claim.tokens[mine]
     if token.kind is Kind.CODE:
         return token.text[0].isupper()
     followed = any(each.name for each in claim.tokens[mine + 1 : mine + 2])
-    return token.name and (mine > 0 or followed or not token.word.endswith("s"))
+    return token.name and (mine > 0 or followed or not token.word.endswith(("s", "ing")))
 
 
 def has_variant(fit: Alignment, name: Token) -> bool:
@@ -61,7 +68,7 @@ def in_full(fit: Alignment) -> tuple[str, set[int]]:
     if all(at in fit.spots for at in run if tokens[at].content):
         return text, set()
     if present:
-        neighbours = [at for at in fit.unmatched() if min(present) - 1 <= at <= max(present) + 1]
+        neighbours = [*_next_content(fit, min(present), -1), *_next_content(fit, max(present), 1)]
         short = " ".join(token.text for token in fit.tokens[min(present) : max(present) + 1])
         if (
             any(fit.tokens[at].name or fit.tokens[at].kind is Kind.CODE for at in neighbours)
@@ -74,6 +81,14 @@ def in_full(fit: Alignment) -> tuple[str, set[int]]:
         return text, set()
     possessive = "'s" if found.re is _PRONOUN and not found["plain"] else ""
     return text[: found.start()] + name + possessive + text[found.end() :], set(run)
+
+
+def _next_content(fit: Alignment, at: int, step: int) -> list[int]:
+    """The next word that could belong to the same name, past quotation marks and "of the"."""
+    at += step
+    while 0 <= at < len(fit.tokens) and fit.tokens[at].word in (*_JOINS_A_NAME, '"', "'", "`"):
+        at += step
+    return [at] if at in fit.unmatched() else []
 
 
 def _first_name(claim: Statement) -> list[int]:
