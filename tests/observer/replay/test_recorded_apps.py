@@ -22,6 +22,7 @@ NOT_RIGHT = {
         "edit-conflict": "inconclusive",
         "spam-filter": "inconclusive",
     },
+    "adminer": {"sql-select": "inconclusive", "sql-update": "inconclusive"},
 }
 
 
