@@ -2,15 +2,17 @@
 
 import re
 from base64 import b64decode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import quote_plus, unquote, unquote_plus
 
 from truefact.errors import TrueFactError
 
 REDACTED = "[redacted]"
 
+# Readers depend on these, so they stay whole even when a hidden value is "2026" or "land".
+_OWN_WORDING = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|landed|did-not-land|inconclusive")
 _SECRET_NAME = re.compile(
     r"token|secret|passw|passphrase|passcode|credential|signature|session|cookie|csrf|xsrf|nonce|jwt|bearer"
     r"|assertion|verifier|authoriz|saml|(?:api|access|private|auth|license|app|write)[-_]?key|sessid"
@@ -22,6 +24,7 @@ _SECRET_NAME = re.compile(
 _CREDENTIAL = (
     r"pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[-_]?key|authorization|cookie"
 )
+_CREDENTIAL_WORD = re.compile(_CREDENTIAL)
 _CREDENTIAL_KEY = re.compile(
     rf"(?:{_CREDENTIAL}|pwd|cvv|cvc)(?:[-_]?(?:hash|digest|confirm|confirmation|again|repeat|\d))?\]?$",
     re.IGNORECASE,
@@ -46,6 +49,8 @@ _KNOWN_SECRET = re.compile(
     r"|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"
     r"|(?<=_secret_)[A-Za-z0-9]{10,}"
 )
+# Every match of _KNOWN_SECRET and _BASIC holds one of these, which are far quicker to look for.
+_MAY_HOLD_KNOWN_SECRET = re.compile(r"_|-|earer |Basic |eyJ|AIza|ya29|AKIA|ASIA|reset/|token/")
 _BASIC = re.compile(r"\bBasic (?![A-Z]?[a-z]+\b)([A-Za-z0-9+/]{8,})=*")
 _EMAIL = re.compile(
     r"(?<![\w.+%-])[\w.+%-]+(?:@|%40|%2540)(?!\dx\.(?:png|jpe?g|gif|webp|avif)\b)"
@@ -69,7 +74,22 @@ class Redactor:
 
     def __init__(self, fields: Iterable[str | re.Pattern[str]] = ()) -> None:
         self._fields = [_field_pattern(field) for field in ([fields] if isinstance(fields, str) else fields)]
+        self._hidden: set[str] = set()
+        self._star_hidden: Callable[[str], str] = str
         self._cached_scrub = lru_cache(maxsize=512)(self._scrub)
+
+    def hide(self, values: Iterable[str]) -> None:
+        """From now on, star out these very values, however a URL, a page or JSON spells them."""
+        if new := set(values) - self._hidden:
+            from html import escape
+
+            from truefact_rules.readback.masking import Mask
+
+            self._hidden |= new
+            encoded = [(value, quote_plus(value, errors="replace"), escape(value)) for value in self._hidden]
+            self._star_hidden = Mask(lambda _: True, {"": [form for forms in encoded for form in forms]}).text
+            # A new cache, since another thread may still be filling the old one.
+            self._cached_scrub = lru_cache(maxsize=512)(self._scrub)
 
     def scrub(self, text: str) -> str:
         """The text without its secrets."""
@@ -94,14 +114,19 @@ class Redactor:
         return any(field.search(name) for field in self._fields)
 
     def _scrub(self, text: str) -> str:
+        if _OWN_WORDING.fullmatch(text):
+            return text
+        text = self._star_hidden(text)
         if "@" in text:
             text = _URL_CREDENTIALS.sub("", text)
         if "=" in text:
             text = _PARAMETER.sub(self._scrub_parameter, text)
         if "@" in text or "%" in text:
             text = _EMAIL.sub(REDACTED, text)
-        text = _BASIC.sub(_scrub_basic, _KNOWN_SECRET.sub(REDACTED, text))
-        text = _ASSIGNED_CREDENTIAL.sub(rf"\1{REDACTED}", text)
+        if _MAY_HOLD_KNOWN_SECRET.search(text):
+            text = _BASIC.sub(_scrub_basic, _KNOWN_SECRET.sub(REDACTED, text))
+        if _CREDENTIAL_WORD.search(text.lower()):
+            text = _ASSIGNED_CREDENTIAL.sub(rf"\1{REDACTED}", text)
         return _LONG_WORD.sub(_scrub_word, text)
 
     def _scrub_parameter(self, parameter: re.Match[str]) -> str:
@@ -115,6 +140,8 @@ class Redactor:
 
     def _nests_secret(self, value: str) -> bool:
         """A URL or JSON inside a parameter, as in `?next=%2Freset%3Ftoken%3D...`."""
+        if value.isdigit():
+            return False
         for _ in range(3):
             value = unquote(value)
         names = re.findall(r"[?&#;\"]([\w.\[\]-]{1,64})(?:=|\":)", value)

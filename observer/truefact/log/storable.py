@@ -1,6 +1,7 @@
 """Making a record fit to store: redacted, within limits, and the same in every JSON implementation."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -11,6 +12,7 @@ from truefact.log.redact import REDACTED, Redactor, names_a_credential, starred
 
 MAX_TEXT = 8192
 _MAX_DEPTH = 64
+_SHORT_TEXT = 256
 # Our own codes and digests, some of which look like tokens. Only these places are spared redaction.
 _OWN_FIELDS = frozenset({"kind", "timestamp", "verdict", "reason", "run", "publicKey"})
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
@@ -40,10 +42,12 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
         if isinstance(value, dict):
             cleaned: Record = {}
             for key, item in value.items():
-                name = clean_text(str(key))
-                plain = plain and name.isascii()
-                if isinstance(item, str) and item != REDACTED and names_a_credential(name):
-                    item = starred(item)
+                name = key if type(key) is str and _is_field_name(key) else None
+                if name is None:
+                    name = clean_text(str(key))
+                    plain = plain and name.isascii()
+                    if isinstance(item, str) and item != REDACTED and names_a_credential(name):
+                        item = starred(item)
                 while name in cleaned:  # Two keys can redact to the same text.
                     name += f" ({len(cleaned) + 1})"
                 cleaned[name] = clean(item, depth + 1)
@@ -53,6 +57,8 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
         return clean_text(str(value))
 
     def clean_text(text: str) -> str:
+        if len(text) < _SHORT_TEXT and text.isascii() and type(text) is str:
+            return redactor.scrub(text)
         # Twice the limit is scrubbed, so that the cut cannot leave half a secret unrecognised.
         scrubbed = str(redactor.scrub(text[: 2 * MAX_TEXT]))
         if len(scrubbed) > MAX_TEXT or len(text) > 2 * MAX_TEXT:
@@ -69,3 +75,9 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
         stored[largest] = {"omitted": "too large to store"}
         body = canonical(stored)
     return stored, body
+
+
+@lru_cache(maxsize=1024)
+def _is_field_name(key: str) -> bool:
+    """A plain word, as our own keys are. Were it scrubbed, hiding "page" would rename a field."""
+    return len(key) < 20 and key.isascii() and key.isalpha() and not names_a_credential(key)

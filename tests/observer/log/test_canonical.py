@@ -6,7 +6,7 @@ import struct
 
 import pytest
 import rfc8785
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from truefact.log.canonical import MAX_SAFE_INTEGER, canonical
@@ -25,12 +25,9 @@ values = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3),
     max_leaves=8,
 )
-seeded = settings(
-    derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
-)
 
 
-@seeded
+@settings(max_examples=150)
 @given(values)
 def test_writer_and_reader_agree_with_the_rfc8785_package(value):
     assert canonical(value) == rfc8785.dumps(value)

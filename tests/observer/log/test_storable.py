@@ -44,3 +44,21 @@ def test_a_record_too_large_for_a_line_loses_only_its_largest_part():
     kept, body = storable(record, {"seq": 4}, Redactor())
     assert kept == {**record, "seq": 4, "evidence": {"omitted": "too large to store"}}
     assert len(body) < MAX_LINE_BYTES
+
+
+def test_a_hidden_value_goes_in_every_spelling_and_our_own_fields_survive_it():
+    redactor = Redactor()
+    assert redactor.scrub("a b&c") == "a b&c"
+    redactor.hide(["a b&c"])
+    redactor.hide(["page", "2026", "land", ""])
+    own = {"startedAt": "2026-09-22T12:00:00.000Z", "verdict": "landed"}
+    evidence = {
+        "page": ["a b&c", "/x?q=a+b%26c", "/x/a%20b%26c", "a b&amp;c", "page 2026"],
+        "a b&c": 1,
+        **own,
+    }
+    assert storable({"evidence": evidence}, {}, redactor)[0]["evidence"] == {
+        "page": ["*****", "/x?q=*******", "/x/*********", "*********", "**** ****"],
+        "*****": 1,
+        **own,
+    }

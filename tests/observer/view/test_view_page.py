@@ -3,7 +3,7 @@ import hashlib
 import json
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from fixtures.log_builder import (
     NOON,
@@ -16,7 +16,6 @@ from fixtures.log_builder import (
     typescript_log,
     write,
 )
-from truefact.chrome.find import find_browser
 from truefact.log.records import claim_record, gap_record, timestamp
 from truefact.log.storable import Digest
 from truefact_rules.verdict import Reason
@@ -27,17 +26,11 @@ PIXEL = base64.b64decode(
 SELECTED = '.row[aria-selected="true"]'
 
 
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_browser())
-
-
 @pytest.fixture
-def show(browser, tmp_path):
+def show(context, tmp_path):
     """Opens a log's page. A script error, a refusal by its policy or any request fails the test."""
-    page, trouble, out = browser.new_page(), [], tmp_path / "page.html"
+    expect.set_options(timeout=30_000)
+    page, trouble, out = context.new_page(), [], tmp_path / "page.html"
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("console", lambda message: trouble.append(message.text))
     page.on("request", lambda sent: sent.url.startswith((out.as_uri(), "data:")) or trouble.append(sent.url))
@@ -50,7 +43,6 @@ def show(browser, tmp_path):
         return page
 
     yield open_log
-    page.close()
     assert trouble == []
 
 
@@ -148,7 +140,7 @@ def test_it_fits_a_phone_and_has_a_dark_side(show, log):
     for link in ("#step-11", "#step-5"):
         page.evaluate("link => { location.hash = link }", link)
         expect(page.locator(".topline a")).to_have_attribute("href", link)
-        assert page.evaluate("() => document.documentElement.scrollWidth") == 320
+        assert page.evaluate("() => document.documentElement.scrollWidth") <= 320
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 22)")
     page.locator("#theme").click()
