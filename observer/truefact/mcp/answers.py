@@ -1,15 +1,18 @@
 """What the tools say about the run, in a few tokens. None of them lets silence pass for success."""
 
 import re
+import time
 
 import trio
 
 from truefact.hooks.brief import request_subject
-from truefact.log.records import Record
+from truefact.log.records import Record, step_record
 from truefact.mcp.history import History, is_like, listed, loosened, request_key
+from truefact.page.checks import check_now, expectations
 from truefact.terminal.text import counted, printable
 from truefact.watch.evidence import sent_evidence
 from truefact.watch.watcher import Watcher
+from truefact_rules.network.settings import Settings
 from truefact_rules.verdict import Verdict
 
 _MAX_PENDING_LISTED = 5
@@ -17,7 +20,8 @@ _NO_BROWSER = "no browser is attached, so its writes are not being seen"
 
 
 class Answers:
-    def __init__(self, watcher: Watcher, history: History) -> None:
+    def __init__(self, watcher: Watcher, history: History, settings: Settings) -> None:
+        self._api_origins = settings.api_origins
         self._watcher = watcher
         self._journal = watcher.journal
         self._history = history
@@ -52,6 +56,22 @@ class Answers:
         if notes:
             return "\n".join(["unknown: none was seen to land", *lines, *notes])
         return "\n".join(["no" if found else "no: none like it was seen in this run", *lines])
+
+    async def check_expectations(self, expect: object) -> str:
+        """A `read`: the agent chose these, so they must not be able to make its run landed."""
+        expectations(expect)
+        if not self._watcher.observers:
+            return "inconclusive: no browser is attached"
+        began = time.time()
+        judgement, evidence = await check_now(
+            self._watcher.observers[-1], expect, api_origins=self._api_origins
+        )
+        record = self._journal.append(
+            step_record(
+                "check expectations", judgement, evidence, kind="read", began=began, user_action=False
+            )
+        )
+        return printable(f"{record['verdict']}: {record['why']}", 600)
 
     async def run_verdict(self, wait_s: float) -> str:
         pending = await self._settle(wait_s)

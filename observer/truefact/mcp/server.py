@@ -53,7 +53,7 @@ def serve(
         journal = Journal(recorder, keep_messages=keep_messages, listener=remember)
         watcher = Watcher(settings, journal, source="mcp", remark=remark)
         server = MCPServer("truefact", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
-        add_write_tools(server, Answers(watcher, history))
+        add_write_tools(server, Answers(watcher, history, settings))
         if contracts:
             add_contract_tool(server, contracts, recorder, history)
         register(server, recorder=recorder, **claim_options)

@@ -12,6 +12,7 @@ from truefact.contracts.evaluate import evaluate, tool_call
 from truefact.contracts.load import contracts_for
 from truefact.contracts.record import contract_record
 from truefact.contracts.results import Verification
+from truefact.errors import TrueFactError
 from truefact.hooks.payload import tool_result
 from truefact.log.recorder import Recorder
 from truefact.mcp.answers import Answers
@@ -25,6 +26,10 @@ from truefact_rules.readback.values import ABSENT
 Wait = Annotated[float, Field(ge=0, le=50, description="Seconds to wait for pending writes")]
 _READ_ONLY = ToolAnnotations(read_only_hint=True)
 _WAIT_S = 10
+_KINDS = (
+    'Each is {kind: "text", matches: regex, role?}, {kind: "element", selector, absent?} or '
+    '{kind: "probe", get: path, text?: regex, status?}. A probe asks the server, with the page\'s cookies.'
+)
 
 
 def add_write_tools(server: MCPServer, answers: Answers) -> None:
@@ -48,6 +53,14 @@ def add_write_tools(server: MCPServer, answers: Answers) -> None:
     ) -> str:
         """Did a write like this land already? Ask before you repeat an order, payment or message."""
         return await answers.already_landed(like.strip(), method, wait_s)
+
+    @tool
+    async def check_expectations(expect: Annotated[list[dict[str, Any]], Field(description=_KINDS)]) -> str:
+        """Check that the current page meets all of these, waiting up to 5 s."""
+        try:
+            return await answers.check_expectations(expect)
+        except TrueFactError as error:
+            raise ToolError(printable(error, 600)) from None
 
     @tool
     async def run_verdict(wait_s: Wait = _WAIT_S) -> str:

@@ -115,6 +115,7 @@ def test_it_serves_before_there_is_a_browser_and_seals_when_the_client_leaves(tm
             ask("recent_writes") == "no new writes\nno browser is attached, so its writes are not being seen"
         )
         assert ask("already_landed", like="order").startswith("unknown")
+        assert ask("check_expectations", expect=[{"kind": "text", "matches": "a"}]).startswith("inconclusive")
         with launch_chrome(port=port):
             ask.attached()
             page = driver.connect_over_cdp(f"http://127.0.0.1:{port}").new_page()
@@ -133,6 +134,21 @@ def test_the_claim_tools_are_served_and_closed_to_private_addresses_by_default(s
     refused = shared.call("tb_read_view", target=site.url)
     assert refused.is_error
     assert "--allow-private" in refused.content[0].text
+
+
+def test_expectations_are_checked_on_the_page_and_count_as_no_write(ask, page, site):
+    page.goto(site.page("/done", "<h1>Order #12 placed</h1>"))
+    site.page("/orders", "order 12")
+    met = [
+        {"kind": "text", "matches": r"Order #\d+"},
+        {"kind": "probe", "get": "/orders", "text": "order 12"},
+    ]
+    assert ask("check_expectations", expect=met).startswith("landed")
+    unmet = ask("check_expectations", expect=[{"kind": "element", "selector": "#receipt"}])
+    assert unmet.startswith("did-not-land")
+    assert "#receipt" in unmet
+    assert "needs a kind" in ask.call("check_expectations", expect=[{"kind": "shell"}]).content[0].text
+    assert ask("recent_writes") == "no new writes"
 
 
 def test_a_client_runs_only_the_configured_contracts(tmp_path):
