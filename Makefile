@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+MODELS := .cache/models-env
 READY := .venv/.ready
 
-.PHONY: demo test lint setup accuracy dialects bench bench-page bench-claims
+.PHONY: demo test test-models lint setup accuracy dialects bench bench-page bench-claims
 
 demo: setup
 	@$(BIN)/truefact demo
@@ -10,6 +11,13 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest -q -n 2 --dist loadfile
+
+# pip, and this version, so that a machine with a CPU build of torch at hand takes that one.
+test-models:
+	test -x $(MODELS)/bin/python || $(PYTHON) -m venv $(MODELS)
+	$(MODELS)/bin/pip install -q torch==2.13.0
+	$(MODELS)/bin/pip install -q -e '.[models]' pytest pytest-timeout
+	$(MODELS)/bin/pytest -q --confcutdir=tests/models tests/models
 
 lint: $(READY)
 	$(BIN)/ruff check .

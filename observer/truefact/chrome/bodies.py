@@ -1,5 +1,6 @@
 """Getting the bodies that the rules ask for, from what Chrome already holds. No request is ever re-sent."""
 
+import math
 from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from truefact_rules.network.events import Event, ReplyBody, RequestBody
 from truefact_rules.network.outputs import WantReplyBody, WantRequestBody
 from truefact_rules.network.payload import MAX_BODY_BYTES
 
-_POLL_S = 0.025
+_POLL_S = 0.03
 _SETTLED_S = 0.2
 _PROGRESS_S = 1.0
 _MAX_STREAMED_BYTES = 8 << 20
@@ -49,7 +50,7 @@ class Bodies:
         self._is_wanted = is_wanted
         self._replies: dict[str, _Wanted] = {}
         self._requests: dict[str, tuple[str, float]] = {}
-        self._has_work = trio.Event()
+        self._alarm = trio.CancelScope()
         self.outstanding = 0
         """Commands that Chrome has yet to answer."""
 
@@ -63,11 +64,11 @@ class Bodies:
             self._ask_for_request(want.id, session)
         else:  # A moment's wait lets its size be heard, so that a large upload is not pulled through.
             self._requests[want.id] = (session, trio.current_time())
-            self._has_work.set()
+            self._set_alarm()
 
     def want_reply(self, want: WantReplyBody, session: str) -> None:
         self._replies[want.id] = _Wanted(session, want.length, trio.current_time())
-        self._has_work.set()
+        self._set_alarm()
 
     def request_settled(self, request_id: str) -> None:
         self._requests.pop(request_id, None)
@@ -98,11 +99,18 @@ class Bodies:
 
     async def run(self) -> None:
         while True:
-            if not self._replies and not self._requests:
-                self._has_work = trio.Event()
-                await self._has_work.wait()
-            await trio.sleep(_POLL_S)
+            with self._alarm:
+                await trio.sleep_forever()
+            self._alarm = trio.CancelScope()
             self._look_at_the_quiet_ones(trio.current_time())
+            self._set_alarm()
+
+    def _set_alarm(self) -> None:
+        """Most bodies come before it rings, and then nothing has to wake."""
+        if not self._replies and not self._requests:
+            self._alarm.deadline = math.inf
+        elif self._alarm.deadline == math.inf:
+            self._alarm.deadline = trio.current_time() + _POLL_S
 
     def _look_at_the_quiet_ones(self, now: float) -> None:
         for request_id, (_, since) in list(self._requests.items()):
@@ -186,6 +194,7 @@ class Bodies:
 
     def _finish(self, request_id: str, body: bytes | None) -> None:
         if self._replies.pop(request_id, None):
+            self._set_alarm()
             too_large = body is not None and len(body) > MAX_BODY_BYTES
             self._feed(ReplyBody(request_id, None if too_large else body, too_large))
 

@@ -6,6 +6,7 @@ from typing import TextIO
 
 MAX_QUEUED_BYTES = 8 << 20
 _PATIENCE_S = 3.0
+_BATCH_S = 0.1
 
 
 class Printer:
@@ -17,7 +18,7 @@ class Printer:
         self._queue: list[bytes] = []
         self._queued_bytes = 0
         self._written = 0
-        self._closing = False
+        self._closing = threading.Event()
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._write_all, daemon=True)
         self._thread.start()
@@ -37,7 +38,7 @@ class Printer:
     def close(self) -> None:
         """Waits for as long as the reader keeps reading."""
         with self._changed:
-            self._closing = True
+            self._closing.set()
             self._changed.notify()
         written = -1
         while self._thread.is_alive() and written != self._written:
@@ -47,12 +48,13 @@ class Printer:
     def _write_all(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._queue or self._closing)
+                self._changed.wait_for(lambda: self._queue or self._closing.is_set())
                 batch, self._queue = b"".join(self._queue), []
             if not batch or not self._write(batch):
                 return
             with self._changed:
                 self._queued_bytes -= len(batch)
+            self._closing.wait(_BATCH_S)  # Waking this thread for every line costs more than judging it.
 
     def _write(self, batch: bytes) -> bool:
         stream, rest = self._stream, memoryview(batch)

@@ -19,7 +19,7 @@ from truefact_rules.network.settings import Settings
 
 Sink = Callable[[Finding], None]
 
-_TICK_S = 0.1
+_TICK_S = 0.2
 _CATCH_UP_S = 2.0
 
 

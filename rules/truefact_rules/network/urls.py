@@ -1,6 +1,7 @@
 """Taking URLs apart. Unlike urllib's, these functions never raise on a strange URL."""
 
 import re
+from functools import lru_cache
 from urllib.parse import urljoin
 
 _PARTS = re.compile(r"(?:([a-zA-Z][\w+.-]*)://(?:[^/?#]*@)?([^/?#]*))?([^?#]*)(?:\?([^#]*))?")
@@ -8,12 +9,14 @@ _HTTP_SCHEME = {"ws": "http", "wss": "https"}
 _DEFAULT_PORT = {"http": ":80", "https": ":443"}
 
 
+@lru_cache(maxsize=64)  # Every rule asks about the same few URLs in turn.
 def _parts(url: str) -> tuple[str, ...]:
     parts = _PARTS.match(url)
     assert parts is not None
     return parts.groups("")
 
 
+@lru_cache(maxsize=64)
 def origin_of(url: str) -> str:
     """The origin, or "" if there is none. A socket or blob belongs to its http(s) origin."""
     scheme, host, _, _ = _parts(url.removeprefix("blob:"))

@@ -1,0 +1,75 @@
+"""What must hold in every later release, and the docs that must match the code."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import truefact as package
+from tests.support.commands import truefact
+from truefact.cli.main import COMMANDS
+from truefact.log.records import FORMAT
+from truefact_rules.verdict import Exclusion, Reason
+
+ROOT = Path(__file__).parents[1]
+LOGS = ROOT / "fixtures" / "logs"
+DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_the_signed_sample_of_each_format_opens_whole_and_can_be_continued(number, tmp_path):
+    sample, key = LOGS / f"format-{number}.jsonl", LOGS / f"format-{number}.pub"
+    verified = json.loads(truefact("verify", sample, "--pubkey", key, "--json").stdout)
+    assert (verified["ok"], verified["records"]) == (True, len(sample.read_bytes().splitlines()))
+    assert "/api/orders/lamp" in truefact("assert", sample, "--pubkey", key).stdout
+    assert truefact("view", sample, "--out", tmp_path / "run.html").returncode == 0
+    assert json.loads(truefact("fleet", sample, "--json").stdout)["runs"] == verified["runs"]
+    continued = tmp_path / "run.jsonl"
+    continued.write_bytes(sample.read_bytes())
+    package.open_run(jsonl=continued).close()
+    assert truefact("verify", continued).returncode == 0
+
+
+def test_every_public_name_and_command_loads():
+    assert all(getattr(package, name) for name in package.__all__)
+    script = (
+        "from truefact.cli.main import *; print(all(truefact.get_command(None, n).help for n in COMMANDS))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ("cli.verify cli.assert_ cli.hook", "trio cdp selectolax"),
+        (
+            "cli.watch watch.run watch.locate",
+            "truefact.claims truefact_rules.claims truefact.sensor mcp httpx",
+        ),
+    ],
+)
+def test_commands_load_nothing_that_they_do_not_need(modules, unwanted):
+    imports = "; ".join(f"import truefact.{module}" for module in modules.split())
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"{imports}; import sys; print(*sys.modules)"], text=True
+    )
+    assert set(loaded.split()).isdisjoint(unwanted.split())
+
+
+def test_the_docs_list_every_reason_exclusion_and_command():
+    verdicts = (ROOT / "docs" / "verdicts.md").read_text()
+    listed = re.findall(r"^\| `(.*)` \| (.*) \| (.*) \|$", verdicts.partition("## Reasons")[2], re.MULTILINE)
+    assert listed == [(reason.code, reason.verdict, reason.wording) for reason in Reason]
+    assert [rule for rule in Exclusion if f"`{rule}`" not in verdicts] == []
+    readme = (ROOT / "README.md").read_text()
+    assert [name for name in COMMANDS if f"`{name}`" not in readme] == []
+
+
+@pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
+def test_every_link_in_the_docs_leads_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", prose)
+    assert [link for link in links if not (page.parent / link).exists()] == []
