@@ -1,0 +1,1 @@
+"""How often a bracketed step gets the verdict that the server's own state calls for."""

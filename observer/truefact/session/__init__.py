@@ -1,0 +1,1 @@
+"""A browser session for callers that do not speak trio: `attach`, `launch` and `serve`."""

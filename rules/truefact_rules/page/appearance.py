@@ -1,0 +1,183 @@
+"""The verdict of the page alone, for a step that sent no write."""
+
+from truefact_rules.network.urls import host_of, path_of
+from truefact_rules.page import words
+from truefact_rules.page.account import Account
+from truefact_rules.page.causes import Cause, request_of
+from truefact_rules.page.mechanisms import cover, obstruction, page_error, quoted, validation, wall
+from truefact_rules.page.reading import Line, Page
+from truefact_rules.page.scene import Scene
+from truefact_rules.page.tones import Tone, is_content, tone_of
+from truefact_rules.page.values import judge_values
+from truefact_rules.verdict import Judgement, Reason, Verdict
+
+DECLARE = "declare what should follow with expect: a text, an element or a probe"
+_DIALOGS = ("dialog", "alertdialog")
+
+
+def unclear(what: str) -> Judgement:
+    return Judgement(Reason.UNCLEAR_CHANGE, f"{what}; {DECLARE}")
+
+
+def judge_page(account: Account) -> Judgement:
+    scene = account.scene
+    if any(dialog.accepted is None for dialog in scene.dialogs):
+        return Judgement(Reason.PAGE_UNREADABLE, "a browser dialog is open, and waits for an answer")
+    if scene.before is None or scene.after is None:
+        return Judgement(Reason.PAGE_UNREADABLE, "its tab closed" if scene.is_closed else "it did not answer")
+    if (over := cover(scene)) and (scene.has_new_document or scene.popups):
+        return unclear(f"{over} lay over the target, and took the click")
+    values = judge_values(account)
+    blocked = obstruction(account)
+    if blocked and not (values and values.verdict is Verdict.LANDED):
+        return blocked
+    judgement = wall(account) or values or validation(account) or _moved(account) or _stayed(account)
+    if judgement.verdict is Verdict.LANDED and judgement.reason is not Reason.VALUE_SET:
+        return failure_beside(account) or judgement
+    return judgement
+
+
+def failure_beside(account: Account) -> Judgement | None:
+    """A request that has no verdict of its own in this step still keeps the page from confirming it."""
+    scene = account.scene
+    for write in scene.writes:
+        if write.judgement.verdict is not Verdict.LANDED and account.cause_of(write.sent) is Cause.DOUBTFUL:
+            return unclear(
+                f"{write.sent.method} {path_of(write.sent.url)} failed meanwhile, and may be the step's"
+            )
+    own = account.own_requests()
+    for sent in scene.out_of_scope:
+        if (
+            (request := request_of(sent, scene.requests)) in own
+            and request
+            and (request.failed or not request.ended)
+        ):
+            host = host_of(sent.url)
+            return Judgement(
+                Reason.UNCLEAR_CHANGE, f"a write to {host} did not succeed; add --api-origins {host}"
+            )
+    for request in own:
+        direct = request.is_read and not request.navigates and scene.timeline.is_direct(request.began)
+        if direct and request.failed and scene.before and host_of(request.url) == host_of(scene.before.url):
+            return unclear(
+                f"its {request.method} {path_of(request.url)} failed ({request.status or request.error})"
+            )
+    return None
+
+
+def judge_arrival(scene: Scene, page: Page) -> Judgement:
+    loads = [
+        each for each in scene.requests if each.number >= scene.first_request and each.navigates == page.tab
+    ]
+    if page.url.startswith("chrome-error:"):
+        last = loads[-1] if loads else None
+        return Judgement(Reason.NAVIGATION_FAILED, (last and (last.error or f"HTTP {last.status}")) or "")
+    if page.top.status >= 400:
+        return Judgement(Reason.NAVIGATION_FAILED, f"HTTP {page.top.status}")
+    return Judgement(Reason.NAVIGATED, path_of(page.url) if page.url.startswith("http") else "")
+
+
+def _moved(account: Account) -> Judgement | None:
+    """For a step that loaded another document, here or in a new tab."""
+    scene = account.scene
+    assert scene.before is not None and scene.after is not None
+    if not scene.has_new_document:
+        opened = next((popup for popup in scene.popups if popup.url != "about:blank"), None)
+        return judge_arrival(scene, opened) if opened and not account.own_changes() else None
+    arrival = judge_arrival(scene, scene.after)
+    if arrival.verdict is not Verdict.LANDED:
+        return arrival
+    news = [each for each in account.own_changes() if not each.difference.only_digits]
+    if not news and path_of(scene.before.url) == path_of(scene.after.url):
+        return Judgement(Reason.NO_CHANGE, f"the page only loaded again; {DECLARE}")
+    errors = [
+        line
+        for line in account.added(Tone.ERROR)
+        if line.tone == "error" or line.role in ("alert", "heading")
+    ]
+    return unclear(f"the new page shows {quoted(errors[0].text)}") if errors else arrival
+
+
+def _stayed(account: Account) -> Judgement:
+    scene = account.scene
+    assert scene.before is not None and scene.after is not None
+    if said := _browser_dialog(account):
+        return said
+    if error := page_error(account):
+        return error
+    if doubts := [line for line in account.added(Tone.ERROR, Tone.DOUBT) if not is_content(line)]:
+        return unclear(f"it shows {quoted(doubts[0].text)}")
+    if is_busy(account):
+        return unclear("it is still busy")
+    successes = account.added(Tone.SUCCESS)
+    dialog = [line for line in account.added() if line.has_role(*_DIALOGS)]
+    if any(line.role in _DIALOGS for line in dialog) and not any(each.opens for each in scene.inputs):
+        asks = any(line.text.endswith(("?", "？")) for line in dialog)
+        if asks or not successes:
+            return unclear("a dialog opened, and may be waiting for an answer")
+    if successes and not any(line.text.endswith(("?", "？")) for line in successes):
+        return Judgement(Reason.PAGE_CONFIRMED, quoted(successes[0].text))
+    if change := _plain_change(account):
+        return change
+    if any(request.method == "WS" for request in account.own_requests()):
+        return unclear("it sent a frame on a socket, and the page shows no answer")
+    if scene.before.url.rstrip("#") != scene.after.url.rstrip("#"):
+        return unclear("only the address changed")
+    if account.own_requests():
+        return unclear("it sent no write that is judged, and the page shows nothing new")
+    return Judgement(
+        Reason.AMBIENT_CHANGE if account.changes or account.requests else Reason.NO_CHANGE, DECLARE
+    )
+
+
+def is_busy(account: Account) -> bool:
+    return bool(account.added(Tone.BUSY)) and not account.added(Tone.SUCCESS)
+
+
+def _browser_dialog(account: Account) -> Judgement | None:
+    for dialog in account.scene.dialogs:
+        tone = tone_of(Line("alert", dialog.message))
+        if dialog.type != "alert":
+            if not dialog.accepted and not account.own_changes():
+                return unclear(f"its {dialog.type} dialog {quoted(dialog.message)} was dismissed")
+        elif tone is Tone.ERROR and not account.own_changes():
+            return Judgement(Reason.PAGE_ERROR, quoted(dialog.message))
+        elif tone is Tone.SUCCESS:
+            return Judgement(Reason.PAGE_CONFIRMED, quoted(dialog.message))
+        elif tone is not Tone.NONE or not account.own_changes():
+            return unclear(f"it raised the alert {quoted(dialog.message)}")
+    return None
+
+
+def _plain_change(account: Account) -> Judgement | None:
+    """With no tone to go by, a change of structure or state is an answer. A lone new sentence may be a no."""
+    scene = account.scene
+    assert scene.before is not None and scene.after is not None
+    added, removed = account.added(), account.removed()
+    # A control that only turned disabled is waiting for something.
+    waiting = {(line.role, line.text) for line in added if "disabled" in line.state}
+    waiting &= {(line.role, line.text) for line in removed}
+    added, removed = (
+        [line for line in lines if (line.role, line.text) not in waiting] for lines in (added, removed)
+    )
+    stored = account.reacted and scene.before.top.storage != scene.after.top.storage
+    edited = bool(scene.inputs) and any(now and now.value != was.value for was, now in account.field_pairs())
+    grew = account.reacted and sum(1 for _ in scene.after.fields()) > sum(1 for _ in scene.before.fields())
+    if not added and not removed:
+        if edited and any(each.submits for each in scene.inputs):
+            return unclear("the form was emptied, and nothing shows where its values went")
+        if waiting:
+            return unclear("a control was disabled, and nothing followed")
+        return Judgement(Reason.PAGE_CHANGED, "its fields changed") if edited or grew else None
+    sentences = [line for line in added if line.role in ("text", "alert", "status") and not is_content(line)]
+    numeric = {each.difference.line for each in account.own_changes() if each.difference.only_digits}
+    sentences = [line for line in sentences if line not in numeric]
+    taken = stored or account.form_was_taken()
+    if sentences and len(sentences) == len(added) <= 3 and not taken:
+        submits = any(each.submits for each in scene.inputs)
+        refuses = any(line.has_role("alert") or words.NEGATION.search(line.text) for line in sentences)
+        announced = all(line.has_role("status") for line in sentences)
+        if refuses or not (announced or (removed and not submits)):
+            return unclear(f"it shows {quoted(sentences[0].text)}")
+    shown = f"{quoted(str(added[0]))} appeared" if added else f"{quoted(str(removed[0]))} is gone"
+    return Judgement(Reason.PAGE_CHANGED, shown)

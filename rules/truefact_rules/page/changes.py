@@ -1,0 +1,113 @@
+"""Which differences between two readings answer the step, and which were happening anyway."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from truefact_rules.page.causes import Attribution, Cause, Request, proof_wait
+from truefact_rules.page.diff import Diff, compare_frames
+from truefact_rules.page.reading import Frame, Line
+from truefact_rules.page.scene import Scene
+from truefact_rules.page.tones import Tone, tone_of
+
+_DIGITS = re.compile(r"\d+")
+_RENDER_S = 0.5
+_SOCKET_ANSWER_S = 5.0
+
+
+class Difference(Struct, frozen=True):
+    line: Line
+    is_added: bool
+    tone: Tone
+    only_digits: bool
+    """A line on the other side reads the same but for its numbers."""
+    frame: str
+    in_new_document: bool
+
+    @property
+    def is_restless(self) -> bool:
+        touch = self.line.touch
+        return touch is not None and (touch.idle_beats >= 2 or touch.idle_beats + touch.beats >= 3)
+
+    @property
+    def is_direct(self) -> bool:
+        touch = self.line.touch
+        if touch is None or self.in_new_document or (self.only_digits and self.is_restless):
+            return False
+        return touch.direct or (touch.ever_direct and not (self.only_digits and touch.beats >= 2))
+
+
+class Change(Struct, frozen=True):
+    difference: Difference
+    cause: Cause
+    proven_at: float = 0.0
+
+
+def differences(scene: Scene) -> list[Difference]:
+    if scene.before is None or scene.after is None:
+        return []
+    old = {frame.id: frame for frame in scene.before.frames}
+    new = {frame.id: frame for frame in scene.after.frames}
+    values = [field.value for field in scene.before.fields()] + [
+        e.field.value for e in scene.inputs if e.field
+    ]
+    typed = frozenset(" ".join(value.split()) for value in values if len(value.strip()) > 3)
+    # A frame that did not answer is not one that went away.
+    ids = [*new, *(frame for frame in old if frame not in new and scene.after.whole)]
+    return [each for frame in ids for each in _in_frame(frame, old.get(frame), new.get(frame), typed)]
+
+
+def _in_frame(
+    frame: str, before: Frame | None, after: Frame | None, typed: frozenset[str]
+) -> Iterator[Difference]:
+    diff: Diff = compare_frames(before, after)
+    is_new = before is None or after is None or before.document != after.document
+    for lines, others, is_added in (diff.added, diff.removed, True), (diff.removed, diff.added, False):
+        numbered = {(line.role, line.state, _DIGITS.sub("0", line.text)) for line in others}
+        for line in lines:
+            only_digits = (line.role, line.state, _DIGITS.sub("0", line.text)) in numbered
+            tone = tone_of(line, typed) if is_added else Tone.NONE
+            yield Difference(line, is_added, tone, only_digits, frame, is_new)
+
+
+def explain(
+    scene: Scene, found: Sequence[Difference], requests: Sequence[Attribution], *, reacted: bool
+) -> list[Change]:
+    own = [each.request for each in requests if each.is_own]
+    others = [each.request for each in requests if not each.is_own]
+    used = {each.frame for each in scene.inputs} | {each.navigates for each in own}
+    if scene.after and scene.has_new_document:
+        used.add(scene.after.top.id)
+    return [
+        Change(each, Cause.STEP if each.frame in used else Cause.PAGE)
+        if each.in_new_document
+        else _explain(scene, each, own, others, reacted)
+        for each in found
+    ]
+
+
+def _explain(
+    scene: Scene, difference: Difference, own: list[Request], others: list[Request], reacted: bool
+) -> Change:
+    touch, timeline = difference.line.touch, scene.timeline
+    if difference.is_direct:
+        return Change(difference, Cause.STEP)
+    if touch is None or difference.is_restless or timeline.is_too_early(touch.at):
+        return Change(difference, Cause.PAGE)
+    toned = difference.tone is not Tone.NONE and not difference.only_digits
+    answers = any(_answers(touch.at, request) for request in own)
+    follows_a_poll = any(0 <= touch.at - (each.ended or 0) < 0.05 for each in others if each.method != "WS")
+    if not difference.only_digits and not follows_a_poll and (answers or (toned and reacted)):
+        return Change(difference, Cause.STEP)
+    prompt = answers or timeline.is_prompt(touch.at)
+    recurs = touch.beats + (0 if prompt else touch.idle_beats) >= 2
+    if not toned and (recurs or not (prompt or (reacted and not difference.only_digits))):
+        return Change(difference, Cause.PAGE)
+    wait = 0.0 if scene.familiar else proof_wait(touch.at - timeline.since, prompt=prompt)
+    return Change(difference, Cause.UNPROVEN, touch.at + wait)
+
+
+def _answers(time: float, request: Request) -> bool:
+    patience = _SOCKET_ANSWER_S if request.method == "WS" else _RENDER_S
+    return request.began <= time <= (request.ended or time) + patience

@@ -1,0 +1,130 @@
+"""Whether a field took the value that it was given, allowing for input masks."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+from truefact_rules.page.account import Account
+from truefact_rules.page.reading import Action, Field
+from truefact_rules.page.scene import Scene
+from truefact_rules.verdict import Judgement, Reason
+
+_SETS = (
+    "fill",
+    "clear",
+    "selectoption",
+    "select",
+    "selectoptionfromdropdown",
+    "check",
+    "uncheck",
+    "setchecked",
+)
+_TYPES = ("type", "presssequentially", "inserttext")
+_TOGGLES = ("checkbox", "radio")
+_PLAIN_NUMBER = re.compile(r"-?\d{1,12}(?:\.\d+)?")
+_CAPTURED = 2000
+
+
+def method_of(action: Action) -> str:
+    """`select_option` and `selectOption` are one method."""
+    return action.method.replace("_", "").lower()
+
+
+def wanted_value(action: Action) -> str | None:
+    """None when the action sets no value."""
+    method = method_of(action)
+    if method in ("check", "uncheck", "setchecked"):
+        is_on = method == "check" or (method == "setchecked" and action.arguments[:1] != ("false",))
+        return "checked" if is_on else "unchecked"
+    if method == "clear":
+        return ""
+    return action.arguments[0] if method in _SETS + _TYPES and action.arguments else None
+
+
+def holds(field: Field, wanted: str, earlier: str | None = None) -> bool | None:
+    """None when the page made something else of it, which may or may not mean the same."""
+    wanted, value = wanted[:_CAPTURED], field.value
+    if field.secret:
+        return len(value) == len(wanted) or (len(value) > len(wanted) and value != earlier)
+    if wanted == value or wanted.strip() in field.shown:
+        return True
+    if field.type in _TOGGLES:
+        return False
+    if field.type == "select":  # An option may be named by its position, or by a part of its label.
+        named = any(_core(wanted) in _core(shown) for shown in field.shown if _core(wanted))
+        return None if named or value != earlier else False
+    if _PLAIN_NUMBER.fullmatch(wanted) and _PLAIN_NUMBER.fullmatch(value):
+        return Decimal(wanted) == Decimal(value) or (None if _core(wanted) == _core(value) else False)
+    given, kept = _core(wanted), _core(value)
+    if given == kept and (given or not wanted.strip()):
+        return True
+    if value == earlier or not kept or not given or given.startswith(kept):
+        return False
+    return True if given in kept else None
+
+
+def _core(text: str) -> str:
+    """Without the case, spacing and punctuation that masks change."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+def judge_values(account: Account) -> Judgement | None:
+    """For a step that only edited fields. None for any other, or when those fields are gone."""
+    scene = account.scene
+    if scene.before is None or scene.after is None or scene.has_new_document:
+        return None
+    earlier = {field.key: field.value for field in scene.before.fields()}
+    judgements = []
+    for field, wanted in _edits(scene):
+        was = earlier.get(field.key)
+        appends = method_of(scene.action) in _TYPES and not field.secret and field.value != was
+        held = (appends and wanted in field.value) or holds(field, wanted, was)
+        name = f'"{field.label or field.key}"'
+        if held:
+            judgements.append(Judgement(Reason.VALUE_SET, name))
+        elif not field.value and any(wanted.strip(" ,;\n") in line.text for line in account.added()):
+            judgements.append(Judgement(Reason.PAGE_CHANGED, f"the value moved from {name} into the page"))
+        elif held is None:
+            judgements.append(
+                Judgement(Reason.UNCLEAR_CHANGE, f"{name} holds something other than it was given")
+            )
+        else:
+            state = (
+                "is empty"
+                if not field.value
+                else "is as it was"
+                if field.value == was
+                else "holds less or more"
+            )
+            judgements.append(Judgement(Reason.VALUE_NOT_SET, f"{name} {state}"))
+    order = (Reason.VALUE_NOT_SET, Reason.UNCLEAR_CHANGE, Reason.VALUE_SET, Reason.PAGE_CHANGED)
+    return min(judgements, key=lambda each: order.index(each.reason), default=None)
+
+
+def _edits(scene: Scene) -> list[tuple[Field, str]]:
+    """Each edited field as it is now, with what it was given."""
+    assert scene.after is not None
+    if any(each.submits or each.key == "Enter" for each in scene.inputs if not _is_multiline(each.field)):
+        return []
+    wanted = wanted_value(scene.action)
+    target = scene.after.target(scene.action.selector)
+    if wanted is not None and target and target.field:
+        is_spread = len({each.field.id for each in scene.inputs if each.field and each.type == "input"}) > 1
+        if not is_spread:  # A code's digits go into a field each.
+            return [(target.field, wanted)]
+    given: dict[tuple[str, int], Field] = {}
+    for each in scene.inputs:
+        if each.field is None:
+            if each.type == "click" and not any(
+                other.field and other.type == "click" for other in scene.inputs
+            ):
+                return []
+        # A page undoes a toggle while it handles the click, so only the click shows what was meant.
+        elif each.type == ("click" if each.field.type in _TOGGLES else "input"):
+            given[each.frame, each.field.id] = each.field
+    now = {(frame.id, field.id): field for frame in scene.after.frames for field in frame.fields}
+    return [(now[place], field.value) for place, field in given.items() if place in now]
+
+
+def _is_multiline(field: Field | None) -> bool:
+    return field is not None and field.type == "textarea"
