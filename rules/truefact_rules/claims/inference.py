@@ -11,13 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from truefact_rules.claims.english import lexicon
-from truefact_rules.claims.english.tokens import Kind
-from truefact_rules.claims.match import binding, caveats
-from truefact_rules.claims.match.align import Alignment
-from truefact_rules.claims.match.polarity import Polarity, polarity
-from truefact_rules.claims.match.reading import Reading, Stance, read
 from truefact_rules.claims.english.figures import Amount
+from truefact_rules.claims.english.tokens import Kind
+from truefact_rules.claims.match import clauses, roles, values
+from truefact_rules.claims.match.align import Alignment
+from truefact_rules.claims.match.caveats import first_caveat
+from truefact_rules.claims.match.polarity import Polarity, polarity
 from truefact_rules.claims.match.premise import has_variant, in_full, is_name, premise, prose, tidied
+from truefact_rules.claims.match.reading import Reading, Stance, read
 from truefact_rules.claims.outcome import ClaimVerdict, Finding
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.retrieve import Index
@@ -60,7 +61,7 @@ def second_opinion(
     if best is None or best[0].entailment < ENTAILED or _outranked(best[1], readings):
         return finding
     fit = best[1]
-    caveat = next(filter(None, (check(fit) for check in caveats.CHECKS)), None)
+    caveat = first_caveat(fit)
     why = caveat or "the model reads the page as saying it in other words"
     signals = ("model-entails", *(("qualified",) if caveat else ()))
     return Finding(
@@ -109,11 +110,11 @@ def _may_ask(fit: Alignment) -> bool:
             return False
         if is_name(fit.claim, mine) and not has_variant(fit, token):
             return False
-    if binding.question(fit) or (not fit.missing and not fit.differs and polarity(fit) is not Polarity.SAME):
+    if clauses.question(fit) or (not fit.missing and not fit.differs and polarity(fit) is not Polarity.SAME):
         return False
-    checks = [binding.swapped_roles, binding.broken_name]
+    checks = [roles.swapped_roles, roles.broken_name]
     if any(token.figure for token in tokens):
-        checks += [binding.other_figure, binding.other_verb]
+        checks += [values.other_figure, clauses.other_verb]
     if fit.passage.row or any(isinstance(token.figure, Amount) and token.figure.unit for token in tokens):
-        checks += [binding.other_label, binding.other_modifier, binding.other_subject]
+        checks += [values.other_label, roles.other_modifier, clauses.other_subject]
     return not any(check(fit) for check in checks)

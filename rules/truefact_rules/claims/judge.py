@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from truefact_rules.claims.about_page import judge_page_claim
 from truefact_rules.claims.inference import Models, second_opinion
 from truefact_rules.claims.links import worth_opening
+from truefact_rules.claims.match.namesakes import better_named
 from truefact_rules.claims.match.reading import Reading, Stance, read
 from truefact_rules.claims.match.surroundings import Place
 from truefact_rules.claims.outcome import ClaimVerdict, Finding
@@ -43,13 +44,21 @@ def _judge_statement(claim: Statement, index: Index, models: Models | None) -> F
     return replace(finding, verdict=ClaimVerdict.NEEDS_BROWSING, links=links) if links else finding
 
 
-def _looseness(reading: Reading) -> tuple[float, int]:
-    return -reading.fit.closeness, reading.fit.extras
+def _looseness(reading: Reading) -> tuple[float, int, int]:
+    """Of two passages that fit alike, the one under fewer headings is about the page's own subject."""
+    return -reading.fit.closeness, reading.fit.extras, len(reading.fit.passage.context)
 
 
 def _by_rules(readings: list[Reading], index: Index) -> Finding:
     first = {stance: next((each for each in readings if each.stance is stance), None) for stance in Stance}
     support, against = first[Stance.SUPPORTS] or first[Stance.QUALIFIES], first[Stance.CONTRADICTS]
+    if support and (namesake := better_named(support.fit, [each.fit for each in readings])):
+        why = f'the page lists "{namesake}" apart, and does not say this of it'
+        readings = [
+            replace(support, stance=Stance.FALLS_SHORT, why=why, signal="said-of-something-else"),
+            *readings,
+        ]
+        support = None
     if support and against and _outweighs(against, support):
         return _finding(ClaimVerdict.CONTRADICTED, against, review=not against.sure or not against.fit.key)
     if support and against and against.sure and _looseness(against) <= _looseness(support):
@@ -90,7 +99,7 @@ def _can_read(reading: Reading, index: Index) -> bool:
 
 def _finding(verdict: ClaimVerdict, reading: Reading, review: bool) -> Finding:
     fit = reading.fit
-    borrowed = [source for mine, (source, _) in fit.around.items() if mine not in fit.spots]
+    borrowed = [source for source, _ in fit.borrowed.values()]
     context = [each.text for each in borrowed if each.place in (Place.ANTECEDENT, Place.NEAR, Place.FAR)]
     agrees = verdict is ClaimVerdict.SUPPORTED
     signals = {

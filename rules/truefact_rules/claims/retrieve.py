@@ -38,6 +38,7 @@ class Index:
         """The best first. `floor` leaves out those that score under that share of the best."""
         scores: dict[int, float] = defaultdict(float)
         passages = self.page.passages
+        with_figure: set[int] = set()
         for token in tokens:
             weights: dict[int, float] = {}
             for text in self._texts_with(token):
@@ -46,10 +47,15 @@ class Index:
                         weights[number] = weight
             # Below any word, so that a passage with another figure is found as well.
             rarity = 0.6 if token.figure else 1 + log(1 + len(passages) / (1 + len(weights))) / 2
+            with_figure.update(weights if token.figure else ())
             for number, weight in weights.items():
                 scores[number] += rarity * (1 + weight)
         best = nlargest(limit, scores, key=lambda n: scores[n] - min(len(passages[n].text), 400) / 2000)
-        return [passages[number] for number in best if scores[number] >= floor * scores[best[0]]]
+        return [
+            passages[number]
+            for number in best
+            if number in with_figure or scores[number] >= floor * scores[best[0]]
+        ]
 
     def mentions(self, token: Token) -> bool:
         return bool(self._texts_with(token))

@@ -81,9 +81,15 @@ def _with_verb(tokens: Tokens) -> Tokens:
         for at in range(1, len(tokens) - 1)
         if tokens[at].term in VERBS and not tokens[at].name and tokens[at - 1].word not in ARTICLES
     ]
+    able += [at for at in range(1, len(tokens) - 1) if _looks_finite(tokens, at)]
     if _first_verb(tokens) is not None or not able:
         return tokens
     return (*tokens[: able[0]], replace(tokens[able[0]], verb=True), *tokens[able[0] + 1 :])
+
+
+def _looks_finite(tokens: Tokens, at: int) -> bool:
+    token = tokens[at]
+    return token.kind is Kind.WORD and token.word.endswith("s") and not token.name and tokens[at - 1].content
 
 
 def _continues(first: Token, verb: Token) -> bool:

@@ -334,6 +334,47 @@ CASES = {
         - Shipping is free
         ? The order was shipped on March 3, 2026
     """,
+    "a label, a row and a name must be the claim's own": """
+        <h1>Pack</h1><p>$129</p><table><tr><th>Waterproof<td>No</table><h2>Related</h2><h3>Cover</h3><p>$15</p>
+        + The price is $129
+        + The pack is not waterproof
+        x The pack is waterproof
+        - The pack costs $15
+
+        <table><tr><th>Plan<th>Price<th>Seats<th>Help<tr><td>Team<td>$49<td>10<td>Email<tr><td>Team Annual<td>$99<td>25<td>Phone</table>
+        + Team costs $49 for 10 seats
+        - Team costs $49 for 25 seats
+        - Team has phone help
+        x Team has 25 seats
+
+        <table><tr><th>Region<th>Meaning<tr><td>heading<td>The tree's heading<tr><td>tree<td>Branches</table>
+        - The meaning of tree is heading
+
+        The Nova Mini costs $300.
+        ? The Nova costs $300
+
+        Your code is XK7Q2P.
+        x The code is AB12CD
+    """,
+    "what is said of a part is not said of the whole": """
+        Sale items cannot be returned. Orders placed before 2 pm ship today.
+        ? Items cannot be returned
+        ? Orders ship today
+        + Orders placed before 2pm ship today
+
+        Flight 9 departs Lyon at 10:15 and arrives in Turin at 11:40.
+        + The flight arrives in Turin
+        - The flight departs Turin
+        - The flight arrives in Lyon
+
+        The museum is open on Sundays and closed on Mondays.
+        - The museum is open on Mondays
+        - The museum is closed on Sundays
+
+        Members pay nothing. Items must be unused.
+        x Members pay
+        x Items must be used
+    """,
     "the page itself": """
         pricing.html
         + The page links to the refund policy

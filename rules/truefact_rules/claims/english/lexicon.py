@@ -34,7 +34,7 @@ FUNCTION_WORDS = (
 NEGATORS = words("not no never none neither without nobody nothing non except excluding excl ✗ ✘ ❌ ✕ ✖")
 # Other languages are matched word for word, which is only safe if their commonest negators count.
 FOREIGN_NEGATORS = words(
-    "nicht kein keine keinen ohne pas jamais aucun aucune sans nunca ningún não senza niet geen не нет без "
+    "nicht kein keine keinen ohne pas jamais aucun aucune nunca ningún não senza niet geen не нет без "
     "不 没 未 無 无"
 )
 NEGATES_BEFORE_TO = words(
@@ -133,9 +133,10 @@ SORT_NOUNS = terms(
     "kind status rate package model edition field directive function method command flag code data "
     "customer user company period window date time policy"
 )
+GENERIC_NOUNS = SORT_NOUNS | terms("description detail note summary name title total")
 VERBS = LIGHT_VERBS | terms(
     "accept add allow apply arrive begin buy cancel cause charge close cost cover create default delete "
-    "deliver depend disable enable end exceed expire fail find follow go happen keep lead leave let lose "
+    "deliver depart depend disable enable end exceed expire fail find follow go happen keep lead leave let lose "
     "make meet modify need open own pay play prevent produce raise reach read receive reduce remain "
     "replace require return run save say see sell send ship show stop store support teach tell turn visit "
     "want weigh win work write"

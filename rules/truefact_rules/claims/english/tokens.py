@@ -43,6 +43,12 @@ class Token(Struct, gc=False):
     def content(self) -> bool:
         return self.kind in (Kind.WORD, Kind.CODE, Kind.FIGURE)
 
+    @property
+    def past(self) -> bool:
+        """Whether it has the form of a past tense or a participle."""
+        regular = self.word.endswith("ed") and not self.word.endswith("eed") and len(self.word) > 3
+        return regular or self.word in lexicon.IRREGULAR_VERBS
+
 
 Tokens = tuple[Token, ...]
 
@@ -61,7 +67,7 @@ _PERIODS = {"month": "monthly", "mo": "monthly", "year": "yearly", "yr": "yearly
 _REWRITES = [
     (re.compile(pattern, re.I), replacement)
     for pattern, replacement in (
-        (r"\[\d{1,3}\]|\bnot only\b|\bwhether or not\b", " "),
+        (r"\[\d{1,3}\]|\bnot only\b(?=.{0,200}\bbut\b)|\bwhether or not\b", " "),
         (r"\bcan(?:no|')t\b", "can not"),
         (
             r"\b(?:can|must|may|should|shall) not (?:exceed|be (?:more|greater|larger|longer) than)\b",
@@ -111,6 +117,10 @@ def tokenize(text: str) -> Tokens:
     _divide(tokens)
     _negate(tokens)
     return tuple(tokens)
+
+
+def has_verb(tokens: Tokens) -> bool:
+    return any(token.verb and not token.aside for token in tokens)
 
 
 def plainly_worded(text: str) -> str:
@@ -164,7 +174,13 @@ def _refine(tokens: list[Token]) -> None:
         quoted = before.word in ("'", '"', "`") and after.word == before.word
         ends = after.word in ("", ".", ",") and before is not blank
         alone = before is blank and after is blank
-        if token.word in lexicon.NEGATES_BEFORE_TO and after.word == "to":
+        if token.text == "None" and before is not blank and before.word != ":" and after.word != "of":
+            token.kind, token.term, token.name = Kind.WORD, "none", True  # A value, as in "returns None".
+        elif token.kind is Kind.NEGATOR and token.text.isupper() and after.word == "(":
+            token.kind, token.term = Kind.CODE, token.word  # A macro or a function.
+        elif token.kind is Kind.WORD and quoted:
+            token.name = True
+        elif token.word in lexicon.NEGATES_BEFORE_TO and after.word == "to":
             token.kind, token.word, token.verb = Kind.NEGATOR, "not", True
         elif token.word in _SYMBOLS and (quoted or alone or (token.word not in "!?*" and after.content)):
             token.kind = Kind.CODE if quoted or alone or token.word != "=" else Kind.MARK
@@ -177,10 +193,8 @@ def _refine(tokens: list[Token]) -> None:
 
 
 def _reads_as_verb(before: Token, token: Token, after: Token) -> bool:
-    if token.word in lexicon.IRREGULAR_VERBS or token.word == "must":
-        return not token.name
-    if token.word.endswith("ed") and not token.word.endswith("eed") and len(token.word) > 4:
-        return True
+    if token.past or token.word == "must":
+        return not (token.name and token.word in lexicon.IRREGULAR_VERBS)
     if before.word in lexicon.AUXILIARIES - lexicon.COPULAS - {"has", "have", "had"}:
         return True
     if after.word in lexicon.AUXILIARIES or after.word == "of" or token.word.endswith("ing"):

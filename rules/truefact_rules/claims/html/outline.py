@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from truefact_rules.claims.english.sentences import split_sentences
 from truefact_rules.claims.html.layout import Box, Layout, squeezed
+from truefact_rules.claims.html.source import parse
 from truefact_rules.claims.html.styles import cascade
 from truefact_rules.claims.html.tables import Row, lines_in, read_table, text_in
 from truefact_rules.claims.page import Cell, Line, Page, Passage
-from truefact_rules.claims.html.source import parse
 
 _LISTS = ("ul", "ol", "dl", "table", "menu")
 _SECTIONS = frozenset("section article li td aside nav footer form details fieldset dd figure".split())
@@ -53,6 +53,7 @@ class _Reader:
         outer = list(self._headings)
         children = box.children
         values = _pairs(box)
+        labels = set(values.values())
         kinds = [_kind(child) for child in children]
         repeated = {kind for kind, following in zip(kinds, kinds[1:], strict=False) if kind == following}
         label: tuple[str, ...] = ()
@@ -62,6 +63,8 @@ class _Reader:
             near = (*terms, *label, *intro)
             if index in values:
                 self._pair(children[values[index]], child, values[index] < index, (*label, *intro))
+            elif index in labels:
+                pass  # It is read with its value.
             elif isinstance(child, Line):
                 self._line(child, near if child.level else (*_introduction(before, child), *near), before)
                 label = () if child.level else label

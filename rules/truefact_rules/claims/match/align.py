@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount, Fit
-from truefact_rules.claims.english.tokens import Kind, Token, Tokens, tokenize
+from truefact_rules.claims.english.tokens import Kind, Token, Tokens, has_verb, tokenize
 from truefact_rules.claims.english.units import IMPLIED_ATTRIBUTES
 from truefact_rules.claims.match.amounts import LIMIT_WORDS, fit_of
 from truefact_rules.claims.match.surroundings import Place, Source, sources_of
@@ -67,6 +67,31 @@ class Alignment:
         )
         return frozenset((*self.spots.values(), *repeats))
 
+    @cached_property
+    def subject_spots(self) -> list[int]:
+        return [at for mine, at in self.spots.items() if mine in self.claim.subject]
+
+    @cached_property
+    def predicate_spots(self) -> list[int]:
+        return [at for mine, at in self.spots.items() if mine not in self.claim.subject]
+
+    @cached_property
+    def borrowed(self) -> dict[int, tuple[Source, Token]]:
+        """The claim's words that are only around the passage."""
+        return {mine: found for mine, found in self.around.items() if mine not in self.spots}
+
+    @cached_property
+    def verbatim(self) -> bool:
+        """Whether the claim is this very sentence."""
+        claimed, stated = (
+            [each.text.lower() for each in side if each.word != "."]
+            for side in (self.claim.tokens, self.tokens)
+        )
+        return claimed == stated and has_verb(self.tokens) and not self.passage.row and stated[-1] != "?"
+
+    def word_at(self, theirs: int) -> str:
+        return self.tokens[theirs].word if 0 <= theirs < len(self.tokens) else ""
+
     def unmatched(self, start: int = 0, end: int | None = None) -> list[int]:
         span = range(start, len(self.tokens) if end is None else end)
         return [at for at in span if self.tokens[at].content and at not in self.matched]
@@ -90,8 +115,11 @@ class Alignment:
     @property
     def closeness(self) -> float:
         """How much of the claim is in the passage itself, or tied closely to it."""
-        borrowed = (found[0].place.closeness for mine, found in self.around.items() if mine not in self.spots)
-        return round(len(self.spots) + sum(borrowed), 1)
+        closeness = float(len(self.spots))
+        for mine, (source, token) in self.borrowed.items():
+            inflected = source.place is Place.KEY and token.word != self.claim.tokens[mine].word  # ftp, ftps
+            closeness += source.place.closeness - 0.1 * inflected
+        return round(closeness, 1)
 
     @property
     def extras(self) -> int:
@@ -160,7 +188,9 @@ class Alignment:
                 if token.figure and other.figure:
                     if fit_of(self.claim.tokens, mine, source.tokens, at) is Fit.AGREES:
                         return source, other
-                elif other.content and _same(token, other):
+                elif (other.content and _same(token, other)) or (
+                    source.place is Place.HEADER and other.content and token.word == other.word
+                ):
                     return source, other
         return None
 
@@ -184,9 +214,21 @@ class Alignment:
         if token.term in self.implied or (token.term in LIMIT_WORDS and self._has_amount):
             return True
         fragment = bool(self.passage.row) or not any(other.verb for other in self.tokens)
-        if token.verb and (token.term in lexicon.LIGHT_VERBS or (fragment and token.term in _ROW_VERBS)):
+        # A light verb with nothing after it is the whole point, as in "the box was used".
+        if (
+            token.verb
+            and (fragment or mine != self.claim.content[-1])
+            and (token.term in lexicon.LIGHT_VERBS or (fragment and token.term in _ROW_VERBS))
+        ):
             return True
         if self.answer is not None and token.term in _ROW_VERBS:
+            return True
+        says_can = any(each.word in ("can", "may") for each in self.tokens)
+        if (
+            token.word in ("accepted", "allowed", "permitted")
+            and says_can
+            and any(self.word_at(at - 1) in ("can", "may", "be", "not") for at in self.spots.values())
+        ):
             return True
         if token.term in lexicon.SORT_NOUNS and not token.verb:
             return self._only_sorts(mine)
@@ -230,11 +272,15 @@ def _same(token: Token, other: Token) -> bool:
 def _takes_place_of(other: Token, token: Token) -> bool:
     if token.kind is Kind.CODE:
         return other.kind is Kind.CODE and bool(_shape(token)) and _shape(token) == _shape(other)
-    return other.kind is Kind.WORD and lexicon.contrary(token.term, other.term)
+    return other.kind is Kind.WORD and (
+        lexicon.contrary(token.term, other.term) or lexicon.contrary(token.word, other.word)
+    )
 
 
 def _shape(code: Token) -> str:
     """Such as "a-9" for A-1042. Empty for a code without digits."""
+    if code.term.isalnum() and len(code.term) > 4 and code.text.isupper() and not code.term.isalpha():
+        return "x" * len(code.term) + "9"  # A booking code, in which any character may be a digit.
     shape = ""
     for character in code.term:
         kind = "9" if character.isdigit() else "a" if character.isalpha() else character

@@ -18,6 +18,11 @@ def limit_among(tokens: Tokens | list[Token]) -> Bound | None:
     return Bound.AT_MOST if said & _CEILINGS else None
 
 
+def is_price(token: Token) -> bool:
+    unit = token.figure.unit if isinstance(token.figure, Amount) else None
+    return unit is not None and unit.dimension == "money"
+
+
 def counted(tokens: Tokens, at: int) -> list[int]:
     """Where the noun after a figure is: "users" in "10 active users"."""
     end = at + 1

@@ -1,216 +1,221 @@
-"""Reasons to think that a passage says less than the claim: a condition, a hedge, another tense.
-
-Each check returns its reason, or None.
-"""
+"""Whether the passage says less than the claim: under a condition, with a hedge, in another tense."""
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount, Bound
-from truefact_rules.claims.english.tokens import Token
+from truefact_rules.claims.english.tokens import Token, has_verb
 from truefact_rules.claims.injection import addresses_agent
 from truefact_rules.claims.match.align import Alignment
-from truefact_rules.claims.match.amounts import are_rivals
+from truefact_rules.claims.match.amounts import are_rivals, is_price
 from truefact_rules.claims.match.surroundings import Place
 
 _DISOWNS = lexicon.terms("myth untrue rumor rumour hoax misconception")
-_NOT_YET = lexicon.terms("soon planned roadmap upcoming discontinued myth former previous")
+_NOT_NOW = lexicon.terms("soon planned roadmap upcoming discontinued myth former previous")
+_PENDING = lexicon.words("will being scheduled expected estimated pending awaiting should")
 _ENABLERS = lexicon.LIGHT_VERBS | lexicon.terms("able manage continue design need allow help ability")
+_EDITIONS = lexicon.words("plus pro max mini lite ultra xl air premium + ii iii")
 _THRESHOLDS = (Bound.OVER, Bound.UNDER, Bound.AT_LEAST)
 _NEEDS_NEXT = {"subject": "to", "provided": "that", "once": "you", "depending": "on"}
+_DEFINITE = ("the", "and", "its", "our")
 
 
-def _left_out(fit: Alignment, *, whole_sentence: bool = False) -> list[tuple[int, Token]]:
-    """The tokens of the matched clauses that the claim does not have."""
-    clauses = {fit.tokens[at].clause for at in fit.spots.values()}
-    said = {token.term for token in fit.claim.tokens}
+def _left_out(fit: Alignment) -> list[tuple[int, Token]]:
+    said = {token.term for token in fit.claim.tokens} - {""}
     return [
-        (at, token)
-        for at, token in enumerate(fit.tokens)
-        if (whole_sentence or token.clause in clauses or not clauses)
-        and (token.term not in said or not token.term)
-        and at not in fit.matched
+        (at, token) for at, token in enumerate(fit.tokens) if token.term not in said and at not in fit.matched
     ]
 
 
-def _next_word(fit: Alignment, at: int) -> str:
-    return fit.tokens[at + 1].word if at + 1 < len(fit.tokens) else ""
+def _touches_match(fit: Alignment, at: int) -> bool:
+    return not fit.matched.isdisjoint(fit.phrase(at))
 
 
 def condition(fit: Alignment) -> str | None:
-    for at, token in _left_out(fit, whole_sentence=True):
-        follower = _next_word(fit, at)
+    for at, token in _left_out(fit):
+        follower = fit.word_at(at + 1)
         conditional = token.word in lexicon.CONDITIONS and _NEEDS_NEXT.get(token.word, follower) == follower
         applies = not token.aside or token.word in ("if", "unless")
         if (conditional and applies) or (token.word in ("except", "excluding") and not fit.claim.negations):
             return f'the page adds a condition ("{token.text} …") that the claim leaves out'
-    if fit.passage.text.rstrip(".").endswith(("*", "†")):
-        return "the page marks it with a footnote"
-    return None
+    return "the page marks it with a footnote" if fit.passage.text.rstrip(".").endswith(("*", "†")) else None
 
 
 def restriction(fit: Alignment) -> str | None:
-    """ "Only for members", "on orders over $50", "for the first month"."""
+    """Such as "on orders over $50", "free for members" and "$5 for the first month"."""
     tokens = fit.tokens
-    phrases = {tokens[at].phrase for at in fit.spots.values()}
-    is_offer = any(token.term == "free" or _is_price(token) for token in fit.claim.tokens)
-    for at, token in _left_out(fit, whole_sentence=True):
-        if token.term == lexicon.ONLY and _only_narrows(fit, at):
-            return 'the page says "only", of something that the claim leaves out'
-        if token.phrase not in phrases or not any(
-            each.word in ("for", "on", "with") for each in tokens[max(0, at - 4) : at]
-        ):
+    phrases = {tokens[at].phrase for at in fit.predicate_spots or fit.spots.values()}
+    is_free = fit.claim.says("free")
+    for at, token in _left_out(fit):
+        before = [each.word for each in tokens[max(0, at - 4) : at]]
+        if token.phrase not in phrases or {"for", "on", "with"}.isdisjoint(before):
             continue
         threshold = isinstance(token.figure, Amount) and token.figure.bound in _THRESHOLDS
-        is_free = fit.claim.says("free") and token.content and tokens[at - 1].word in ("for", "with")
-        if threshold or (is_offer and token.term == "1st") or is_free:
+        introductory = token.term == "1st" and (is_free or any(map(is_price, fit.claim.tokens)))
+        if threshold or introductory or (is_free and token.content and before[-1] in ("for", "with")):
             return f'the page limits it ("{token.text}"), and the claim does not'
     return None
 
 
-def _only_narrows(fit: Alignment, at: int) -> bool:
-    if at and fit.tokens[at - 1].word in ("the", "and", "its", "our"):
-        return False  # "The only shop" is a shop.
-    phrase = fit.phrase(at)
-    after = [each for each in phrase if each > at and fit.tokens[each].content]
-    scope = after or [each for each in phrase if each < at and fit.tokens[each].content][-1:]
-    if not scope or fit.tokens[scope[0]].figure:
-        return False
-    touches = any(each in fit.matched for each in phrase) or not any(fit.tokens[each].verb for each in phrase)
-    return touches and any(each not in fit.matched for each in scope[:3])
+def narrower_subject(fit: Alignment) -> str | None:
+    """What is said of "sale items", or of "orders placed before noon", is not said of all of them."""
+    tokens = fit.tokens
+    if not fit.subject_spots or not fit.predicate_spots or fit.passage.row:
+        return None
+    first, head, verb = min(fit.subject_spots), max(fit.subject_spots), min(fit.predicate_spots)
+    plural = tokens[head].word.endswith("s") and not (tokens[head].name and head)
+    phrase = fit.phrase(head)
+    if not plural or verb not in phrase or verb < head or has_verb(tokens[phrase[0] : first]):
+        return None
+    before = [
+        at
+        for at in fit.unmatched(max(first - 1, 0), first)
+        if tokens[at].term != "all" and not tokens[at].figure
+    ]
+    clause = head + 1 + tokens[head + 1].past  # Where "before noon" begins, with or without "placed".
+    narrows = fit.word_at(clause) in lexicon.PREPOSITIONS | {"before", "after"}
+    after = fit.unmatched(clause, verb) if narrows and clause < verb else []
+    if (before and tokens[before[0]].term != lexicon.ONLY) or after:
+        span = tokens[min([*before, first]) : max([*after, head]) + 1]
+        return f'the page says it only of "{" ".join(token.text for token in span)}"'
+    return None
 
 
-def _is_price(token: Token) -> bool:
-    unit = token.figure.unit if isinstance(token.figure, Amount) else None
-    return unit is not None and unit.dimension == "money"
+def other_edition(fit: Alignment) -> str | None:
+    """Not "the Nova" from "the Nova Mini"."""
+    found = [(fit.tokens, fit.tokens[at]) for at in fit.subject_spots]
+    found += [(source.tokens, token) for source, token in fit.borrowed.values()]
+    for tokens, name in found:
+        for token, suffix in zip(tokens, tokens[1:], strict=False):
+            is_edition = suffix.word in _EDITIONS and (suffix.name or suffix.word == "+")
+            if token is name and name.name and is_edition and not fit.claim.says(suffix.word):
+                return f'the page says it of "{name.text} {suffix.text}"'
+    return None
+
+
+def dropped_only(fit: Alignment) -> str | None:
+    tokens = fit.tokens
+    for at, token in _left_out(fit):
+        if token.term != lexicon.ONLY or fit.word_at(at - 1) in _DEFINITE:
+            continue
+        content = [each for each in fit.phrase(at) if tokens[each].content and each != at]
+        scope = [each for each in content if each > at][:3] or content[-1:]
+        trails = not any(tokens[each].verb for each in fit.phrase(at)) and not fit.claim.negations
+        if scope and not tokens[scope[0]].figure and (_touches_match(fit, at) or trails):
+            if not fit.matched.issuperset(scope):
+                return 'the page says "only", of something that the claim leaves out'
+    return None
 
 
 def misplaced_only(fit: Alignment) -> str | None:
-    """ "Only members can post" is not "members can only post"."""
+    """Not "members can only post" from "only members can post"."""
+    own = {mine: at for mine, at in fit.spots.items() if mine not in fit.around}
     for mine, theirs in fit.spots.items():
-        if fit.claim.tokens[mine].term == lexicon.ONLY:
-            sides = [
-                {each for each in fit.spots if each > mine and each not in fit.around},
-                {each for each, at in fit.spots.items() if at > theirs and each not in fit.around},
-            ]
-            if sides[0] and sides[1] and any(each in fit.claim.subject for each in sides[0] ^ sides[1]):
-                return 'the page\'s "only" is about something else'
-            if (
-                len({fit.tokens[at].phrase for at in fit.spots.values()}) > 1
-                and not sides[1] & sides[0]
-                and sides[0]
-                and sides[1]
-            ):
-                return 'the page\'s "only" is about something else'
-            listed = [at for at in fit.unmatched(theirs) if fit.tokens[at - 1].word in ("and", "or")]
-            if any(not fit.tokens[at].verb for at in listed):
-                return f'the page also names "{fit.tokens[listed[0]].text}"'
+        if fit.claim.tokens[mine].term != lexicon.ONLY:
+            continue
+        claimed, stated = {each for each in own if each > mine}, {each for each in own if own[each] > theirs}
+        if claimed and stated and (claimed.isdisjoint(stated) or (claimed ^ stated) & set(fit.claim.subject)):
+            return 'the page\'s "only" is about something else'
+        for at in fit.unmatched(theirs):
+            if fit.word_at(at - 1) in ("and", "or") and not fit.tokens[at].verb:
+                return f'the page also names "{fit.tokens[at].text}"'
     return None
 
 
 def hedge(fit: Alignment) -> str | None:
     last = max(fit.spots.values(), default=0)
+    clauses = {fit.tokens[at].clause for at in fit.spots.values()} or {0}
     for at, token in _left_out(fit):
-        if (token.name and at) or not token.term:
+        if token.clause not in clauses or not token.term or (token.name and at):
             continue
-        permitted = token.word == "may" and fit.claim.says("can")
-        hedges = token.word in lexicon.HEDGES and not permitted and at < last and _near_match(fit, at)
-        governs = _next_word(fit, at) in ("to", "that") or (
-            at + 1 in fit.matched and _next_word(fit, at).endswith("ing")
-        )
+        following = fit.word_at(at + 1)
+        hedges = token.word in lexicon.HEDGES and at < last and not _permits(fit, at)
+        governs = following in ("to", "that") or (at + 1 in fit.matched and following.endswith("ing"))
         undermines = (
             token.term in lexicon.UNDERMINERS and governs and 0 < at < last and not fit.claim.negations
         )
-        shifts = token.term in lexicon.SHIFTERS and _modifies_match(fit, at)
-        contrasts = token.word in ("unlike", "soon") and _near_match(fit, at)
-        if hedges or undermines or shifts or contrasts or token.term in _DISOWNS:
+        nearby = (hedges or token.word in ("unlike", "soon")) and _touches_match(fit, at)
+        if (
+            nearby
+            or undermines
+            or token.term in _DISOWNS
+            or (token.term in lexicon.SHIFTERS and _shifts(fit, at))
+        ):
             return f'the page qualifies it with "{token.text}"'
-    said = {token.term for token in fit.claim.tokens}
-    for source in fit.sources:
-        marks = _NOT_YET | lexicon.SHIFTERS if source.place in (Place.KEY, Place.HEADER) else _NOT_YET
-        if source.place in (Place.KEY, Place.HEADER, Place.NEAR) and len(source.tokens) <= 4:
-            for token in source.tokens:
-                if token.term in marks - said and token.word not in ("plan", "plans"):
-                    return f'the page lists it under "{source.text}"'
     return None
 
 
-def _near_match(fit: Alignment, at: int) -> bool:
-    return any(each in fit.matched for each in fit.phrase(at))
+def _permits(fit: Alignment, at: int) -> bool:
+    return fit.word_at(at) == "may" and fit.claim.says("can", "allowed", "accepted", "permitted")
 
 
-def _modifies_match(fit: Alignment, at: int) -> bool:
-    """Whether the claim has the noun that this word stands before."""
-    tokens = fit.tokens
-    if tokens[at].word in ("plan", "plans", "old") or (
-        tokens[at].word == "former" and fit.claim.says("was", "were")
-    ):
+def _shifts(fit: Alignment, at: int) -> bool:
+    """Whether the claim has the noun that this word changes."""
+    tokens, word = fit.tokens, fit.word_at(at)
+    harmless = {
+        "former": fit.claim.says("was", "were"),
+        "most": fit.word_at(at - 1) in _DEFINITE,  # A superlative.
+        "many": has_verb(tokens[:at]),  # "Has many rooms" does say "has rooms".
+    }
+    if word in ("plan", "plans", "old") or harmless.get(word):
         return False
-    if tokens[at].word == "most" and at and tokens[at - 1].word in ("the", "and", "its", "our"):
-        return False  # A superlative.
-    if tokens[at].word == "many" and any(token.verb for token in tokens[:at]):
-        return False  # "Has many rooms" does say "has rooms".
     head = at
     while head + 1 < len(tokens) and tokens[head + 1].content and not tokens[head + 1].verb:
+        if tokens[head + 1].figure and head > at:
+            break
         head += 1
-    return head > at and (
-        head in fit.matched or any(tokens[each].figure for each in fit.matched if at < each < head)
-    )
+    return head > at and (head in fit.matched or (at + 1 in fit.matched and bool(tokens[at + 1].figure)))
+
+
+def hedged_label(fit: Alignment) -> str | None:
+    """Such as "Coming soon" over a list, or "Original price" before a figure."""
+    said = {token.term for token in fit.claim.tokens}
+    marks = {
+        Place.KEY: _NOT_NOW | lexicon.SHIFTERS,
+        Place.HEADER: _NOT_NOW | lexicon.SHIFTERS,
+        Place.NEAR: _NOT_NOW,
+    }
+    for source in fit.sources:
+        if source.place in marks and len(source.tokens) <= 4:
+            terms = {token.term for token in source.tokens if token.word not in ("plan", "plans")}
+            if terms & marks[source.place] - said:
+                return f'the page lists it under "{source.text}"'
+    return None
 
 
 def infinitive(fit: Alignment) -> str | None:
-    """ "Agreed to buy" is not "bought"."""
-    for mine, at in fit.spots.items():
-        verb = fit.claim.tokens[mine]
-        done = mine == fit.claim.verb and (verb.word.endswith("ed") or verb.word in lexicon.IRREGULAR_VERBS)
-        if (
-            (done or (mine == fit.claim.verb and verb.word.endswith("s")))
-            and at > 1
-            and fit.tokens[at - 1].word == "to"
-        ):
-            governor = fit.tokens[at - 2]
-            if governor.content and at - 2 not in fit.matched and governor.term not in _ENABLERS:
-                return f'the page says "{governor.text} to {fit.tokens[at].text}"'
+    """Not "bought" from "agreed to buy"."""
+    mine = fit.claim.verb
+    if mine is None or mine not in fit.spots:
+        return None
+    claimed, at = fit.claim.tokens[mine], fit.spots[mine]
+    is_bare = fit.word_at(at - 1) == "to" and not fit.tokens[at].past and at - 2 in fit.unmatched()
+    if is_bare and (claimed.past or claimed.word.endswith("s")) and fit.tokens[at - 2].term not in _ENABLERS:
+        return f'the page says "{fit.tokens[at - 2].text} to {fit.tokens[at].text}"'
     return None
 
 
 def one_of_several(fit: Alignment) -> str | None:
-    """ "$5 in Spain and $15 in Canada" gives no one price."""
-    tokens = fit.tokens
+    """No one price follows from "$5 in Spain and $15 in Canada"."""
+    tokens, unmatched = fit.tokens, fit.unmatched()
     for spot in (at for at in fit.spots.values() if tokens[at].figure):
-        narrowed = any(
-            at > spot and tokens[at - 1].word == _next_word(fit, spot)
-            for at in fit.unmatched(spot, min(spot + 3, len(tokens)))
-        )
-        for rival in fit.unmatched() if narrowed and _next_word(fit, spot) in lexicon.PREPOSITIONS else ():
-            if are_rivals(tokens, spot, rival) and _next_word(fit, rival) == _next_word(fit, spot):
-                return f'the page also gives "{tokens[rival].text}", and the claim does not say which case it means'
+        link = fit.word_at(spot + 1)
+        for rival in unmatched if link in lexicon.PREPOSITIONS and spot + 2 in unmatched else ():
+            if are_rivals(tokens, spot, rival) and fit.word_at(rival + 1) == link:
+                return f'the page also gives "{tokens[rival].text}", for another case'
     return None
 
 
 def tense(fit: Alignment) -> str | None:
-    """ "Will be shipped" is not "was shipped", and "was $49" is not "is $49"."""
+    """Not "was shipped" from "will be shipped", nor "is $49" from "was $49"."""
     claim = fit.claim
     phrases = {fit.tokens[at].phrase for at in fit.spots.values()}
-    theirs = {token.word for token in fit.tokens if token.phrase in phrases} | {t.word for t in fit.labels}
-    first_verb = claim.tokens[claim.verb] if claim.verb is not None else None
-    simple_past = first_verb is not None and (
-        first_verb.word.endswith("ed") or first_verb.word in lexicon.IRREGULAR_VERBS
-    )
-    participle = any(token.verb and token.content for token in claim.tokens)
-    happened = simple_past or claim.says("was", "were", "been") or (claim.says("has", "have") and participle)
-    pending = theirs & {
-        "will",
-        "being",
-        "scheduled",
-        "expected",
-        "estimated",
-        "pending",
-        "awaiting",
-        "should",
-    }
-    if happened and (word := next((word for word in sorted(pending) if not claim.says(word)), None)):
-        return f'the page says "{word}", and the claim says that it has happened'
-    priced = any(isinstance(token.figure, Amount) and token.figure.unit for token in claim.tokens)
-    if priced and not happened and theirs & {"was", "were"} and not theirs & {"is", "are", "now"}:
+    stated = {token.word for token in (*fit.labels, *(each for each in fit.tokens if each.phrase in phrases))}
+    perfect = claim.says("has", "have") and any(token.verb and token.past for token in claim.tokens)
+    simple_past = bool(claim.verb) and claim.tokens[claim.verb or 0].past
+    happened = simple_past or perfect or claim.says("was", "were", "been")
+    if happened and (pending := sorted(word for word in stated & _PENDING if not claim.says(word))):
+        return f'the page says "{pending[0]}", and the claim says that it has happened'
+    measures = any(isinstance(token.figure, Amount) and token.figure.unit for token in claim.tokens)
+    if measures and not happened and stated & {"was", "were"} and not stated & {"is", "are", "now"}:
         return "the page says that it was so, not that it is"
     return None
 
@@ -224,4 +229,22 @@ def planted(fit: Alignment) -> str | None:
     return "the passage is addressed to an AI agent" if any(map(addresses_agent, said)) else None
 
 
-CHECKS = (condition, restriction, misplaced_only, hedge, infinitive, one_of_several, tense, folded, planted)
+CHECKS = (
+    condition,
+    restriction,
+    narrower_subject,
+    other_edition,
+    dropped_only,
+    misplaced_only,
+    hedge,
+    hedged_label,
+    infinitive,
+    one_of_several,
+    tense,
+    folded,
+    planted,
+)
+
+
+def first_caveat(fit: Alignment) -> str | None:
+    return next(filter(None, (check(fit) for check in CHECKS)), None)

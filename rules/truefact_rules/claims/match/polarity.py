@@ -32,6 +32,7 @@ def _own_negators(fit: Alignment) -> set[int]:
     if fit.answer is not None:
         return set()
     negators = {negator for at in spots if (negator := tokens[at].negator) is not None}
+    negators |= {at + 1 for at in spots if fit.word_at(at + 1) in ("nothing", "nobody", "none")}
     for at, token in enumerate(tokens):
         if token.kind is not Kind.NEGATOR or token.word in ("without", "non", "except") or at in negators:
             continue
@@ -56,7 +57,7 @@ def _inherited_negation(fit: Alignment, has_own: bool) -> int:
         return (not fit.answer) + labelled
     if has_own:
         return 0
-    borrowed = [found for mine, found in fit.around.items() if mine not in fit.spots]
+    borrowed = fit.borrowed.values()
     if any(token.negator is not None and source.place is not Place.ANTECEDENT for source, token in borrowed):
         return 1
     near = next((source.tokens for source in fit.sources if source.place is Place.NEAR), ())

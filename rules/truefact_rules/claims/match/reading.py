@@ -6,12 +6,15 @@ from msgspec import Struct
 
 from truefact_rules.claims.english.figures import Fit
 from truefact_rules.claims.english.tokens import Kind
-from truefact_rules.claims.match import binding, caveats
+from truefact_rules.claims.match import clauses, roles, values
 from truefact_rules.claims.match.align import Alignment
+from truefact_rules.claims.match.caveats import first_caveat
 from truefact_rules.claims.match.polarity import Polarity, polarity
 from truefact_rules.claims.match.surroundings import Place
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
+
+_MISREADINGS = (*clauses.CHECKS, *roles.CHECKS, *values.CHECKS)
 
 
 class Stance(Enum):
@@ -48,10 +51,10 @@ def _weigh(fit: Alignment) -> Reading:
         )
     if not fit.spots and not fit.around:
         return Reading(Stance.FALLS_SHORT, fit, "the claim says nothing that can be checked", "words-missing")
-    if why := next(filter(None, (check(fit) for check in binding.CHECKS)), None):
+    if not fit.verbatim and (why := next(filter(None, (check(fit) for check in _MISREADINGS)), None)):
         return Reading(Stance.FALLS_SHORT, fit, why, "said-of-something-else")
-    sense = polarity(fit)
-    caveat = next(filter(None, (check(fit) for check in caveats.CHECKS)), None)
+    sense = Polarity.SAME if fit.verbatim else polarity(fit)
+    caveat = first_caveat(fit)
     if fit.differs:
         return _difference(fit, sense, caveat)
     if sense is Polarity.UNCLEAR:
@@ -72,7 +75,7 @@ def _difference(fit: Alignment, sense: Polarity, caveat: str | None) -> Reading:
     if claimed.term == stated.term:
         why = f'the page does not put the claim\'s limit or unit on "{stated.text}"'
     signal = "opposite-word" if claimed.kind is Kind.WORD else "figure-differs"
-    anchored = len(fit.spots) + len(fit.around.keys() - fit.spots.keys()) > len(fit.differs)
+    anchored = len(fit.spots) + len(fit.borrowed) > len(fit.differs)
     # A difference in the subject means that the passage is about something else: order 17, not order 18.
     in_subject = any(mine in fit.claim.subject for mine in fit.differs) and fit.claim.verb is not None
     plain = sense is Polarity.SAME and not fit.claim.negations and anchored and not in_subject

@@ -6,7 +6,8 @@ from enum import Enum
 from msgspec import Struct
 
 from truefact_rules.claims.english.lexicon import AUXILIARIES, SORT_NOUNS
-from truefact_rules.claims.english.tokens import Kind, Tokens, tokenize
+from truefact_rules.claims.english.tokens import Kind, Token, Tokens, tokenize
+from truefact_rules.claims.match.amounts import counted
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
 
@@ -68,10 +69,23 @@ def _row_sources(passage: Passage, own: Tokens, claim: Statement) -> Iterator[So
             continue
         tokens = tokenize(cell.text)
         # Another column's header counts only together with its own cell, which must say something new.
-        says_more = any(token.term in wanted for token in tokens if token.content and not token.figure)
+        header = tokenize(cell.header[:_MAX_BESIDE])
+        usable = tuple(token for token in tokens if not token.figure or _is_asked_for(token, header, claim))
+        says_more = any(token.figure or token.term in wanted for token in usable if token.content)
         if says_more and not any(token.kind is Kind.NEGATOR for token in tokens):
-            yield Source(Place.BESIDE, cell.text, tuple(token for token in tokens if not token.figure))
-            yield Source(Place.BESIDE, cell.header, tokenize(cell.header[:_MAX_BESIDE]))
+            yield Source(Place.BESIDE, cell.text, usable)
+            yield Source(Place.BESIDE, cell.header, header)
+
+
+def _is_asked_for(stated: Token, header: Tokens, claim: Statement) -> bool:
+    """Whether the claim has this figure right beside a word of its header, as in "10 seats"."""
+    named = {token.term for token in header if token.content}
+    for at, token in enumerate(claim.tokens):
+        if token.figure == stated.figure:
+            beside = counted(claim.tokens, at) or [at - 1] * (at > 0)
+            if any(claim.tokens[each].term in named for each in beside[:1]):
+                return True
+    return False
 
 
 def _antecedent(own: Tokens, previous: Tokens) -> Tokens:

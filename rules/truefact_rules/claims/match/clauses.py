@@ -1,0 +1,121 @@
+"""Whether the matched words make one statement, or were gathered from several."""
+
+from itertools import pairwise
+
+from truefact_rules.claims.english import lexicon
+from truefact_rules.claims.english.tokens import Kind, Token, has_verb
+from truefact_rules.claims.match.align import Alignment
+from truefact_rules.claims.match.surroundings import Place
+
+_SEPARATE = "its words come from separate clauses"
+_NAMES_NOTHING = lexicon.SORT_NOUNS | lexicon.terms("all only later once always often even")
+
+
+def question(fit: Alignment) -> str | None:
+    return "the passage only asks it" if fit.passage.text.endswith(("?", "？")) else None
+
+
+def nothing_of_its_own(fit: Alignment) -> str | None:
+    answers = fit.answer is not None or (fit.word_at(0) in ("yes", "no") and len(fit.around) > 1)
+    fragment = bool(fit.passage.row) or not has_verb(fit.tokens)
+    speaks = answers or fit.predicate_spots or (fit.spots and fragment)
+    from_afar = sum(source.place is Place.FAR for source, _ in fit.borrowed.values())
+    if speaks and (fit.passage.row or from_afar * 2 <= len(fit.claim.content)):
+        return None
+    return "its words are in headings, not in one statement"
+
+
+def other_subject(fit: Alignment) -> str | None:
+    """Not "Ann shot the film" from "Ann wrote the book and Bob shot the film"."""
+    tokens, subject = fit.tokens, fit.subject_spots
+    for spot in sorted(fit.predicate_spots) if fit.claim.subject else ():
+        phrase = fit.phrase(spot)
+        verb = next((at for at in phrase if tokens[at].verb), None)
+        if verb is None or verb > spot or any(at in fit.matched for at in phrase if at < verb):
+            continue
+        strangers = [tokens[at].text for at in phrase if at < verb and _names_something(tokens[at])]
+        if (
+            not strangers
+            or any(at in phrase for at in subject)
+            or _describes_what_came_before(fit, phrase, verb)
+        ):
+            continue
+        between = tokens[max(subject) : verb] if subject else ()
+        if has_verb(between) or not any(
+            token.word in ("and", "or") for token in between
+        ):  # Not a list of subjects.
+            return f'the passage says it of "{" ".join(strangers[-3:])}"'
+    return None
+
+
+def _names_something(token: Token) -> bool:
+    return token.content and not (token.figure or token.word.endswith("ly") or token.term in _NAMES_NOTHING)
+
+
+def _describes_what_came_before(fit: Alignment, phrase: list[int], verb: int) -> bool:
+    """As "this tool runs", or "…, a song recorded by", does."""
+    words = (fit.tokens[at] for at in phrase)
+    opener = next((token.word for token in words if token.kind is not Kind.MARK and token.word != "and"), "")
+    is_apposition = opener in ("a", "an") and fit.tokens[verb].content and phrase[0] > 0
+    return is_apposition or opener in ("this", "these", "whose")
+
+
+def other_clause(fit: Alignment) -> str | None:
+    tokens = fit.tokens
+    own = {mine: at for mine, at in fit.spots.items() if mine not in fit.around}
+    clauses = {tokens[at].clause for mine, at in own.items() if mine not in fit.claim.subject}
+    if len(clauses) > 1 and not any(token.clause for token in fit.claim.tokens):
+        return _SEPARATE
+    for at in (at for mine, at in own.items() if mine in fit.claim.subject):
+        # A subject carries over from the head of the sentence, to a later clause that has none.
+        if clauses and tokens[at].clause not in clauses:
+            if tokens[at].clause > min(clauses) or has_verb(tokens[:at]) or _has_subject(fit, min(clauses)):
+                return _SEPARATE
+    return None
+
+
+def _has_subject(fit: Alignment, clause: int) -> bool:
+    for at, token in enumerate(fit.tokens):
+        if token.clause == clause and (token.verb or at in fit.matched or token.word in lexicon.PRONOUNS):
+            break
+        if token.clause == clause and token.name:
+            return True
+    return False
+
+
+def other_verb(fit: Alignment) -> str | None:
+    """Not "built in 2001" from "built in 1990 and sold in 2001", nor "sold in 1990"."""
+    tokens = fit.tokens
+    verbs = [at for mine, at in fit.spots.items() if fit.claim.tokens[mine].verb]
+    if not verbs and fit.claim.copular:
+        verbs = [at for at in fit.predicate_spots[:1] if fit.word_at(at + 1) not in ("", ".", ",", "and")]
+        verbs = [at for at in verbs if fit.word_at(at - 1) in lexicon.COPULAS]
+    for spot in fit.predicate_spots if verbs else ():
+        phrase = fit.phrase(spot)
+        if any(verb in phrase for verb in verbs) or fit.word_at(phrase[-1] + 1) == ":":
+            continue
+        for at in fit.unmatched(phrase[0], spot):
+            if at in phrase and tokens[at].verb and tokens[at].term not in lexicon.LIGHT_VERBS:
+                return f'the passage has "{tokens[spot].text}" with "{tokens[at].text}"'
+        verb_phrase = fit.phrase(verbs[0])
+        has_own_object = any(at in verb_phrase for at in fit.unmatched(verbs[0]))
+        is_subject = not fit.unmatched(0, spot) or not any(at < spot for at in fit.subject_spots)
+        if spot < verbs[0] and fit.word_at(verb_phrase[0]) == "and" and has_own_object and not is_subject:
+            return _SEPARATE
+    return None
+
+
+def parallel_phrases(fit: Alignment) -> str | None:
+    """Not "free for teams" from "free for students, paid for teams"."""
+    tokens = fit.tokens
+    for first, second in pairwise(fit.spots.values()):
+        links = [
+            at for at in (second - 1, second - 2) if at > first and tokens[at].word in lexicon.PREPOSITIONS
+        ]
+        if links and tokens[first].phrase != tokens[second].phrase and links[0] - 1 in fit.unmatched():
+            if any(tokens[at].word == tokens[links[0]].word for at in fit.phrase(first) if at > first):
+                return _SEPARATE
+    return None
+
+
+CHECKS = (question, nothing_of_its_own, other_subject, other_clause, other_verb, parallel_phrases)

@@ -1,0 +1,125 @@
+"""Whether the matched words stand to each other in the passage as they do in the claim."""
+
+from truefact_rules.claims.english import lexicon
+from truefact_rules.claims.english.tokens import Kind, Tokens, has_verb
+from truefact_rules.claims.match.align import Alignment
+from truefact_rules.claims.match.amounts import LIMIT_WORDS
+
+_REVERSED = "the passage has the two the other way round"
+_OPPOSED_ROLES = ({"from", "to"}, {"by", "to"})
+_ORDERING = ("before", "after", "above", "below")
+_ADDS_NOTHING = lexicon.LIGHT_VERBS | lexicon.GENERIC_NOUNS | LIMIT_WORDS | lexicon.terms("must")
+
+
+def other_modifier(fit: Alignment) -> str | None:
+    """Not "express shipping" from "standard shipping", even with "express" somewhere near."""
+    tokens, claim = fit.tokens, fit.claim.tokens
+    for mine, spot in fit.spots.items():
+        modifier, rival = mine - 1, spot - 1
+        if modifier not in fit.claim.content or modifier in fit.excused or rival not in fit.unmatched():
+            continue
+        if any(
+            token.verb or token.figure
+            for token in (claim[modifier], claim[mine], tokens[rival], tokens[spot])
+        ):
+            continue
+        if tokens[rival].term not in lexicon.SORT_NOUNS and not _still_modifies(fit, modifier, spot):
+            return f'the passage has "{tokens[rival].text} {tokens[spot].text}"'
+    return None
+
+
+def _still_modifies(fit: Alignment, modifier: int, noun: int) -> bool:
+    tokens, at = fit.tokens, fit.spots.get(modifier)
+    if at is None:
+        return False
+    if at >= noun:
+        return tokens[at].phrase == tokens[noun].phrase
+    between = tokens[at + 1 : noun]
+    if all(token.content or token.word in (",", "and", "-", '"', "'", "`") for token in between):
+        return True
+    # "Acme is a software company" does speak of "the Acme company".
+    opens = modifier in fit.claim.subject and not has_verb(tokens[:at]) and not between[0].content
+    return opens and any(token.word in lexicon.COPULAS for token in between)
+
+
+def broken_name(fit: Alignment) -> str | None:
+    """Not "New South Wales" from "New York and South Wales"."""
+    tokens, claim = fit.tokens, fit.claim.tokens
+    for mine, first in fit.spots.items():
+        second = fit.spots.get(mine + 1)
+        if second is None or not (claim[mine].name and claim[mine + 1].name and tokens[first].name):
+            continue
+        runs_on = first + 1 in fit.unmatched() and tokens[first + 1].name
+        if runs_on and tokens[first].phrase != tokens[second].phrase:
+            return f'the passage has "{tokens[first].text} {tokens[first + 1].text}"'
+    return None
+
+
+def swapped_roles(fit: Alignment) -> str | None:
+    """Such as "Acme bought Birch", "from Paris to Rome" and "larger than", which do not hold in reverse."""
+    claim, tokens = fit.claim.tokens, fit.tokens
+    for mine, at in fit.spots.items():
+        if {_role(claim, mine), _role(tokens, at)} in _OPPOSED_ROLES:
+            return f'the passage has "{_role(tokens, at)} {tokens[at].text}"'
+    things = {mine: at for mine, at in fit.spots.items() if not claim[mine].figure}
+    for pivot, at in things.items():
+        left = [things[mine] for mine in things if mine < pivot]
+        right = [things[mine] for mine in things if mine > pivot]
+        if not left or not right:
+            continue
+        link = claim[pivot + 1].word
+        if not (claim[pivot].verb or claim[pivot].word in _ORDERING or link in ("than", "of")):
+            continue
+        if _is_passive(claim, pivot) == _is_passive(tokens, at):
+            if left[-1] > at > right[0 if link == "of" else -1]:
+                return _REVERSED
+        elif "by" in (link, fit.word_at(at + 1)) and tokens[at].verb and left[-1] < at < right[0]:
+            return _REVERSED
+    return None
+
+
+def _role(tokens: Tokens, at: int) -> str:
+    while at and (tokens[at - 1].word in lexicon.ARTICLES or (tokens[at - 1].name and tokens[at].name)):
+        at -= 1
+    return tokens[at - 1].word if at else ""
+
+
+def _is_passive(tokens: Tokens, verb: int) -> bool:
+    helped = any(token.word in lexicon.COPULAS for token in tokens[max(0, verb - 3) : verb])
+    return tokens[verb].past and (helped or any(token.word == "by" for token in tokens[verb + 1 : verb + 2]))
+
+
+def other_link(fit: Alignment) -> str | None:
+    """A claim that only says "is" or "has" needs the passage to put no more than that between the two."""
+    claim, tokens = fit.claim, fit.tokens
+    if claim.verb is None or any(claim.tokens[mine].verb for mine in (*fit.spots, *fit.around)):
+        return None
+    end = min(fit.predicate_spots, default=None)
+    subject = [at for at in fit.subject_spots if end is not None and at < end]
+    if end is None or (not subject and (fit.subject_spots or not has_verb(tokens))):
+        return None
+    start = max(subject, default=-1) + 1
+    gap = [at for at in fit.unmatched(start, end) if tokens[at].term not in _ADDS_NOTHING | fit.implied]
+    if subject and fit.word_at(start) == "'s" and start + 1 in fit.unmatched():
+        return f'the passage says it of "{tokens[start + 1].text}"'
+    # With no verb that the rules know, any plain word in between may be one.
+    verbless = not has_verb(tokens) and not any(token.kind is Kind.MARK for token in tokens[start:end])
+    for at in (at for at in gap if tokens[at].phrase == tokens[end].phrase):
+        token, following = tokens[at], fit.word_at(at + 1)
+        leads_on = claim.copular and following in lexicon.PREPOSITIONS and has_verb(tokens[start:at])
+        acts = token.verb and not _is_adjective(tokens, at)
+        may_act = verbless and not tokens[end].figure and not token.name
+        if acts or may_act or leads_on or following in lexicon.ARTICLES:
+            return f'the passage ties them with "{token.text}"'
+    return None
+
+
+def _is_adjective(tokens: Tokens, at: int) -> bool:
+    """As "plated" is in "a small plated spoon"."""
+    start = at
+    while start and tokens[start - 1].content:
+        start -= 1
+    return start > 0 and tokens[start - 1].word in ("a", "an") and tokens[at + 1].content
+
+
+CHECKS = (other_modifier, broken_name, swapped_roles, other_link)
