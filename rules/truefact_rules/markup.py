@@ -1,25 +1,16 @@
 """Parsing HTML within limits, and telling from markup alone what a reader would not see."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from copy import copy
+from itertools import chain, islice
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-MAX_DEPTH = 512
-_MAX_ATTRIBUTES = 1000
-_MAX_REOPENINGS = 200_000
-_MAX_STYLE_RULES = 200
+from truefact_rules.nesting import is_tame
 
-_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]{0,40})([^<>]*)")
-_QUOTED = re.compile(r"""=\s*(?:"[^"]*"|'[^']*')""")
-_NEVER_NESTS = frozenset(
-    "area base br col embed hr img input link meta source track wbr param "
-    "p li dt dd tr td th tbody thead option html head body".split()
-)
-_SVG_LEAVES = frozenset("path circle rect line polygon polyline ellipse use stop".split())
-_FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u".split())
+_MAX_STYLE_STEPS = 300_000  # Selectors times elements.
 
 _UNRENDERED = frozenset("head script style template noscript datalist title".split())
 _HIDING_STYLE = re.compile(
@@ -38,36 +29,13 @@ _SHUT_UNTIL_OPENED = frozenset(("modal", "collapse", "dropdown-menu", "offcanvas
 _OPENED = frozenset(("show", "in", "active", "open", "is-active", "visible"))
 # Client-side templates: script decides whether these show, and it has not run.
 _SCRIPT_DECIDES = frozenset("x-cloak x-show v-cloak v-if v-show ng-cloak ng-show ng-if wire:offline".split())
-_SIMPLE_SELECTOR = re.compile(r"[\w.#>+\s-]{1,200}")
+_SIMPLE_SELECTOR = re.compile(r"[\w.#-]{1,100}(?: [\w.#-]{1,100})?(?: ?[>+] ?[\w.#-]{1,100}){0,2}")
 
 
 def parse_html(html: str) -> LexborHTMLParser | None:
     """None for markup that would take the parser quadratic time: too deep, or with absurd tags."""
-    return LexborHTMLParser(html) if _is_tame(html) else None
-
-
-def _is_tame(html: str) -> bool:
-    still_open: Counter[str] = Counter()
-    depth = unclosed_formatting = reopenings = 0
-    for closing, name, attributes in _TAG.findall(html):
-        name = name.lower()
-        reopenings += max(0, unclosed_formatting - 8)  # The parser reopens them in every later block.
-        if len(attributes) > 2 * _MAX_ATTRIBUTES:
-            bare = _QUOTED.sub(" ", attributes).replace("/", " ")
-            if len(bare.split(None, _MAX_ATTRIBUTES)) > _MAX_ATTRIBUTES:
-                return False
-        if name == "a" and not closing and still_open[name]:  # A new link closes the one before.
-            continue
-        if name in _NEVER_NESTS or (name in _SVG_LEAVES and attributes.endswith("/")):
-            continue
-        step = 1 if not closing else -1 if still_open[name] else 0
-        still_open[name] += step
-        depth += step
-        if name in _FORMATTING:
-            unclosed_formatting += step
-        if depth > MAX_DEPTH:
-            return False
-    return reopenings <= _MAX_REOPENINGS
+    # With DOM events on, each option of a select costs a pass over the others.
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS) if is_tame(html) else None
 
 
 def hides_itself(node: LexborNode) -> bool:
@@ -112,7 +80,7 @@ class Visibility:
     def is_hidden(self, node: LexborNode) -> bool:
         unknown = []
         hidden = False
-        for each in (node, *ancestors(node)) if node.mem_id not in self._hidden else (node,):
+        for each in chain((node,), ancestors(node)):
             if each.mem_id in self._hidden:
                 hidden = self._hidden[each.mem_id]
                 break
@@ -127,7 +95,9 @@ class Visibility:
         pieces: list[str] = []
         length = 0
         stack = [node]
-        while stack and length <= limit:
+        for _ in range(2 * limit):  # Empty elements cost time too.
+            if not stack or length > limit:
+                break
             current = stack.pop()
             if current is not node and (sibling := current.next) is not None:
                 stack.append(sibling)
@@ -145,17 +115,24 @@ class Visibility:
 
 def _styled_out(document: LexborHTMLParser) -> set[int]:
     """Rules are taken in order, not by specificity; those inside @media and the like are left out."""
+    sheets = document.css("style:not([media=print])")
+    rules = [rule for sheet in sheets for rule in _top_rules(sheet.text()) if _bears_on_display(rule[1])]
+    if not rules:
+        return set()
+    elements = document.css("*")
+    names = {name for each in elements for name in (each.id, *(each.attrs.get("class") or "").split())}
+    usable = (
+        (selector, _HIDING_STYLE.search(declarations) is not None)
+        for selectors, declarations in rules
+        for selector in map(str.strip, selectors.split(","))
+        if _SIMPLE_SELECTOR.fullmatch(selector) and names.issuperset(re.findall(r"[.#]([\w-]+)", selector))
+    )
     hidden: set[int] = set()
-    rules = [rule for style in document.css("style:not([media=print])") for rule in _top_rules(style.text())]
-    for selectors, declarations in [rule for rule in rules if _bears_on_display(rule[1])][:_MAX_STYLE_RULES]:
-        for selector in selectors.split(",")[:10]:
-            if not _SIMPLE_SELECTOR.fullmatch(selector):
-                continue
-            try:
-                matched = {node.mem_id for node in document.css(selector.strip())}
-            except SelectolaxError:
-                continue
-            hidden = hidden | matched if _HIDING_STYLE.search(declarations) else hidden - matched
+    for selector, hides in islice(usable, _MAX_STYLE_STEPS // len(elements)):
+        if hides or hidden:
+            with suppress(SelectolaxError):
+                matched = (node.mem_id for node in document.css(selector))
+                (hidden.update if hides else hidden.difference_update)(matched)
     return hidden
 
 

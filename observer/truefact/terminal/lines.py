@@ -17,7 +17,7 @@ _LOOKS = {
     "excluded": ("·", "bright_black"),
     "gap": ("!", "magenta"),
 }
-_METHOD_WIDTH, _PATH_WIDTH = 6, 32
+_METHOD_WIDTH, _PATH_WIDTH = 6, 36
 
 
 def record_line(record: Record, *, colour: bool, message: str | None = None) -> str:
@@ -69,9 +69,10 @@ def _place(network: Record) -> str:
     place = (host_of(url) if elsewhere else "") + path_of(url)
     if operation := network.get("operation"):
         return f"{printable(place, 60)} {printable(operation, 40)}"
-    if query := query_of(url):
-        place += "?" + query
-    return printable(place, 60)
+    # The query gets what room is left in the column. The path is what names a write, so it may overflow.
+    if (query := query_of(url)) and len(place) + 4 < _PATH_WIDTH:
+        return printable(f"{place}?{query}", _PATH_WIDTH)
+    return printable(place, 100)
 
 
 def _duration(network: Record) -> str:

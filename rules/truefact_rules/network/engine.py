@@ -146,7 +146,7 @@ class Engine:
         if event.id in self._open or event.id in self._closed:
             return
         exchange = Exchange(event.id, event.time, request, event.source, event.user_action)
-        exchange.earlier = self._history.earlier(event.source.frame, request.url)
+        exchange.earlier = self._history.earlier(event.source.frame, request)
         self._open[event.id] = exchange
         self._twins.offer(exchange)
         self._timers.after(PENDING_AFTER_S, self._on_slow, event.id)
@@ -201,8 +201,9 @@ class Engine:
             self._on_navigation(exchange.source.frame)
         if reply.status == 202:
             self._queued.unread.add(exchange.id)
-        if exchange.body_state is not Body.UNREAD or not self._settings.read_bodies:
+        if exchange.body is not None or not self._settings.read_bodies:
             return
+        exchange.body_state = Body.UNREAD
         if reply.status in (204, 205, 304) or reply.headers.get("content-length") == "0":
             exchange.body, exchange.body_state = b"", Body.READ
         elif is_worth_reading(reply):
@@ -323,6 +324,8 @@ class Engine:
             self._record(speaker, self._ruling(speaker))
 
     def _ruling(self, exchange: Exchange) -> Ruling:
+        if self._settings.read_bodies and exchange.answer is None and exchange.body_state is Body.UNREAD:
+            exchange.body_state = Body.LOST  # Only the wire saw the reply, and it shows no bodies.
         try:
             return judge(exchange, self._transactions.parts(exchange.key))
         except Exception as error:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from truefact_rules.network.html.page import Form, Page
-from truefact_rules.network.http import Reply
+from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.urls import origin_of
 from truefact_rules.recent import Recent
 
@@ -55,6 +55,8 @@ class Earlier:
     document: Shown | None
     fragments: tuple[Shown, ...]
     elsewhere: tuple[Shown, ...]
+    referer: str | None
+    """Going back restores a page with no request, and then only this tells which page it is."""
 
     @property
     def is_known(self) -> bool:
@@ -68,7 +70,11 @@ class Earlier:
 
     def had(self, mark_key: int, landing_url: str) -> bool:
         """Whether the mark stood here, or on the landing page when that was last seen."""
-        before = [shown for shown in self.elsewhere if shown.reply and shown.reply.url == landing_url]
+        before = [
+            shown
+            for shown in self.elsewhere
+            if shown.reply and shown.reply.url in (landing_url, self.referer)
+        ]
         return any(shown.summary and mark_key in shown.summary.standing for shown in (*self._here(), *before))
 
     def showed(self, text: str) -> bool:
@@ -91,9 +97,10 @@ class History:
         self._held: dict[Shown, None] = {}
         self._held_bytes = 0
 
-    def earlier(self, frame: str, url: str) -> Earlier:
+    def earlier(self, frame: str, request: Request) -> Earlier:
         state = self._frames.get(frame) or _Frame()
-        return Earlier(state.document, tuple(state.fragments), tuple(self._sites.get(origin_of(url), ())))
+        elsewhere = tuple(self._sites.get(origin_of(request.url), ()))
+        return Earlier(state.document, tuple(state.fragments), elsewhere, request.headers.get("referer"))
 
     def knows(self, frame: str) -> bool:
         return frame in self._frames

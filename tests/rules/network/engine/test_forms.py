@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.traffic import Traffic
-from truefact_rules.markup import parse_html
 from truefact_rules.network.html.page import Page
 
 TITLE = {"title": "Quarterly plan"}
@@ -207,26 +206,21 @@ def test_a_form_filled_in_afresh_corrects_nothing():
     assert [write.corrects for write in traffic.end()] == [(), ()]
 
 
+def test_a_banner_on_a_page_reached_by_going_back_is_not_new():
+    traffic = Traffic()
+    traffic.visit("/new", DANGER + form())
+    traffic.visit("/help", "<h1>Help</h1>")
+    saving = traffic.begin("/save", TITLE, kind="Document", headers={"referer": "https://shop.test/new"})
+    traffic.answer(saving, 200, DANGER + "<h1>Thanks</h1>", media_type="text/html")
+    assert traffic.reasons() == ["accepted"]
+
+
 def test_a_banner_seen_on_the_landing_page_earlier_is_not_new():
     traffic = Traffic()
     traffic.visit("/plans", DANGER)
     traffic.visit("/new", form())
     traffic.submit("/new", TITLE, DANGER, to="/plans")
     assert traffic.reasons() == ["redirected"]
-
-
-@pytest.mark.parametrize(
-    "html",
-    [
-        "<div>" * 100_000,
-        "<div></span>" * 50_000,
-        "<p " + " ".join(f"a{n}" for n in range(50_000)) + ">",
-        "".join(f"<b x={n}>" for n in range(400)) + "<p>x" * 100_000,
-    ],
-    ids=["deep", "misclosed", "attributes", "reopened"],
-)
-def test_markup_that_would_stall_the_parser_is_refused(html):
-    assert parse_html(html) is None
 
 
 PIECES = [

@@ -227,6 +227,15 @@ def test_a_tus_upload_is_one_write(traffic, sent, reason):
     assert len(traffic.writes) == 1
 
 
+@pytest.mark.parametrize(("read_bodies", "reason"), [(True, "unreadable-reply"), (False, "accepted")])
+def test_a_status_alone_cannot_confirm_a_mutation_whose_body_was_hidden(read_bodies, reason):
+    traffic = Traffic(read_bodies=read_bodies)
+    mutation = traffic.begin("/graphql", {"query": "mutation { save { id } }"})
+    traffic.feed(events.AnsweredOnWire(mutation, 200, {}))
+    traffic.fail(mutation, "ERR_FAILED", cors="MissingAllowOriginHeader")
+    assert traffic.reasons() == [reason]
+
+
 def test_socket_calls_are_matched_to_their_answers_by_id(traffic):
     for call_id in (1, 2, 3):
         traffic.frame({"jsonrpc": "2.0", "id": call_id, "method": "saveNote", "params": [call_id]})
