@@ -10,6 +10,7 @@ demo: setup
 	@echo "(To run those from this folder: source $(BIN)/activate)"
 
 test: setup
+	@bash scripts/ensure-test-tools.sh
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 # pip, and this version, so that a machine with a CPU build of torch at hand takes that one.

@@ -16,13 +16,5 @@ PY
 }
 
 find_browser 2>/dev/null && exit 0
-if [ -z "${TRUEFACT_CHROME:-}" ] && command -v apt-get >/dev/null; then
-  as_root=""
-  [ "$(id -u)" = 0 ] || as_root="sudo -n"
-  if $as_root true 2>/dev/null; then
-    echo "No browser found; installing Chromium." >&2
-    $as_root apt-get update -qq || true
-    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null || true
-  fi
-fi
+[ -n "${TRUEFACT_CHROME:-}" ] || bash "$(dirname "$0")/apt-install.sh" chromium || true
 find_browser
