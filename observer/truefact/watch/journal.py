@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from truefact.log.recorder import Recorder
 from truefact.log.records import Record, gap_record
@@ -38,6 +38,12 @@ class Journal:
         return self.recorder.seal(excluded=dict(self.excluded), outOfScope=dict(self.out_of_scope))
 
 
+def correcting(seqs: Sequence[int]) -> Record:
+    """The fields of a record that corrects these."""
+    links: Record = {"corrects": seqs[0]} if seqs else {}
+    return links | ({"alsoCorrects": list(seqs[1:])} if seqs[1:] else {})
+
+
 class JournalSink:
     """One engine's findings. Engines number their writes separately, so each needs its own."""
 
@@ -61,16 +67,12 @@ class JournalSink:
             journal.out_of_scope[host if has_room else "*"] += 1
         journal.tell(finding, None)
 
-    def record(self, write: Write, record: Record) -> Record:
+    def record(self, write: Write, record: Record, also_corrects: Sequence[int] = ()) -> Record:
         """Store a record for this write, linked to the ones that it supersedes and corrects."""
         if (earlier := self.seq_of(write.number)) is not None:
             record["supersedes"] = earlier
         corrected = [seq for number in write.corrects if (seq := self.seq_of(number)) is not None]
-        if corrected:
-            record["corrects"] = corrected[0]
-        if corrected[1:]:
-            record["alsoCorrects"] = corrected[1:]
-        stored = self._journal.append(record, write)
+        stored = self._journal.append(record | correcting([*corrected, *also_corrects]), write)
         self.remember(write.number, stored)
         return stored
 
