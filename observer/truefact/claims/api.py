@@ -18,9 +18,9 @@ from truefact.claims.session import SessionFile
 from truefact.errors import TrueFactError
 from truefact.log.keys import KeySource
 from truefact.log.recorder import Recorder
-from truefact_rules.claims.html.source import Script
 from truefact_rules.claims.inference import Models
 from truefact_rules.claims.outcome import Finding
+from truefact_rules.claims.page import Script
 
 T = TypeVar("T")
 Progress = Callable[[int], Awaitable[None]]

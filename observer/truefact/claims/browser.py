@@ -12,10 +12,11 @@ from truefact.chrome.connection import CdpError, Connection, open_connection
 from truefact.chrome.endpoint import endpoint_of_port
 from truefact.chrome.launch import launch_chrome
 from truefact.claims.access import Access
-from truefact.claims.document import Document, is_text_type, not_text, too_deep, too_large
+from truefact.claims.document import Document, is_text_type, not_text, too_complex, too_large
 from truefact.claims.fetch import without_credentials
 from truefact.claims.gate import open_gate
 from truefact.errors import TrueFactError
+from truefact_rules.claims.html.limits import TOO_DEEP
 
 SNAPSHOT_SCRIPT = Path(__file__).with_name("snapshot.js").read_text(encoding="utf-8")
 """An expression for the page, whose value `document_of` takes."""
@@ -27,7 +28,7 @@ _SETTLE_S = 8
 def document_of(snapshot: Json) -> Document:
     url = without_credentials(snapshot["url"])
     if snapshot["refused"]:
-        raise too_large(url) if snapshot["refused"] == "large" else too_deep(url)
+        raise too_large(url) if snapshot["refused"] == "large" else too_complex(url, TOO_DEEP)
     if not is_text_type(snapshot["type"]):
         raise not_text(url, snapshot["type"])
     return Document(url, snapshot["html"], status=snapshot["status"] or 200, rendered=True)

@@ -6,13 +6,12 @@ from functools import cached_property
 
 from truefact.errors import TrueFactError
 from truefact.log.records import timestamp
-from truefact_rules.claims.html.layout import MAX_DEPTH, TooDeepError
+from truefact_rules.claims.html.limits import OverLimit
 from truefact_rules.claims.html.outline import read_page
-from truefact_rules.claims.html.source import Script, need_for_script, visible_html
+from truefact_rules.claims.html.source import visible_html
 from truefact_rules.claims.retrieve import Index
 
 MAX_BYTES = 20_000_000
-MAX_TAGS = 600_000
 _TEXT_TYPES = ("", "application/xhtml+xml", "application/json", "application/xml")
 
 
@@ -29,24 +28,18 @@ class Document:
     ) -> None:
         if len(html) > MAX_BYTES:
             raise too_large(url)
-        if html.count("<") > MAX_TAGS:
-            raise TrueFactError(f"{url} has more than {MAX_TAGS:,} tags", "Give a part of it.")
         self.url, self.html, self.sheets = url, html, sheets
         self.status, self.rendered = status, rendered
         self.retrieved_at = retrieved_at or timestamp()
         self.notes: list[str] = []
         try:
             self.page = read_page(html, url, sheets)
-        except TooDeepError:
-            raise too_deep(url) from None
+        except OverLimit as limit:
+            raise too_complex(url, str(limit)) from None
 
     @cached_property
     def index(self) -> Index:
         return Index(self.page)
-
-    @cached_property
-    def script(self) -> Script:
-        return need_for_script(self.html, self.page)
 
     @cached_property
     def text_hash(self) -> str:
@@ -85,5 +78,5 @@ def too_large(what: str, limit: int = MAX_BYTES) -> TrueFactError:
     )
 
 
-def too_deep(what: str) -> TrueFactError:
-    return TrueFactError(f"{what} nests its markup more than {MAX_DEPTH} deep", "Give a simpler page.")
+def too_complex(what: str, problem: str) -> TrueFactError:
+    return TrueFactError(f"{what} {problem}", "Give a simpler page, or a part of it.")

@@ -15,7 +15,8 @@ from msgspec import Struct
 from truefact.claims.access import Access
 from truefact.claims.document import MAX_BYTES, Document, is_text_type, not_text, too_large
 from truefact.errors import TrueFactError, suggest
-from truefact_rules.claims.html.source import Script, decode_text, sheet_urls, text_as_html
+from truefact_rules.claims.html.source import decode_text, sheet_urls, text_as_html
+from truefact_rules.claims.page import Script
 
 Render = Literal["auto", "always", "never"]
 DEFAULT_TIMEOUT_S = 15.0
@@ -51,7 +52,7 @@ class Opener(Struct, frozen=True):
         """Left to itself, it falls back on the markup when Chrome fails, and notes that."""
         if self.render != "auto" or document.rendered or document.status >= 400:
             return document
-        if document.script is not need:
+        if document.page.script is not need:
             return document
         try:
             return await self._render(document)

@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
+from urllib.parse import unquote
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.tokens import Kind, tokenize
 from truefact_rules.claims.links import link_terms
 from truefact_rules.claims.outcome import ClaimVerdict, Finding
 from truefact_rules.claims.page import Control, Page
+from truefact_rules.claims.retrieve import searchable
 
 _PAGE = r"(?:(?:the|this) (?:web ?|home ?)?(?:page|site)|it)"
 _NOT = r"(?P<not> does not| doesn't)?"
 _THINGS = "link|button|form|field|input|box|bar|checkbox|dropdown|heading|section"
 _LINKS_TO = re.compile(rf"{_PAGE}{_NOT} links? (?:out )?to (?P<name>.+)", re.I)
 _HAS = re.compile(
-    rf"(?:{_PAGE}{_NOT} (?:has|have|contains?|includes?|shows?|offers?|provides?|displays?)|there (?:is|are)(?P<not2> not)?)"
+    rf"(?:{_PAGE}{_NOT} (?:has|have|contains?|includes?|shows?|offers?|provides?|displays?)"
+    r"|there (?:is|are)(?P<not2> not)?)"
     rf" (?:(?P<no>no) |an? |any |the )?(?P<before>.*?) ?\b(?P<thing>{_THINGS})s?\b"
     r"(?: (?:to|for|called|named|labell?ed|titled|about|on|that says|saying|with the text) (?P<after>.+))?",
     re.I,
@@ -29,6 +32,7 @@ _MENTIONS = re.compile(
     rf"{_PAGE}{_NOT} (?:mentions?|contains? the (?:text|words?|phrase)) (?P<name>.+)", re.I
 )
 _ON_THE_PAGE = re.compile(rf" (?:on|in) {_PAGE}$", re.I)
+_MAX_FITTING = 50
 _FILLER = lexicon.terms("page site website")
 _TYPED = frozenset("text email password search tel url number date textarea".split())
 _ROLES = {"button": {"button"}, "checkbox": {"checkbox"}, "dropdown": {"select"}}
@@ -81,7 +85,7 @@ def _presence(thing: str, name: str, denied: bool, page: Page) -> Finding:
         exact = re.compile(rf"(?:^|//|//www\.|(?=/)){re.escape(address)}(?:$|[/?#])")
         matches = [link.text or link.url for link in page.links if exact.search(link.url.lower())]
     else:
-        fitting = [each for each in _candidates(thing, page, name) if wanted <= each[1]]
+        fitting = islice((each for each in _candidates(thing, page, name) if wanted <= each[1]), _MAX_FITTING)
         matches = [quote for quote, _ in sorted(fitting, key=lambda each: len(each[1]))]
     signals = ("page-structure",)
     if matches:
@@ -102,7 +106,14 @@ def _presence(thing: str, name: str, denied: bool, page: Page) -> Finding:
 
 def _candidates(thing: str, page: Page, name: str) -> Iterator[Candidate]:
     if thing == "link":
-        for link in page.links:
+        # Tokenizing every link is slow, so those without the words are passed over first.
+        wanted = [
+            lexicon.spellings(term) for term in _terms(name) - _FILLER if term.isalpha() and term != "not"
+        ]
+        for link in dict.fromkeys(page.links):
+            said = searchable(f"{link.text} {unquote(link.url)}")
+            if not all(any(prefix in said for prefix in prefixes) for prefixes in wanted):
+                continue
             text, path = link_terms(link)
             yield (
                 link.text,
@@ -114,10 +125,8 @@ def _candidates(thing: str, page: Page, name: str) -> Iterator[Candidate]:
     elif thing in ("heading", "section"):
         yield from ((line.text, _terms(line.text)) for line in page.lines if line.level)
     elif thing == "mention":
-        phrase = re.compile(
-            rf"(?<!\w){re.escape(re.sub('^(?:the|an?) ', '', name.strip(chr(34) + chr(39) + '“”‘’ ')))}s?(?!\w)",
-            re.I,
-        )
+        bare = re.sub("^(?:the|an?) ", "", name.strip("\"'“”‘’ "))
+        phrase = re.compile(rf"(?<!\w){re.escape(bare)}s?(?!\w)", re.I)
         yield from (
             (each.snippets[0], _terms(name)) for each in page.passages if phrase.search(each.snippets[0])
         )

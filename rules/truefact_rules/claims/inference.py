@@ -112,9 +112,9 @@ def _may_ask(fit: Alignment) -> bool:
             return False
     if clauses.question(fit) or (not fit.missing and not fit.differs and polarity(fit) is not Polarity.SAME):
         return False
-    checks = [roles.swapped_roles, roles.broken_name]
+    checks = [roles.swapped_roles, roles.swapped_comparison, roles.broken_name]
     if any(token.figure for token in tokens):
-        checks += [values.other_figure, clauses.other_verb]
+        checks += [values.shared_figure, values.other_figure, clauses.other_verb]
     if fit.passage.row or any(isinstance(token.figure, Amount) and token.figure.unit for token in tokens):
         checks += [values.other_label, roles.other_modifier, clauses.other_subject]
     return not any(check(fit) for check in checks)

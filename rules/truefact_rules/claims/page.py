@@ -1,6 +1,16 @@
 """A page as the claim rules see it."""
 
+from enum import Enum, auto
+
 from msgspec import Struct
+
+
+class Script(Enum):
+    """How much a page's text depends on script that has not run."""
+
+    NOT_AT_ALL = auto()
+    MAY_ADD = auto()
+    NEEDED = auto()
 
 
 class Cell(Struct, frozen=True, gc=False):
@@ -55,6 +65,7 @@ class Page(Struct, frozen=True):
     passages: tuple[Passage, ...]
     hidden: tuple[str, ...]  # Text that no reader sees. Never evidence.
     embeds: tuple[str, ...]  # The address, title and class of each visible frame and widget.
+    script: Script
 
     @property
     def lines(self) -> list[Line]:

@@ -11,7 +11,8 @@ from truefact_rules.claims.english.tokens import Kind, Token, Tokens, tokenize
 
 _SOURCE = r"(?:the|this) (?:web ?)?(?:page|site|document|documentation|docs|article|text|table)"
 _ATTRIBUTION = re.compile(
-    rf"^(?:according to {_SOURCE},?|{_SOURCE} (?:says|states|shows|notes|reports|indicates|confirms)(?: that)?:?) ",
+    rf"^(?:according to {_SOURCE},?"
+    rf"|{_SOURCE} (?:says|states|shows|notes|reports|indicates|confirms)(?: that)?:?) ",
     re.I,
 )
 

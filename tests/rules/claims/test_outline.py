@@ -2,7 +2,8 @@ import pytest
 
 from truefact_rules.claims.english.sentences import split_sentences
 from truefact_rules.claims.html.outline import read_page
-from truefact_rules.claims.html.source import Script, need_for_script, visible_html
+from truefact_rules.claims.html.source import visible_html
+from truefact_rules.claims.page import Script
 
 URL = "https://shop.example/"
 
@@ -129,4 +130,4 @@ PROSE = "<p>" + "Plenty of words. " * 20 + "</p>"
     ],
 )
 def test_script_is_needed_only_where_it_bears_on_the_text(html, need):
-    assert need_for_script(html, read_page(html, URL)) is need
+    assert read_page(html, URL).script is need

@@ -122,11 +122,14 @@ _FIGURE = re.compile(
     )""",
     re.I | re.X,
 )
+_LEADING, _TRAILING = (
+    _either(phrase for text in side.values() for phrase in text.split(",") if phrase != "+")
+    for side in (_BEFORE, _AFTER)
+)
 _AMOUNT = re.compile(
-    rf"(?<![\w.:^@])(?<![^\W_][-/+])(?:(?P<before>{_either([p for t in _BEFORE.values() for p in t.split(',')])}"
-    rf"|from|between) ?)?{_one_amount('')}"
-    rf"(?:(?:(?P<dash> ?[-–] ?)| to | through |(?P<both> and )){_one_amount('2')})?(?!\w|[-./:,+^]\d|\.[a-z]\b)"
-    rf"(?: (?P<after>{_either([p for t in _AFTER.values() for p in t.split(',') if p != '+'])})\b(?! than))?",
+    rf"(?<![\w.:^@])(?<![^\W_][-/+])(?:(?P<before>{_LEADING}|from|between) ?)?{_one_amount('')}"
+    rf"(?:(?: ?[-–] ?| to | through |(?P<both>(?: \([^()\d]{{1,40}}\))? and )){_one_amount('2')})?"
+    rf"(?!\w|[-./:,+^]\d|\.[a-z]\b)(?: (?P<after>{_TRAILING})\b(?! than))?",
     re.I,
 )
 _MAY_HOLD_AMOUNT = re.compile(rf"\d|\b(?:{'|'.join(_SPELT)})\b", re.I)
@@ -264,6 +267,10 @@ def _compare_bounds(bound: Bound, low: Decimal, high: Decimal, stated: Amount) -
         opposed = pair & set(_UPPER) and pair & set(_LOWER)
         strict = stated.bound is Bound.EXACT and bound in (Bound.UNDER, Bound.OVER)
         return Fit.DISAGREES if opposed or strict else Fit.LOOSELY
+    if (bound in _UPPER and stated.bound in _LOWER and stated.low < low) or (
+        bound in _LOWER and stated.bound in _UPPER and low < stated.low
+    ):
+        return Fit.UNRELATED  # The two ends of one range.
     if Bound.ABOUT in pair:
         return Fit.LOOSELY if abs(low - stated.low) <= abs(stated.low) / 10 else Fit.DISAGREES
     if stated.bound in (Bound.EXACT, Bound.WITHIN) and low == high:

@@ -47,8 +47,9 @@ NEGATIVE_WORDS = {
         "available unavailable, supported unsupported, possible impossible, valid invalid, eligible "
         "ineligible, compatible incompatible, paid unpaid, successful unsuccessful, able unable incapable, "
         "allowed prohibited forbidden disallowed banned, allows prohibits forbids disallows, included "
-        "excluded, includes excludes, has lacks, have lack, had lacked, required optional unnecessary, "
-        "refundable nonrefundable, confirmed unconfirmed, verified unverified, active inactive"
+        "excluded, include exclude, includes excludes, has lacks, have lack, had lacked, "
+        "required optional unnecessary, refundable nonrefundable, confirmed unconfirmed, verified unverified, "
+        "active inactive"
     )
     for negative in negatives
 }
@@ -85,7 +86,8 @@ _SYNONYMS = _groups(
     "centre center, licence license, grey gray, catalogue catalog, favourite favorite, behaviour behavior, "
     "documentation docs, information info, application app, configuration config, free complimentary, "
     "length long, width wide, depth deep, height tall, main primary principal, primarily mainly, "
-    "if when whenever, yearly annual annually, subscribe subscription, describe description, decide decision, "
+    "if when whenever, yearly annual annually, subscribe subscription, describe description, "
+    "decide decision, increase grow rise, decrease fall, keep retain, employ employee, "
     "choose choice, marry marriage, found founder, write writer, direct director, produce producer, "
     "create creator, own owner, publish publisher, act actor actress, often frequently, usually generally "
     "typically normally, 1st first, 2nd second, 3rd third, 4th fourth, 5th fifth, 6th sixth, 7th seventh, "
@@ -136,8 +138,8 @@ SORT_NOUNS = terms(
 GENERIC_NOUNS = SORT_NOUNS | terms("description detail note summary name title total")
 VERBS = LIGHT_VERBS | terms(
     "accept add allow apply arrive begin buy cancel cause charge close cost cover create default delete "
-    "deliver depart depend disable enable end exceed expire fail find follow go happen keep lead leave let lose "
-    "make meet modify need open own pay play prevent produce raise reach read receive reduce remain "
+    "deliver depart depend disable enable end exceed expire fail find follow go happen keep lead leave "
+    "let lose make meet modify need open own pay play prevent produce raise reach read receive reduce remain "
     "replace require return run save say see sell send ship show stop store support teach tell turn visit "
     "want weigh win work write"
 )
@@ -169,7 +171,7 @@ _CONTRARIES = _groups(
     "older newer, cheap expensive, online offline, north south east west, male female, positive negative, "
     "internal external, import export, upload download, input output, inside outside, birth death, "
     "alive dead, fixed variable, automatic manual, permanent temporary, ascending descending, "
-    "hourly daily weekly monthly quarterly yearly, pending confirmed cancelled, "
+    "per_second per_minute hourly daily weekly monthly quarterly yearly, pending confirmed cancelled, "
     "monday tuesday wednesday thursday friday saturday sunday"
 )
 _CONTRARY_PAIRS = {pair for group in _CONTRARIES for pair in permutations(map(term_of, group), 2)}

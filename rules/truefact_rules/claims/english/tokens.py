@@ -24,6 +24,9 @@ class Kind(Enum):
     MARK = auto()
 
 
+_CONTENT = (Kind.WORD, Kind.CODE, Kind.FIGURE)
+
+
 class Token(Struct, gc=False):
     """Filled in by `tokenize`, and read-only after."""
 
@@ -41,7 +44,7 @@ class Token(Struct, gc=False):
 
     @property
     def content(self) -> bool:
-        return self.kind in (Kind.WORD, Kind.CODE, Kind.FIGURE)
+        return self.kind in _CONTENT
 
     @property
     def past(self) -> bool:
@@ -63,6 +66,8 @@ _PERIODS = {"month": "monthly", "mo": "monthly", "year": "yearly", "yr": "yearly
     "day": "daily",
     "hour": "hourly",
     "hr": "hourly",
+    **dict.fromkeys(("minute", "min"), "per_minute"),
+    **dict.fromkeys(("second", "sec"), "per_second"),
 }
 _REWRITES = [
     (re.compile(pattern, re.I), replacement)
@@ -156,6 +161,8 @@ def _classified(text: str) -> Iterator[Token]:
         yield Token(text, word, word, Kind.FUNCTION, verb=word in lexicon.AUXILIARIES)
     elif not any(map(str.isalnum, word)):
         yield Token(text, word, word, Kind.MARK)
+    elif word in ("per_minute", "per_second"):
+        yield Token(word.replace("_", " "), word, word, Kind.WORD)
     elif len(text) == 1 and text.isascii():
         yield Token(text, word, text, Kind.CODE)
     elif word.replace("'", "").isalpha() or not re.search(r"[\d_./:@+#-]", word):
@@ -174,7 +181,7 @@ def _refine(tokens: list[Token]) -> None:
         quoted = before.word in ("'", '"', "`") and after.word == before.word
         ends = after.word in ("", ".", ",") and before is not blank
         alone = before is blank and after is blank
-        if token.text == "None" and before is not blank and before.word != ":" and after.word != "of":
+        if token.text == "None" and (alone or before.word not in ("", ":")) and after.word != "of":
             token.kind, token.term, token.name = Kind.WORD, "none", True  # A value, as in "returns None".
         elif token.kind is Kind.NEGATOR and token.text.isupper() and after.word == "(":
             token.kind, token.term = Kind.CODE, token.word  # A macro or a function.

@@ -1,15 +1,17 @@
-"""One walk over the document: its visible text in nested boxes, its links, its controls, and what it hides."""
+"""One walk over the document: its visible text in nested boxes, its links and controls, and what it hides."""
 
 import re
+from functools import cache, partial
 from urllib.parse import urljoin
 
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from truefact_rules.claims.html.limits import MAX_DEPTH, TOO_DEEP, OverLimit
 from truefact_rules.claims.html.styles import Paint, Style, conceals, repaint, with_inline
 from truefact_rules.claims.page import Control, Line, Link
 
-MAX_DEPTH = 300
+_MAX_LABEL, _MAX_BASE = 300, 2000
 _PLAIN = Paint()
 Attributes = dict[str, str | None]
 
@@ -20,6 +22,7 @@ _BLOCKS = frozenset(
     "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre "
     "section summary table tbody td tfoot th thead tr ul button".split()
 )
+_SETS_STATE = frozenset("h1 h2 h3 h4 h5 h6 nav aside footer summary details form pre".split())
 _ROLE_TAGS = {"table": "table", "grid": "table", "row": "tr", "cell": "td", "gridcell": "td"} | {
     "columnheader": "th",
     "rowheader": "th",
@@ -33,11 +36,8 @@ _ICON = re.compile(r"(?:fa|bi|icon|glyphicon|lucide)-(?:(check|tick|yes)|(times|
 _UNSHOWN_VALUES = frozenset(("password", "checkbox", "radio", "file", "range", "color"))
 _SECRET_FIELD = re.compile(r"cc-|card|cv[vc]|one-time|otp|passw|secret|token", re.I)
 _FOR_MACHINES = frozenset(("alt", "title", "aria-label"))
+_ORDINARY = frozenset("class id href title name src alt align valign width colspan rowspan rel".split())
 _BUTTON_TYPES = frozenset(("submit", "button", "reset", "image"))
-
-
-class TooDeepError(ValueError):
-    pass
 
 
 class Box(Struct):
@@ -66,13 +66,14 @@ class Layout:
         self.embeds: list[str] = []
         self.unseen: list[LexborNode] = []  # Outermost first.
         self._styles = styles
-        self._base = base_of(document, url)
+        self._resolved = cache(partial(resolved, base_of(document, url)))
         self._labels = {label.attributes.get("for"): label for label in document.css("label[for]")}
         self._seen: list[str] = []  # Every visible piece of text so far.
         self._line_start = 0
         self._mark = ""
         self._forms = 0
-        self._concealing: dict[tuple[str, str | None], bool] = {}
+        self._concealing: dict[tuple[object, ...], bool] = {}
+        self._label_texts: dict[int, str] = {}
         self._after_element = False
         self.root = Box("html", {}, [])
         if document.root is not None and document.root.parent is not None:
@@ -80,8 +81,8 @@ class Layout:
 
     def _walk(self, parent: LexborNode, box: Box, state: _State, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise TooDeepError
-        illegible = state.paint is not _PLAIN and state.paint.illegible
+            raise OverLimit(TOO_DEEP)
+        illegible = state.paint.illegible
         node = parent.first_child
         while node is not None:
             if node.is_text_node:
@@ -146,19 +147,22 @@ class Layout:
             self._walk(node, box, inner, depth)
             self._after_element = tag in ("span", "label", "a", "strong", "b", "time", "sup", "small")
         if tag == "button" or (tag == "a" and "href" in attributes):
-            self._clickable(node, tag, attributes, squeezed("".join(self._seen[start : start + 200])), state)
+            self._clickable(node, tag, attributes, self._text_from(start), state)
+
+    def _text_from(self, start: int) -> str:
+        return squeezed("".join(piece[:2000] for piece in self._seen[start : start + 200]))[:_MAX_LABEL]
 
     def _is_concealed(self, node: LexborNode, tag: str, attributes: Attributes, style: Style) -> bool:
-        if style or len(attributes) > ("class" in attributes):
+        if not _ORDINARY.issuperset(attributes):
             return conceals(node, attributes, style)
-        # Most elements have at most a class, and share it with many others.
-        look = (tag, attributes.get("class"))
+        # Most elements look like many others.
+        look = (tag, attributes.get("class"), *style.items())
         if look not in self._concealing:
             self._concealing[look] = conceals(node, attributes, style)
         return self._concealing[look]
 
     def _entered(self, state: _State, tag: str, attributes: Attributes, style: Style) -> _State:
-        if not style and tag not in _BLOCKS:
+        if not style and tag not in _SETS_STATE and "bgcolor" not in attributes:
             return state
         if colour := attributes.get("bgcolor"):
             style = {"background": colour.lower()} | style
@@ -197,6 +201,8 @@ class Layout:
         self._seen.append(rest)
 
     def _flush(self, box: Box, state: _State) -> None:
+        if len(self._seen) == self._line_start and not self._mark:
+            return
         text = squeezed("".join(self._seen[self._line_start :])).removesuffix("¶").rstrip()
         if text or (self._mark and box.tag in ("td", "th")):
             line = Line(text, state.level, state.chrome, state.folded, self._mark)
@@ -227,7 +233,7 @@ class Layout:
         if tag == "button":
             name = attributes.get("name") or ""
             self.items.append(Control("button", text, name, "", state.form, "disabled" in attributes))
-        elif not state.paint.illegible and (url := resolved(self._base, attributes["href"] or "")):
+        elif not state.paint.illegible and (url := self._resolved(attributes["href"] or "")):
             self.items.append(Link(text, url))
 
     def _field(self, node: LexborNode, attributes: Attributes, box: Box, state: _State) -> None:
@@ -241,8 +247,8 @@ class Layout:
         else:
             wrapper = node.parent if node.parent is not None and node.parent.tag == "label" else None
             labelled = self._labels.get(attributes.get("id")) or wrapper
-            written = labelled.text(deep=labelled is not wrapper) if labelled else ""
-            label = attributes.get("aria-label") or written.strip() or attributes.get("placeholder") or ""
+            written = self._label_text(labelled, deep=labelled is not wrapper) if labelled else ""
+            label = attributes.get("aria-label") or written or attributes.get("placeholder") or ""
         self.items.append(
             Control(role, squeezed(label), name, autocomplete, state.form, "disabled" in attributes)
         )
@@ -255,6 +261,11 @@ class Layout:
             self._flush(box, state)
             self._seen.append(value)
             self._flush(box, state)
+
+    def _label_text(self, label: LexborNode, *, deep: bool) -> str:
+        if label.mem_id not in self._label_texts:
+            self._label_texts[label.mem_id] = label.text(deep=deep).strip()[:_MAX_LABEL]
+        return self._label_texts[label.mem_id]
 
 
 def _described(tag: str, attributes: Attributes) -> str:
@@ -276,7 +287,10 @@ def _icon_mark(tag: str, attributes: Attributes) -> str:
 
 def base_of(document: LexborHTMLParser, url: str) -> str:
     base = document.css_first("base[href]")
-    return (resolved(url, base.attributes.get("href") or "") if base else None) or url
+    # Every link repeats the base, so a huge one would multiply.
+    return (resolved(url, (base.attributes.get("href") or "")[:_MAX_BASE]) if base else None) or url[
+        :_MAX_BASE
+    ]
 
 
 def resolved(base: str, href: str) -> str | None:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from truefact_rules.claims.english.sentences import split_sentences
 from truefact_rules.claims.html.layout import Box, Layout, squeezed
-from truefact_rules.claims.html.source import parse
+from truefact_rules.claims.html.limits import MAX_CELLS, MAX_PASSAGES, Allowance
+from truefact_rules.claims.html.source import need_for_script, parse
 from truefact_rules.claims.html.styles import cascade
 from truefact_rules.claims.html.tables import Row, lines_in, read_table, text_in
 from truefact_rules.claims.page import Cell, Line, Page, Passage
@@ -18,7 +20,7 @@ _TABLE_TITLE = re.compile(r"Table \w")
 
 
 def read_page(html: str, url: str, sheets: Sequence[str] = ()) -> Page:
-    """`sheets` are the page's linked style sheets. Raises TooDeepError."""
+    """`sheets` are the page's linked style sheets. Raises OverLimit."""
     document = parse(html)
     layout = Layout(document, cascade(document, html, sheets), url)
     title_node = document.css_first("head > title")
@@ -34,6 +36,7 @@ def read_page(html: str, url: str, sheets: Sequence[str] = ()) -> Page:
         passages=tuple(reader.passages),
         embeds=tuple(layout.embeds),
         hidden=(*layout.hidden, *filter(None, described)),
+        script=need_for_script(document, [item for item in layout.items if isinstance(item, Line)]),
     )
 
 
@@ -41,12 +44,14 @@ class _Reader:
     def __init__(self, title: str) -> None:
         self.passages: list[Passage] = []
         self._title = title
+        self._cells = Allowance(MAX_CELLS, "has more than {} table cells, counting those that they span")
+        self._sentences = Allowance(MAX_PASSAGES, "has more than {} sentences")
         # Headings by level. Labels that boxes open with rank below any heading.
         self._headings: list[tuple[int, str]] = []
 
     def read(self, box: Box, intro: tuple[str, ...], *, scoped: bool) -> None:
         """`scoped` boxes, such as cards and sections, take their headings with them when they end."""
-        if box.tag == "table" and (rows := read_table(box)):
+        if box.tag == "table" and (rows := read_table(box, self._cells)):
             for row in rows:
                 self._row(row, intro)
             return
@@ -55,7 +60,7 @@ class _Reader:
         values = _pairs(box)
         labels = set(values.values())
         kinds = [_kind(child) for child in children]
-        repeated = {kind for kind, following in zip(kinds, kinds[1:], strict=False) if kind == following}
+        repeated = {kind for kind, following in pairwise(kinds) if kind == following}
         label: tuple[str, ...] = ()
         terms: tuple[str, ...] = ()
         for index, child in enumerate(children):
@@ -81,6 +86,11 @@ class _Reader:
         if scoped:
             self._headings = [*outer, *(each for each in self._headings if each[0] == 1 and not outer)]
 
+    def _split(self, line: Line) -> list[str]:
+        sentences = split_sentences(line.text, at_most=self._sentences.left + 1)
+        self._sentences.spend(len(sentences))
+        return sentences
+
     def _context(self, near: tuple[str, ...]) -> tuple[str, ...]:
         texts = (*near[:5], *(text for _, text in reversed(self._headings)), self._title)
         return tuple(dict.fromkeys(text for text in texts if 0 < len(text) <= _MAX_CONTEXT_LENGTH))
@@ -93,8 +103,8 @@ class _Reader:
         previous = _last_sentence(before)
         if not line.level and previous.endswith("?"):
             context = self._context((previous, *near))
-        for sentence in split_sentences(line.text):
-            pair = _INLINE_PAIR.fullmatch(sentence)
+        for sentence in self._split(line):
+            pair = _INLINE_PAIR.fullmatch(sentence) if ": " in sentence else None
             if pair and len(pair[1].split()) <= 5 and len(pair[2].split()) <= 6 and ": " not in pair[2]:
                 row = (Cell("", pair[1]), Cell("", pair[2]))
                 self.passages.append(Passage(pair[2], (sentence,), context, "", row, 1, line.folded))
@@ -116,9 +126,11 @@ class _Reader:
         context = self._context((*row.titles, *intro))
         headers = (row.header_snippet,) if row.header_snippet else ()
         for column, (cell, lines) in enumerate(zip(row.cells, row.lines, strict=True)):
+            self._cells.spend(max(0, len(lines) - 1) + len(cell.text) // _MAX_CONTEXT_LENGTH)
             folded = any(line.folded for line in lines)
-            pieces = [piece for line in lines for piece in split_sentences(line.text)]
-            for text in pieces if len(cell.text) > 60 else filter(None, [cell.text]):
+            is_prose = len(cell.text) > 60
+            pieces = [piece for line in lines for piece in self._split(line)] if is_prose else [cell.text]
+            for text in filter(None, pieces):
                 quoted = (row.snippet,) if len(row.snippet) <= 400 else (text, row.cells[0].text[:200])
                 self.passages.append(
                     Passage(text, (*quoted, *headers), context, "", row.cells, column, folded)
@@ -175,7 +187,7 @@ def _pairs(box: Box) -> dict[int, int]:
     if len(texts) % 2 == 0 and all(map(_is_value, texts[::2])) and all(map(_is_label, texts[1::2])):
         return {index: index + 1 for index in range(0, len(texts), 2)}  # Figures over their captions.
     pairs: dict[int, int] = {}
-    for index, (label, value) in enumerate(zip(children, children[1:], strict=False)):
+    for index, (label, value) in enumerate(pairwise(children)):
         if isinstance(label, Box) and isinstance(value, Box):
             defines = (label.tag, value.tag) == ("dt", "dd") and len(value.children) == 1
             paired = defines and isinstance(value.children[0], Line) and len(text_in(value)) <= 60

@@ -3,15 +3,15 @@ once everything unseen is gone."""
 
 import re
 from collections.abc import Sequence
-from enum import Enum, auto
 from html import escape
 
 import webencodings
 from selectolax.lexbor import LexborHTMLParser
 
-from truefact_rules.claims.html.layout import Layout, TooDeepError, base_of, resolved
+from truefact_rules.claims.html.layout import Layout, base_of, resolved
+from truefact_rules.claims.html.limits import MAX_TAGS, TOO_DEEP, OverLimit
 from truefact_rules.claims.html.styles import cascade, linked_sheets
-from truefact_rules.claims.page import Page
+from truefact_rules.claims.page import Line, Script
 from truefact_rules.markup import parse_html
 
 _SELF_CLOSED = re.compile(r"<(a|span|div|p|td|th|script|title|textarea|iframe)(\s[^<>]*|)/>")
@@ -29,20 +29,14 @@ _WAITING = re.compile(
 _LITTLE_TEXT = 200
 
 
-class Script(Enum):
-    """How much a page's text depends on script that has not run."""
-
-    NOT_AT_ALL = auto()
-    MAY_ADD = auto()
-    NEEDED = auto()
-
-
 def parse(html: str) -> LexborHTMLParser:
+    if html.count("<") > MAX_TAGS:
+        raise OverLimit(f"has more than {MAX_TAGS:,} tags")
     if html.lstrip().startswith("<?xml"):  # XHTML may close any tag with a slash, which HTML ignores.
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     document = parse_html(html)
     if document is None:
-        raise TooDeepError
+        raise OverLimit(TOO_DEEP)
     return document
 
 
@@ -81,20 +75,17 @@ def sheet_urls(html: str, url: str) -> list[str]:
     return [found for href in linked_sheets(head) if (found := resolved(base_of(head, url), href))]
 
 
-def need_for_script(html: str, page: Page) -> Script:
-    if not re.search("<script", html, re.I):
-        return Script.NOT_AT_ALL
-    document = LexborHTMLParser(html)  # It has been read once, so it is within the limits.
+def need_for_script(document: LexborHTMLParser, lines: Sequence[Line]) -> Script:
     scripts = [each for each in document.css("script") if "json" not in (each.attributes.get("type") or "")]
     if not scripts:
         return Script.NOT_AT_ALL
-    lines = [line.text for line in page.lines if not line.chrome]
-    if any(len(line) < 100 and _WAITING.match(line) for line in lines[:50]):
+    texts = [line.text for line in lines if not line.chrome]
+    if any(len(text) < 100 and _WAITING.match(text) for text in texts[:50]):
         return Script.NEEDED
     inline = " ".join(each.text() for each in scripts)
     writes = bool(_WRITES_TEXT.search(inline)) or "document.write" in inline
     external = any("src" in each.attributes for each in scripts)
-    if sum(map(len, lines)) < _LITTLE_TEXT and (writes or external or "location" in inline):
+    if sum(map(len, texts)) < _LITTLE_TEXT and (writes or external or "location" in inline):
         return Script.NEEDED
     # An inline script that rewrites a named element may be replacing what the markup says.
     named = set(re.findall(r"""(?:getElementById\(["'`]|\(["'`]#)([\w-]+)""", inline))
@@ -105,7 +96,7 @@ def need_for_script(html: str, page: Page) -> Script:
 
 
 def visible_html(html: str, url: str, sheets: Sequence[str]) -> str:
-    """Without hidden text, scripts, comments or secret values. Raises TooDeepError."""
+    """Without hidden text, scripts, comments or secret values. Raises OverLimit."""
     document = parse(html)
     for node in reversed(Layout(document, cascade(document, html, sheets), url).unseen):
         if node.tag in ("td", "th", "body", "html"):

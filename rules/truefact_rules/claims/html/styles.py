@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from truefact_rules.claims.html.limits import MAX_STYLE_RULES, Allowance
+from truefact_rules.claims.html.selectors import Matcher, split_selectors
 from truefact_rules.markup import hides_itself
 
 Style = dict[str, str]
 Colour = tuple[int, ...]
 
 _VIEWPORT_PX = 1280
-_MAX_SELECTORS = 3000
+_USUAL_SELECTORS = 4  # Each one more counts as a rule.
+_NAME = re.compile(r"[.#]((?:[\w-]|\\.)+)")
+_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _DECLARATION = re.compile(
     r"(?:^|;)\s*(display|visibility|content-visibility|opacity|font-size|font|position|left|right|top|"
     r"margin-left|text-indent|clip|clip-path|(?:max-)?(?:height|width)|overflow(?:-y)?|transform|color|"
@@ -38,14 +42,7 @@ class Paint(Struct, frozen=True):
     ink: Colour | None = (0, 0, 0)
     paper: Colour | None = (255, 255, 255)
     tiny: bool = False
-
-    @property
-    def illegible(self) -> bool:
-        if self.tiny or self.ink == ():
-            return True
-        if not self.ink or not self.paper:
-            return False
-        return all(abs(one - other) < 12 for one, other in zip(self.ink, self.paper, strict=True))
+    illegible: bool = False
 
 
 def cascade(document: LexborHTMLParser, html: str, linked: Sequence[str]) -> dict[int, Style]:
@@ -56,25 +53,30 @@ def cascade(document: LexborHTMLParser, html: str, linked: Sequence[str]) -> dic
     names = {name for value in re.findall(r"(?:class|id)\s*=\s*(\"[^\"]*|'[^']*|[^\s>]*)", html, re.I)
              for name in value.strip("\"'").split()}  # fmt: skip
     rules: list[tuple[tuple[bool, int, int], str, Style]] = []
-    for selectors, body in (rule for sheet in sheets for rule in _rules(sheet)):
-        for selector in _split_selectors(selectors):
-            needed = re.findall(r"[.#]((?:[\w-]|\\.)+)", re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", selector))
-            if _NOT_AT_REST.search(selector) or any(name.replace("\\", "") not in names for name in needed):
-                continue
-            weight = (selector.count("#"), len(re.findall(r"[.\[:]", selector)))
-            for important in (False, True):
-                if style := _declarations(body, important):
-                    marks = {f"!{name}": "" for name in style if important}
-                    rules.append(((important, *weight), selector, style | marks))
+    allowance = Allowance(MAX_STYLE_RULES, "has more than {} style rules")
+    for selectors, body in (rule for sheet in sheets for rule in _rules(sheet, allowance)):
+        listed = split_selectors(selectors)
+        allowance.spend(max(0, len(listed) - _USUAL_SELECTORS))
+        usable = [selector for selector in listed if _may_match(selector, names)]
+        for important in (False, True) if usable else ():
+            if style := _declarations(body, important):
+                style |= {f"!{name}": "" for name in style if important}
+                rules += [((important, *_specificity(each)), each, style) for each in usable]
+    matcher = Matcher(document, html.count("<"))
     styles: dict[int, Style] = {}
-    for _, selector, style in sorted(rules[:_MAX_SELECTORS], key=lambda rule: rule[0]):
-        try:
-            matched = document.css(selector)
-        except SelectolaxError:
-            continue  # A browser drops a selector that it cannot parse, too.
-        for node in matched:
+    for _, selector, style in sorted(rules, key=lambda rule: rule[0]):
+        for node in matcher.matching(selector):
             styles.setdefault(node.mem_id, {}).update(style)
     return styles
+
+
+def _may_match(selector: str, names: set[str]) -> bool:
+    needed = _NAME.findall(_BRACKETED.sub("", selector) if "(" in selector or "[" in selector else selector)
+    return all(name.replace("\\", "") in names for name in needed) and not _NOT_AT_REST.search(selector)
+
+
+def _specificity(selector: str) -> tuple[int, int]:
+    return selector.count("#"), sum(map(selector.count, ".[:"))
 
 
 def linked_sheets(document: LexborHTMLParser) -> list[str]:
@@ -138,7 +140,8 @@ def repaint(paint: Paint, style: Style) -> Paint:
         ink = None if ink == () and paper is None else ink  # Lettering filled with a gradient.
     if "font-size" in style:
         tiny = _pixels(style, "font-size", 9) < 3
-    return Paint(ink, paper, tiny)
+    blends = bool(ink and paper) and all(abs(a - b) < 12 for a, b in zip(ink or (), paper or (), strict=True))
+    return Paint(ink, paper, tiny, tiny or ink == () or blends)
 
 
 def _pixels(style: Style, name: str, otherwise: float) -> float:
@@ -170,14 +173,11 @@ def _without_comments(css: str) -> str:
     return re.sub(r"/\*.*?(?:\*/|\Z)", "", css, flags=re.S) if "/*" in css else css
 
 
-def _split_selectors(selectors: str) -> list[str]:
-    return [each.strip() for each in re.findall(r"(?:[^,(]|\([^()]*\))+", selectors[:4000]) if each.strip()]
-
-
-def _rules(sheet: str) -> Iterator[tuple[str, str]]:
+def _rules(sheet: str, allowance: Allowance) -> Iterator[tuple[str, str]]:
     opened: list[str] = []
     for found in re.finditer(r"([^{}]*)([{}]|\Z)", _without_comments(sheet)):
         if found[2] == "{":
+            allowance.spend(1)
             opened.append(found[1].rpartition(";")[2].strip())
         elif opened:
             selectors = opened.pop()

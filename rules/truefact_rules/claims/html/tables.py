@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from truefact_rules.claims.html.layout import Box
+from truefact_rules.claims.html.limits import Allowance
 from truefact_rules.claims.page import Cell, Line
 
 MAX_COLUMNS = 64
+_MAX_HEADER = 300
 
 
 class Row(Struct, frozen=True):
@@ -33,7 +35,7 @@ def text_in(node: Box | Line) -> str:
     return " ".join(line.text for line in lines_in(node) if line.text)
 
 
-def read_table(table: Box) -> list[Row] | None:
+def read_table(table: Box, allowance: Allowance) -> list[Row] | None:
     """None for a table that only lays out a page."""
     found = list(_rows(table, in_head=False))
     if not _holds_data(table, [cells for cells, _ in found]):
@@ -41,8 +43,10 @@ def read_table(table: Box) -> list[Row] | None:
     caption = [
         text_in(child) for child in table.children if isinstance(child, Box) and child.tag == "caption"
     ]
-    grid = _grid([cells for cells, _ in found])
+    grid = _grid([cells for cells, _ in found], allowance)
+    contents = {id(cell): _content(cell) for cells, _ in found for cell in cells[:MAX_COLUMNS]}
     headers: list[list[str]] = []
+    names: list[str] = []
     rows, section, header_snippet, after_header = [], [], "", False
     for index, ((own, in_head), cells) in enumerate(zip(found, grid, strict=True)):
         snippet = " ".join(filter(None, map(text_in, own)))
@@ -51,14 +55,17 @@ def read_table(table: Box) -> list[Row] | None:
             lines = (tuple(lines_in(own[0])),)
             rows.append(Row((Cell("", snippet),), lines, snippet, "", tuple(caption)))
         elif in_head or _is_header(own) or (index == 0 and _reads_as_header(grid)):
-            headers = (
-                [*headers[-3:], list(map(text_in, cells))] if after_header else [list(map(text_in, cells))]
-            )
+            texts = [contents[id(cell)][0][:_MAX_HEADER] for cell in cells]
+            headers = [*headers[-3:], texts] if after_header else [texts]
+            names = [_header(headers, column) for column in range(max(map(len, headers)))]
             header_snippet, after_header = snippet, True
         else:
             after_header = False
-            named = tuple(Cell(_header(headers, at), _value(cell)) for at, cell in enumerate(cells))
-            lines = tuple(tuple(lines_in(cell)) for cell in cells)
+            named = tuple(
+                Cell(names[at] if at < len(names) else "", contents[id(cell)][0])
+                for at, cell in enumerate(cells)
+            )
+            lines = tuple(contents[id(cell)][1] for cell in cells)
             rows.append(Row(named, lines, snippet, header_snippet, (*section, *caption)))
     return rows or None
 
@@ -89,7 +96,7 @@ def _span(cell: Box, name: str) -> int:
     return max(1, int(value)) if value.isdecimal() and len(value) < 5 else 1
 
 
-def _grid(rows: list[list[Box]]) -> list[list[Box]]:
+def _grid(rows: list[list[Box]], allowance: Allowance) -> list[list[Box]]:
     """Each cell repeated over the columns and rows that it spans."""
     grid = []
     hanging: dict[int, tuple[Box, int]] = {}  # By column: a cell from above, and the last row it reaches.
@@ -102,11 +109,13 @@ def _grid(rows: list[list[Box]]) -> list[list[Box]]:
                 row.append(above[0])
             elif waiting:
                 cell = waiting.pop()
+                last_row = index + _span(cell, "rowspan") - 1
                 for _ in range(min(_span(cell, "colspan"), MAX_COLUMNS - len(row))):
-                    hanging[len(row)] = (cell, index + _span(cell, "rowspan") - 1)
+                    hanging[len(row)] = (cell, last_row)
                     row.append(cell)
             else:
                 break
+        allowance.spend(len(row))
         grid.append(row)
     return grid
 
@@ -128,5 +137,8 @@ def _header(headers: list[list[str]], column: int) -> str:
     return " ".join(dict.fromkeys(row[column] for row in headers if column < len(row) and row[column]))
 
 
-def _value(cell: Box) -> str:
-    return text_in(cell) or next((line.mark for line in lines_in(cell)), "")
+def _content(cell: Box) -> tuple[str, tuple[Line, ...]]:
+    lines = tuple(lines_in(cell))
+    return " ".join(line.text for line in lines if line.text) or next(
+        (line.mark for line in lines), ""
+    ), lines

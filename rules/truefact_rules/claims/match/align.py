@@ -16,6 +16,7 @@ from truefact_rules.claims.statement import Statement
 _MAX_OCCURRENCES = 12
 # A table says these by putting two things in one row.
 _ROW_VERBS = lexicon.terms("allow support accept translate convert return store run available")
+_READERS = lexicon.terms("customer user")
 _NOT_GIVEN_NAMES = lexicon.terms("new north south east west old upper lower great saint san los")
 
 
@@ -103,7 +104,7 @@ class Alignment:
     def answer(self) -> bool | None:
         """For a cell that only says yes or no."""
         text = self.passage.text.lower().strip(" .\ufe0f")
-        if not self.passage.row or not self.passage.column:
+        if not self.passage.row or not self.passage.column or (text == "none" and self.spots):
             return None
         return True if text in lexicon.YES_MARKS else False if text in lexicon.NO_MARKS else None
 
@@ -128,6 +129,8 @@ class Alignment:
         own = sum(self.tokens[at].phrase in phrases for at in self.unmatched())
         said = Counter(self.claim.tokens[mine].term for mine in self.claim.content)
         key = Counter(token.term for token in self.key if token.content)
+        beside = {each.text: each.tokens for each, _ in self.borrowed.values() if each.place is Place.BESIDE}
+        key.update(token.term for tokens in beside.values() for token in tokens if token.content)
         return own + (key - said).total()
 
     @property
@@ -235,9 +238,14 @@ class Alignment:
         return self._is_given_name(mine)
 
     def _only_sorts(self, mine: int) -> bool:
-        """True of "plan" in "the Pro plan"; not of "users" in "5 users", or "field" against "database size"."""
+        """True of "plan" in "the Pro plan"; not of "users" in "5 users", or "date" in "the date type"."""
         tokens, in_subject = self.claim.tokens, mine in self.claim.subject
-        if mine and tokens[mine - 1].figure and not in_subject:
+        if in_subject and tokens[mine].term in _READERS and any(each.word == "you" for each in self.tokens):
+            return True
+        if tokens[mine].text.isupper() or (mine and tokens[mine - 1].figure and not in_subject):
+            return False
+        opens = not in_subject and not tokens[mine - 1].content
+        if opens and any(each.term in lexicon.SORT_NOUNS for each in tokens[mine + 1 : mine + 2]):
             return False
         if mine + 1 in self.around and not tokens[mine + 1].name and tokens[mine + 1].kind is Kind.WORD:
             source, noun = self.around[mine + 1]
@@ -281,6 +289,8 @@ def _shape(code: Token) -> str:
     """Such as "a-9" for A-1042. Empty for a code without digits."""
     if code.term.isalnum() and len(code.term) > 4 and code.text.isupper() and not code.term.isalpha():
         return "x" * len(code.term) + "9"  # A booking code, in which any character may be a digit.
+    if "@" in code.term:
+        return "@"
     shape = ""
     for character in code.term:
         kind = "9" if character.isdigit() else "a" if character.isalpha() else character

@@ -1,5 +1,7 @@
 """Figures in their sentences: what each one counts, and the limit that the words around it put on it."""
 
+from itertools import zip_longest
+
 from msgspec.structs import replace
 
 from truefact_rules.claims.english.figures import Amount, Bound, Figure, Fit, as_year, compare
@@ -12,7 +14,12 @@ LIMIT_WORDS = _CEILINGS | _FLOORS | terms("upper lower")
 
 
 def limit_among(tokens: Tokens | list[Token]) -> Bound | None:
-    said = {token.term for token in tokens}
+    # "A limited warranty" sets no limit on a figure, as "limited to" does.
+    said = {
+        token.term
+        for token, after in zip_longest(tokens, tokens[1:])
+        if token.word != "limited" or after is None or after.kind is not Kind.WORD
+    }
     if said & _FLOORS or {"lower", "limit"} <= said:
         return None if "maximum" in said else Bound.AT_LEAST
     return Bound.AT_MOST if said & _CEILINGS else None

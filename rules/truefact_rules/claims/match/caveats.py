@@ -1,5 +1,7 @@
 """Whether the passage says less than the claim: under a condition, with a hedge, in another tense."""
 
+from itertools import pairwise
+
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount, Bound
 from truefact_rules.claims.english.tokens import Token, has_verb
@@ -84,7 +86,7 @@ def other_edition(fit: Alignment) -> str | None:
     found = [(fit.tokens, fit.tokens[at]) for at in fit.subject_spots]
     found += [(source.tokens, token) for source, token in fit.borrowed.values()]
     for tokens, name in found:
-        for token, suffix in zip(tokens, tokens[1:], strict=False):
+        for token, suffix in pairwise(tokens):
             is_edition = suffix.word in _EDITIONS and (suffix.name or suffix.word == "+")
             if token is name and name.name and is_edition and not fit.claim.says(suffix.word):
                 return f'the page says it of "{name.text} {suffix.text}"'
@@ -99,9 +101,9 @@ def dropped_only(fit: Alignment) -> str | None:
         content = [each for each in fit.phrase(at) if tokens[each].content and each != at]
         scope = [each for each in content if each > at][:3] or content[-1:]
         trails = not any(tokens[each].verb for each in fit.phrase(at)) and not fit.claim.negations
-        if scope and not tokens[scope[0]].figure and (_touches_match(fit, at) or trails):
-            if not fit.matched.issuperset(scope):
-                return 'the page says "only", of something that the claim leaves out'
+        applies = _touches_match(fit, at) or trails
+        if applies and not fit.matched.issuperset(scope) and not tokens[scope[0]].figure:
+            return 'the page says "only", of something that the claim leaves out'
     return None
 
 
@@ -114,8 +116,9 @@ def misplaced_only(fit: Alignment) -> str | None:
         claimed, stated = {each for each in own if each > mine}, {each for each in own if own[each] > theirs}
         if claimed and stated and (claimed.isdisjoint(stated) or (claimed ^ stated) & set(fit.claim.subject)):
             return 'the page\'s "only" is about something else'
-        for at in fit.unmatched(theirs):
-            if fit.word_at(at - 1) in ("and", "or") and not fit.tokens[at].verb:
+        trails = not stated
+        for at in fit.unmatched(0 if trails else theirs):
+            if {fit.word_at(at - 1), fit.word_at(at + 1)} & {"and", "or"} and not fit.tokens[at].verb:
                 return f'the page also names "{fit.tokens[at].text}"'
     return None
 
@@ -144,7 +147,11 @@ def hedge(fit: Alignment) -> str | None:
 
 
 def _permits(fit: Alignment, at: int) -> bool:
-    return fit.word_at(at) == "may" and fit.claim.says("can", "allowed", "accepted", "permitted")
+    figures = [fit.tokens[spot].figure for spot in fit.spots.values() if spot > at]
+    sets_limit = any(isinstance(figure, Amount) and figure.bound is Bound.AT_MOST for figure in figures)
+    return fit.word_at(at) == "may" and (
+        sets_limit or fit.claim.says("can", "allowed", "accepted", "permitted")
+    )
 
 
 def _shifts(fit: Alignment, at: int) -> bool:

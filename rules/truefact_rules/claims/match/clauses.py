@@ -68,9 +68,10 @@ def other_clause(fit: Alignment) -> str | None:
         return _SEPARATE
     for at in (at for mine, at in own.items() if mine in fit.claim.subject):
         # A subject carries over from the head of the sentence, to a later clause that has none.
-        if clauses and tokens[at].clause not in clauses:
-            if tokens[at].clause > min(clauses) or has_verb(tokens[:at]) or _has_subject(fit, min(clauses)):
-                return _SEPARATE
+        if not clauses or tokens[at].clause in clauses:
+            continue
+        if tokens[at].clause > min(clauses) or has_verb(tokens[:at]) or _has_subject(fit, min(clauses)):
+            return _SEPARATE
     return None
 
 
@@ -112,9 +113,10 @@ def parallel_phrases(fit: Alignment) -> str | None:
         links = [
             at for at in (second - 1, second - 2) if at > first and tokens[at].word in lexicon.PREPOSITIONS
         ]
-        if links and tokens[first].phrase != tokens[second].phrase and links[0] - 1 in fit.unmatched():
-            if any(tokens[at].word == tokens[links[0]].word for at in fit.phrase(first) if at > first):
-                return _SEPARATE
+        if not links or tokens[first].phrase == tokens[second].phrase or links[0] - 1 not in fit.unmatched():
+            continue
+        if any(tokens[at].word == tokens[links[0]].word for at in fit.phrase(first) if at > first):
+            return _SEPARATE
     return None
 
 

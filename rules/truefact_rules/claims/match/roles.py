@@ -8,6 +8,7 @@ from truefact_rules.claims.match.amounts import LIMIT_WORDS
 _REVERSED = "the passage has the two the other way round"
 _OPPOSED_ROLES = ({"from", "to"}, {"by", "to"})
 _ORDERING = ("before", "after", "above", "below")
+_SAYS_HAS = lexicon.terms("covered backed equipped fitted supplied")
 _ADDS_NOTHING = lexicon.LIGHT_VERBS | lexicon.GENERIC_NOUNS | LIMIT_WORDS | lexicon.terms("must")
 
 
@@ -23,7 +24,8 @@ def other_modifier(fit: Alignment) -> str | None:
             for token in (claim[modifier], claim[mine], tokens[rival], tokens[spot])
         ):
             continue
-        if tokens[rival].term not in lexicon.SORT_NOUNS and not _still_modifies(fit, modifier, spot):
+        only_points = tokens[rival].term in lexicon.SORT_NOUNS or tokens[rival].word == "following"
+        if not only_points and not _still_modifies(fit, modifier, spot):
             return f'the passage has "{tokens[rival].text} {tokens[spot].text}"'
     return None
 
@@ -78,6 +80,27 @@ def swapped_roles(fit: Alignment) -> str | None:
     return None
 
 
+def swapped_comparison(fit: Alignment) -> str | None:
+    """By words and not by spots, since both sides of "A type is wider than a class" may recur in a passage."""
+    for mine, pivot in enumerate(fit.claim.tokens):
+        if pivot.word != "than" and pivot.word not in _ORDERING:
+            continue
+        left, right = _sides(fit.claim.tokens, mine)
+        stated = [_sides(fit.tokens, at) for at, token in enumerate(fit.tokens) if token.word == pivot.word]
+        if stated and all(left & after and right & before for before, after in stated):
+            return _REVERSED
+    return None
+
+
+def _sides(tokens: Tokens, pivot: int) -> tuple[set[str], set[str]]:
+    """The terms of its phrase that are only before the pivot, and those that are only after it."""
+    before, after = (
+        {token.term for token in side if token.content and token.phrase == tokens[pivot].phrase}
+        for side in (tokens[:pivot], tokens[pivot + 1 :])
+    )
+    return before - after, after - before
+
+
 def _role(tokens: Tokens, at: int) -> str:
     while at and (tokens[at - 1].word in lexicon.ARTICLES or (tokens[at - 1].name and tokens[at].name)):
         at -= 1
@@ -86,7 +109,9 @@ def _role(tokens: Tokens, at: int) -> str:
 
 def _is_passive(tokens: Tokens, verb: int) -> bool:
     helped = any(token.word in lexicon.COPULAS for token in tokens[max(0, verb - 3) : verb])
-    return tokens[verb].past and (helped or any(token.word == "by" for token in tokens[verb + 1 : verb + 2]))
+    following = tokens[verb + 1 : verb + 3]
+    has_agent = len(following) == 2 and following[0].word == "by" and not following[1].figure
+    return tokens[verb].past and (helped or has_agent)
 
 
 def other_link(fit: Alignment) -> str | None:
@@ -99,7 +124,8 @@ def other_link(fit: Alignment) -> str | None:
     if end is None or (not subject and (fit.subject_spots or not has_verb(tokens))):
         return None
     start = max(subject, default=-1) + 1
-    gap = [at for at in fit.unmatched(start, end) if tokens[at].term not in _ADDS_NOTHING | fit.implied]
+    idle = _ADDS_NOTHING | fit.implied | (frozenset() if claim.copular else _SAYS_HAS)
+    gap = [at for at in fit.unmatched(start, end) if tokens[at].term not in idle]
     if subject and fit.word_at(start) == "'s" and start + 1 in fit.unmatched():
         return f'the passage says it of "{tokens[start + 1].text}"'
     # With no verb that the rules know, any plain word in between may be one.
@@ -122,4 +148,4 @@ def _is_adjective(tokens: Tokens, at: int) -> bool:
     return start > 0 and tokens[start - 1].word in ("a", "an") and tokens[at + 1].content
 
 
-CHECKS = (other_modifier, broken_name, swapped_roles, other_link)
+CHECKS = (other_modifier, broken_name, swapped_roles, swapped_comparison, other_link)

@@ -14,6 +14,12 @@ _USUAL_BESIDE_FIGURES = lexicon.LIGHT_VERBS | lexicon.terms(
 )
 
 
+def shared_figure(fit: Alignment) -> str | None:
+    """Not "5 out of 5" from "4.6 out of 5"."""
+    spots = [at for mine, at in fit.spots.items() if fit.tokens[at].figure and mine not in fit.around]
+    return "the passage has that figure only once" if len(set(spots)) < len(spots) else None
+
+
 def other_figure(fit: Alignment) -> str | None:
     """Of two like figures in a sentence, the claim must have the one that goes with its words."""
     tokens = fit.tokens
@@ -51,8 +57,8 @@ def _paired_alike(fit: Alignment, first: int, second: int, words: dict[int, int]
 def _go_with(fit: Alignment, rival: int, spot: int, words: set[int]) -> bool:
     """Whether the matched words belong to the rival figure.
 
-    A figure may borrow words from its rival's phrase, as $15 borrows "shipping costs" in "shipping costs $5 in
-    Spain and $15 in Canada", but not from a side on which it has other words of its own.
+    A figure may borrow words from its rival's phrase, as $15 borrows "shipping costs" in "shipping costs $5
+    in Spain and $15 in Canada", but not from a side on which it has other words of its own.
     """
     tokens = fit.tokens
     ours, theirs = fit.phrase(spot), fit.phrase(rival)
@@ -93,7 +99,7 @@ def other_label(fit: Alignment) -> str | None:
                 return f'the passage gives that figure for "{tokens[at].text}"'
     # Under a label such as "Note", a value can be a statement in itself.
     is_statement = len(fit.spots) > 1 and any(not tokens[at].name or at == 0 for at in own_words)
-    if not fit.passage.row or (is_statement and len(fit.passage.row) == 2):
+    if not fit.passage.row or (is_statement and len(fit.passage.row) <= 2):
         return None
     return _other_row(fit, generic) or _other_column(fit)
 
@@ -101,7 +107,11 @@ def other_label(fit: Alignment) -> str | None:
 def _other_row(fit: Alignment, generic: frozenset[str]) -> str | None:
     claim = fit.claim
     places = {source.place for source, _ in fit.around.values()}
-    if not fit.passage.column and places.isdisjoint((Place.BESIDE, Place.HEADER)):
+    if (
+        not fit.passage.column
+        and len(fit.passage.row) > 1
+        and places.isdisjoint((Place.BESIDE, Place.HEADER))
+    ):
         return "the page has that only as a label"
     key = [token for token in fit.key if token.content and not token.aside]
     named = {mine: token for mine, (source, token) in fit.around.items() if source.place is Place.KEY}
@@ -124,8 +134,12 @@ def _other_row(fit: Alignment, generic: frozenset[str]) -> str | None:
 def _other_column(fit: Alignment) -> str | None:
     header = fit.passage.row[fit.passage.column].header
     places = {source.place for source, _ in fit.around.values()}
-    if not header or Place.HEADER in places:
+    if not header:
         return None
+    if Place.HEADER in places:
+        only_echoes = all(mine in fit.around and mine in fit.claim.subject for mine in fit.spots)
+        silent = fit.passage.column and fit.answer is None and only_echoes and Place.BESIDE not in places
+        return f'the page has "{fit.passage.text}" under "{header}"' if silent else None
     asks_price = any(
         token.term == "price" for mine, token in enumerate(fit.claim.tokens) if mine not in fit.spots
     )
@@ -134,4 +148,4 @@ def _other_column(fit: Alignment) -> str | None:
     return f'the passage gives that under "{header}"' if unnamed else None
 
 
-CHECKS = (other_figure, other_label)
+CHECKS = (shared_figure, other_figure, other_label)
