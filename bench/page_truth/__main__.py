@@ -31,7 +31,9 @@ def main(parts: tuple[str, ...], ways: tuple[str, ...], only: tuple[str, ...], v
     def shown(result: Result) -> Result:
         if verbose:
             truth = "stored" if result.landed else "-"
-            print(f"{result.name:<40}{truth:<8}{result.verdict:<14}{result.why}", flush=True)
+            print(
+                f"{result.name:<40}{truth:<8}{result.verdict:<14}{result.reason:<20}{result.why}", flush=True
+            )
         return result
 
     parts, passed = parts or _PARTS, True

@@ -30,12 +30,13 @@ def climb(tr, page: Page, ladder: Ladder, rung: Rung, way: str) -> Result:
     url = ladder.visit(rung)
     page.goto(url)
     if way == "act":
-        outcome = tr.act(rung.action, expect=rung.expect)
+        for action in rung.actions:
+            outcome = tr.act(action, expect=rung.expect)
     else:
-        with tr.step(
-            rung.name, expect=rung.expect, action=rung.action if way == "declared" else None
-        ) as outcome:
-            _force(page, rung)
+        declared = rung.actions[-1] if way == "declared" else None
+        with tr.step(rung.name, expect=rung.expect, action=declared) as outcome:
+            for action in rung.actions:
+                _force(page, **action)
     page.evaluate("async () => { if (globalThis.kept?.()) await post('save') }")
     for popup in page.context.pages:
         if popup.opener():
@@ -43,11 +44,10 @@ def climb(tr, page: Page, ladder: Ladder, rung: Rung, way: str) -> Result:
     return Result(rung.name, rung.group, ladder.has_stored(url), outcome.verdict, outcome.reason, outcome.why)
 
 
-def _force(page: Page, rung: Rung) -> None:
+def _force(page: Page, selector: str, method: str, arguments: list[str]) -> None:
     """As an agent does: it clicks where the target is, whatever lies there."""
-    frame = next((frame for frame in page.frames if frame.locator(rung.selector).count()), None)
+    frame = next((frame for frame in page.frames if frame.locator(selector).count()), None)
     if frame:
-        method = getattr(frame.locator(rung.selector), _METHODS.get(rung.method, rung.method))
-        arguments = [] if rung.value is None else [rung.value]
+        perform = getattr(frame.locator(selector), _METHODS.get(method, method))
         with suppress(Error):
-            method(*arguments, timeout=10_000, **({} if rung.method == "press" else {"force": True}))
+            perform(*arguments, timeout=10_000, **({} if method == "press" else {"force": True}))

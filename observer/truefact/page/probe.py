@@ -56,4 +56,5 @@ async def _load(world: World, url: str) -> ProbeReply:
     if "stream" in resource:
         await world.command("IO.close", handle=resource["stream"])
     # Chrome keeps back the body of an error, so nothing shows that a text is not in it.
-    return ProbeReply(status, body.decode(errors="replace"), cut=not ended or "stream" not in resource)
+    cut = not ended or "stream" not in resource
+    return ProbeReply(status, body.decode(errors="replace"), cut=cut, may_be_redirected=True)

@@ -11,7 +11,7 @@ from truefact.chrome import wire
 from truefact.log.records import Record, step_record
 from truefact.page.bracket import Bracket, Past, Plan
 from truefact.page.checks import Checker
-from truefact.page.evidence import masker, page_evidence, wire_evidence
+from truefact.page.evidence import Secrets, masker, page_evidence, wire_evidence
 from truefact.page.reader import Reader
 from truefact.page.screenshots import Screenshots
 from truefact.page.traffic import Traffic
@@ -63,6 +63,7 @@ class Steps:
         self._claimed: deque[int] = deque(maxlen=1000)
         self._familiar: Recent[tuple[str, str], None] = Recent(512)
         self._refused: Recent[tuple[str, str], int] = Recent(64)
+        self._secrets: Secrets = Recent(256)
         self._by_write: Recent[int, _Recorded] = Recent(256)
         self._awaiting: deque[_Recorded] = deque(maxlen=64)
         observer.sink = self._on_finding
@@ -119,8 +120,8 @@ class Steps:
         for write in bracket.writes.values():
             if write.number not in own:
                 self._pass_on(write)
-        mask = masker(scene, redactor)
-        page = page_evidence(scene, redactor) | ({"screenshot": picture} if picture else {})
+        mask = masker(scene, redactor, self._secrets)
+        page = page_evidence(scene, redactor, self._secrets) | ({"screenshot": picture} if picture else {})
         if claim:
             claim = {**claim, "message": mask(str(claim.get("message") or ""))}
         decision = replace(

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from truefact.chrome.connection import CdpError, sole_error
 from truefact.chrome.endpoint import Endpoint
 from truefact.errors import TrueFactError
-from truefact.log.records import Record
+from truefact.log.records import Record, step_record
 from truefact.page.act import perform
 from truefact.page.bracket import Plan
 from truefact.page.screenshots import Screenshots
@@ -21,6 +21,7 @@ from truefact.watch.journal import Journal
 from truefact.watch.observer import Observer
 from truefact.watch.watcher import Watcher
 from truefact_rules.network.settings import Settings
+from truefact_rules.verdict import Judgement, Reason
 
 T = TypeVar("T")
 
@@ -95,10 +96,15 @@ class Driver:
             raise
 
     async def act(self, plan: Plan) -> Record:
-        await self.begin(plan)
+        """Within an open step it is a part of that step, and gets no record of its own."""
         steps = self._attached()
-        assert steps.open is not None
-        await perform(steps.reader, steps.open.tab, plan.action)
+        if steps.open:
+            if plan.expect:
+                raise TrueFactError("an act within a step takes no expect", "Give it to the step.")
+            await perform(steps.reader, await steps.reader.tab_in_use(), plan.action)
+            within = Judgement(Reason.UNCLEAR_CHANGE, "it is judged with the step that it ran within")
+            return step_record(plan.name, within, {})
+        await perform(steps.reader, (await steps.begin(plan)).tab, plan.action)
         return await self.finish({}, None)
 
     async def evaluate(self, expression: str) -> Any:

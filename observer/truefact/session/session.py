@@ -45,9 +45,16 @@ class Session:
         self._closing: Future[None] | None = None
         atexit.register(self._close_at_exit)
 
-    def step(self, name: str, *, expect: object = None, action: Mapping[str, Any] | None = None) -> Step:
+    def step(
+        self,
+        name: str,
+        *,
+        expect: object = None,
+        action: Mapping[str, Any] | None = None,
+        kind: str = "write",
+    ) -> Step:
         """Bracket the block of a `with` or `async with`. `action` says what the block is about to do."""
-        return Step(self, plan_of(name, action=action, expect=expect))
+        return Step(self, plan_of(name, kind=kind, action=action, expect=expect))
 
     def act(self, action: Mapping[str, Any], *, expect: object = None) -> Any:
         """Perform an action and give its outcome. Await it in async code."""

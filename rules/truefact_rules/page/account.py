@@ -5,7 +5,7 @@ from msgspec import Struct
 from truefact_rules.network.outputs import Sent, Write
 from truefact_rules.page.causes import Attribution, Cause, Request, attribute, request_of
 from truefact_rules.page.changes import Change, differences, explain
-from truefact_rules.page.reading import Field, Line
+from truefact_rules.page.reading import Field, Input, Line
 from truefact_rules.page.scene import Scene
 from truefact_rules.page.tones import Tone
 
@@ -49,6 +49,24 @@ class Account(Struct, frozen=True):
     def removed(self) -> list[Line]:
         return [each.difference.line for each in self.own_changes() if not each.difference.is_added]
 
+    def unanswered_press(self) -> Input | None:
+        """The button that ends a step of several actions, if all that happened came before it."""
+        scene = self.scene
+        last = next((each for each in reversed(scene.inputs) if each.is_press), None)
+        if last is None or scene.has_new_document or scene.popups or scene.is_closed or scene.dialogs:
+            return None
+        is_aside = not (last.submits or last.label.startswith("button") or last.on_target)
+        others = [each for each in scene.inputs if each.label != last.label and not _comes_with(each, last)]
+        if is_aside or not others or others[-1].began > last.began:
+            return None
+        since = next(
+            each.began for each in scene.inputs if each.label == last.label and each.began >= others[-1].began
+        )
+        touches = (each.difference.line.touch for each in self.own_changes())
+        times = [*(each.began for each in self.own_requests()), *(touch.at for touch in touches if touch)]
+        stirred = any(each.stirred for each in scene.inputs if each.began >= since and each.type != "change")
+        return None if stirred or any(time >= since - 0.002 for time in times) else last
+
     def field_pairs(self) -> list[tuple[Field, Field | None]]:
         """Each field as the step left it with its last input, and as it is now, if it is still there."""
         scene = self.scene
@@ -77,6 +95,13 @@ class Account(Struct, frozen=True):
             return []
         marked = {field.key for field in self.scene.before.fields() if field.invalid}
         return [now for _, now in self.field_pairs() if now and now.invalid and now.key not in marked]
+
+
+def _comes_with(event: Input, press: Input) -> bool:
+    """Leaving a field for a button fires `change`, and pressing the button fires the form's events."""
+    return event.type == "change" or (
+        event.began >= press.began and event.type in ("submit", "invalid", "click")
+    )
 
 
 def account_for(scene: Scene) -> Account:

@@ -32,9 +32,16 @@ def judge_page(account: Account) -> Judgement:
     if blocked and not (values and values.verdict is Verdict.LANDED):
         return blocked
     judgement = wall(account) or values or validation(account) or _moved(account) or _stayed(account)
+    if judgement.verdict is Verdict.LANDED and (ignored := last_press_ignored(account)):
+        return ignored
     if judgement.verdict is Verdict.LANDED and judgement.reason is not Reason.VALUE_SET:
         return failure_beside(account) or judgement
     return judgement
+
+
+def last_press_ignored(account: Account) -> Judgement | None:
+    press = account.unanswered_press()
+    return unclear(f"nothing followed its last press, on {press.label}") if press else None
 
 
 def failure_beside(account: Account) -> Judgement | None:
@@ -103,21 +110,18 @@ def _stayed(account: Account) -> Judgement:
     assert scene.before is not None and scene.after is not None
     if said := _browser_dialog(account):
         return said
-    if error := page_error(account):
-        return error
+    if (error := page_error(account)) and _refuses_input(account):
+        return Judgement(Reason.VALIDATION_ERROR, error.detail)
     if doubts := [line for line in account.added(Tone.ERROR, Tone.DOUBT) if not is_content(line)]:
         return unclear(f"it shows {quoted(doubts[0].text)}")
     if is_busy(account):
         return unclear("it is still busy")
     successes = account.added(Tone.SUCCESS)
-    dialog = [line for line in account.added() if line.has_role(*_DIALOGS)]
-    if any(line.role in _DIALOGS for line in dialog) and not any(each.opens for each in scene.inputs):
-        asks = any(line.text.endswith(("?", "？")) for line in dialog)
-        if asks or not successes:
-            return unclear("a dialog opened, and may be waiting for an answer")
-    if successes and not any(line.text.endswith(("?", "？")) for line in successes):
+    if waiting := _awaits_answer(account):
+        return waiting
+    if successes and not any(map(_is_question, successes)):
         return Judgement(Reason.PAGE_CONFIRMED, quoted(successes[0].text))
-    if change := _plain_change(account):
+    if change := _lifted_cover(account) or _plain_change(account) or _passed_message(scene.after):
         return change
     if any(request.method == "WS" for request in account.own_requests()):
         return unclear("it sent a frame on a socket, and the page shows no answer")
@@ -128,6 +132,57 @@ def _stayed(account: Account) -> Judgement:
     return Judgement(
         Reason.AMBIENT_CHANGE if account.changes or account.requests else Reason.NO_CHANGE, DECLARE
     )
+
+
+def _refuses_input(account: Account) -> bool:
+    """An error alone accuses nothing. It must be the whole answer, given at once, with fields to be wrong."""
+    is_whole_answer = all(
+        each.difference.tone is Tone.ERROR or each.difference.line.has_role("alert")
+        for each in account.own_changes()
+        if each.difference.is_added
+    )
+    return is_whole_answer and account.reacted and any(now for _, now in account.field_pairs())
+
+
+def _is_question(line: Line) -> bool:
+    return line.text.endswith(("?", "？", "؟")) and not is_content(line)
+
+
+def _awaits_answer(account: Account) -> Judgement | None:
+    added, has_success = account.added(), bool(account.added(Tone.SUCCESS))
+    dialog = [line for line in added if line.has_role(*_DIALOGS)]
+    if any(line.role in _DIALOGS for line in dialog):
+        was_meant = any(each.opens for each in account.scene.inputs)
+        was_meant &= not any(line.role == "alertdialog" for line in dialog)
+        counted = any(
+            each.difference.only_digits for each in account.own_changes()
+        )  # As a cart's drawer does.
+        if any(map(_is_question, dialog)) or not (has_success or was_meant or counted):
+            return unclear("a dialog opened, and may be waiting for an answer")
+    question = next(filter(_is_question, added), None)
+    is_done = has_success or account.form_was_taken()
+    if question and not is_done and any(line.role == "button" for line in added):
+        return unclear(f"it asks {quoted(question.text)}")
+    return None
+
+
+def _lifted_cover(account: Account) -> Judgement | None:
+    """With no target declared, a click that closed an overlay may have been meant for what lay under it."""
+    last = next((each for each in reversed(account.scene.inputs) if each.type == "pointerdown"), None)
+    if last is None or not last.covers or last.on_target or account.added():
+        return None
+    if any(now and now.value != was.value for was, now in account.field_pairs()):
+        return None
+    return unclear(f"{last.label} lay over {last.covers}, and took the click")
+
+
+def _passed_message(page: Page) -> Judgement | None:
+    """The last word of those that came in answer and are gone again."""
+    said = [line for line in page.passed() if line.touch and line.touch.ever_direct]
+    tone = tone_of(said[-1]) if said else Tone.NONE
+    if tone is Tone.SUCCESS:
+        return Judgement(Reason.PAGE_CONFIRMED, quoted(said[-1].text))
+    return unclear(f"it showed {quoted(said[-1].text)}") if tone in (Tone.ERROR, Tone.DOUBT) else None
 
 
 def is_busy(account: Account) -> bool:
@@ -141,7 +196,9 @@ def _browser_dialog(account: Account) -> Judgement | None:
             if not dialog.accepted and not account.own_changes():
                 return unclear(f"its {dialog.type} dialog {quoted(dialog.message)} was dismissed")
         elif tone is Tone.ERROR and not account.own_changes():
-            return Judgement(Reason.PAGE_ERROR, quoted(dialog.message))
+            if any(now for _, now in account.field_pairs()) and not account.form_was_taken():
+                return Judgement(Reason.VALIDATION_ERROR, quoted(dialog.message))
+            return unclear(f"it raised the alert {quoted(dialog.message)}")
         elif tone is Tone.SUCCESS:
             return Judgement(Reason.PAGE_CONFIRMED, quoted(dialog.message))
         elif tone is not Tone.NONE or not account.own_changes():
@@ -156,7 +213,10 @@ def _plain_change(account: Account) -> Judgement | None:
     added, removed = account.added(), account.removed()
     # A control that only turned disabled is waiting for something.
     waiting = {(line.role, line.text) for line in added if "disabled" in line.state}
-    waiting &= {(line.role, line.text) for line in removed}
+    if len(added) == len(removed) == len(waiting) == 1 and added[0].id == removed[0].id:
+        waiting.add((removed[0].role, removed[0].text))  # Its new label may be any language's "sending".
+    else:
+        waiting &= {(line.role, line.text) for line in removed}
     added, removed = (
         [line for line in lines if (line.role, line.text) not in waiting] for lines in (added, removed)
     )

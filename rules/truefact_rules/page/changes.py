@@ -74,9 +74,9 @@ def _in_frame(
 def explain(
     scene: Scene, found: Sequence[Difference], requests: Sequence[Attribution], *, reacted: bool
 ) -> list[Change]:
-    own = [each.request for each in requests if each.is_own]
+    own = [each for each in requests if each.is_own]
     others = [each.request for each in requests if not each.is_own]
-    used = {each.frame for each in scene.inputs} | {each.navigates for each in own}
+    used = {each.frame for each in scene.inputs} | {each.request.navigates for each in own}
     if scene.after and scene.has_new_document:
         used.add(scene.after.top.id)
     return [
@@ -88,7 +88,7 @@ def explain(
 
 
 def _explain(
-    scene: Scene, difference: Difference, own: list[Request], others: list[Request], reacted: bool
+    scene: Scene, difference: Difference, own: list[Attribution], others: list[Request], reacted: bool
 ) -> Change:
     touch, timeline = difference.line.touch, scene.timeline
     if difference.is_direct:
@@ -96,11 +96,12 @@ def _explain(
     if touch is None or difference.is_restless or timeline.is_too_early(touch.at):
         return Change(difference, Cause.PAGE)
     toned = difference.tone is not Tone.NONE and not difference.only_digits
-    answers = any(_answers(touch.at, request) for request in own)
+    answers = [each for each in own if _answers(touch.at, each.request)]
     follows_a_poll = any(0 <= touch.at - (each.ended or 0) < 0.05 for each in others if each.method != "WS")
-    if not difference.only_digits and not follows_a_poll and (answers or (toned and reacted)):
-        return Change(difference, Cause.STEP)
-    prompt = answers or timeline.is_prompt(touch.at)
+    if answers and not difference.only_digits and not follows_a_poll:
+        surest = min(answers, key=lambda each: each.proven_at)
+        return Change(difference, surest.cause, surest.proven_at)
+    prompt = bool(answers) or timeline.is_prompt(touch.at)
     recurs = touch.beats + (0 if prompt else touch.idle_beats) >= 2
     if not toned and (recurs or not (prompt or (reacted and not difference.only_digits))):
         return Change(difference, Cause.PAGE)

@@ -14,7 +14,13 @@ from truefact_rules.network.signin import is_sign_in_url
 from truefact_rules.network.urls import path_of
 from truefact_rules.page import words
 from truefact_rules.page.account import Account, account_for
-from truefact_rules.page.appearance import failure_beside, judge_arrival, judge_page, unclear
+from truefact_rules.page.appearance import (
+    failure_beside,
+    judge_arrival,
+    judge_page,
+    last_press_ignored,
+    unclear,
+)
 from truefact_rules.page.expect import Check
 from truefact_rules.page.mechanisms import cover, page_error, quoted, validation, wall
 from truefact_rules.page.scene import Scene
@@ -133,8 +139,19 @@ def _with_page(account: Account, wire: Judgement, write: Write | None) -> Judgem
         if successes and not account.added(Tone.ERROR, Tone.DOUBT):
             return Judgement(Reason.PAGE_CONFIRMED, quoted(successes[0].text))
     if wire.reason in (Reason.ACCEPTED, Reason.QUEUED, Reason.REDIRECTED):
-        return _contradiction(account, write) or wire
+        wire = _contradiction(account, write) or wire
+    if wire.verdict is Verdict.LANDED and (ignored := _overtaken(account)):
+        return ignored
     return wire
+
+
+def _overtaken(account: Account) -> Judgement | None:
+    """A write that an earlier action of the step set off, such as a draft's, does not speak for its last."""
+    presses = [each for each in account.scene.inputs if each.is_press]
+    if not presses or any(each.began >= presses[-1].began - 0.002 for each in account.own_requests()):
+        return None
+    is_refused = account.scene.inputs[-1].type == "invalid" or account.added(Tone.ERROR)
+    return (validation(account) if is_refused else None) or last_press_ignored(account)
 
 
 def _contradiction(account: Account, write: Write) -> Judgement | None:
@@ -192,6 +209,8 @@ def _with_expectations(account: Account, seen: Judgement, wire: Judgement | None
     # A wall takes things off the page, and an undone banner is no confirmation.
     if failed and all(check.lapsed or check.expectation.absent for check in news):
         return seen
+    if all(check.lapsed for check in news) and (errors := account.added(Tone.ERROR)):
+        return unclear(f"what was expected gave way to {quoted(errors[0].text)}")
     return (None if wire else failure_beside(account)) or declared
 
 

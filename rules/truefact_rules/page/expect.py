@@ -1,7 +1,7 @@
 """Declared expectations: reading them from data, and checking each against what was seen."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any
 
@@ -10,11 +10,12 @@ from msgspec import Struct
 
 from truefact_rules.network.signin import is_sign_in_url
 from truefact_rules.network.urls import path_of
-from truefact_rules.page.reading import Page
+from truefact_rules.page.reading import Line, Page
 
 MAX_EXPECTATIONS = 50
 _MAX_TEXT = 2000
 _MATCH_TIMEOUT_S = 0.5
+_PASSWORD_FIELD = re.compile(r"""type=["']?password""", re.IGNORECASE)
 _KEYS = {
     "text": ("matches", "role", "absent"),
     "element": ("selector", "absent"),
@@ -62,6 +63,8 @@ class ProbeReply(Struct, frozen=True, rename="camel"):
     body: str = ""
     cut: bool = False
     redirected_to: str = ""
+    may_be_redirected: bool = False
+    """It came by a way that follows redirects without telling."""
     problem: str = ""
 
 
@@ -143,13 +146,15 @@ def check_page(expectation: Expectation, page: Page | None) -> Check:
     if expectation.kind == "url":
         return _check(expectation, _search(expectation, [page.url]), True)
     whole = page.whole and not any(frame.truncated for frame in page.frames)
-    return _check(expectation, _search(expectation, _texts(page, expectation.role)), whole)
+    check = _check(expectation, _search(expectation, _texts(page.lines(), expectation.role)), whole)
+    passed = [] if check.met or expectation.absent else _texts(page.passed(), expectation.role)
+    return Check(expectation, True, lapsed=True) if _search(expectation, passed) else check
 
 
-def _texts(page: Page, role: str) -> list[str]:
+def _texts(lines: Iterable[Line], role: str) -> list[str]:
     """Markup splits a sentence into lines, so they are tried both apart and run together."""
-    runs = groupby(page.lines(), key=lambda line: not role or line.has_role(role) or line.role == role)
-    groups = [[line.text for line in lines] for wanted, lines in runs if wanted]
+    runs = groupby(lines, key=lambda line: not role or line.has_role(role))
+    groups = [[line.text for line in run] for wanted, run in runs if wanted]
     return [glue.join(group) for group in groups for glue in ("\n", " ")]
 
 
@@ -167,6 +172,8 @@ def check_probe(expectation: Expectation, reply: ProbeReply) -> Check:
             return Check(expectation, None if expectation.absent else False, found)
         if expectation.pattern is None:
             return Check(expectation, None, found)
+    if reply.may_be_redirected and not expectation.pattern and _PASSWORD_FIELD.search(reply.body):
+        return Check(expectation, None, "it answered with a sign-in form")
     if (status >= 500 or status in (405, 408, 429)) and status != wanted:
         return Check(expectation, None, f"it is broken: HTTP {status}")
     if not (status == wanted if wanted else 200 <= status < 300):

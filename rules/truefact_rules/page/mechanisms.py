@@ -3,7 +3,7 @@
 from truefact_rules.network.signin import is_sign_in_url
 from truefact_rules.page import words
 from truefact_rules.page.account import Account
-from truefact_rules.page.reading import Line, Target
+from truefact_rules.page.reading import Field, Line, Target
 from truefact_rules.page.scene import Scene
 from truefact_rules.page.tones import LIVE, Tone, is_content
 from truefact_rules.page.values import wanted_value
@@ -88,10 +88,31 @@ def validation(account: Account) -> Judgement | None:
         if messages or field.key in focused or any(each.submits for each in scene.inputs):
             said = f": {quoted(messages[0].text)}" if messages else ""
             return Judgement(Reason.VALIDATION_ERROR, f'"{field.label or field.key}" is marked invalid{said}')
-    kept = any(now for _, now in account.field_pairs())
-    if errors and kept and any(each.submits for each in scene.inputs) and not account.added(Tone.SUCCESS):
+    kept = [now for _, now in account.field_pairs() if now]
+    submits = any(each.submits for each in scene.inputs)
+    if not kept or account.added(Tone.SUCCESS) or _changed_content(account):
+        return None
+    if errors and submits:
         return Judgement(Reason.VALIDATION_ERROR, quoted(errors[0].text))
+    return _still_invalid(account, kept) if submits else None
+
+
+def _still_invalid(account: Account, fields: list[Field]) -> Judgement | None:
+    """A form that was marked before the step shows nothing new when it refuses again."""
+    assert account.scene.after is not None
+    if (account.own_changes() or account.own_requests()) and not account.unanswered_press():
+        return None
+    shown = [line for line in account.scene.after.lines() if line.tone == "error" or line.has_role("alert")]
+    for field in fields:
+        if field.invalid and (field.focused or any(line.has_role("form") for line in shown)):
+            return Judgement(Reason.VALIDATION_ERROR, f'"{field.label or field.key}" is still marked invalid')
     return None
+
+
+def _changed_content(account: Account) -> bool:
+    """A list gained or lost an entry that is no message, so the step may have worked."""
+    lines = (*account.added(Tone.NONE), *account.removed())
+    return any(is_content(line) and line.tone != "error" for line in lines)
 
 
 def _is_message(line: Line) -> bool:
@@ -101,7 +122,7 @@ def _is_message(line: Line) -> bool:
 def page_error(account: Account) -> Judgement | None:
     """A new error that is announced or built as one, with nothing beside it to say that the step worked."""
     added = account.added()
-    if account.added(Tone.SUCCESS) or account.form_was_taken() or any(map(is_content, account.removed())):
+    if account.added(Tone.SUCCESS) or account.form_was_taken() or _changed_content(account):
         return None
     for line in account.added(Tone.ERROR):
         signs = bool(line.tone) + line.has_role(*LIVE) + bool(words.FAILURE.search(line.text))
@@ -118,6 +139,10 @@ def wall(account: Account) -> Judgement | None:
             return Judgement(Reason.CAPTCHA)
         if after and login_wall_appeared(before, after) and not _leads_to_sign_in(scene, after.url):
             return Judgement(Reason.LOGIN_WALL)
+    offers = (line for line in account.added() if line.role in ("link", "button"))
+    if account.added(Tone.ERROR) and not account.added(Tone.SUCCESS) and not _leads_to_sign_in(scene, ""):
+        asks = any(line.has_role("dialog", *LIVE) and words.SIGN_IN.search(line.text) for line in offers)
+        return Judgement(Reason.LOGIN_WALL) if asks else None
     return None
 
 

@@ -79,7 +79,7 @@ def _for_page(account: Account, decision: Decision) -> float:
     if is_busy(account) and not scene.has_new_document and not is_told:
         is_done = judgement.verdict is Verdict.LANDED and judgement.reason is not Reason.QUEUED
         return scene.acted + (_SILENCE_S if is_done else _BUSY_S)
-    if decision.writes:
+    if decision.writes and not account.unanswered_press():
         return 0
     if judgement.reason is Reason.CAPTCHA:  # Some pass by themselves, and the write follows.
         return scene.acted + _SILENCE_S

@@ -84,6 +84,10 @@ class Frame(Struct, frozen=True, rename="camel"):
     fields: tuple[Field, ...] = ()
     gone: dict[int, Touch] = {}
     """What has happened to the lines of the reading that began the step, by id."""
+    passed: tuple[Line, ...] = ()
+    """Messages that came and went since the step began."""
+    echoes: tuple[str, ...] = ()
+    """The passwords that the page's own text repeats."""
     embeds: tuple[str, ...] = ()
     """The addresses of visible frames, and the class names of visible captcha widgets."""
     storage: int = 0
@@ -111,6 +115,9 @@ class Page(Struct, frozen=True):
     def lines(self) -> Iterator[Line]:
         return (line for frame in self.frames for line in frame.lines)
 
+    def passed(self) -> Iterator[Line]:
+        return (line for frame in self.frames for line in frame.passed)
+
     def fields(self) -> Iterator[Field]:
         return (field for frame in self.frames for field in frame.fields)
 
@@ -135,6 +142,10 @@ class Input(Struct, frozen=True, rename="camel"):
     submits: bool = False
     opens: bool = False
     """The control says that it opens a dialog or menu."""
+    forwards: bool = False
+    """The control is a label, which passes the click on to its field."""
+    stirred: bool = False
+    """Its handlers changed the document outside the control."""
     covers: str = ""
     """The control under the overlay that got it."""
     message: str = ""
@@ -142,6 +153,13 @@ class Input(Struct, frozen=True, rename="camel"):
     field: Field | None = None
     tab: str = ""
     frame: str = ""
+
+    @property
+    def is_press(self) -> bool:
+        """A click on something that is no field, or an Enter that submits."""
+        if self.type == "keydown":
+            return self.submits
+        return self.type == "click" and self.field is None and not self.forwards
 
 
 class Dialog(Struct, frozen=True):

@@ -45,13 +45,16 @@ def holds(field: Field, wanted: str, earlier: str | None = None) -> bool | None:
     """None when the page made something else of it, which may or may not mean the same."""
     wanted, value = wanted[:_CAPTURED], field.value
     if field.secret:
-        return len(value) == len(wanted) or (len(value) > len(wanted) and value != earlier)
+        # Only its length is known. A card number may gain or lose its spaces.
+        least = len(wanted) if field.type == "password" else 0.75 * len(wanted)
+        return len(value) == len(wanted) or (len(value) >= least and bool(wanted) and value != earlier)
     if wanted == value or wanted.strip() in field.shown:
         return True
     if field.type in _TOGGLES:
         return False
     if field.type == "select":  # An option may be named by its position, or by a part of its label.
-        named = any(_core(wanted) in _core(shown) for shown in field.shown if _core(wanted))
+        word = re.compile(rf"(?<!\w){re.escape(wanted.strip())}(?!\w)", re.IGNORECASE)
+        named = any(map(word.search, field.shown))
         return None if named or value != earlier else False
     if _PLAIN_NUMBER.fullmatch(wanted) and _PLAIN_NUMBER.fullmatch(value):
         return Decimal(wanted) == Decimal(value) or (None if _core(wanted) == _core(value) else False)
@@ -60,7 +63,8 @@ def holds(field: Field, wanted: str, earlier: str | None = None) -> bool | None:
         return True
     if value == earlier or not kept or not given or given.startswith(kept):
         return False
-    return True if given in kept else None
+    is_dialled_from_abroad = len(given) > 7 and given.isdigit() and kept.endswith(given.removeprefix("0"))
+    return True if given in kept or is_dialled_from_abroad else None
 
 
 def _core(text: str) -> str:
@@ -69,7 +73,7 @@ def _core(text: str) -> str:
 
 
 def judge_values(account: Account) -> Judgement | None:
-    """For a step that only edited fields. None for any other, or when those fields are gone."""
+    """For a step that ends by editing fields. None for any other, or when those fields are gone."""
     scene = account.scene
     if scene.before is None or scene.after is None or scene.has_new_document:
         return None
@@ -114,16 +118,16 @@ def _edits(scene: Scene) -> list[tuple[Field, str]]:
             return [(target.field, wanted)]
     given: dict[tuple[str, int], Field] = {}
     for each in scene.inputs:
-        if each.field is None:
-            if each.type == "click" and not any(
-                other.field and other.type == "click" for other in scene.inputs
-            ):
-                return []
+        if each.is_press:
+            given.clear()
         # A page undoes a toggle while it handles the click, so only the click shows what was meant.
-        elif each.type == ("click" if each.field.type in _TOGGLES else "input"):
+        elif each.field and each.type == ("click" if each.field.type in _TOGGLES else "input"):
             given[each.frame, each.field.id] = each.field
     now = {(frame.id, field.id): field for frame in scene.after.frames for field in frame.fields}
-    return [(now[place], field.value) for place, field in given.items() if place in now]
+    old = {field.id for field in scene.before.fields()} if scene.before else set()
+    drawn_again = {field.key: field for field in scene.after.fields() if field.id not in old}
+    found = ((now.get(place) or drawn_again.get(field.key), field.value) for place, field in given.items())
+    return [(field, wanted) for field, wanted in found if field]
 
 
 def _is_multiline(field: Field | None) -> bool:

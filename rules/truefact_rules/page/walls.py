@@ -64,13 +64,19 @@ def captcha_appeared(before: Page | None, after: Page) -> bool:
 
 
 def login_wall_appeared(before: Page | None, after: Page) -> bool:
-    if before and (is_sign_in_url(before.url) or any(field.type == "password" for field in before.fields())):
+    if before and (_is_at_sign_in(before) or any(field.type == "password" for field in before.fields())):
         return False
-    if is_sign_in_url(after.url):
+    if _is_at_sign_in(after):
         return True
     return asks_to_sign_in(after.fields()) and (
         is_bare(after) or _same_document(before, after) or any(field.modal for field in after.fields())
     )
+
+
+def _is_at_sign_in(page: Page) -> bool:
+    """A single-page app may keep its route after the `#`."""
+    route = page.url.partition("#")[2].removeprefix("!")
+    return is_sign_in_url(page.url) or (route.startswith("/") and is_sign_in_url(route))
 
 
 def _same_document(before: Page | None, after: Page) -> bool:

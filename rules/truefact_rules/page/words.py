@@ -11,7 +11,7 @@ def _stems(spaced: str, unspaced: str = "") -> re.Pattern[str]:
 
 FAILURE = _stems(
     r"""
-    (?<!no_)(?<!0_)(?<!without_)errors?\b fail(?:ed|ure) invalid\b incorrect denied declined rejected
+    (?<!no_)(?<!0_)(?<!without_)errors?\b (?<!\b0_)fail(?:ed|ure) invalid\b incorrect denied declined rejected
     unable_to could_?n.?t can_?n?.t\b went_wrong try_again is_required are_required expired unavailable
     not_(?:be_|been_)?(?:saved|sent|valid|allowed|available|found|placed|added|updated) out_of_stock
     sold_out unsuccessful must_(?:be|have|contain|match|accept|agree) do(?:es)?_not_match
@@ -43,13 +43,21 @@ SUCCESS = _stems(
 NEGATION = _stems(
     r"""
     not\b no\b never nothing \w+n['’]t\b nicht kein pas\b aucun non\b não niet geen nie\b не\b inte\b
-    ei\b tidak không sorry please bitte veuillez por_favor
+    ei\b tidak không sorry please limit exceed too_(?:many|long|short|large) upgrade
+    bitte veuillez por_favor
     """,
     "ません ください 未 不 没 请 않 못",
 )
 BUSY = re.compile(
     r"(?:\w\s?(?:…|\.\.\.)|中)\s*$|^\W*(?:loading|saving|sending|processing|submitting|please wait|pending)\b",
     re.IGNORECASE,
+)
+SIGN_IN = _stems(
+    r"""
+    (?:log|sign)[-\s]?(?:in|on)\b anmelden einloggen se_connecter iniciar_sesión accedi inloggen zaloguj
+    войти
+    """,
+    "ログイン サインイン 登录 登入 로그인",
 )
 ACCOUNT = _stems(
     r"""

@@ -6,11 +6,11 @@ const WATCHED = {
   attributeFilter: ["class", "style", "hidden", "open", "disabled", "aria-label", "aria-busy", "aria-checked",
     "aria-pressed", "aria-selected", "aria-expanded", "aria-disabled", "aria-invalid", "alt", "value"],
 };
-const SAME_BEAT_MS = 50, WAKE_MS = 1500, KEPT_BEATS = 8;
+const SAME_BEAT_MS = 50, WAKE_MS = 1500, KEPT_BEATS = 8, KEPT_PASSED = 40;
 
 const since = Date.now();
-const step = { began: Infinity, selector: "" };
-const handling = new Set();
+const step = { began: Infinity, selector: "", passed: [] };
+const handling = new Map(); // From each event that is being handled to its report.
 // A region is a parent's children of one kind. Each changed node is stamped with its region.
 const regions = new WeakMap(), contentStamps = new WeakMap(), styleStamps = new WeakMap();
 let lastInput = 0;
@@ -30,11 +30,25 @@ function stamp(stamps, node, parent, kind, now) {
   stamps.set(node, { region, at: now, direct });
 }
 
+// A message that came and went within the step, as a toast does.
+function notePassing(node, parent) {
+  const element = node.nodeType === Node.TEXT_NODE ? parent : node, came = stampInStep(contentStamps, element);
+  if (!came || !(element instanceof Element) || SKIPPED.has(element.tagName) || element.hidden) return;
+  const text = element.childElementCount < 20 && folded(node.textContent);
+  if (!text || text.length > 300 || parent.checkVisibility?.() === false || closest(parent, "[contenteditable],textarea")) return;
+  const around = [element, ...lineage(parent), ...element.querySelectorAll(":scope > [role]")].filter((each) => each instanceof Element);
+  const within = around.map(roleOf).filter(Boolean);
+  step.passed.push({ role: roleOf(element) || "text", text, within, tone: classTone(element), touch: touchOf(came) });
+  if (step.passed.length > KEPT_PASSED) step.passed.splice(KEPT_PASSED / 2, 1);
+}
+
 function onMutations(records) {
   if (records.some((record) => record.target === document)) listen(window); // document.open() drops listeners.
   if (document.readyState === "loading" && step.began === Infinity) return;
   const now = Date.now();
   for (const { type, target, addedNodes, removedNodes, attributeName } of records) {
+    for (const { control, input } of handling.values()) if (input && !input.stirred) input.stirred = !holds(control, target);
+    if (removedNodes.length === 1) notePassing(removedNodes[0], target);
     if (type === "attributes") stamp(styleStamps, target, target.parentNode, `${target.tagName}@${attributeName}`, now);
     else if (type === "characterData") stamp(contentStamps, target.parentNode ?? target, target.parentNode, "#text", now);
     else for (const nodes of [addedNodes, removedNodes]) for (const node of nodes) {
@@ -82,18 +96,33 @@ function isOnTarget(element) {
 }
 
 function controlUnder(event, element) {
-  if (event.type !== "pointerdown" || closest(element, CONTROLS)) return undefined;
+  if (event.type !== "pointerdown" || closest(element, NATIVE_CONTROLS)) return undefined;
+  const isAt = (box) => event.clientX >= box.left && event.clientX <= box.right && event.clientY >= box.top && event.clientY <= box.bottom;
+  if (element.matches(":modal") && !isAt(element.getBoundingClientRect())) { // Its backdrop. No hit test sees through that.
+    const behind = queryAll(CONTROLS).find((each) => !holds(element, each) && isAt(each.getBoundingClientRect()));
+    return behind && describe(behind);
+  }
   const under = document.elementsFromPoint(event.clientX, event.clientY)
     .find((each) => !holds(each, element) && each.matches(CONTROLS));
   return under && layerOver(element, under) ? describe(under) : undefined;
 }
 
-function inputOf(event, element) {
-  const control = event.submitter ?? closest(element, CONTROLS) ?? element;
+// What a field was given, when its maxlength keeps it from taking all of it.
+const overflows = new WeakMap();
+
+function noteOverflow(event, field) {
+  const { value, selectionStart, selectionEnd, maxLength } = field;
+  const given = event.data && selectionStart != null && value.slice(0, selectionStart) + event.data + value.slice(selectionEnd);
+  overflows.set(field, given && maxLength >= 0 && given.length > maxLength ? given : undefined);
+  return !!overflows.get(field);
+}
+
+function inputOf(event, element, control) {
   const key = event.key === "Enter" ? "Enter" : undefined; // Any other may be part of a password.
+  const type = event.type === "beforeinput" ? "input" : event.type;
   const pressesSubmit = event.type === "click" && /^(submit|image)$/.test(control.type);
   return {
-    type: event.type,
+    type,
     label: describe(control),
     href: control.tagName === "A" ? control.href : undefined,
     key,
@@ -101,9 +130,10 @@ function inputOf(event, element) {
     disabled: isDisabled(control),
     submits: event.type === "submit" || (!!control.form && (pressesSubmit || (!!key && control.tagName === "INPUT"))),
     opens: control.matches("[aria-haspopup],[aria-controls],[aria-expanded],[popovertarget],[commandfor]"),
+    forwards: control.tagName === "LABEL" && !!control.control,
     covers: controlUnder(event, element),
     message: event.type === "invalid" ? element.validationMessage : undefined,
-    field: isField(element) ? fieldOf(element) : undefined,
+    field: isField(element) ? fieldOf(element, type === "input" ? overflows.get(element) : undefined) : undefined,
   };
 }
 
@@ -116,7 +146,9 @@ function onInput(event) {
   if (closedRoots.has(element) && event.currentTarget === window && event.composed && event.type !== "pointerdown") return;
   heard.add(event);
   onMutations(observer.takeRecords());
-  const input = REPORTED.includes(event.type) && inputOf(event, element), top = event.currentTarget;
+  const control = event.submitter ?? closest(element, CONTROLS) ?? element;
+  const isReported = event.type === "beforeinput" ? noteOverflow(event, element) : REPORTED.includes(event.type);
+  const input = isReported && inputOf(event, element, control), top = event.currentTarget;
   const began = (lastInput = Date.now());
   const end = (last) => {
     if ((last && last !== event) || !handling.has(event)) return;
@@ -125,7 +157,7 @@ function onInput(event) {
     top.removeEventListener(event.type, end);
     if (input) globalThis.truefactInput?.(JSON.stringify({ ...input, began: began / 1000, ended: Date.now() / 1000 }));
   };
-  handling.add(event);
+  handling.set(event, { control, input });
   // A real event's microtasks have run when it has bubbled. A scripted one's wait for the script to end.
   if (event.isTrusted) top.addEventListener(event.type, end);
   if (globalThis.scheduler) scheduler.postTask(() => end(), { priority: "user-blocking" });
@@ -133,7 +165,7 @@ function onInput(event) {
 }
 
 function listen(root) {
-  for (const type of [...REPORTED, "mousedown", "mouseup", "keyup"]) {
+  for (const type of [...REPORTED, "beforeinput", "mousedown", "mouseup", "keyup"]) {
     root.addEventListener(type, onInput, { capture: true, passive: true });
   }
 }

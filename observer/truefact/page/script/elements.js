@@ -8,14 +8,16 @@ const ROLES = {
   H4: "heading", H5: "heading", H6: "heading",
 };
 const PRESSED_INPUTS = new Set(["submit", "button", "reset", "image"]);
-const CONTROLS = "a[href],button,input,select,textarea,summary,label,iframe,[onclick],[contenteditable]," +
+const NATIVE_CONTROLS = "a[href],button,input,select,textarea,summary,label,iframe,[contenteditable]," +
   "[role=button],[role=link],[role=checkbox],[role=switch],[role=radio],[role=tab],[role=menuitem],[role=option]";
+const CONTROLS = `${NATIVE_CONTROLS},[onclick]`;
 const SECRET_AUTOCOMPLETE = /password|cc-number|cc-csc|one-time-code/;
 const MAX_TEXT = 2000;
 
 const ids = new WeakMap();
 const closedRoots = new WeakMap();
 const everSecret = new WeakSet(); // "Show password" turns the field into text.
+const secretValues = new Map(); // The latest of each such field, by its id. They stay here.
 let lastId = 0;
 
 const idOf = (node) => ids.get(node) ?? (ids.set(node, ++lastId), lastId);
@@ -95,10 +97,11 @@ function valueOf(element) {
   return element.value ?? element.innerText.trim();
 }
 
-function fieldOf(element) {
+function fieldOf(element, text = valueOf(element)) {
   const autocomplete = attribute(element, "autocomplete").toLowerCase();
   if (element.type === "password" || SECRET_AUTOCOMPLETE.test(autocomplete)) everSecret.add(element);
-  const secret = everSecret.has(element), value = valueOf(element).slice(0, MAX_TEXT);
+  const secret = everSecret.has(element), value = text.slice(0, MAX_TEXT);
+  if (secret && value) secretValues.set(idOf(element), value);
   const names = [attribute(element, "name"), attribute(element, "id")].filter(Boolean), label = nameOf(element);
   const type = element.tagName === "SELECT" ? "select" : (element.type ?? "textarea");
   const form = element.form ?? closest(element, "form,[role=form]");

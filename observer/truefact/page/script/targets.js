@@ -76,9 +76,12 @@ function coverOf(element) {
   const inView = hitAt(...middleOf(element)), hit = inView ?? hitAt(innerWidth / 2, innerHeight / 2);
   if (!hit || holds(element, hit) || holds(hit, element) || closest(hit, "label")?.control === element) return null;
   const layer = layerOver(hit, element);
-  if (inView || !layer) return layer;
-  const box = layer.getBoundingClientRect();
-  return box.width * box.height >= 0.9 * innerWidth * innerHeight ? layer : null;
+  return inView || (layer && fillsView(layer)) ? layer : null;
+}
+
+function fillsView(element) {
+  const box = element.getBoundingClientRect();
+  return box.width * box.height >= 0.9 * innerWidth * innerHeight;
 }
 
 function fieldBehind(element) {

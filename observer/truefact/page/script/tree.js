@@ -27,6 +27,12 @@ function isShown(element, style) {
   return !box.height || (box.bottom > 0 && box.right > 0 && box.top < innerHeight && box.left < innerWidth);
 }
 
+// Many dialogs have no role.
+function looksModal(element, style) {
+  if (/(^|[\s_-])(modal|dialog)($|\s)/i.test(attribute(element, "class"))) return true;
+  return style.position === "fixed" && style.pointerEvents !== "none" && fillsView(element);
+}
+
 // Only DevTools can see a closed shadow root, so the elements that may have one are handed to it.
 function suspectHost(element) {
   const mayHost = element.localName.includes("-") || (element.tagName === "DIV" && !element.firstChild && element.clientHeight);
@@ -68,7 +74,7 @@ function readTree() {
     if (display === "none") return;
     const visible = style.visibility === "visible";
     if (isField(element)) return void (visible && fields.push(fieldOf(element)));
-    const ownRole = roleOf(element);
+    const ownRole = roleOf(element) || (depth > 1 && !outer.within?.includes("dialog") && looksModal(element, style) ? "dialog" : "");
     if (ownRole === "tooltip" || !isShown(element, style)) return;
     const marker = `${attribute(element, "class")} ${attribute(element, "id")}`;
     if (visible && (element.tagName === "IFRAME" || CHALLENGE.test(marker)) && element.offsetHeight > 20) {
@@ -120,6 +126,13 @@ function storageSum() {
   return sum;
 }
 
+// The passwords that the page itself shows, which the reading holds in any case.
+function echoesIn(lines, fields) {
+  if (!secretValues.size) return [];
+  const shown = [...lines.map((line) => line.text), ...fields.map((field) => field.value)].join("\n");
+  return [...secretValues.values()].filter((secret) => shown.includes(secret));
+}
+
 const documentId = `${performance.timeOrigin}/${Math.random()}`;
 
 function read({ selectors, begin }) {
@@ -128,7 +141,7 @@ function read({ selectors, begin }) {
   if (begin) step.began = Infinity;
   const { owners, ...tree } = readTree(), gone = {};
   if (begin) {
-    Object.assign(step, { began: Date.now(), selector: selectors[0] ?? "" });
+    Object.assign(step, { began: Date.now(), selector: selectors[0] ?? "", passed: [] });
     baseline = owners.map((element, index) => [element, tree.lines[index]]);
   } else {
     const identity = (line) => `${line.id} ${line.state} ${line.text}`, present = new Set(tree.lines.map(identity));
@@ -136,6 +149,8 @@ function read({ selectors, begin }) {
   }
   const frame = {
     ...tree, gone,
+    passed: step.passed,
+    echoes: echoesIn([...tree.lines, ...step.passed], tree.fields),
     url: location.href,
     time: Date.now() / 1000,
     document: documentId,
