@@ -49,34 +49,35 @@ class Connection:
     def __init__(self, socket: trio_websocket.WebSocketConnection, inbound: Inbound) -> None:
         self.closed = trio.Event()
         self.listeners: list[Listener] = []
-        self.messages_heard = 0
         self._socket = socket
-        self._last_id = 0
         self._outbox: deque[str] = deque()
         self._has_mail = trio.Event()
         self._awaited: dict[int, tuple[str, Command[Any], Callable[[Any], None]]] = {}
-        self._inbound = inbound
+        self._pace = inbound.pace
+        self._pace.unanswered = self._awaited
         inbound.deliver = self._dispatch
-        # Only the latest command counts: one that a frozen tab never answers must not keep us awake.
-        inbound.awaits_answer = lambda: self._last_id in self._awaited
+
+    @property
+    def messages_heard(self) -> int:
+        return self._pace.messages_heard
 
     def send(
         self, command: Command[T], session: str = "", then: Callable[[T | CdpError], None] | None = None
     ) -> int:
         """Queue a command without waiting. `then` is called exactly once, with its result or its error."""
-        self._last_id += 1
+        command_id = self._pace.last_command = self._pace.last_command + 1
         if self.closed.is_set():
             if then:
                 then(CdpError("the connection is closed"))
-            return self._last_id
-        message = {**next(command), "id": self._last_id}
+            return command_id
+        message = {**next(command), "id": command_id}
         if session:
             message["sessionId"] = session
         if then:
-            self._awaited[self._last_id] = (session, command, then)
+            self._awaited[command_id] = (session, command, then)
         self._outbox.append(json.dumps(message))
         self._has_mail.set()
-        return self._last_id
+        return command_id
 
     async def call(self, command: Command[T], session: str = "", *, timeout: float = 10) -> T:
         answered = trio.Event()
@@ -87,6 +88,7 @@ class Connection:
             answered.set()
 
         command_id = self.send(command, session, keep)
+        self._pace.stay_alert(trio.current_time() + 0.1)
         try:
             with trio.move_on_after(timeout):
                 await answered.wait()
@@ -120,7 +122,7 @@ class Connection:
                     await self._socket.send_message(self._outbox.popleft())
 
     def _dispatch(self, text: str | bytes | bytearray) -> None:
-        self.messages_heard += 1
+        self._pace.messages_heard += 1
         try:
             message = decode(_Envelope, text)
         except (ValueError, RecursionError):
@@ -129,7 +131,8 @@ class Connection:
             for listener in self.listeners:
                 listener(message.method, message.session_id, message.params)
             if message.method == "Target.attachedToTarget":
-                self._inbound.stay_alert(1)
+                # Targets come in groups, and each is paused until it is heard of.
+                self._pace.stay_alert(trio.current_time() + 1)
             elif message.method == "Target.detachedFromTarget":
                 self.abandon(decode(Json, message.params).get("sessionId", "?"))
         elif awaited := self._awaited.pop(message.id, None):

@@ -1,20 +1,17 @@
-"""The cheap way in for Chrome's events. Their cost lies in waking up and in framing, not in decoding.
+"""The cheap way in for Chrome's events, whose framing costs more than their decoding.
 
-Under steady traffic the socket is read every 20 ms, not at every packet. Chrome sends each message as one
-plain text frame; those are cut out and delivered here. trio-websocket, which reads from this stream, gets
-the handshake and every other frame.
+Chrome sends each message as one plain text frame; those are cut out and delivered here. trio-websocket,
+which reads from this stream, gets the handshake and every other frame.
 """
 
 from collections.abc import Callable
 
 import trio
 
+from truefact.chrome.pace import Pace
+
 MAX_MESSAGE_BYTES = 512 << 20
 _READ_BYTES = 256 << 10
-_NAP_S = 0.02
-_SHORT_NAP_S = 0.002
-_WINDOW_S = 0.25
-_BUSY_MESSAGES = 20
 _WHOLE_TEXT_FRAME = 0x81
 _CONTROL_BIT = 0x08
 
@@ -24,30 +21,19 @@ class Inbound(trio.abc.Stream):
 
     def __init__(self, stream: trio.abc.Stream) -> None:
         self.deliver: Callable[[bytes | bytearray], None] | None = None
-        self.awaits_answer: Callable[[], bool] = lambda: False
+        self.pace = Pace()
         self._stream = stream
         self._buffer = bytearray()
-        self._has_more = False
-        self._alert_until = 0.0
-        self._window_ends = 0.0
-        self._in_window = 0
-        self._was_busy = False
-
-    def stay_alert(self, seconds: float) -> None:
-        """No naps for a while. Targets come in groups, and each is paused until it is heard of."""
-        self._alert_until = trio.current_time() + seconds
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
         while True:
-            if nap := self._nap():
+            if not self._buffer and (nap := self.pace.nap(trio.current_time())):
                 await trio.sleep(nap)
             data = await self._stream.receive_some(_READ_BYTES)
             if self.deliver is None or not data:
                 return data
             self._buffer += data
-            others = self._cut_frames(self.deliver)
-            self._has_more = bool(self._buffer)
-            if others:
+            if others := self._cut_frames(self.deliver):
                 return others
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
@@ -58,15 +44,6 @@ class Inbound(trio.abc.Stream):
 
     async def aclose(self) -> None:
         await self._stream.aclose()
-
-    def _nap(self) -> float:
-        now = trio.current_time()
-        if now >= self._window_ends:
-            self._was_busy = self._in_window >= _BUSY_MESSAGES and now < self._window_ends + _WINDOW_S
-            self._window_ends, self._in_window = now + _WINDOW_S, 0
-        if self._has_more or not self._was_busy or now < self._alert_until:
-            return 0.0
-        return _SHORT_NAP_S if self.awaits_answer() else _NAP_S
 
     def _cut_frames(self, deliver: Callable[[bytes | bytearray], None]) -> bytearray:
         buffer, others, at = self._buffer, bytearray(), 0
@@ -87,7 +64,6 @@ class Inbound(trio.abc.Stream):
                 break
             else:
                 if kind == _WHOLE_TEXT_FRAME:
-                    self._in_window += 1
                     deliver(buffer[start : start + length])
                 else:
                     others += buffer[at : start + length]

@@ -24,10 +24,12 @@ class Digest(str):
 
 def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[Record, bytes]:
     """The record as it will be stored, and its canonical form."""
-    plain = True
+    plain, scrub = True, redactor.scrub
 
     def clean(value: Any, depth: int) -> Any:
         nonlocal plain
+        if type(value) is str and len(value) < _SHORT_TEXT and value.isascii():
+            return scrub(value)
         if isinstance(value, str):
             return str(value) if type(value) is Digest else clean_text(value)
         if value is None or isinstance(value, bool):
@@ -57,10 +59,8 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
         return clean_text(str(value))
 
     def clean_text(text: str) -> str:
-        if len(text) < _SHORT_TEXT and text.isascii() and type(text) is str:
-            return redactor.scrub(text)
         # Twice the limit is scrubbed, so that the cut cannot leave half a secret unrecognised.
-        scrubbed = str(redactor.scrub(text[: 2 * MAX_TEXT]))
+        scrubbed = str(scrub(text[: 2 * MAX_TEXT]))
         if len(scrubbed) > MAX_TEXT or len(text) > 2 * MAX_TEXT:
             scrubbed = scrubbed[:MAX_TEXT] + "…"
         if scrubbed.isascii():
