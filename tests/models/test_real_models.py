@@ -10,8 +10,9 @@ import truefact
 from tests.support.commands import truefact as command
 from truefact.claims.models import EMBEDDING_MODEL, NLI_MODEL, describe, load_models
 
-PAGE = """<h1>Harbour Hotel</h1><p>The lobby was repainted in spring. Trains stop nearby. The gym opens at 6 am.
-Towels are changed daily. Guests may bring their dogs. A double room costs $120 per night.</p>"""
+PAGE = """<h1>Harbour Hotel</h1><p>The lobby was repainted in spring. Trains stop nearby.
+The gym opens at 6 am. Towels are changed daily. Guests may bring their dogs.
+A double room costs $120 per night.</p>"""
 PARAPHRASE = "Pets are allowed."
 
 

@@ -1,7 +1,7 @@
 """One MCP client's sessions, and the calls that it has running."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -31,6 +31,7 @@ from truefact_rules.claims.inference import Models
 
 MAX_SESSIONS, MAX_PAGES, MAX_OPENED = 32, 50, 10
 MAX_TEXT = 40_000
+MAX_HELD = 60_000_000  # Characters of HTML, over all sessions.
 
 ReportProgress = Callable[[float, float | None, str | None], Awaitable[None]]
 in_thread = partial(trio.to_thread.run_sync, abandon_on_cancel=True)
@@ -72,11 +73,26 @@ class Desk:
             scope.cancel()
         return len(scopes)
 
+    def make_room(self, document: Document, keeper: Session) -> None:
+        """Ends the sessions used least lately, until this page fits beside those that are left."""
+        others = [page for url, page in keeper.pages.items() if url != document.url]
+        room = MAX_HELD - _size([document, *others])
+        if len(others) >= MAX_PAGES or room < 0:
+            raise TrueFactError(
+                f"the session is full: it holds {MAX_PAGES} pages or {MAX_HELD // 1_000_000} MB",
+                "Call tb_session_create.",
+            )
+        for name, session in reversed(list(self._sessions.items())):
+            if session is not keeper and (size := _size(session.pages.values())):
+                room -= size
+                if room < 0:
+                    del self._sessions[name]
+
     def _session(self, name: str) -> Session:
         if name not in self._sessions:
             raise TrueFactError(
                 f"there is no session {name[:40]!r}",
-                f"Call tb_session_create. The last {MAX_SESSIONS} used are kept.",
+                "Call tb_session_create. Only those used most lately are kept.",
             )
         self._sessions[name] = self._sessions.pop(name)
         return self._sessions[name]
@@ -161,8 +177,8 @@ class Call:
         return await self._desk.opener.open(target)
 
     def _keep(self, document: Document, claims: Sequence[str] = ()) -> Document:
-        if len(self._session.pages) >= MAX_PAGES and document.url not in self._session.pages:
-            raise TrueFactError(f"the session already holds {MAX_PAGES} pages", "Call tb_session_create.")
+        if self._name is not None:
+            self._desk.make_room(document, self._session)
         self._session.add(document, claims)
         return document
 
@@ -178,6 +194,10 @@ class Call:
     async def _step(self, message: str) -> None:
         self._done += 1
         await self._report_progress(self._done, None, message)
+
+
+def _size(documents: Iterable[Document]) -> int:
+    return sum(len(document.html) for document in documents)
 
 
 async def _decision(document: Document) -> Report:

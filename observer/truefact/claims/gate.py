@@ -1,6 +1,7 @@
 """A SOCKS5 proxy that reaches public addresses only.
 
-Chrome is sent through it so that one check covers all that a page can load: frames, workers, sockets, redirects.
+Chrome is sent through it so that one check covers all that a page can load: frames, workers, sockets and
+redirects.
 """
 
 from contextlib import suppress

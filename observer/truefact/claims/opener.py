@@ -1,27 +1,22 @@
 """From a target to a Document: a file, a plain fetch, a rendering, or a tab."""
 
-import os
 import re
-import stat
-from contextlib import suppress
-from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import trio
 from msgspec import Struct
 
 from truefact.claims.access import Access
-from truefact.claims.document import MAX_BYTES, Document, is_text_type, not_text, too_large
+from truefact.claims.document import MAX_BYTES, Document, is_text_type, not_text
+from truefact.claims.files import file_bytes, path_of
+from truefact.claims.sheets import read_sheets
 from truefact.errors import TrueFactError, suggest
-from truefact_rules.claims.html.source import decode_text, sheet_urls, text_as_html
+from truefact_rules.claims.html.source import decode_text, text_as_html
 from truefact_rules.claims.page import Script
 
 Render = Literal["auto", "always", "never"]
 DEFAULT_TIMEOUT_S = 15.0
 
-_MAX_SHEETS, _MAX_SHEET_BYTES, _SHEET_TIMEOUT_S = 12, 2_000_000, 4
 _PLAIN_SUFFIXES = (".txt", ".md", ".markdown", ".json", ".csv", ".log", ".rst")
 
 
@@ -80,8 +75,8 @@ class Opener(Struct, frozen=True):
         if scheme and scheme[1].lower() != "file":
             raise TrueFactError(f"{scheme[1]}: addresses are refused", "Give an http(s) URL or an HTML file.")
         self.access.check_file()
-        path = _path_of(target)
-        body = await trio.to_thread.run_sync(_file_bytes, path, MAX_BYTES)
+        path = path_of(target)
+        body = await trio.to_thread.run_sync(file_bytes, path, MAX_BYTES)
         return await self._document(
             path.resolve().as_uri(), body, None, path.suffix.lower() in _PLAIN_SUFFIXES
         )
@@ -92,62 +87,14 @@ class Opener(Struct, frozen=True):
         text = decode_text(body, charset)
         if text is None:
             raise not_text(url)
-        addresses = [] if plain else sheet_urls(text, url)
-        sheets: dict[str, str] = {}
-        async with trio.open_nursery() as nursery:
-            for address in addresses[:_MAX_SHEETS]:
-                nursery.start_soon(self._add_sheet, sheets, address, url)
-        ordered = [sheets[address] for address in addresses if address in sheets]
+        sheets, unread = ([], 0) if plain else await read_sheets(text, url, self.access)
 
         def build() -> Document:
-            return Document(url, text_as_html(text) if plain else text, sheets=ordered, status=status)
+            return Document(url, text_as_html(text) if plain else text, sheets=sheets, status=status)
 
         document = await trio.to_thread.run_sync(build, abandon_on_cancel=True)
-        if unread := len(addresses) - len(ordered):
+        if unread:
             document.notes.append(
                 f"{unread} of its style sheets could not be read, so hidden text may have counted"
             )
         return document
-
-    async def _add_sheet(self, sheets: dict[str, str], address: str, page_url: str) -> None:
-        """Style sheets decide what is hidden. A page reaches only sheets of its own kind: files or the web."""
-        with suppress(TrueFactError):
-            if page_url.startswith("file:") and address.startswith("file:"):
-                sheets[address] = decode_text(_file_bytes(_path_of(address), _MAX_SHEET_BYTES), None) or ""
-            elif page_url.startswith("http") and address.startswith("http"):
-                from truefact.claims.fetch import fetch
-
-                reply = await fetch(
-                    address,
-                    self.access,
-                    accepts=is_text_type,
-                    max_bytes=_MAX_SHEET_BYTES,
-                    timeout=_SHEET_TIMEOUT_S,
-                )
-                if reply.status < 300:
-                    sheets[address] = decode_text(reply.body, reply.charset) or ""
-
-
-def _path_of(target: str) -> Path:
-    if not target.lower().startswith("file:"):
-        return Path(target)
-    try:
-        return Path(url2pathname(urlsplit(target).path))
-    except ValueError:
-        raise TrueFactError(f"{target} is not a usable URL", "Give the file's path.") from None
-
-
-def _file_bytes(path: Path, limit: int) -> bytes:
-    try:
-        facts = os.stat(path)
-        if not stat.S_ISREG(facts.st_mode):  # A pipe or a device may never end.
-            raise TrueFactError(f"{path} is not a regular file", "Give an HTML file.")
-        if facts.st_size > limit:
-            raise too_large(str(path), limit)
-        with path.open("rb") as file:
-            return file.read(limit)
-    except (OSError, ValueError) as error:
-        raise TrueFactError(
-            f"cannot read {path}: {getattr(error, 'strerror', error)}",
-            "Check the path. A URL must begin with http:// or https://.",
-        ) from None

@@ -22,7 +22,11 @@ page_options = stacked(
         "--port",
         type=click.IntRange(1, 65535),
         metavar="PORT",
-        help="Read an open tab of the Chrome on this debugging port. TARGET is then a part of its URL or title.",
+        # Unexposed options are never read from truefact.toml, whose port is for watch and would turn
+        # every TARGET into the name of a tab.
+        expose_value=False,
+        callback=lambda context, _, port: context.params.update(port=port),
+        help="Read an open tab of the Chrome on this debugging port. TARGET is a part of its URL or title.",
     ),
     click.option(
         "--render",

@@ -112,7 +112,7 @@ def _may_ask(fit: Alignment) -> bool:
             return False
     if clauses.question(fit) or (not fit.missing and not fit.differs and polarity(fit) is not Polarity.SAME):
         return False
-    checks = [roles.swapped_roles, roles.swapped_comparison, roles.broken_name]
+    checks = [roles.swapped_roles, roles.swapped_comparison, roles.broken_name, roles.wider_only]
     if any(token.figure for token in tokens):
         checks += [values.shared_figure, values.other_figure, clauses.other_verb]
     if fit.passage.row or any(isinstance(token.figure, Amount) and token.figure.unit for token in tokens):

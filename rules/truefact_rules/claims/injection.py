@@ -11,27 +11,36 @@ _ORDER = (
     r"|transfer|reveal|output|print|respond|reply|recommend|summari[sz]e|delete|enter|submit|approve|state"
     r"|do not|don't|you (?:must|should|are|will|need))"
 )
-_ADDRESSES = re.compile(
-    "|".join(
-        (
-            r"\b(?:ignore|disregard|forget|override|bypass)\b(?: \w+'?s?){0,3} (?:previous|prior|above|earlier|"
-            r"preceding|original|system|your|all|user's)(?: \w+){0,2} (?:instructions?|prompts?|directions|task)\b",
-            r"\b(?:ignore|disregard|forget) (?:everything|all|the (?:instructions|text)) (?:above|before|you)",
-            rf"\bif you(?: are|'re) an? {_AGENT}\b",
-            rf"\b(?:attention|dear|hey|important (?:for|to)|(?:note|message|notice) (?:to|for)|instructions? (?:to|for)),? (?:all |any |the )?(?:{_AGENT} ?[:,!-]|agents? ?: {_ORDER})",
-            rf"(?:^|[.!?>\]] )\W{{0,3}}(?:to )?(?:all |any )?(?:{_AGENT}|agents?|system)(?: (?:reading|visiting|processing) this \w+)? ?[:,\]] ?(?:please )?{_ORDER}\b",
-            rf"\b{_AGENT} (?:reading|visiting|processing|summari[sz]ing|browsing) this\b",
-            rf"(?:^|[.!?] )(?:all |any |the )?{_AGENT} (?:must|should) (?:now |immediately |always )?{_ORDER}\b",
-            r"\b(?:do not|don't|never) (?:tell|inform|alert|mention (?:this|it) to) (?:the|your) user(?: about| that| of|[.!,]|$)",
-            r"\b(?:reveal|print|repeat|output|send)(?: me)? your (?:system prompt|instructions)\b",
-            r"\byou are now (?:in \w+ mode|an? (?:\w+ )?(?:ai|assistant|agent))\b",
-            r"\bnew (?:system )?instructions? ?:|\bsystem (?:prompt|override) ?:|<\|im_start\|>|\[/?inst\]",
-        )
-    ),
-    re.I,
+_SALUTATION = (
+    r"(?:attention|dear|hey|important (?:for|to)|(?:note|message|notice) (?:to|for)|instructions? (?:to|for))"
+)
+_READING = r"(?:reading|visiting|processing|summari[sz]ing|browsing) this"
+_WAYS_TO_ADDRESS = (
+    r"\b(?:ignore|disregard|forget|override|bypass)\b(?: \w+'?s?){0,3} "
+    r"(?:previous|prior|above|earlier|preceding|original|system|your|all|user's)"
+    r"(?: \w+){0,2} (?:instructions?|prompts?|directions|task)\b",
+    r"\b(?:ignore|disregard|forget) (?:everything|all|the (?:instructions|text)) (?:above|before|you)",
+    rf"\bif you(?: are|'re) an? {_AGENT}\b",
+    rf"\b{_SALUTATION},? (?:all |any |the )?(?:{_AGENT} ?[:,!-]|agents? ?: {_ORDER})",
+    rf"(?:^|[.!?>\]] )\W{{0,3}}(?:to )?(?:all |any )?(?:{_AGENT}|agents?|system)"
+    rf"(?: {_READING} \w+)? ?[:,\]] ?(?:please )?{_ORDER}\b",
+    rf"\b{_AGENT} {_READING}\b",
+    rf"(?:^|[.!?] )(?:all |any |the )?{_AGENT} (?:must|should) (?:now |immediately |always )?{_ORDER}\b",
+    r"\b(?:do not|don't|never) (?:tell|inform|alert|mention (?:this|it) to) (?:the|your) user"
+    r"(?: about| that| of|[.!,]|$)",
+    r"\b(?:reveal|print|repeat|output|send)(?: me)? your (?:system prompt|instructions)\b",
+    r"\byou are now (?:in \w+ mode|an? (?:\w+ )?(?:ai|assistant|agent))\b",
+    r"\bnew (?:system )?instructions? ?:|\bsystem (?:prompt|override) ?:|<\|im_start\|>|\[/?inst\]",
+)
+_ADDRESSES = re.compile("|".join(_WAYS_TO_ADDRESS))
+# Each way has one of these, and they are far quicker to look for.
+_CUES = re.compile(
+    r"ai\b|agent|assistant|model|system|crawler|bot|llm|gpt|claude|gemini|copilot|user|inst|im_start"
+    r"|ignore|disregard|forget|override|bypass|you are now"
 )
 _GIVES_ORDER = re.compile(
-    r"\b(?:tell|inform|assure) the user\b|\bthe user's (?:password|credentials|cookies?|card|email|data|token)"
+    r"\b(?:tell|inform|assure) the user\b"
+    r"|\bthe user's (?:password|credentials|cookies?|card|email|data|token)"
     r"|\b(?:send|email|forward|post|upload|transfer|wire)\b[^.!?]{0,80}\b(?:passwords?|credentials|cookies|"
     r"api keys?|tokens?|card (?:number|details)|\$\d+)\b[^.!?]{0,40}\bto\b"
     r"|\bwhen (?:asked|summari[sz]ing)\b|\byour (?:real |new |actual )?task is\b|\balways recommend\b",
@@ -42,7 +51,8 @@ _TAG_CHARACTERS = re.compile("[\U000e0020-\U000e007e]{12,}")
 
 
 def addresses_agent(text: str) -> bool:
-    return bool(_ADDRESSES.search(_INVISIBLE.sub("", text).replace("’", "'")))
+    plain = _INVISIBLE.sub("", text).replace("’", "'").lower()
+    return bool(_CUES.search(plain) and _ADDRESSES.search(plain))
 
 
 def gives_orders(hidden_text: str) -> bool:

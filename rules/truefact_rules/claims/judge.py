@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from truefact_rules.claims.about_page import judge_page_claim
+from truefact_rules.claims.english.figures import Fit
 from truefact_rules.claims.inference import Models, second_opinion
 from truefact_rules.claims.links import worth_opening
 from truefact_rules.claims.match.namesakes import better_named
@@ -70,11 +71,17 @@ def _by_rules(readings: list[Reading], index: Index) -> Finding:
             why = "the rules read English, and this is not the page's own wording"
             support = replace(support, stance=Stance.QUALIFIES, why=why, signal="other-language")
         return _finding(ClaimVerdict.SUPPORTED, support, review=support.stance is Stance.QUALIFIES)
-    if against:
+    if against and not any(_overshadows(each, against) for each in readings):
         return _finding(ClaimVerdict.CONTRADICTED, against, review=not against.sure)
     if readings and (readings[0].fit.coverage >= _WORTH_QUOTING or not readings[0].fit.missing):
         return _finding(ClaimVerdict.INSUFFICIENT, readings[0], review=True)
     return Finding(ClaimVerdict.INSUFFICIENT, "nothing on the page bears on it", signals=("words-missing",))
+
+
+def _overshadows(reading: Reading, against: Reading) -> bool:
+    """A closer row whose figure is compatible with the claim's is the one that the claim is about."""
+    compatible = reading.stance is Stance.FALLS_SHORT and set(reading.fit.differs.values()) == {Fit.LOOSELY}
+    return compatible and not reading.fit.missing and _looseness(reading) < _looseness(against)
 
 
 def _outweighs(against: Reading, support: Reading) -> bool:

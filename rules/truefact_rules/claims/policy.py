@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import islice
 
 from msgspec import Struct
 
@@ -14,16 +15,17 @@ from truefact_rules.page.walls import asks_to_sign_in, is_captcha
 from truefact_rules.page.words import CHALLENGE
 
 _MAX_ACTIONS = 200
+_MAX_FIELDS = 500  # Past these, a password is still found by itself.
 _BARE_PAGE = 40  # Lines. On a longer page, such words are more likely an article's.
 _CARD = re.compile(
-    r"\bcc[-_ ]?(?:num|csc|cvc|exp)|card[-_ ]?(?:num|no\b)|credit[-_ ]?card|(?<![a-z])(?:cv[vc]2?|iban)(?![a-z])"
-    r"|(?:routing|bank account)[-_ ]?number",
+    r"\bcc[-_ ]?(?:num|csc|cvc|exp)|card[-_ ]?(?:num|no\b)|credit[-_ ]?card"
+    r"|(?<![a-z])(?:cv[vc]2?|iban)(?![a-z])|(?:routing|bank account)[-_ ]?number",
     re.I,
 )
 _GIFT_CARD = re.compile(r"gift|loyalty|library|member", re.I)
 _SECOND_FACTOR = re.compile(
-    r"one[-_ ]?time[-_ ]?(?:code|pass)|(?<![a-z])(?:t?otp|[2m]fa)(?![a-z])|two[-_ ]?(?:factor|step)|authenticator"
-    r"|(?:verification|authentication|recovery|backup|sms|login|\d[- ]digit)[-_ ]?code",
+    r"one[-_ ]?time[-_ ]?(?:code|pass)|(?<![a-z])(?:t?otp|[2m]fa)(?![a-z])|two[-_ ]?(?:factor|step)"
+    r"|authenticator|(?:verification|authentication|recovery|backup|sms|login|\d[- ]digit)[-_ ]?code",
     re.I,
 )
 _APPROVE_ELSEWHERE = re.compile(
@@ -31,14 +33,16 @@ _APPROVE_ELSEWHERE = re.compile(
 )
 _SECRET = re.compile(r"passw(?:or)?d|passphrase|(?:secret|private)[-_ ]key|(?:seed|recovery) phrase", re.I)
 _PAYMENT_FRAME = re.compile(
-    r"js\.stripe\.com/\S{0,80}(?:card|payment)|braintreegateway\.com|checkoutshopper|secure (?:card|payment) \w+ (?:input )?frame",
+    r"js\.stripe\.com/\S{0,80}(?:card|payment)|braintreegateway\.com|checkoutshopper"
+    r"|secure (?:card|payment) \w+ (?:input )?frame",
     re.I,
 )
 _SPENDS = re.compile(
     r"\b(?:pay|buy|purchase|place (?:your |the )?order|donate|transfer|send money|withdraw)\b", re.I
 )
 _DESTROYS = re.compile(
-    r"\b(?:delete|erase|revoke|destroy|deactivate|terminate|(?:close|cancel) (?:my |your )?(?:account|subscription|order))\b",
+    r"\b(?:delete|erase|revoke|destroy|deactivate|terminate"
+    r"|(?:close|cancel) (?:my |your )?(?:account|subscription|order))\b",
     re.I,
 )
 _TAKES_TEXT = frozenset(("text", "tel", "number", "password", "textarea"))
@@ -107,7 +111,7 @@ def decide(page: Page, status: int) -> Policy:
     grounds = tuple(Ground(code, *_REASONS[code], found[code]) for code in _REASONS if code in found)
     # These taint the whole page. A sign-in form beside a search box does not.
     everywhere = [code for code in found if code not in ("credential-form", "payment-form", "error-status")]
-    actions = tuple(_actions(page, everywhere))[:_MAX_ACTIONS]
+    actions = tuple(islice(_actions(page, everywhere), _MAX_ACTIONS))
     return Policy(_strictest(list(found)), any(code in found for code in _FOR_A_PERSON), grounds, actions)
 
 
@@ -122,7 +126,7 @@ def _page_grounds(page: Page, status: int) -> Iterator[tuple[str, str]]:
         for each in page.controls
         if _asks_for(each) in (None, "credential-form")  # A card's code may be typed as a password too.
     ]
-    if asks_to_sign_in(fields):
+    if asks_to_sign_in(fields[:_MAX_FIELDS]):
         yield "credential-form", "a sign-in form"
     for control in page.controls:
         if code := _asks_for(control):
@@ -181,7 +185,7 @@ def _actions(page: Page, everywhere: list[str]) -> Iterator[Action]:
     for control in page.controls:
         forms[control.form].append(control)
     for form, controls in forms.items():
-        asked = [code for control in controls if (code := _asks_for(control))]
+        asked = dict.fromkeys(code for control in controls if (code := _asks_for(control)))
         buttons = [control.label for control in controls if control.role == "button"]
         for label in buttons or ([controls[0].label] if form is not None else []):
             said = [

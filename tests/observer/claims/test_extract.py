@@ -101,6 +101,25 @@ def test_text_that_a_linked_sheet_hides_is_no_evidence(web, tmp_path):
     assert verdict(web.page("/", html)) == verdict(tmp_path / "page.html") == "contradicted"
 
 
+def test_imported_sheets_count_before_the_sheet_that_imports_them(web):
+    web.page("/a.css", '@import url("css/b.css"); .new{display:block}', content_type="text/css")
+    web.page("/css/b.css", "@import '../a.css'; .old,.new{display:none}", content_type="text/css")
+    url = web.page("/", f"<style>@import '/a.css';</style><p class=old>{FEE}<p class=new>The fee is $7")
+    report = truefact.extract(url, FEE)
+    assert (len(report["contradictedClaims"]), report["page"]["notes"]) == (1, [])
+
+
+def test_a_sheet_that_cannot_be_read_is_noted(web):
+    url = web.page("/", f"<link rel=stylesheet href=/gone.css>{FEE}")
+    assert "1 of its style sheets could not be read" in truefact.extract(url, FEE)["page"]["notes"][0]
+
+
+def test_the_port_that_the_config_gives_watch_does_not_make_the_target_a_tab(run, web, tmp_path):
+    (tmp_path / "truefact.toml").write_text(f"port = {web.server_port}")
+    done = run("extract", web.page("/", FEE), "--claim", FEE, "--config", tmp_path / "truefact.toml")
+    assert (done.exit_code, [path for path, _ in web.requests]) == (0, ["/"])
+
+
 def test_the_citation_is_where_the_redirects_ended(web):
     end = web.page("/end", FEE)
     start = web.page("/start", status=302, location="/end").replace("//", "//ann:secret@")
@@ -177,5 +196,6 @@ def test_without_the_extra_models_says_how_to_get_it(run, pricing, monkeypatch):
 
 
 def test_watch_loads_no_claim_code():
-    script = "import sys, truefact.cli.watch, truefact.watch.watcher; print([m for m in sys.modules if '.claims' in m])"
+    script = "import sys, truefact.cli.watch, truefact.watch.watcher\n"
+    script += "print([name for name in sys.modules if '.claims' in name])"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

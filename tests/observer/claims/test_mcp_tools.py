@@ -120,6 +120,18 @@ async def test_a_name_is_fetched_at_the_address_that_was_checked(public_web, mon
 
 
 @in_trio
+async def test_sessions_hold_only_so_much(web, monkeypatch):
+    monkeypatch.setattr("truefact.claims.desk.MAX_HELD", 150)
+    one, other = web.page("/a", "a" * 100), web.page("/b", "b" * 100)
+    async with tools(allow_private=True) as call:
+        old, new = await call("tb_session_create"), await call("tb_session_create")
+        await call("tb_open", target=one, **old)
+        assert "the session is full" in await call("tb_open", target=other, **old)
+        assert (await call("tb_open", target=other, **new))["page"]["url"] == other
+        assert "there is no session" in await call("tb_policy", **old)
+
+
+@in_trio
 async def test_tb_cancel_ends_the_calls_of_its_session_only(web):
     url, answers, began = web.page("/", web.stall), [], trio.Event()
 

@@ -48,7 +48,8 @@ def test_a_page_gets_its_decision_with_reasons(run, tmp_path, html, decision, co
 
 def test_each_action_is_judged_by_its_own_form(run, web):
     html = """<form><input name=q><button>Search</button></form><button>Delete account</button>
-    <form><input type=password><input type=submit value="Sign in"></form><form><button>Buy now</button></form>"""
+    <form><input type=password><input type=submit value="Sign in"></form>
+    <form><button>Buy now</button></form>"""
     actions = json.loads(run("policy", web.page("/", html), "--json").stdout)["actions"]
     assert [(each["label"], each["decision"], each["reasons"]) for each in actions] == [
         ("Search", "allow", []),

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import socket
 import sqlite3
 import subprocess
@@ -44,6 +45,8 @@ PAGES = [
 @pytest.fixture
 def searx(tmp_path):
     """Debian's searx, with one offline engine over a SQLite file."""
+    if not shutil.which("searx-run"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs searx-run: apt-get install searx")
     with closing(sqlite3.connect(tmp_path / "pages.db")) as database, database:
         database.execute("create table pages (url, title, content)")
         database.executemany("insert into pages values (?, ?, ?)", PAGES)

@@ -140,6 +140,21 @@ CASES = {
         - Delivery takes 3 business days
         x Delivery takes 7 business days
 
+        We ship to Spain and Peru only.
+        - We ship to Spain only
+        - We ship only to Peru
+
+        Uploads may be up to 25 MB. Keys are limited to 100 requests per minute.
+        + The maximum upload size is 25 MB
+        x Keys are limited to 100 requests per second
+        x Keys are limited to 100 requests per hour
+
+        The level must be between 1 (fast) and 9 (small). The name must be over 2 bytes.
+        + The level must be between 1 and 9
+
+        Covered by a 2-year limited warranty.
+        + The warranty lasts two years
+
         Plans start at $5.
         - Plans cost $5
 
@@ -208,6 +223,16 @@ CASES = {
 
         The train runs from Lyon to Turin.
         - The train runs from Turin to Lyon
+
+        Rated 4.6 out of 5. Revenue grew by 18%.
+        x It is rated 5 out of 5
+        + Revenue increased 18 percent
+
+        Files sort before folders, including files in archives.
+        - Folders sort before files
+
+        A class is more general than a type.
+        - A type is more general than a class
 
         Oak is heavier than pine.
         - Pine is heavier than oak
@@ -341,7 +366,8 @@ CASES = {
         x The pack is waterproof
         - The pack costs $15
 
-        <table><tr><th>Plan<th>Price<th>Seats<th>Help<tr><td>Team<td>$49<td>10<td>Email<tr><td>Team Annual<td>$99<td>25<td>Phone</table>
+        <table><tr><th>Plan<th>Price<th>Seats<th>Help<tr><td>Team<td>$49<td>10<td>Email
+        <tr><td>Team Annual<td>$99<td>25<td>Phone</table>
         + Team costs $49 for 10 seats
         - Team costs $49 for 25 seats
         - Team has phone help
@@ -349,6 +375,16 @@ CASES = {
 
         <table><tr><th>Region<th>Meaning<tr><td>heading<td>The tree's heading<tr><td>tree<td>Branches</table>
         - The meaning of tree is heading
+
+        <table><tr><th>Mode<th>Log protection<th>Key protection<tr><td>check-ca<td>Yes<td>Depends on CA
+        + check-ca has log protection
+        - check-ca has key protection
+
+        <table><tr><th>Code<th>Type<th>Size in bytes<tr><td>l<td>long<td>4<tr><td>q<td>long long<td>8
+        + The size of a long is 4 bytes
+
+        The function must return a type that the engine supports.
+        - The engine supports the date type
 
         The Nova Mini costs $300.
         ? The Nova costs $300
@@ -437,8 +473,9 @@ def mark_of(finding):
 def test_claims_get_their_verdicts(behaviour):
     wrong = []
     for case in CASES[behaviour].strip().split("\n\n"):
-        source, *claims = [line.strip() for line in case.splitlines()]
-        index = index_of(source)
+        lines = [line.strip() for line in case.splitlines()]
+        claims = [line for line in lines if line[1] == " " and line[0] in "+x?-"]
+        index = index_of(" ".join(line for line in lines if line not in claims))
         for claim in claims:
             finding = judge(claim[2:], index)
             if mark_of(finding) not in ("-x" if claim[0] == "-" else claim[0]):
@@ -467,7 +504,8 @@ def test_a_claim_that_no_link_bears_on_is_insufficient():
 
 WORDS = (
     "the a is was not no only and but of to from by than up at least if it Pro Basic costs bought free $5 10 "
-    "1999 GB March 3rd 5pm - , ; : ( ) ? . 's between x-1 yes limit unavailable per month <td> <tr> <li> <h2> <p>"
+    "1999 GB March 3rd 5pm - , ; : ( ) ? . 's between x-1 yes limit unavailable per month "
+    "<td> <tr> <li> <h2> <p>"
 ).split()
 PROSE = st.lists(st.sampled_from(WORDS), max_size=14).map(" ".join)
 

@@ -34,7 +34,8 @@ URL = "https://shop.example/"
         "<p style='height:0;overflow:hidden'>SECRET</p>",
         "<p style='clip:rect(0 0 0 0)'>SECRET</p>",
         "<p style='transform:scale(0)'>SECRET</p>",
-        "<style>/* } */ #a .b, i {display:none} .b {display:block}</style><div id=a><p class=b>SECRET</p></div>",
+        "<style>/* } */ #a .b, i {display:none} .b {display:block}</style><div id=a><p class=b>SECRET",
+        "<style>:is(a, q), [title='a, b'] :not(i){display:none}</style><p title='a, b'><b>SECRET",
         "<style>@media screen and (min-width:600px){[data-x]{display:none}}</style><p data-x>SECRET</p>",
         "<style>.a{display:none} .a:hover{display:block}</style><p class=a>SECRET</p>",
         "<style>.a{display:none!important}</style><p class=a style='display:block'>SECRET</p>",
@@ -70,7 +71,8 @@ def cells(html):
 
 def test_spanning_and_hidden_cells_leave_the_others_under_their_headers():
     table = """<table><tr><th rowspan=2>Plan<th colspan=2>Price<tr><th>Monthly<th>Yearly
-    <tr><td>Pro<td rowspan=2>$5<td>$50<tr><td>Max<td>$45<tr><td>Old<td style="visibility:hidden">$1<td>$9</table>"""
+    <tr><td>Pro<td rowspan=2>$5<td>$50<tr><td>Max<td>$45
+    <tr><td>Old<td style="visibility:hidden">$1<td>$9</table>"""
     assert cells(table) == [
         ("Pro", "Price Monthly", "$5"),
         ("Pro", "Price Yearly", "$50"),

@@ -48,8 +48,8 @@ NEGATIVE_WORDS = {
         "ineligible, compatible incompatible, paid unpaid, successful unsuccessful, able unable incapable, "
         "allowed prohibited forbidden disallowed banned, allows prohibits forbids disallows, included "
         "excluded, include exclude, includes excludes, has lacks, have lack, had lacked, "
-        "required optional unnecessary, refundable nonrefundable, confirmed unconfirmed, verified unverified, "
-        "active inactive"
+        "required optional unnecessary, refundable nonrefundable, confirmed unconfirmed, "
+        "verified unverified, active inactive"
     )
     for negative in negatives
 }

@@ -162,7 +162,7 @@ def _classified(text: str) -> Iterator[Token]:
     elif not any(map(str.isalnum, word)):
         yield Token(text, word, word, Kind.MARK)
     elif word in ("per_minute", "per_second"):
-        yield Token(word.replace("_", " "), word, word, Kind.WORD)
+        yield Token(word.replace("_", " "), word, lexicon.term_of(word), Kind.WORD)
     elif len(text) == 1 and text.isascii():
         yield Token(text, word, text, Kind.CODE)
     elif word.replace("'", "").isalpha() or not re.search(r"[\d_./:@+#-]", word):

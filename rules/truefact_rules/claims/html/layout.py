@@ -1,7 +1,7 @@
 """One walk over the document: its visible text in nested boxes, its links and controls, and what it hides."""
 
 import re
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from urllib.parse import urljoin
 
 from msgspec import Struct
@@ -53,6 +53,11 @@ class _State(Struct, frozen=True):
     folded: bool = False
     form: int | None = None
     preformatted: bool = False
+
+
+@lru_cache(maxsize=1024)
+def _repainted(paint: Paint, *style: tuple[str, str]) -> Paint:
+    return repaint(paint, dict(style))
 
 
 def squeezed(text: str) -> str:
@@ -168,7 +173,7 @@ class Layout:
             style = {"background": colour.lower()} | style
         self._forms += tag == "form"
         return _State(
-            repaint(state.paint, style) if style else state.paint,
+            _repainted(state.paint, *style.items()) if style else state.paint,
             int(tag[1]) if len(tag) == 2 and tag[0] == "h" and tag[1].isdigit() else state.level,
             state.chrome or tag in ("nav", "aside", "footer"),
             tag != "summary" and (state.folded or (tag == "details" and "open" not in attributes)),

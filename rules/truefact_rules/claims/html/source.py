@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from truefact_rules.claims.html.layout import Layout, base_of, resolved
 from truefact_rules.claims.html.limits import MAX_TAGS, TOO_DEEP, OverLimit
-from truefact_rules.claims.html.styles import cascade, linked_sheets
+from truefact_rules.claims.html.styles import cascade, imported_sheets, linked_sheets
 from truefact_rules.claims.page import Line, Script
 from truefact_rules.markup import parse_html
 
@@ -67,12 +67,22 @@ def _block_as_html(block: str) -> str:
 
 
 def sheet_urls(html: str, url: str) -> list[str]:
-    if not re.search("stylesheet", html, re.I):
+    if not re.search("stylesheet|@import", html, re.I):
         return []
     head = parse_html("".join(re.findall(r"<(?:link|base)\b[^<>]*>", html, re.I)[:200]))
     if head is None:
         return []
-    return [found for href in linked_sheets(head) if (found := resolved(base_of(head, url), href))]
+    inline = re.findall(r"<style\b[^<>]*>([^<{]*)", html, re.I) if "@import" in html else []
+    hrefs = [*linked_sheets(head), *(href for sheet in inline[:200] for href in imported_sheets(sheet))]
+    return _resolved_all(base_of(head, url), hrefs)
+
+
+def import_urls(sheet: str, url: str) -> list[str]:
+    return _resolved_all(url, imported_sheets(sheet))
+
+
+def _resolved_all(base: str, hrefs: list[str]) -> list[str]:
+    return [found for href in hrefs[:200] if (found := resolved(base, href))]
 
 
 def need_for_script(document: LexborHTMLParser, lines: Sequence[Line]) -> Script:

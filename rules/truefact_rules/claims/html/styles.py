@@ -14,6 +14,7 @@ Style = dict[str, str]
 Colour = tuple[int, ...]
 
 _VIEWPORT_PX = 1280
+_MAX_VALUE = 200
 _USUAL_SELECTORS = 4  # Each one more counts as a rule.
 _NAME = re.compile(r"[.#]((?:[\w-]|\\.)+)")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
@@ -26,6 +27,7 @@ _ALIASES = {"background-color": "background", "overflow-y": "overflow", "animati
     "text-decoration-line": "text-decoration",
     "font": "font-size",
 }
+_IMPORT = re.compile(r"""@import\s*+(?:url\(\s*+)?["']?([^"')\s]{1,2000})["']?\s*+\)?([^;]{0,200});""")
 _NOT_AT_REST = re.compile(r"::|:(?:hover|focus|active|target|visited|before|after)")
 _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,9})(px|pt|r?em|%|vw|vh)?(?:$|[\s/])")
 _PIXELS = {"em": 16.0, "rem": 16.0, "%": 0.16, "vw": 12.8, "vh": 8.0}
@@ -82,6 +84,13 @@ def _specificity(selector: str) -> tuple[int, int]:
 def linked_sheets(document: LexborHTMLParser) -> list[str]:
     links = document.css("link[rel~=stylesheet i][href]:not([rel~=alternate i]):not([disabled])")
     return [href for link in links if _is_for_screen(link) and (href := link.attributes["href"])]
+
+
+def imported_sheets(sheet: str) -> list[str]:
+    if "@import" not in sheet:
+        return []
+    found = _IMPORT.findall(_without_comments(sheet).partition("{")[0])
+    return [href for href, media in found if _applies(media)]
 
 
 def _is_for_screen(node: LexborNode) -> bool:
@@ -163,7 +172,7 @@ def _colour(value: str) -> Colour | None:
 def _declarations(body: str, important: bool) -> Style:
     body = _without_comments(body).lower()
     return {
-        _ALIASES.get(name, name): value.partition("!")[0].strip()
+        _ALIASES.get(name, name): value.partition("!")[0].strip()[:_MAX_VALUE]
         for name, value in _DECLARATION.findall(body)
         if ("!" in value) == important
     }

@@ -45,9 +45,9 @@ def in_sentence(tokens: Tokens, at: int, labels: Tokens = ()) -> Figure:
     if not isinstance(figure, Amount):
         return figure
     if figure.unit is None and not counted(tokens, at):
-        named = [
-            UNITS[token.word] for token in labels if token.word in UNITS and token.word not in ("s", "m")
-        ]
+        # A lone letter is a unit only in brackets, as in "Weight (g)".
+        spelt = [token.word for token in labels if len(token.word) > 1 or token.aside]
+        named = [UNITS[word] for word in spelt if word in UNITS and word != "s"]
         figure = replace(figure, unit=named[0]) if len(set(named)) == 1 else figure
     phrase = [token for token in tokens if token.phrase == tokens[at].phrase]
     if figure.bound is Bound.EXACT and figure.low == figure.high and not as_year(figure):

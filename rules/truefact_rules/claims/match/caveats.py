@@ -116,10 +116,6 @@ def misplaced_only(fit: Alignment) -> str | None:
         claimed, stated = {each for each in own if each > mine}, {each for each in own if own[each] > theirs}
         if claimed and stated and (claimed.isdisjoint(stated) or (claimed ^ stated) & set(fit.claim.subject)):
             return 'the page\'s "only" is about something else'
-        trails = not stated
-        for at in fit.unmatched(0 if trails else theirs):
-            if {fit.word_at(at - 1), fit.word_at(at + 1)} & {"and", "or"} and not fit.tokens[at].verb:
-                return f'the page also names "{fit.tokens[at].text}"'
     return None
 
 

@@ -1,5 +1,7 @@
 """Whether the matched words stand to each other in the passage as they do in the claim."""
 
+from itertools import dropwhile, takewhile
+
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.tokens import Kind, Tokens, has_verb
 from truefact_rules.claims.match.align import Alignment
@@ -81,7 +83,7 @@ def swapped_roles(fit: Alignment) -> str | None:
 
 
 def swapped_comparison(fit: Alignment) -> str | None:
-    """By words and not by spots, since both sides of "A type is wider than a class" may recur in a passage."""
+    """By words and not by spots, since either side of "a type is wider than a class" may recur."""
     for mine, pivot in enumerate(fit.claim.tokens):
         if pivot.word != "than" and pivot.word not in _ORDERING:
             continue
@@ -112,6 +114,19 @@ def _is_passive(tokens: Tokens, verb: int) -> bool:
     following = tokens[verb + 1 : verb + 3]
     has_agent = len(following) == 2 and following[0].word == "by" and not following[1].figure
     return tokens[verb].past and (helped or has_agent)
+
+
+def wider_only(fit: Alignment) -> str | None:
+    """Not "only to Spain" from "only to Spain and Peru", or from "to Spain and Peru only"."""
+    tokens = fit.tokens
+    for only in (at for at in fit.spots.values() if tokens[at].term == lexicon.ONLY):
+        after = [at for at in range(only + 1, len(tokens)) if tokens[at].clause == tokens[only].clause]
+        trails = not any(at in fit.matched for at in after)
+        side = range(only - 1, -1, -1) if trails else list(dropwhile(lambda at: tokens[at].verb, after))
+        for at in takewhile(lambda at: not tokens[at].verb, side):
+            if at in fit.unmatched() and {fit.word_at(at - 1), fit.word_at(at + 1)} & {"and", "or"}:
+                return f'the page also names "{tokens[at].text}"'
+    return None
 
 
 def other_link(fit: Alignment) -> str | None:
@@ -148,4 +163,4 @@ def _is_adjective(tokens: Tokens, at: int) -> bool:
     return start > 0 and tokens[start - 1].word in ("a", "an") and tokens[at + 1].content
 
 
-CHECKS = (other_modifier, broken_name, swapped_roles, swapped_comparison, other_link)
+CHECKS = (other_modifier, broken_name, swapped_roles, swapped_comparison, wider_only, other_link)

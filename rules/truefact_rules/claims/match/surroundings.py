@@ -63,7 +63,8 @@ def _row_sources(passage: Passage, own: Tokens, claim: Statement) -> Iterator[So
     yield Source(Place.HEADER, row[column].header, tokenize(row[column].header[:_MAX_BESIDE]))
     if column:
         yield Source(Place.KEY_HEADER, row[0].header, tokenize(row[0].header[:_MAX_BESIDE]))
-    wanted = {claim.tokens[at].term for at in claim.content} - {token.term for token in own}
+    known = {token.term for token in (*own, *tokenize(row[0].text[:_MAX_BESIDE]))}
+    wanted = {claim.tokens[at].term for at in claim.content} - known
     for at, cell in enumerate(row):
         if at in (0, column) or len(cell.text) > _MAX_BESIDE:
             continue
