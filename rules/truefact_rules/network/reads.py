@@ -3,7 +3,7 @@
 import re
 
 from truefact_rules.network.exchange import Exchange
-from truefact_rules.network.html.scripts import is_script
+from truefact_rules.network.html.embedded import is_script
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.identity import is_one_time
 

@@ -22,6 +22,7 @@ NOT_RIGHT = {
         "edit-conflict": "inconclusive",
         "spam-filter": "inconclusive",
     },
+    "flask-admin": {"delete-already-gone": "inconclusive"},
     "adminer": {"sql-select": "inconclusive", "sql-update": "inconclusive"},
 }
 

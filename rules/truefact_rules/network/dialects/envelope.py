@@ -29,7 +29,7 @@ from truefact_rules.network.payload import MAX_ITEMS, fold, folded, object_at
 from truefact_rules.verdict import Judgement, Reason, Verdict
 
 _MAX_WRAPPERS = 3
-_WRAPPERS = ("d", "data", "result", "response", "meta", "ocs", "payload", "body", "status")
+_WRAPPERS = ("d", "data", "result", "response", "meta", "ocs", "payload", "body", "content", "status")
 _PROGRESS = vocabulary(
     "created imported updated inserted saved succeeded successes successful processed accepted uploaded"
     " deleted added sent successcount importedcount createdcount results"

@@ -17,7 +17,7 @@ SUCCESS_FLAGS = vocabulary("ok success succeeded issuccess successful issuccessf
 STATE_KEYS = vocabulary("status result state type outcome stat ack code")
 ERROR_KEYS = vocabulary(
     "error errors err errormessage errormessages errormsg errmsg errorlist formerror formerrors fielderror"
-    " fielderrors validationerror validationerrors servererror nonfielderrors inputerrors"
+    " fielderrors validationerror validationerrors servererror nonfielderrors inputerrors exception"
 )
 _FAILURE_FLAGS = vocabulary("iserror haserror haserrors failed")
 _FAILURE_COUNTS = vocabulary("failed failures failedcount failurecount errorcount errors")
@@ -27,7 +27,9 @@ _BAD_STATES = vocabulary(
     "error err fail failed failure invalid unauthorized unauthenticated forbidden ko nok"
 )
 # A request can be rejected, and so can the application that it rejects.
-_DOUBTFUL_STATES = vocabulary("rejected declined denied refused conflict duplicate expired not partial")
+_DOUBTFUL_STATES = vocabulary(
+    "rejected declined denied refused conflict duplicate expired spam aborted not partial"
+)
 _NO_ERROR = vocabulary("200 ok no n/a none null nil false success successful noerror noerrors $undefined")
 _ERROR_CODES = ("errcode", "errno", "errorcode")
 _STATUS_CODES = ("code", "status", "statuscode")

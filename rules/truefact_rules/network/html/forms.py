@@ -13,9 +13,10 @@ from msgspec import Struct
 
 from truefact_rules.network.dialects.interface import Call
 from truefact_rules.network.exchange import Exchange
-from truefact_rules.network.html.marks import Mark, Tone
+from truefact_rules.network.html.embedded import is_script, markup_in_json, markup_in_script
+from truefact_rules.network.html.marks import Mark
 from truefact_rules.network.html.page import Form, Page
-from truefact_rules.network.html.scripts import is_script, markup_in_script
+from truefact_rules.network.html.tones import Tone
 from truefact_rules.network.http import Reply
 from truefact_rules.network.identity import is_one_time
 from truefact_rules.network.signin import is_sign_in_url, may_end_at_sign_in
@@ -24,6 +25,7 @@ from truefact_rules.verdict import Judgement, Reason
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml", "text/vnd.turbo-stream.html")
 _MIN_ECHO = 4
+_DELETES = re.compile(r"delete|destroy|remove", re.IGNORECASE)
 # Frameworks that keep the next page's message in a cookie put its level first.
 _ERROR_FLASH = re.compile(
     r"^[\w.-]*flash[\w.-]*=\W{0,4}(?:error|danger)\W{1,4}\w", re.IGNORECASE | re.MULTILINE
@@ -54,7 +56,9 @@ def flashed_error(exchange: Exchange) -> Judgement | None:
 def read_page(exchange: Exchange, call: Call) -> PageReading | None:
     """None when the write did not end on HTML."""
     landing = call.landing
-    if not (is_html(landing) or is_script(landing)) or not landing.body or landing.json is not None:
+    if landing.json is not None:
+        return _read_json(exchange, call)
+    if not (is_html(landing) or is_script(landing)) or not landing.body:
         return None
     page = Page(landing.url, markup_in_script(landing.text) if is_script(landing) else landing.text)
     if not page.readable:
@@ -67,6 +71,21 @@ def read_page(exchange: Exchange, call: Call) -> PageReading | None:
         frozenset(mark.key for mark in outcome.new_marks),
         outcome.returned,
     )
+
+
+def _read_json(exchange: Exchange, call: Call) -> PageReading | None:
+    """Only errors count here, since such a reply may redraw any part of the page."""
+    if call.reply.status != 200 or (b"<" not in (body := call.landing.body or b"") and b"\\u003" not in body):
+        return None
+    if not (markup := markup_in_json(call.landing.json)):
+        return None
+    outcome = _Outcome(exchange, call, Page(call.landing.url, markup))
+    judgement = outcome.by_errors()
+    if judgement is None:
+        return None
+    if not outcome.returned and not any(map(outcome.is_whole_reply, outcome.new(Tone.ERROR))):
+        judgement = Judgement(Reason.DOUBTFUL_MARK, message=judgement.message)
+    return PageReading(judgement, judgement.message, returned=outcome.returned)
 
 
 class _Outcome:
@@ -89,7 +108,7 @@ class _Outcome:
     def judgement(self) -> Judgement | None:
         if self.status in (201, 202):
             return None
-        return self._by_errors() or self._by_success() or self._by_password() or self._by_doubts()
+        return self.by_errors() or self._by_success() or self._by_password() or self._by_doubts()
 
     def new(self, tone: Tone) -> list[Mark]:
         return [mark for mark in self.new_marks if mark.tone is tone]
@@ -162,7 +181,7 @@ class _Outcome:
     def _is_in_returned_form(self, mark: Mark) -> bool:
         return self.returned is not None and mark.form == self.returned.id
 
-    def _by_errors(self) -> Judgement | None:
+    def by_errors(self) -> Judgement | None:
         errors = [mark for mark in self.new(Tone.ERROR) if self._accuses(mark)]
         if not errors:
             return None
@@ -176,17 +195,31 @@ class _Outcome:
             return Judgement(Reason.DOUBTFUL_MARK, "the page before it was not seen", message)
         if self.echoed and (self.moved_on or not (self.returned or self.redirected)):
             return Judgement(Reason.DOUBTFUL_MARK, "it shows an error, but also what was submitted", message)
+        if self._removed_something():
+            return Judgement(Reason.DOUBTFUL_MARK, "it shows an error, but something is gone too", message)
         return Judgement(Reason.FORM_ERROR, message=message)
 
+    def _removed_something(self) -> bool:
+        """Some sites confirm a deletion in red. Then the list that it leads back to has grown shorter."""
+        deletes = _DELETES.search(
+            f"{self.request.method} {self.request.form.get('_method')} {self.request.path}"
+        )
+        before = self.earlier.text_of(self.page.url) if deletes and self.redirected and self.earlier else None
+        return before is not None and len("".join(self.page.content.split())) < len("".join(before.split()))
+
+    def is_whole_reply(self, mark: Mark) -> bool:
+        return not mark.in_listing and len(mark.text) * 2 > len(self.page.text) and not self.echoed
+
     def _accuses(self, mark: Mark) -> bool:
+        if mark.is_only_red:
+            return False
         if mark.form is not None and self.redirected and not self._is_in_returned_form(mark):
             return mark.is_message and not self.moved_on
         if mark.is_message:
             return True
         if self.redirected:
             return False
-        is_whole_reply = not mark.in_listing and len(mark.text) * 2 > len(self.page.text) and not self.echoed
-        return self._is_in_returned_form(mark) or is_whole_reply or mark.is_named_error
+        return self._is_in_returned_form(mark) or self.is_whole_reply(mark) or mark.is_named_error
 
     def _by_success(self) -> Judgement | None:
         if not self.succeeded:

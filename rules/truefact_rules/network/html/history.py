@@ -20,6 +20,8 @@ class Summary(Struct, frozen=True):
     standing: frozenset[int]
     forms: list[Form]
     text: str
+    content: str
+    """The text without its messages."""
 
 
 @dataclass(eq=False)
@@ -37,7 +39,8 @@ class Shown:
         page = Page(self.reply.url, replace(self.reply).text)  # A copy, so that the decoded text is not kept.
         if not page.readable:
             return None
-        return Summary(frozenset(mark.key for mark in page.marks) - self.flashed, page.forms, page.text)
+        standing = frozenset(mark.key for mark in page.marks) - self.flashed
+        return Summary(standing, page.forms, page.text, page.content)
 
     def hold(self, reply: Reply | None) -> None:
         self.reply = reply
@@ -76,6 +79,11 @@ class Earlier:
             if shown.reply and shown.reply.url in (landing_url, self.referer)
         ]
         return any(shown.summary and mark_key in shown.summary.standing for shown in (*self._here(), *before))
+
+    def text_of(self, url: str) -> str | None:
+        """The text that this page had when it was last seen, without its messages."""
+        seen = [shown for shown in self.elsewhere if shown.reply and shown.reply.url == url]
+        return seen[-1].summary.content if seen and seen[-1].summary else None
 
     def showed(self, text: str) -> bool:
         return any(shown.summary and text in shown.summary.text for shown in self._here())

@@ -62,6 +62,15 @@ class Page:
         return self._visibility.text(body, 200_000) if body else ""
 
     @cached_property
+    def content(self) -> str:
+        """The text without its messages."""
+        text = self.text
+        for mark in self.marks:
+            if mark.is_message:
+                text = text.replace(mark.text, "")
+        return text
+
+    @cached_property
     def offers_sign_out(self) -> bool:
         return self._tree.css_first(_SIGN_OUT_LINK) is not None
 

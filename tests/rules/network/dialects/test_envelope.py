@@ -262,3 +262,19 @@ def test_broken_json_that_speaks_of_failure_is_not_landed(body, expected):
 
 def test_a_batch_too_long_to_read_is_not_landed():
     assert verdict(NOTE, reply([{"ok": True}] * 1000 + [{"ok": False}])) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("body", "media_type", "expected"),
+    [
+        ("<reply><success>false</success><message>Taken</message></reply>", "text/xml", "did-not-land"),
+        ('<?xml version="1.0"?><rsp status="error"/>', "text/plain", "did-not-land"),
+        ("<reply><success>true</success></reply>", "application/xml", "landed"),
+        ("<note><title>error</title></note>", "application/xml", "landed"),
+        ("event: error\ndata: overloaded\n\n", "text/event-stream", "inconclusive"),
+        ("event: delta\ndata: event: error\n\n", "text/event-stream", "landed"),
+        ("<br />\n<b>Fatal error</b>:  Uncaught PDOException", "text/plain", "inconclusive"),
+    ],
+)
+def test_a_reply_that_is_not_json_can_tell_of_failure(body, media_type, expected):
+    assert verdict(NOTE, reply(body, headers={"content-type": media_type})) == expected

@@ -39,6 +39,9 @@ def outcome(before, after, url="/new", fields=TITLE, settings=None, **options):
         form("<div id=error_explanation>No</div>"),
         WARNING + form(),
         "<div class=errorMessage>No</div>",
+        "<x-alert variant=danger>No</x-alert>" + form(),
+        "<div class=toast data-type=error>No</div>" + form(),
+        "<div class='banner banner-critical'>No</div>" + form(),
         "<h1>Sorry, that did not work out</h1><div class=access-errors>No</div>",
         "<div class=conflict>Changed meanwhile</div>" + form("<p class=conflict>Yours</p>"),
     ],
@@ -63,6 +66,9 @@ def test_a_new_error_mark_in_any_language_did_not_land(after):
         "<span class='badge bg-danger'>Overdue</span>",
         "<table><tr class=error><td class=failed>Build 7</td></tr></table>",
         "<p class=negative>-12 EUR</p>",
+        "<p class=critical data-level=error>Disk alarm</p>",
+        "<font color=red>Sale</font>",
+        "<div class='flash notice' role=alert>Gespeichert</div>",
         "<h2 id=error-handling>Error handling</h2>",
         "<pre><span class=err>oops</span></pre>",
         "<div class='box panel-danger'>Careful<form><button type=submit>Delete</button></form></div>",
@@ -92,6 +98,10 @@ def test_a_decoy_on_the_landing_page_accuses_nothing(decoy):
         (form(), DANGER, {"to": "/plans"}, "form-error"),
         (form(), DANGER + "<h1>Quarterly plan</h1>", {"to": "/plans/1"}, "doubtful-mark"),
         (form(), WARNING, {"to": "/plans"}, "doubtful-mark"),
+        (form(), "<p class=alert>Nein</p>", {"to": "/plans"}, "doubtful-mark"),
+        (form(), "<x-alert type=success role=alert>Ja</x-alert>", {"to": "/plans"}, "confirmed"),
+        (form(), form("<span style='color:#c00'>Gespeichert</span>"), {}, "doubtful-mark"),
+        (form(), "<font color=red>Nein</font>", {}, "doubtful-mark"),
         (form(), WARNING + "<h1>Quarterly plan</h1>", {"to": "/plans/1"}, "redirected"),
         (
             "<p class=error>3 jobs failed</p>" + form(),
@@ -166,6 +176,32 @@ def test_html_inside_a_script_reply_is_read_as_a_fragment(script, reason):
     traffic = Traffic()
     traffic.visit("/new", form())
     traffic.answer(traffic.begin("/new", TITLE, kind="XHR"), 200, script, media_type="text/javascript")
+    assert traffic.reasons() == [reason]
+
+
+@pytest.mark.parametrize(
+    ("says", "reason"),
+    [
+        ({"html": form(DANGER)}, "form-error"),
+        ([{"command": "insert", "data": DANGER}], "form-error"),
+        ({"cart": DANGER + "<p>Three other things that are in the cart</p>"}, "doubtful-mark"),
+        ({"html": form()}, "accepted"),
+        ({"id": 7, "rendered": DANGER}, "accepted"),
+        ({"ok": True, "html": form(DANGER)}, "confirmed"),
+    ],
+)
+def test_html_inside_a_json_reply_counts_only_by_its_errors(says, reason):
+    traffic = Traffic()
+    traffic.visit("/new", form())
+    traffic.post("/new", body=TITLE, says=says)
+    assert traffic.reasons() == [reason]
+
+
+@pytest.mark.parametrize(("rows", "reason"), [("<li>One", "doubtful-mark"), ("<li>One<li>Two", "form-error")])
+def test_a_red_message_does_not_accuse_a_deletion_that_shortened_the_list(rows, reason):
+    traffic = Traffic()
+    traffic.visit("/plans", SUCCESS + "<li>One<li>Two")
+    traffic.submit("/plans/2/delete", {"sure": "1"}, DANGER + rows, to="/plans")
     assert traffic.reasons() == [reason]
 
 
