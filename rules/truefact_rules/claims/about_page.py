@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.tokens import Kind, tokenize
 from truefact_rules.claims.links import link_terms
-from truefact_rules.claims.outcome import ClaimVerdict, Finding
+from truefact_rules.claims.outcome import ClaimVerdict, Finding, joined
 from truefact_rules.claims.page import Control, Page
 from truefact_rules.claims.retrieve import searchable
 
@@ -20,7 +20,8 @@ _HAS = re.compile(
     rf"(?:{_PAGE}{_NOT} (?:has|have|contains?|includes?|shows?|offers?|provides?|displays?)"
     r"|there (?:is|are)(?P<not2> not)?)"
     rf" (?:(?P<no>no) |an? |any |the )?(?P<before>.*?) ?\b(?P<thing>{_THINGS})s?\b"
-    r"(?: (?:to|for|called|named|labell?ed|titled|about|on|that says|saying|with the text) (?P<after>.+))?",
+    r"(?: (?:to|for|called|named|labell?ed|titled|about|on|that says|saying|with the text|with)"
+    r" (?P<after>.+)| (?P<quoted>[\"'“‘].+))?",
     re.I,
 )
 _TITLED = re.compile(
@@ -31,7 +32,10 @@ _TITLED = re.compile(
 _MENTIONS = re.compile(
     rf"{_PAGE}{_NOT} (?:mentions?|contains? the (?:text|words?|phrase)) (?P<name>.+)", re.I
 )
+_ASKS_FOR = re.compile(rf"{_PAGE}{_NOT} asks? for (?P<name>.+)", re.I)
+_IS_ON_THE_PAGE = re.compile(rf"(.+) (?:is|appears) on {_PAGE}", re.I)
 _ON_THE_PAGE = re.compile(rf" (?:on|in) {_PAGE}$", re.I)
+_SECOND_CLAIM = re.compile(rf"({_PAGE} .+?),? and (?:it )?((?:has|links|contains|includes|shows) .+)", re.I)
 _MAX_FITTING = 50
 _FILLER = lexicon.terms("page site website")
 _TYPED = frozenset("text email password search tel url number date textarea".split())
@@ -42,7 +46,15 @@ Candidate = tuple[str, set[str]]  # What to quote, and the terms that describe i
 
 def judge_page_claim(claim: str, page: Page) -> Finding | None:
     """None for a claim that is not about the page itself."""
-    text = _ON_THE_PAGE.sub("", " ".join(claim.split()).rstrip(". "))
+    text = " ".join(claim.split()).rstrip(". ")
+    if found := _SECOND_CLAIM.fullmatch(text):
+        parts = judge_page_claim(found[1], page), judge_page_claim(f"It {found[2]}", page)
+        return joined([part for part in parts if part]) if all(parts) else None
+    if found := _IS_ON_THE_PAGE.fullmatch(text):
+        text = f"There is {found[1]}"
+    text = _ON_THE_PAGE.sub("", text)
+    if found := _ASKS_FOR.fullmatch(text):
+        return _presence("field", found["name"], bool(found["not"]), page)
     if found := _TITLED.fullmatch(text):
         return _title(found["name"], (found["what"] or found["what2"] or "title").lower(), page)
     if found := _LINKS_TO.fullmatch(text):
@@ -50,7 +62,7 @@ def judge_page_claim(claim: str, page: Page) -> Finding | None:
     if found := _MENTIONS.fullmatch(text):
         return _presence("mention", found["name"], bool(found["not"]), page)
     if found := _HAS.fullmatch(text):
-        name = f"{found['before']} {found['after'] or ''}"
+        name = f"{found['before']} {found['after'] or found['quoted'] or ''}"
         return _presence(found["thing"].lower(), name, any(found[n] for n in ("not", "not2", "no")), page)
     return None
 
@@ -77,7 +89,15 @@ def _title(name: str, what: str, page: Page) -> Finding:
 
 
 def _presence(thing: str, name: str, denied: bool, page: Page) -> Finding:
-    wanted = _terms(name) - _FILLER
+    """ "Terms and conditions" may be one link, and "name and email" two fields."""
+    whole = _presence_of_one(thing, name, denied, page)
+    if whole.settled or " and " not in name:
+        return whole
+    return joined([_presence_of_one(thing, part, denied, page) for part in name.split(" and ")])
+
+
+def _presence_of_one(thing: str, name: str, denied: bool, page: Page) -> Finding:
+    wanted = _terms(name) - _FILLER - ({"field"} if thing == "form" else set())
     address = (
         re.sub(r"^https?://|/$", "", name.strip(" \"'").lower()) if re.search(r"\w[./]\w|^/", name) else None
     )

@@ -19,6 +19,7 @@ from truefact_rules.claims.match.caveats import first_caveat
 from truefact_rules.claims.match.polarity import Polarity, polarity
 from truefact_rules.claims.match.premise import has_variant, in_full, is_name, premise, prose, tidied
 from truefact_rules.claims.match.reading import Reading, Stance, read
+from truefact_rules.claims.match.surroundings import Place
 from truefact_rules.claims.outcome import ClaimVerdict, Finding
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.retrieve import Index
@@ -29,6 +30,14 @@ REFUTED = 0.9
 _RULED_ON = frozenset(("page-disagrees", "negation-differs"))
 _ASKED = 3
 _EMBEDDED = 400
+_ROLE_CHECKS = (
+    roles.swapped_roles,
+    roles.other_owner,
+    roles.swapped_comparison,
+    roles.broken_name,
+    roles.wider_only,
+    roles.ended,
+)
 _QUANTIFIERS = lexicon.terms("only all always")
 
 
@@ -92,13 +101,17 @@ def _nearest_in_meaning(claim: Statement, index: Index, models: Models) -> list[
 
 
 def _outranked(fit: Alignment, readings: list[Reading]) -> bool:
-    """Whether a passage closer to the claim's words has another figure for it."""
+    """Whether a passage closer to the claim's words has another figure for it, or has them reversed."""
     return any(
-        other.signal == "figure-differs"
+        (other.signal == "figure-differs" or _is_reversed(other.fit))
         and other.fit.closeness >= fit.closeness
         and other.fit.passage != fit.passage
         for other in readings
     )
+
+
+def _is_reversed(fit: Alignment) -> bool:
+    return not fit.missing and bool(roles.swapped_roles(fit) or roles.swapped_comparison(fit))
 
 
 def _may_ask(fit: Alignment) -> bool:
@@ -108,13 +121,42 @@ def _may_ask(fit: Alignment) -> bool:
         token = tokens[mine]
         if token.kind is not Kind.WORD or token.term in _QUANTIFIERS:
             return False
+        if _qualifies_figure(fit, mine):
+            return False
         if is_name(fit.claim, mine) and not has_variant(fit, token):
             return False
     if clauses.question(fit) or (not fit.missing and not fit.differs and polarity(fit) is not Polarity.SAME):
         return False
-    checks = [roles.swapped_roles, roles.swapped_comparison, roles.broken_name, roles.wider_only]
+    # The model takes any cell for the claim's own, and any superlative for a comparison.
+    if any(cell.header for cell in fit.passage.row) and not _names_cell(fit):
+        return False
+    is_bare_figure = all(token.figure for token in fit.tokens if token.content)
+    if fit.passage.row and is_bare_figure and not any(token.figure for token in tokens):
+        return False  # Whether 3 is "many" or "endless" is not the model's to say.
+    if fit.claim.says("than") and not any(token.word == "than" or token.figure for token in fit.tokens):
+        return False
+    checks = [*_ROLE_CHECKS]
     if any(token.figure for token in tokens):
         checks += [values.shared_figure, values.other_figure, clauses.other_verb]
     if fit.passage.row or any(isinstance(token.figure, Amount) and token.figure.unit for token in tokens):
         checks += [values.other_label, roles.other_modifier, clauses.other_subject]
     return not any(check(fit) for check in checks)
+
+
+def _qualifies_figure(fit: Alignment, mine: int) -> bool:
+    """As "after" does in "after 14 days", and "purchase" in "14 days of purchase"."""
+    tokens = fit.claim.tokens
+    if tokens[mine].word in ("before", "after", "until", "since"):
+        return any(token.figure for token in tokens[mine + 1 : mine + 2])
+    spot = fit.spots.get(mine - 2)
+    if spot is None or not tokens[mine - 2].figure or tokens[mine - 1].word not in lexicon.PREPOSITIONS:
+        return False
+    return fit.word_at(spot + 1) == tokens[mine - 1].word
+
+
+def _names_cell(fit: Alignment) -> bool:
+    said = {token.term for token in fit.claim.tokens}
+    names_column = len(fit.passage.row) == 2 or any(
+        each.place is Place.HEADER for each, _ in fit.around.values()
+    )
+    return names_column and bool(fit.key) and all(token.term in said for token in fit.key if token.content)

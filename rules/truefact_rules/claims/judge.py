@@ -9,7 +9,7 @@ from truefact_rules.claims.links import worth_opening
 from truefact_rules.claims.match.namesakes import better_named
 from truefact_rules.claims.match.reading import Reading, Stance, read
 from truefact_rules.claims.match.surroundings import Place
-from truefact_rules.claims.outcome import ClaimVerdict, Finding
+from truefact_rules.claims.outcome import ClaimVerdict, Finding, joined
 from truefact_rules.claims.retrieve import Index
 from truefact_rules.claims.statement import Statement, parts_of, read_statement
 
@@ -27,8 +27,8 @@ def judge(claim: str, index: Index, models: Models | None = None) -> Finding:
     # One row can hold every word of "Basic has 5 and Pro has 10" and still pair them the other way.
     if not parts or (whole.reusable and "table-row" not in whole.signals):
         return whole
-    joined = _joined([_judge_statement(part, index, models) for part in parts])
-    return whole if whole.settled and not whole.reusable and not joined.settled else joined
+    in_parts = joined([_judge_statement(part, index, models) for part in parts])
+    return whole if whole.settled and not whole.reusable and not in_parts.settled else in_parts
 
 
 def _judge_statement(claim: Statement, index: Index, models: Models | None) -> Finding:
@@ -124,22 +124,4 @@ def _finding(verdict: ClaimVerdict, reading: Reading, review: bool) -> Finding:
         tuple(dict.fromkeys((*fit.passage.snippets, *context))),
         tuple(name for name, holds in signals.items() if holds),
         coverage=fit.coverage,
-    )
-
-
-def _joined(parts: list[Finding]) -> Finding:
-    """A compound claim is as good as its worst part."""
-    worst = min(
-        parts, key=lambda part: (part.verdict is not ClaimVerdict.CONTRADICTED, part.settled, not part.review)
-    )
-    cited = parts if worst.verdict is ClaimVerdict.SUPPORTED else []
-    snippets = (
-        *(each for part in (worst, *cited) for each in part.snippets[:1]),
-        *(each for part in (worst, *cited) for each in part.snippets),
-    )
-    return replace(
-        worst,
-        why="the page states each part of it" if worst.reusable else f"for one part of it, {worst.why}",
-        snippets=tuple(dict.fromkeys(snippets)),
-        signals=(*worst.signals, "checked-in-parts"),
     )

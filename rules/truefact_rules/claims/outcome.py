@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from truefact_rules.claims.page import Link
 from truefact_rules.verdict import Reason
@@ -53,3 +54,21 @@ class Finding(Struct, frozen=True):
         if self.links:
             return f"Open {self.links[0].url} and check the claim there."
         return "Do not reuse it. Reword it closer to the page, or find another source."
+
+
+def joined(parts: list[Finding]) -> Finding:
+    """A compound claim is as good as its worst part."""
+    worst = min(
+        parts, key=lambda part: (part.verdict is not ClaimVerdict.CONTRADICTED, part.settled, not part.review)
+    )
+    cited = parts if worst.verdict is ClaimVerdict.SUPPORTED else []
+    snippets = (
+        *(each for part in (worst, *cited) for each in part.snippets[:1]),
+        *(each for part in (worst, *cited) for each in part.snippets),
+    )
+    return replace(
+        worst,
+        why="the page states each part of it" if worst.reusable else f"for one part of it, {worst.why}",
+        snippets=tuple(dict.fromkeys(snippets)),
+        signals=(*worst.signals, "checked-in-parts"),
+    )

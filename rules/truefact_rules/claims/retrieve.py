@@ -30,7 +30,8 @@ _OWN, _ROW, _AROUND = 1.0, 0.8, 0.5
 _ALWAYS_READ = 6
 # Rewording is too slow for every text of a page, so only those that may need it get it.
 _MAY_BE_REWORDED = re.compile(
-    r"sign[- ]?[iou]|log[- ]?[io][nfu]|united|sold out|u\.[sk]|e-mail|per |/ ?(?:mo|y)|a (?:month|year)"
+    r"sign[- ]?[iou]|log[- ]?[io][nfu]|logging in"
+    r"|united|sold out|u\.[sk]|e-mail|per |/ ?(?:mo|y)|a (?:month|year)"
 )
 _MAY_GO_UNSAID = LIGHT_VERBS | SORT_NOUNS | LIMIT_WORDS | terms(" ".join(IMPLIED_ATTRIBUTES.values()))
 

@@ -234,6 +234,24 @@ CASES = {
         A class is more general than a type.
         - A type is more general than a class
 
+        Lyon beat Turin in the final.
+        - Turin beat Lyon in the final
+
+        Children under 6 enter free, and seniors pay $7.
+        + Seniors pay $7
+        ? Children enter free
+        - Seniors enter free
+        - Children pay $7
+
+        Cats chase mice. The parent of Acme is Birch. The parcel was returned because the address was wrong.
+        - Mice chase cats
+        - The parent of Birch is Acme
+        - Acme is the parent of Birch
+        - The address was returned
+
+        Removed support for floppy disks.
+        - Floppy disks are supported
+
         Oak is heavier than pine.
         - Pine is heavier than oak
 
@@ -283,6 +301,11 @@ CASES = {
 
         It is a myth that the tea cures colds.
         ? The tea cures colds
+
+        I wish it had dark mode. Other shops charge a 5% fee. We used to offer a lifetime plan.
+        ? It has dark mode
+        ? We charge a 5% fee
+        ? We offer a lifetime plan
 
         Is the tea organic?
         - The tea is organic
@@ -407,6 +430,10 @@ CASES = {
         - The museum is open on Mondays
         - The museum is closed on Sundays
 
+        Opened software cannot be returned. The pool is closed on Mondays.
+        ? Software cannot be returned
+        ? The pool is closed
+
         Members pay nothing. Items must be unused.
         x Members pay
         x Items must be used
@@ -433,6 +460,13 @@ CASES = {
         <form><input name=user><input type=password><button>Log in</button></form>
         + It has a sign-in form
         + The page contains a login form
+        + The page has a form for signing in
+        + The page has a login form with a password field
+        + The page has user and password fields
+        + The page asks for a password and has a "Log in" button
+        + A password field is on the page
+        - The page has password and card fields
+        - The page has a sign-in form and links to pricing
         - The page has a payment form
 
         <form><input type=password><button>Log in</button><a href=/join>Sign up</a></form><p>See pricing.</p>

@@ -18,7 +18,8 @@ _BEFORE_NUMBER = re.compile(r"\b(?:no|nr|max|min|pp?)\. [\d$€£#]", re.I)
 def split_sentences(text: str, at_most: int | None = None) -> list[str]:
     if len(text) <= MAX_SENTENCE and not _END.search(text):
         return [text.strip()] if text.strip() else []
-    sentences, start = [], 0
+    sentences: list[str] = []
+    start = 0
     for end in _END.finditer(text):
         if len(sentences) == at_most:
             return sentences

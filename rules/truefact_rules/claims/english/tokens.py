@@ -89,7 +89,8 @@ _REWRITES = [
         (r"\bas well as\b", "and"),
         (r"\b(?:has|have|had) to\b", "must"),
         (r"\bused to be\b", "formerly was"),
-        (r"\b(?:log|sign)[- ]?(?:in|on)\b", "login"),
+        (r"\b(we|they|it|he|she) used to\b", r"\1 formerly"),
+        (r"\b(?:log|sign)[- ]?(?:in|on)\b|\b(?:logging|signing) in\b", "login"),
         (r"\b(?:log|sign)[- ]?(?:out|off)\b", "logout"),
         (r"\bsign[- ]?up\b", "signup"),
         (r"\be-mail", "email"),
@@ -219,7 +220,7 @@ def _divide(tokens: list[Token]) -> None:
     phrase = clause = latest = 0
     outer: list[int] = []  # A bracket interrupts a phrase, which then goes on.
     for at, token in enumerate(tokens):
-        divides = not token.content
+        divides = not token.content or token.word == "because"
         if token.word in ("(", "[") and divides:
             outer.append(phrase)
             phrase = latest = latest + 1

@@ -52,8 +52,7 @@ def read_table(table: Box, allowance: Allowance) -> list[Row] | None:
         snippet = " ".join(filter(None, map(text_in, own)))
         if len(own) == 1 and len(cells) > 1 and all(cell is own[0] for cell in cells):
             section = [snippet]
-            lines = (tuple(lines_in(own[0])),)
-            rows.append(Row((Cell("", snippet),), lines, snippet, "", tuple(caption)))
+            rows.append(Row((Cell("", snippet),), (tuple(lines_in(own[0])),), snippet, "", tuple(caption)))
         elif in_head or _is_header(own) or (index == 0 and _reads_as_header(grid)):
             texts = [contents[id(cell)][0][:_MAX_HEADER] for cell in cells]
             headers = [*headers[-3:], texts] if after_header else [texts]

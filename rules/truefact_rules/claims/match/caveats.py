@@ -15,6 +15,10 @@ _NOT_NOW = lexicon.terms("soon planned roadmap upcoming discontinued myth former
 _PENDING = lexicon.words("will being scheduled expected estimated pending awaiting should")
 _ENABLERS = lexicon.LIGHT_VERBS | lexicon.terms("able manage continue design need allow help ability")
 _EDITIONS = lexicon.words("plus pro max mini lite ultra xl air premium + ii iii")
+_DAYS = lexicon.words(
+    "mondays tuesdays wednesdays thursdays fridays saturdays sundays weekdays weekends holidays"
+)
+_OPENS_CLAUSE = lexicon.words("to that it they we")
 _THRESHOLDS = (Bound.OVER, Bound.UNDER, Bound.AT_LEAST)
 _NEEDS_NEXT = {"subject": "to", "provided": "that", "once": "you", "depending": "on"}
 _DEFINITE = ("the", "and", "its", "our")
@@ -52,7 +56,13 @@ def restriction(fit: Alignment) -> str | None:
             continue
         threshold = isinstance(token.figure, Amount) and token.figure.bound in _THRESHOLDS
         introductory = token.term == "1st" and (is_free or any(map(is_price, fit.claim.tokens)))
-        if threshold or introductory or (is_free and token.content and before[-1] in ("for", "with")):
+        some_days = token.word in _DAYS and _DAYS.isdisjoint(each.word for each in fit.claim.tokens)
+        if (
+            threshold
+            or introductory
+            or some_days
+            or (is_free and token.content and before[-1] in ("for", "with"))
+        ):
             return f'the page limits it ("{token.text}"), and the claim does not'
     return None
 
@@ -63,9 +73,11 @@ def narrower_subject(fit: Alignment) -> str | None:
     if not fit.subject_spots or not fit.predicate_spots or fit.passage.row:
         return None
     first, head, verb = min(fit.subject_spots), max(fit.subject_spots), min(fit.predicate_spots)
-    plural = tokens[head].word.endswith("s") and not (tokens[head].name and head)
+    plural = tokens[head].word.endswith(("s", "children", "people")) and not (tokens[head].name and head)
+    uncounted = first > 0 and tokens[first - 1].past and fit.claim.subject[0] == 0  # "Opened software"
     phrase = fit.phrase(head)
-    if not plural or verb not in phrase or verb < head or has_verb(tokens[phrase[0] : first]):
+    opening = tokens[phrase[0] : first - uncounted]
+    if not (plural or uncounted) or verb not in phrase or verb < head or has_verb(opening):
         return None
     before = [
         at
@@ -73,7 +85,7 @@ def narrower_subject(fit: Alignment) -> str | None:
         if tokens[at].term != "all" and not tokens[at].figure
     ]
     clause = head + 1 + tokens[head + 1].past  # Where "before noon" begins, with or without "placed".
-    narrows = fit.word_at(clause) in lexicon.PREPOSITIONS | {"before", "after"}
+    narrows = fit.word_at(clause).partition(" ")[0] in lexicon.PREPOSITIONS | {"before", "after", "over"}
     after = fit.unmatched(clause, verb) if narrows and clause < verb else []
     if (before and tokens[before[0]].term != lexicon.ONLY) or after:
         span = tokens[min([*before, first]) : max([*after, head]) + 1]
@@ -127,11 +139,12 @@ def hedge(fit: Alignment) -> str | None:
             continue
         following = fit.word_at(at + 1)
         hedges = token.word in lexicon.HEDGES and at < last and not _permits(fit, at)
-        governs = following in ("to", "that") or (at + 1 in fit.matched and following.endswith("ing"))
+        governs = following in _OPENS_CLAUSE or (at + 1 in fit.matched and following.endswith("ing"))
         undermines = (
             token.term in lexicon.UNDERMINERS and governs and 0 < at < last and not fit.claim.negations
         )
-        nearby = (hedges or token.word in ("unlike", "soon")) and _touches_match(fit, at)
+        of_others = token.word in ("other", "others", "competitors") and at == fit.phrase(at)[0]
+        nearby = (hedges or of_others or token.word in ("unlike", "soon")) and _touches_match(fit, at)
         if (
             nearby
             or undermines

@@ -40,12 +40,29 @@ def other_subject(fit: Alignment) -> str | None:
             or _describes_what_came_before(fit, phrase, verb)
         ):
             continue
-        between = tokens[max(subject) : verb] if subject else ()
-        if has_verb(between) or not any(
-            token.word in ("and", "or") for token in between
-        ):  # Not a list of subjects.
+        if not (subject and _lists_subjects(fit, max(subject), verb)):
             return f'the passage says it of "{" ".join(strangers[-3:])}"'
     return None
+
+
+def _lists_subjects(fit: Alignment, subject: int, verb: int) -> bool:
+    between = fit.tokens[subject:verb]
+    # Two more words after a subject may be a predicate whose verb the rules do not know.
+    rest = [at for at in fit.unmatched(subject) if at in fit.phrase(subject) and not fit.tokens[at].name]
+    return (
+        len(rest) < 2 and not has_verb(between) and any(each.word in ("and", "or", "nor") for each in between)
+    )
+
+
+def later_subject(fit: Alignment) -> str | None:
+    """Not "adults ride free" from "children ride free, and adults pay $7"."""
+    if not fit.subject_spots or not fit.predicate_spots or min(fit.subject_spots) < max(fit.predicate_spots):
+        return None
+    subject = min(fit.subject_spots)
+    phrase = fit.phrase(subject)
+    has_own_verb = any(fit.tokens[at].verb for at in phrase if at > subject)
+    is_new = fit.word_at(phrase[0]) in ("and", "because", "so") and max(fit.predicate_spots) < phrase[0]
+    return _SEPARATE if is_new and has_own_verb and fit.unmatched(0, min(fit.predicate_spots)) else None
 
 
 def _names_something(token: Token) -> bool:
@@ -120,4 +137,12 @@ def parallel_phrases(fit: Alignment) -> str | None:
     return None
 
 
-CHECKS = (question, nothing_of_its_own, other_subject, other_clause, other_verb, parallel_phrases)
+CHECKS = (
+    question,
+    nothing_of_its_own,
+    other_subject,
+    later_subject,
+    other_clause,
+    other_verb,
+    parallel_phrases,
+)

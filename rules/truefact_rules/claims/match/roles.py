@@ -10,6 +10,7 @@ from truefact_rules.claims.match.amounts import LIMIT_WORDS
 _REVERSED = "the passage has the two the other way round"
 _OPPOSED_ROLES = ({"from", "to"}, {"by", "to"})
 _ORDERING = ("before", "after", "above", "below")
+_ENDS = lexicon.terms("remove drop discontinue end withdraw disable cancel suspend retire revoke stop")
 _SAYS_HAS = lexicon.terms("covered backed equipped fitted supplied")
 _ADDS_NOTHING = lexicon.LIGHT_VERBS | lexicon.GENERIC_NOUNS | LIMIT_WORDS | lexicon.terms("must")
 
@@ -72,12 +73,29 @@ def swapped_roles(fit: Alignment) -> str | None:
         if not left or not right:
             continue
         link = claim[pivot + 1].word
-        if not (claim[pivot].verb or claim[pivot].word in _ORDERING or link in ("than", "of")):
+        stands_between = claim[pivot - 1].content and (claim[pivot + 1].content or link in lexicon.ARTICLES)
+        may_be_verb = claim[pivot].verb or (
+            stands_between and not claim[pivot].name and not has_verb(claim[:pivot])
+        )
+        if not (may_be_verb or claim[pivot].word in _ORDERING or link in ("than", "of")):
             continue
         if _is_passive(claim, pivot) == _is_passive(tokens, at):
-            if left[-1] > at > right[0 if link == "of" else -1]:
+            if left[-1] > at > right[0]:
                 return _REVERSED
         elif "by" in (link, fit.word_at(at + 1)) and tokens[at].verb and left[-1] < at < right[0]:
+            return _REVERSED
+    return None
+
+
+def other_owner(fit: Alignment) -> str | None:
+    """Not "the parent of Birch is Acme" from "the parent of Acme is Birch"."""
+    for mine, at in fit.spots.items():
+        owner = next((each for each in fit.claim.content if each > mine), None)
+        if owner not in fit.spots or (fit.claim.tokens[mine + 1].word, fit.word_at(at + 1)) != ("of", "of"):
+            continue
+        between = range(at + 1, fit.spots[owner])
+        verb = next((each for each in between if fit.tokens[each].word in lexicon.COPULAS), None)
+        if verb is not None and any(at < spot < verb for spot in fit.spots.values()):
             return _REVERSED
     return None
 
@@ -129,6 +147,22 @@ def wider_only(fit: Alignment) -> str | None:
     return None
 
 
+def ended(fit: Alignment) -> str | None:
+    """Not "X is supported" from "support for X was dropped"."""
+    if any(fit.tokens[at].verb for at in fit.spots.values()) or fit.claim.negations:
+        return None
+    phrases = {fit.tokens[at].phrase for at in fit.predicate_spots}
+    for token in (fit.tokens[at] for at in fit.unmatched()):
+        if (
+            token.term in _ENDS
+            and token.past
+            and token.phrase in phrases
+            and not fit.claim.says("was", "were")
+        ):
+            return f'the passage says "{token.text}"'
+    return None
+
+
 def other_link(fit: Alignment) -> str | None:
     """A claim that only says "is" or "has" needs the passage to put no more than that between the two."""
     claim, tokens = fit.claim, fit.tokens
@@ -163,4 +197,13 @@ def _is_adjective(tokens: Tokens, at: int) -> bool:
     return start > 0 and tokens[start - 1].word in ("a", "an") and tokens[at + 1].content
 
 
-CHECKS = (other_modifier, broken_name, swapped_roles, swapped_comparison, wider_only, other_link)
+CHECKS = (
+    other_modifier,
+    broken_name,
+    swapped_roles,
+    other_owner,
+    swapped_comparison,
+    wider_only,
+    ended,
+    other_link,
+)
