@@ -188,6 +188,7 @@ class Bracket:
         if self.plan.tab in self._tabs_before:
             return self.plan.tab
         selector = self.plan.action.selector
+        at_hand = self._reader.tabs_at_hand()  # An old tab may have a button of the same name.
         requests = [each for each in self._traffic.requests() if each.number >= self.first_request]
         likely = [
             *(each.tab for each in reversed(self._inputs) if each.on_target),
@@ -196,7 +197,7 @@ class Bracket:
             *(
                 tab
                 for tab, page in self._before.items()
-                if page and (found := page.target(selector)) and found.found
+                if tab in at_hand and page and (found := page.target(selector)) and found.found
             ),
             *(
                 each.tab

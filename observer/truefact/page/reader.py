@@ -62,6 +62,14 @@ class Reader:
                 tabs = [tab for tab in tabs if tab in shown] or tabs
         return tabs[0] if tabs else ""
 
+    def tabs_at_hand(self) -> list[str]:
+        """The tab in use, with its opener and popups. While none is known to be in use, all of them."""
+        tabs = self.tabs()
+        if not tabs or tabs[0] not in self._by_activity:
+            return tabs
+        openers = {info.target_id: info.opener_id for info in self._observer.targets.followed.values()}
+        return [tab for tab in tabs if tabs[0] in (tab, openers.get(tab)) or openers.get(tabs[0]) == tab]
+
     def sessions(self, tab: str) -> list[str]:
         """The tab's own, then those of its frames in other processes."""
         return [

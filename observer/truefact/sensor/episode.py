@@ -16,13 +16,12 @@ from truefact_rules.network.outputs import Sent, Write
 from truefact_rules.page.causes import Request
 from truefact_rules.page.reading import Dialog, Frame, Input, Page
 from truefact_rules.page.scene import Scene
-from truefact_rules.sensor.press import Moment, Press
+from truefact_rules.sensor.press import Moment, Past, Press
 
 T = TypeVar("T")
 
 _KEPT = 200
 _OTHER_FRAMES_S = 1.0
-_JUST_SENT_S = 20.0
 
 
 class Episode:
@@ -39,10 +38,9 @@ class Episode:
         self.beacons: list[str] = []
         self.tabs_opened = 0
         self.is_cut = self.is_recorded = False
-        self.sent_at: float | None = None
-        """When its form last sent something."""
-        self.unanswered_since: float | None = previous.unanswered_since if previous else None
-        """When this press, or one before it, sent a frame to which the page has shown no answer."""
+        self.past: Past = previous.legacy if previous else Past()
+        self.legacy: Past = self.past
+        """The past as the next episode will have it."""
         self.after: Page | None = None
         self._context = context
         self._frame = tab if moment.is_top else ""
@@ -51,10 +49,6 @@ class Episode:
         self._knows_frames = False
         skew = (moment.reading.time if moment.reading else moment.began) - time.time()
         self._skew = skew if abs(skew) > 1 else 0.0  # Any less is the time that the message took.
-        self._earlier = self.unanswered_since
-        if previous and previous.moment.form == moment.form:
-            self.sent_at = previous.sent_at
-        self._is_repeat = self.sent_at is not None and moment.began - self.sent_at < _JUST_SENT_S
 
     def now(self) -> float:
         """By the browser's clock."""
@@ -115,8 +109,7 @@ class Episode:
             frames=tuple(self.frames),
             beacons=frozenset(self.beacons),
             is_cut=self.is_cut,
-            is_repeat=self._is_repeat,
-            unanswered_since=self._earlier,
+            past=self.past,
         )
 
     def comparable(self, page: Page | None) -> Page | None:

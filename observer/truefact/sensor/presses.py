@@ -11,7 +11,7 @@ from truefact.sensor.sockets import UnjudgedSockets
 from truefact.sensor.tabs import Tabs
 from truefact_rules.page.account import account_for
 from truefact_rules.sensor.judge import judge_press
-from truefact_rules.sensor.press import Control, Press, Ruling
+from truefact_rules.sensor.press import Control, Past, Press, Ruling
 from truefact_rules.sensor.sockets import prompted_frames
 from truefact_rules.verdict import Verdict
 
@@ -40,7 +40,7 @@ class Presses:
         press = self._tabs.press(episode)
         account = account_for(press.scene)
         if account.own_writes() or account.open_writes():
-            episode.sent_at = episode.moment.began
+            episode.legacy = Past(episode.moment.form, episode.moment.began)
         if episode in self.followed:
             ruling = judge_press(press)
             if ruling.frame or (ruling.judgement and ruling.judgement.verdict is Verdict.DID_NOT_LAND):
@@ -87,8 +87,7 @@ class Presses:
         if ruling.frame and ruling.judgement:
             self._sockets.account_for(ruling.frame, by_a_press=True)
             is_open = episode.is_cut and ruling.judgement.verdict is Verdict.INCONCLUSIVE
-            episode.unanswered_since = ruling.frame.began if is_open else None
-            episode.sent_at = ruling.frame.began
+            episode.legacy = Past(episode.moment.form, ruling.frame.began, is_open)
         else:
             self._account_for_frames(press)
         if self._earns_a_record(press, ruling):

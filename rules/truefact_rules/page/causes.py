@@ -6,6 +6,7 @@
    seen, so waiting that long again shows whether it repeats.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from enum import Enum
@@ -160,7 +161,7 @@ def _attribute(
     answered: bool,
 ) -> Attribution:
     began = request.began
-    if timeline.is_direct(began) and not _is_on_beat(request, idle, repeats):
+    if timeline.is_direct(began) and not _is_on_beat(request, idle, repeats, timeline):
         return Attribution(request, Cause.STEP)
     if len(idle) >= 2 or timeline.is_too_early(began):
         return Attribution(request, Cause.PAGE)
@@ -199,14 +200,15 @@ def _ended_by(request: Request, time: float) -> bool:
     return bool(request.navigates) and request.status not in (0, 204) and request.began < time - 0.005
 
 
-def _is_on_beat(request: Request, idle: list[float], repeats: list[Request]) -> bool:
-    """A timer's request can fall within a click by chance. Then no other one falls on that beat."""
-    if len(idle) < 2:
+def _is_on_beat(request: Request, idle: list[float], repeats: list[Request], timeline: Timeline) -> bool:
+    """A timer that is due during a click fires just after it. Then no other request falls on that beat."""
+    is_inside = any(each.began + 0.001 <= request.began <= each.ended for each in timeline.inputs)
+    if len(idle) < 2 or is_inside:
         return False
-    period = idle[-1] - idle[-2]
+    period = (idle[-1] - idle[0]) / (len(idle) - 1)
     previous = max([idle[-1], *(each.began for each in repeats if each.began < request.began)])
-    crowded = any(0 <= each.began - request.began < period / 2 for each in repeats)
-    return abs(request.began - previous - period) < min(0.2 * period, 0.03) and not crowded
+    following = min((each.began for each in repeats if each.began >= request.began), default=math.inf)
+    return 0.8 * period <= request.began - previous <= 3 * period and following - previous > 1.5 * period
 
 
 def _is_again(request: Request, own: list[Request], timeline: Timeline) -> bool:

@@ -49,7 +49,8 @@ NEGATION = _stems(
     "ません ください 未 不 没 请 않 못",
 )
 BUSY = re.compile(
-    r"(?:\w\s?(?:…|\.\.\.)|中)\s*$|^\W*(?:loading|saving|sending|processing|submitting|please wait|pending)\b",
+    r"(?:\w\s?(?:…|\.\.\.)|中)\s*$"
+    r"|^\W*(?:loading|saving|sending|processing|submitting|please wait|pending)\b",
     re.IGNORECASE,
 )
 SIGN_IN = _stems(

@@ -1,5 +1,6 @@
 """What the sensor knows of one thing that a user or an agent did."""
 
+import math
 from enum import StrEnum
 
 from msgspec import Struct
@@ -8,6 +9,8 @@ from truefact_rules.network.outputs import Sent
 from truefact_rules.page.reading import Frame, Input
 from truefact_rules.page.scene import Scene
 from truefact_rules.verdict import Judgement
+
+_JUST_SENT_S = 20.0
 
 
 class Control(StrEnum):
@@ -39,6 +42,15 @@ class Moment(Struct, frozen=True, kw_only=True, rename="camel"):
     """None for a frame that is too large to read just now."""
 
 
+class Past(Struct, frozen=True):
+    """The last press in a tab that sent a write."""
+
+    form: str = ""
+    sent_at: float = -math.inf
+    is_unanswered: bool = False
+    """It sent a frame, and the page had shown no answer when the next thing was done."""
+
+
 class Press(Struct, frozen=True, kw_only=True):
     moment: Moment
     scene: Scene
@@ -48,10 +60,15 @@ class Press(Struct, frozen=True, kw_only=True):
     """The URLs that telemetry went to since."""
     is_cut: bool = False
     """Something else has been done in its tab, so the page has no more to say of it."""
-    is_repeat: bool = False
-    """Its form has just been sent."""
-    unanswered_since: float | None = None
-    """When an earlier press was made whose answer may yet be shown."""
+    past: Past = Past()
+
+    @property
+    def follows_a_write(self) -> bool:
+        return self.moment.began - self.past.sent_at < _JUST_SENT_S
+
+    @property
+    def is_repeat(self) -> bool:
+        return self.follows_a_write and self.past.form == self.moment.form
 
     @property
     def pressed(self) -> Input | None:

@@ -12,7 +12,7 @@ from truefact_rules.page.appearance import is_busy, judge_page
 from truefact_rules.page.causes import Cause
 from truefact_rules.page.changes import Change, Difference
 from truefact_rules.page.mechanisms import page_error, quoted
-from truefact_rules.page.reading import Line
+from truefact_rules.page.reading import Line, Page
 from truefact_rules.page.tones import LIVE, Tone, is_content, tone_of
 from truefact_rules.sensor.press import Control, Press, Ruling
 from truefact_rules.verdict import Judgement, Reason, Verdict
@@ -26,6 +26,7 @@ _PLAIN_S = 3.0
 """A message is the end of a matter. A plain change may be only its beginning."""
 _COUNTER_S = 2.0
 _TRAPPINGS = ("button", "img", "progressbar")
+_TELLING = (Tone.ERROR, Tone.DOUBT, Tone.SUCCESS)
 _WRITING = (Control.SUBMIT, Control.BUTTON, Control.ENTER)
 
 
@@ -55,8 +56,14 @@ def writing_frame(press: Press, account: Account) -> Sent | None:
 
 def judge_answer(press: Press, account: Account, frame: Sent) -> Ruling:
     scene = press.scene
-    answers = tuple(Change(each.difference, Cause.STEP) for each in account.changes if _answers(each, press))
-    answered = replace(account, changes=answers, reacted=False)
+    shown = [each for each in account.changes if _answers(each, press)]
+    if not any(each.difference.tone in _TELLING for each in shown):
+        shown += [each for each in _passed(scene.after) if _answers(each, press)]
+    answers = tuple(Change(each.difference, Cause.STEP) for each in shown)
+    after = scene.after and replace(
+        scene.after, frames=tuple(replace(f, passed=()) for f in scene.after.frames)
+    )
+    answered = replace(account, scene=replace(scene, after=after), changes=answers, reacted=False)
     judgement = _as_shown(press, answered)
     times = [each.difference.line.touch.at for each in answers if each.difference.line.touch]
     if judgement.verdict is not Verdict.INCONCLUSIVE and _may_answer_another(press, frame, times):
@@ -73,7 +80,7 @@ def judge_answer(press: Press, account: Account, frame: Sent) -> Ruling:
 
 
 def _as_shown(press: Press, answered: Account) -> Judgement:
-    judgement = page_error(answered) or judge_page(answered)
+    judgement = page_error(answered) or _repeated_toast(answered) or judge_page(answered)
     if judgement.reason is Reason.PAGE_CHANGED:
         return _plain_answer(press, answered) or _silence(press)
     is_silent = judgement.verdict is Verdict.INCONCLUSIVE and judgement.reason is not Reason.PAGE_UNREADABLE
@@ -82,10 +89,18 @@ def _as_shown(press: Press, answered: Account) -> Judgement:
     return judgement
 
 
+def _repeated_toast(answered: Account) -> Judgement | None:
+    """A message that is still up is often not shown again, but counted."""
+    added = answered.added()
+    if len(added) == 1 and added[0].text.isdecimal() and added[0].has_role(*LIVE):
+        reason = {"success": Reason.PAGE_CONFIRMED, "error": Reason.PAGE_ERROR}.get(added[0].tone)
+        return reason and Judgement(reason, "it repeats its last message")
+    return None
+
+
 def _plain_answer(press: Press, answered: Account) -> Judgement | None:
     assert press.pressed is not None
     added = [line for line in answered.added() if not _is_trapping(line)]
-    # A repeated toast often only counts up, whatever it says.
     if any(line.tone in ("error", "red", "warning") or line.has_role("alert") for line in added):
         return Judgement(Reason.UNCLEAR_CHANGE, f"it shows {quoted(added[0].text)}")
     if added:
@@ -103,18 +118,29 @@ def _silence(press: Press) -> Judgement:
 
 
 def _answers(change: Change, press: Press) -> bool:
-    difference: Difference = change.difference
+    difference = change.difference
     line, touch = difference.line, difference.line.touch
     if difference.in_new_document:
         return change.cause is Cause.STEP
     if touch is None or touch.direct:
         return False
-    if difference.tone in (Tone.ERROR, Tone.DOUBT, Tone.SUCCESS) and not difference.only_digits:
-        return touch.idle_beats < 2
-    if difference.is_restless or (difference.only_digits and touch.at > press.scene.last_input + _COUNTER_S):
+    # A late answer to the last press, and its passing, look like the page's own doing.
+    idle_beats = max(0, touch.idle_beats - 2 * press.follows_a_write)
+    if difference.tone in _TELLING and not difference.only_digits:
+        return idle_beats < 2
+    is_late_count = difference.only_digits and touch.at > press.scene.last_input + _COUNTER_S
+    if idle_beats >= 2 or idle_beats + touch.beats >= 3 or is_late_count:
         return False
     is_old_message = tone_of(line) is not Tone.NONE or line.has_role(*LIVE)
     return difference.is_added or difference.only_digits or not is_old_message
+
+
+def _passed(page: Page | None) -> list[Change]:
+    """The last message that came and went."""
+    lines = (
+        Difference(line, True, tone_of(line), False, "", False) for line in (page.passed() if page else ())
+    )
+    return [Change(each, Cause.PAGE) for each in lines if each.tone in _TELLING][-1:]
 
 
 def _is_trapping(line: Line) -> bool:
@@ -123,7 +149,7 @@ def _is_trapping(line: Line) -> bool:
 
 def _may_answer_another(press: Press, frame: Sent, times: list[float]) -> bool:
     """Unless it follows this press far more closely than this press followed that one."""
-    earlier = press.unanswered_since
-    if earlier is None or frame.began - earlier > ANSWER_S:
+    earlier = press.past.sent_at
+    if not press.past.is_unanswered or frame.began - earlier > ANSWER_S:
         return False
     return 3 * (min(times, default=press.scene.now) - frame.began) > frame.began - earlier

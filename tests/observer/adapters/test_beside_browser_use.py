@@ -19,6 +19,7 @@ def test_watch_judges_the_chrome_that_browser_use_starts_by_itself(spawn_watch, 
     agent = [python_of("browser-use"), "-m", "fixtures.adapters.plain_agent", json.dumps(script)]
     watch = spawn_watch("--", *agent, env=env)
 
+    watch.process.wait(400)  # The first import of Browser-Use compiles it.
     assert watch.wait() == 1
     assert "the agent claims success: True" in watch.out
     assert site.attempts["order"] == 1 and site.stored == []

@@ -1,6 +1,6 @@
 import json
 
-from fixtures.ladder.rung import button, form
+from fixtures.ladder.rung import Rung, button, form
 from fixtures.ladder.site import Ladder
 from truefact_rules.page import patience
 
@@ -150,3 +150,10 @@ def test_a_probe_that_is_broken_or_out_of_scope_is_inconclusive_and_the_latter_i
     assert (outcome.reason, elsewhere.requests) == ("probe-failed", [])
     broken, foreign = (each["detail"] for each in outcome.evidence["page"]["expectations"])
     assert "HTTP 500" in broken and f"add --api-origins 127.0.0.1:{elsewhere.server_port}" in foreign
+
+
+def test_act_leaves_an_older_tab_alone_though_only_it_has_the_target(tr, show, ladder):
+    older = tr.page.context.new_page()
+    older.goto(url := ladder.visit(Rung("", "", button("post('save')"), "")))
+    show("<h1>Home</h1>")
+    assert (tr.act(CLICK).reason, ladder.has_stored(url)) == ("target-missing", False)
