@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount
-from truefact_rules.claims.english.tokens import Kind
+from truefact_rules.claims.english.tokens import Kind, has_verb
 from truefact_rules.claims.match import clauses, roles, values
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.caveats import first_caveat
@@ -130,6 +130,8 @@ def _may_ask(fit: Alignment) -> bool:
     # The model takes any cell for the claim's own, and any superlative for a comparison.
     if any(cell.header for cell in fit.passage.row) and not _names_cell(fit):
         return False
+    if not fit.coverage and not has_verb(fit.tokens):
+        return False  # A heading that shares no word with the claim states nothing of it.
     is_bare_figure = all(token.figure for token in fit.tokens if token.content)
     if fit.passage.row and is_bare_figure and not any(token.figure for token in tokens):
         return False  # Whether 3 is "many" or "endless" is not the model's to say.
