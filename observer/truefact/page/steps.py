@@ -71,6 +71,10 @@ class Steps:
         self.reader.on_input.append(self._on_input)
         self.reader.on_dialog.append(self._on_dialog)
 
+    @property
+    def is_cut_off(self) -> bool:
+        return self._observer.connection.closed.is_set()
+
     async def begin(self, plan: Plan) -> Bracket:
         checker = Checker(self.reader, plan.expect, self._api_origins)
         bracket = Bracket(plan, self._observer, self.reader, self._traffic, checker)

@@ -130,7 +130,7 @@ class Driver:
             self._calls.close()
 
     def _attached(self) -> Steps:
-        if self._steps is None or self._detached.is_set():
+        if self._steps is None or self._detached.is_set() or self._steps.is_cut_off:
             raise TrueFactError("the browser is gone", "Close this session, and attach to a running browser.")
         return self._steps
 

@@ -48,7 +48,8 @@ def failure_beside(account: Account) -> Judgement | None:
     """A request that has no verdict of its own in this step still keeps the page from confirming it."""
     scene = account.scene
     for write in scene.writes:
-        if write.judgement.verdict is not Verdict.LANDED and account.cause_of(write.sent) is Cause.DOUBTFUL:
+        causes = (account.cause_of(attempt.sent) for attempt in write.attempts)
+        if write.judgement.verdict is not Verdict.LANDED and Cause.DOUBTFUL in causes:
             return unclear(
                 f"{write.sent.method} {path_of(write.sent.url)} failed meanwhile, and may be the step's"
             )

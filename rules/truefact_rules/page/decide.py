@@ -57,6 +57,7 @@ def decide(scene: Scene) -> Decision:
 
 def weigh(account: Account) -> Decision:
     writes = [each for each in account.own_writes() if each.judgement.reason is not Reason.NOT_A_WRITE]
+    writes.sort(key=lambda each: each.sent.began)
     write = deciding_write(writes)
     wire = said_by(write) if write else None
     if (unanswered := account.open_writes()) and not (wire and wire.verdict is Verdict.DID_NOT_LAND):

@@ -126,8 +126,15 @@ def _edits(scene: Scene) -> list[tuple[Field, str]]:
     now = {(frame.id, field.id): field for frame in scene.after.frames for field in frame.fields}
     old = {field.id for field in scene.before.fields()} if scene.before else set()
     drawn_again = {field.key: field for field in scene.after.fields() if field.id not in old}
-    found = ((now.get(place) or drawn_again.get(field.key), field.value) for place, field in given.items())
-    return [(field, wanted) for field, wanted in found if field]
+    # A driver may fire one more event once the page has had its way, so the last one can mislead.
+    declared = wanted if len(given) == 1 else None
+    was_empty = {field.key for field in scene.before.fields() if not field.value} if scene.before else set()
+    found = (
+        (now.get(place) or drawn_again.get(field.key), field.value if declared is None else declared)
+        for place, field in given.items()
+        if declared is not None or field.value or field.key not in was_empty
+    )
+    return [(field, value) for field, value in found if field]
 
 
 def _is_multiline(field: Field | None) -> bool:

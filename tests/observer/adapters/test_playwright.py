@@ -116,7 +116,7 @@ def test_a_step_takes_expectations(wrapped, shop):
 def test_route_handlers_run_while_a_step_waits(wrapped, shop, site):
     wrapped.goto(shop(409))
     wrapped.route("**/api/order*", lambda route: route.continue_())
-    wrapped.evaluate("pay.onclick = () => setTimeout(order, 30, '/api/order?status=409')")
+    wrapped.evaluate("() => { pay.onclick = () => setTimeout(order, 30, '/api/order?status=409') }")
 
     assert told(wrapped.click("#pay")) == ("did-not-land", "rejected")
 

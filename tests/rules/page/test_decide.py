@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from tests.rules.page.scenes import CLICKED, event, expected, line, page, post, reason_for, scene
 from truefact_rules.page.decide import decide, revise
@@ -91,3 +92,16 @@ def test_a_late_answer_revises_a_step_unless_a_probe_has_spoken():
 )
 def test_a_navigation_is_judged_by_where_it_ends(after, reason):
     assert reason_for(after, kind="nav", url="https://shop.example/orders", inputs=()) == reason
+
+
+def test_writes_are_listed_as_they_were_sent_whenever_they_were_judged():
+    story = scene(posts=[post("/first"), post("/second", at=CLICKED + 0.003)])
+    assert decide(replace(story, writes=story.writes[::-1])).writes == story.writes
+
+
+def test_a_banner_confirms_nothing_beside_a_failed_retry_that_may_be_the_steps():
+    failures = [post(reason=Reason.REJECTED, at=CLICKED + offset) for offset in (-0.04, 0.5)]
+    story = scene(page(line("Order placed", "status")), posts=failures)
+    first, again = story.writes
+    retried = replace(first, attempts=(*first.attempts, *again.attempts), attempt_count=2)
+    assert decide(replace(story, writes=(retried,))).judgement.reason is Reason.UNCLEAR_CHANGE

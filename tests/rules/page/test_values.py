@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.page.scenes import page, post, scene
+from tests.rules.page.scenes import CLICKED, event, page, post, reason_for, scene
 from truefact_rules.page.decide import decide
 from truefact_rules.page.reading import Action, Field, Target
 from truefact_rules.page.values import holds
@@ -45,3 +45,13 @@ def test_a_value_that_never_took_is_retryable_unless_something_was_sent():
     story = {"before": empty, "action": Action("#name", "fill", ("Ada",))}
     assert decide(scene(**story, inputs=())).judgement.retryable
     assert not decide(scene(**story, posts=[post()])).judgement.retryable
+
+
+@pytest.mark.parametrize(("arguments", "reason"), [(("S",), "value-not-set"), ((), "no-change")])
+def test_an_event_fired_after_the_page_emptied_the_field_confirms_nothing(arguments, reason):
+    inputs = [
+        event("input", CLICKED + at, 'field "Code"', field=Field("code", value=value, id=1))
+        for at, value in ((0, "S"), (0.005, ""))
+    ]
+    before = page(fields=(Field("code", id=1),))
+    assert reason_for(before=before, inputs=inputs, action=Action("", "fill", arguments)) == reason
