@@ -16,6 +16,8 @@ class Touch(Struct, frozen=True, rename="camel"):
     """Other changes since the step began."""
     idle_beats: int = 0
     """Changes shortly before the step, with no input behind them."""
+    has_stopped: bool = False
+    """It has since been still for longer than a timer behind those would allow."""
 
 
 class Line(Struct, frozen=True):

@@ -127,7 +127,7 @@ def _answers(change: Change, press: Press) -> bool:
     # A late answer to the last press, and its passing, look like the page's own doing.
     idle_beats = max(0, touch.idle_beats - 2 * press.follows_a_write)
     if difference.tone in _TELLING and not difference.only_digits:
-        return idle_beats < 2
+        return idle_beats < 2 or (touch.has_stopped and touch.beats == 1)
     is_late_count = difference.only_digits and touch.at > press.scene.last_input + _COUNTER_S
     if idle_beats >= 2 or idle_beats + touch.beats >= 3 or is_late_count:
         return False

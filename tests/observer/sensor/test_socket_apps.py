@@ -50,8 +50,6 @@ def test_a_press_that_sent_a_frame_is_judged_by_what_the_page_then_shows(
         page = context.new_page()
         page.goto(url)
         page.get_by_role("button", name="Crash").wait_for(timeout=180_000)
-        if name == "streamlit":
-            page.get_by_text("Notes go to a file").wait_for()
         empty = press("Save")
         page.get_by_label("Note").fill("milk")
         saved, silent, slow, counted, crashed = map(press, ["Save", "Silent", "Slow", "Count", "Crash"])

@@ -54,6 +54,8 @@ def reason(*arguments, **options):
         (line("button", "Stop"), "unclear-change"),
         (line("status", "Saved", direct=True), "unclear-change"),
         (line("status", "Grace added a note", idle_beats=4), "unclear-change"),
+        (line("alert", "Name is required", tone="error", idle_beats=3), "unclear-change"),
+        (line("alert", "Name is required", tone="error", idle_beats=3, has_stopped=True), "page-error"),
     ],
     ids=str,
 )

@@ -65,10 +65,17 @@ function stampInStep(stamps, node) {
   return found?.at >= step.began ? found : undefined;
 }
 
+// Changes that come close together, as when a page first draws itself, count as one beat.
+function bursts(beats) {
+  const gaps = beats.map((beat, index) => (index ? beat.at - beats[index - 1].at : Infinity));
+  const longest = Math.max(0, ...gaps.slice(1));
+  return beats.filter((_, index) => gaps[index] >= longest / 4);
+}
+
 function touchOf(found) {
   if (!found) return undefined;
   const { beats, direct } = found.region;
-  const idle = beats.filter((beat) => beat.idle && beat.at < step.began);
+  const idle = bursts(beats.filter((beat) => beat.idle && beat.at < step.began));
   const gap = idle.length > 1 ? (idle.at(-1).at - idle[0].at) / (idle.length - 1) : Infinity;
   const stillGoing = idle.length && found.at - beats.findLast((beat) => beat.at < found.at - SAME_BEAT_MS)?.at < 2.5 * gap + 200;
   return {
@@ -77,6 +84,7 @@ function touchOf(found) {
     everDirect: direct >= step.began,
     beats: beats.filter((beat) => beat.at >= step.began).length,
     idleBeats: stillGoing ? idle.length : 0,
+    hasStopped: Date.now() - found.at > 2.5 * gap + 200,
   };
 }
 
