@@ -2,7 +2,6 @@
 
 import json
 import ssl
-from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
@@ -16,6 +15,7 @@ from truefact.chrome.commands import Command, Json
 from truefact.chrome.decoding import decode
 from truefact.chrome.endpoint import Endpoint, NoBrowser, credentials
 from truefact.chrome.inbound import MAX_MESSAGE_BYTES, Inbound
+from truefact.chrome.outbound import text_frame
 
 T = TypeVar("T")
 Listener = Callable[[str, str, msgspec.Raw], None]
@@ -50,8 +50,7 @@ class Connection:
         self.closed = trio.Event()
         self.listeners: list[Listener] = []
         self._socket = socket
-        self._outbox: deque[str] = deque()
-        self._has_mail = trio.Event()
+        self._outbound = inbound.outbound
         self._awaited: dict[int, tuple[str, Command[Any], Callable[[Any], None]]] = {}
         self._pace = inbound.pace
         self._pace.unanswered = self._awaited
@@ -75,8 +74,7 @@ class Connection:
             message["sessionId"] = session
         if then:
             self._awaited[command_id] = (session, command, then)
-        self._outbox.append(json.dumps(message))
-        self._has_mail.set()
+        self._outbound.post(text_frame(json.dumps(message).encode()))
         return command_id
 
     async def call(self, command: Command[T], session: str = "", *, timeout: float = 10) -> T:
@@ -112,14 +110,6 @@ class Connection:
                 self._dispatch(await self._socket.get_message())
         self.closed.set()
         self.abandon()
-
-    async def _write(self) -> None:
-        with suppress(trio_websocket.ConnectionClosed):
-            while True:
-                await self._has_mail.wait()
-                self._has_mail = trio.Event()
-                while self._outbox:
-                    await self._socket.send_message(self._outbox.popleft())
 
     def _dispatch(self, text: str | bytes | bytearray) -> None:
         self._pace.messages_heard += 1
@@ -178,7 +168,7 @@ async def open_connection(
             stream, socket = await _handshake(nursery, url, patience)
             connection = Connection(socket, stream)
             nursery.start_soon(connection._read)
-            nursery.start_soon(connection._write)
+            nursery.start_soon(stream.outbound.run)
             try:
                 yield connection
             finally:

@@ -4,10 +4,13 @@ Chrome sends each message as one plain text frame; those are cut out and deliver
 which reads from this stream, gets the handshake and every other frame.
 """
 
+import socket
 from collections.abc import Callable
+from contextlib import suppress
 
 import trio
 
+from truefact.chrome.outbound import Outbound
 from truefact.chrome.pace import Pace
 
 MAX_MESSAGE_BYTES = 512 << 20
@@ -24,12 +27,12 @@ class Inbound(trio.abc.Stream):
         self.pace = Pace()
         self._stream = stream
         self._buffer = bytearray()
+        self._plain = _plain_socket(stream)
+        self.outbound = Outbound(stream, self._plain)
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
         while True:
-            if not self._buffer and (nap := self.pace.nap(trio.current_time())):
-                await trio.sleep(nap)
-            data = await self._stream.receive_some(_READ_BYTES)
+            data = await self._read()
             if self.deliver is None or not data:
                 return data
             self._buffer += data
@@ -37,13 +40,23 @@ class Inbound(trio.abc.Stream):
                 return others
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        await self._stream.send_all(data)
+        await self.outbound.send_all(data)
 
     async def wait_send_all_might_not_block(self) -> None:
         await self._stream.wait_send_all_might_not_block()
 
     async def aclose(self) -> None:
+        if self._plain:
+            self._plain.close()
         await self._stream.aclose()
+
+    async def _read(self) -> bytes | bytearray:
+        if not self._buffer and (nap := self.pace.nap(trio.current_time())):
+            await trio.sleep(nap)
+            if self._plain:
+                with suppress(OSError):  # The stream waits for more, or says what is wrong.
+                    return self._plain.recv(_READ_BYTES)
+        return await self._stream.receive_some(_READ_BYTES)
 
     def _cut_frames(self, deliver: Callable[[bytes | bytearray], None]) -> bytearray:
         buffer, others, at = self._buffer, bytearray(), 0
@@ -70,3 +83,12 @@ class Inbound(trio.abc.Stream):
                 at = start + length
         del buffer[:at]
         return others
+
+
+def _plain_socket(stream: trio.abc.Stream) -> socket.socket | None:
+    """A second handle on an unencrypted stream, whose calls cost no turn of the event loop."""
+    if not isinstance(stream, trio.SocketStream):
+        return None
+    plain = socket.fromfd(stream.socket.fileno(), stream.socket.family, stream.socket.type)
+    plain.setblocking(False)
+    return plain

@@ -1,0 +1,36 @@
+import socket
+
+import pytest
+import trio
+from wsproto.frame_protocol import FrameProtocol
+
+from truefact.chrome.inbound import Inbound
+from truefact.chrome.outbound import text_frame
+
+
+@pytest.mark.parametrize("size", [0, 1, 125, 126, 65_535, 65_536])
+def test_a_server_reads_a_frame_of_any_length(size):
+    server = FrameProtocol(client=False, extensions=[])
+    server.receive_bytes(text_frame(b"x" * size))
+    assert [(each.payload, each.message_finished) for each in server.received_frames()] == [
+        ("x" * size, True)
+    ]
+
+
+def test_bytes_keep_their_order_when_the_socket_is_full():
+    parts = [bytes([number]) * 700_000 for number in range(4)]
+
+    async def exchange():
+        ours, theirs = (trio.SocketStream(trio.socket.from_stdlib_socket(end)) for end in socket.socketpair())
+        received = bytearray()
+        async with Inbound(ours) as stream, theirs, trio.open_nursery() as nursery:
+            nursery.start_soon(stream.outbound.run)
+            for part in parts:
+                stream.outbound.post(part)
+                received += await theirs.receive_some(1 << 20)
+            while len(received) < sum(map(len, parts)):
+                received += await theirs.receive_some()
+            nursery.cancel_scope.cancel()
+        return received
+
+    assert trio.run(exchange) == b"".join(parts)
