@@ -6,9 +6,9 @@ those short rounds is read after the next long nap, so a write waits for one lon
 
 from collections.abc import Container
 
-_NAP_S = 0.02
-_SHORT_NAP_S = 0.003
-_MAX_SHORT_NAPS = 6
+_NAP_S = 0.024
+_SHORT_NAP_S = 0.005
+_MAX_SHORT_NAPS = 3
 _WINDOW_S = 0.25
 _BUSY_MESSAGES = 20
 

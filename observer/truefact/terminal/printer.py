@@ -6,7 +6,7 @@ from typing import TextIO
 
 MAX_QUEUED_BYTES = 8 << 20
 _PATIENCE_S = 3.0
-_BATCH_S = 0.1
+_BATCH_S = 0.2
 
 
 class Printer:

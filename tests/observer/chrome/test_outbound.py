@@ -12,9 +12,8 @@ from truefact.chrome.outbound import text_frame
 def test_a_server_reads_a_frame_of_any_length(size):
     server = FrameProtocol(client=False, extensions=[])
     server.receive_bytes(text_frame(b"x" * size))
-    assert [(each.payload, each.message_finished) for each in server.received_frames()] == [
-        ("x" * size, True)
-    ]
+    (frame,) = server.received_frames()
+    assert frame.payload == "x" * size and frame.message_finished
 
 
 def test_bytes_keep_their_order_when_the_socket_is_full():

@@ -1,6 +1,6 @@
 from truefact.chrome.pace import Pace
 
-LONG, SHORT = 0.02, 0.003
+LONG, SHORT = 0.024, 0.005
 
 
 def busy():
@@ -31,7 +31,7 @@ def test_a_write_waits_for_one_long_nap_and_never_two():
 def test_a_command_that_is_never_answered_does_not_keep_it_awake():
     pace = busy()
     pace.last_command, pace.unanswered = 1, {1}
-    assert [pace.nap(10.32) for _ in range(7)] == [SHORT] * 6 + [LONG]
+    assert [pace.nap(10.32) for _ in range(4)] == [SHORT] * 3 + [LONG]
 
 
 def test_nothing_naps_while_targets_are_attaching():
