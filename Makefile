@@ -11,7 +11,7 @@ demo: setup
 
 test: setup
 	@bash scripts/ensure-test-tools.sh
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 # pip, and this version, so that a machine with a CPU build of torch at hand takes that one.
 test-models:
@@ -26,7 +26,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Compiled here, since an environment that forbids bytecode would slow each of the tests' many processes.
 setup: $(READY)
+	@$(BIN)/python -m compileall -q rules observer
 	@bash scripts/ensure-browser.sh $(BIN)/python
 
 accuracy: setup
@@ -38,6 +40,7 @@ dialects: setup
 bench: setup
 	$(BIN)/python -m bench.speed $(ARGS)
 	$(BIN)/python -m bench.verify_speed
+	$(BIN)/python -m bench.hook_speed
 
 bench-page: setup
 	$(BIN)/python -m bench.page_truth $(ARGS)
