@@ -5,11 +5,12 @@ import os
 import pty
 import re
 import stat
+import subprocess
 
 import pytest
 
 from fixtures.traps.site import TrapSite
-from tests.support.commands import truefact, wait_until
+from tests.support.commands import TRUEFACT, truefact, wait_until
 from tests.support.pages import api, form, send, submit
 from tests.support.relay import Relay
 
@@ -118,3 +119,9 @@ def test_the_demo_shows_its_four_lessons_and_leaves_a_log(tmp_path):
     assert [
         truefact(command, "truefact-demo.jsonl", cwd=tmp_path).returncode for command in ("verify", "assert")
     ] == [0, 1]
+
+
+def test_verdicts_and_remarks_keep_their_order_in_one_pipe(tmp_path):
+    said = subprocess.check_output([*TRUEFACT, "demo"], cwd=tmp_path, stderr=subprocess.STDOUT, text=True)
+    marks = ["orders the clock", "/api/orders/clock", "Run did-not-land", "Sealed", "Try next"]
+    assert sorted(marks, key=said.index) == marks

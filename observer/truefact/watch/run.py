@@ -1,5 +1,6 @@
 """The whole of `truefact watch`: claim the log, watch, seal, summarise, and choose the exit status."""
 
+import os
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -18,9 +19,8 @@ from truefact.watch.watcher import Watcher
 @contextmanager
 def live_report(*, as_json: bool = False, show_excluded: bool = False) -> Iterator[Report]:
     out = Printer(sys.stdout)
-    # On one terminal, a single queue keeps verdicts and remarks in order.
-    one_terminal = all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr))
-    err = out if one_terminal else Printer(sys.stderr)
+    # A single queue keeps verdicts and remarks in order.
+    err = out if _go_to_one_place() else Printer(sys.stderr)
     colour = wants_colour(sys.stderr if as_json else sys.stdout)
     try:
         yield Report(out, err, colour=colour, as_json=as_json, show_excluded=show_excluded)
@@ -29,6 +29,16 @@ def live_report(*, as_json: bool = False, show_excluded: bool = False) -> Iterat
         if out.dropped:
             err(f"note: stdout was not being read, so {counted(out.dropped, 'line')} went unprinted")
         err.close()
+
+
+def _go_to_one_place() -> bool:
+    """Whether stdout and stderr do: a terminal, or a file or pipe after `2>&1`."""
+    try:
+        out, err = sys.stdout.fileno(), sys.stderr.fileno()
+        is_one_file = os.fstat(out).st_ino != 0 and os.path.sameopenfile(out, err)  # Windows' pipes have 0.
+    except (AttributeError, OSError, ValueError):  # One of them is absent or closed.
+        return False
+    return is_one_file or (os.isatty(out) and os.isatty(err))
 
 
 def run_watch(
