@@ -10,12 +10,11 @@ from contextlib import suppress
 
 import trio
 
-from truefact.chrome.outbound import Outbound
+from truefact.chrome.outbound import WHOLE_TEXT_FRAME, Outbound
 from truefact.chrome.pace import Pace
 
 MAX_MESSAGE_BYTES = 512 << 20
 _READ_BYTES = 256 << 10
-_WHOLE_TEXT_FRAME = 0x81
 _CONTROL_BIT = 0x08
 
 
@@ -68,7 +67,7 @@ class Inbound(trio.abc.Stream):
                 length = int.from_bytes(buffer[at + 2 : start])
             elif length > 127:  # Masked, which no server may send.
                 length = MAX_MESSAGE_BYTES + 1
-            if length > MAX_MESSAGE_BYTES or not (kind == _WHOLE_TEXT_FRAME or kind & _CONTROL_BIT):
+            if length > MAX_MESSAGE_BYTES or not (kind == WHOLE_TEXT_FRAME or kind & _CONTROL_BIT):
                 # A relay that splits messages, say. To keep their order, the library takes over for good.
                 self.deliver = None
                 others += buffer[at:]
@@ -76,7 +75,7 @@ class Inbound(trio.abc.Stream):
             elif start + length > size:
                 break
             else:
-                if kind == _WHOLE_TEXT_FRAME:
+                if kind == WHOLE_TEXT_FRAME:
                     deliver(buffer[start : start + length])
                 else:
                     others += buffer[at : start + length]

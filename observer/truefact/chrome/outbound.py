@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import trio
 
-_WHOLE_TEXT_FRAME = 0x81
+WHOLE_TEXT_FRAME = 0x81
 _MASKED = 0x80
 
 
@@ -20,7 +20,7 @@ def text_frame(payload: bytes) -> bytes:
     else:
         length = bytes([_MASKED | 127]) + size.to_bytes(8)
     masked = int.from_bytes(payload) ^ int.from_bytes((mask * (size // 4 + 1))[:size])
-    return bytes([_WHOLE_TEXT_FRAME]) + length + mask + masked.to_bytes(size)
+    return bytes([WHOLE_TEXT_FRAME]) + length + mask + masked.to_bytes(size)
 
 
 class Outbound:

@@ -1,8 +1,6 @@
-import json
-
 import pytest
 
-from fixtures.adapters.environments import python_of, run_module
+from fixtures.adapters.environments import play
 from tests.support.commands import last_words
 from truefact.log.reader import read_records
 
@@ -16,9 +14,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def played(folder):
-    done = run_module(python_of("browser-use"), "browser_use_scenarios", folder, folder=folder)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return json.loads((folder / "played.json").read_text())
+    return play("browser-use", "browser_use_scenarios", folder)
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
-import json
-
 import pytest
 
-from fixtures.adapters.environments import python_of, run_module
+from fixtures.adapters.environments import play
 from truefact.log.reader import read_records
 
 pytestmark = pytest.mark.timeout(600)  # The first run builds the environment.
@@ -15,9 +13,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def played(folder):
-    done = run_module(python_of("stagehand"), "stagehand_scenario", folder, folder=folder)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return json.loads((folder / "played.json").read_text())
+    return play("stagehand", "stagehand_scenario", folder)
 
 
 @pytest.mark.parametrize(

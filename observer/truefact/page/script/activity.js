@@ -77,14 +77,15 @@ function touchOf(found) {
   const { beats, direct } = found.region;
   const idle = bursts(beats.filter((beat) => beat.idle && beat.at < step.began));
   const gap = idle.length > 1 ? (idle.at(-1).at - idle[0].at) / (idle.length - 1) : Infinity;
-  const stillGoing = idle.length && found.at - beats.findLast((beat) => beat.at < found.at - SAME_BEAT_MS)?.at < 2.5 * gap + 200;
+  const longestPause = 2.5 * gap + 200;
+  const stillGoing = idle.length && found.at - beats.findLast((beat) => beat.at < found.at - SAME_BEAT_MS)?.at < longestPause;
   return {
     at: found.at / 1000,
     direct: found.direct,
     everDirect: direct >= step.began,
     beats: beats.filter((beat) => beat.at >= step.began).length,
     idleBeats: stillGoing ? idle.length : 0,
-    hasStopped: Date.now() - found.at > 2.5 * gap + 200,
+    hasStopped: Date.now() - found.at > longestPause,
   };
 }
 
