@@ -50,6 +50,11 @@ class Reason(Enum):
     CONFLICT_AFTER_RETRY = _UNSURE, "the retry met a conflict, so an earlier attempt may have applied"
     AWAITING_COMPLETION = _UNSURE, "the server has not finished it"
     UPLOAD_UNFINISHED = _UNSURE, "the upload was begun and not finished"
+    MOCKED = _UNSURE, "a mock answered, and no server was seen to"
+    FOREIGN_REPLY = _UNSURE, "what answered does not look like the app's reply to it"
+    FURTHER_STEP = _UNSURE, "the reply asks for a further step"
+    OUT_OF_ORDER = _UNSURE, "an older save was answered after it, and may have overwritten it"
+    FAILED_READ = _UNSURE, "it is named like a read, but it failed, so nothing shows that it was one"
     RULE_ERROR = _UNSURE, "TrueFact failed while judging it"
 
     # The page
@@ -126,6 +131,16 @@ class Judgement(Struct, frozen=True):
         if self.may_have_applied:
             return f"{sentence}; it may have applied, so check before repeating"
         return sentence
+
+
+class Routine(StrEnum):
+    """The kinds of call that a page makes by itself."""
+
+    START_UP = "start-up"
+    POLL = "poll"
+    PRESENCE = "presence"
+    VIEW_STATE = "view-state"
+    LOOK_UP = "look-up"
 
 
 class Exclusion(StrEnum):

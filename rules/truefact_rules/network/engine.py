@@ -11,6 +11,7 @@ from truefact_rules.network.html.forms import is_html
 from truefact_rules.network.html.history import History
 from truefact_rules.network.judge import Ruling, judge
 from truefact_rules.network.outputs import (
+    Attempt,
     Excluded,
     Gap,
     Output,
@@ -25,7 +26,7 @@ from truefact_rules.network.sockets import ANSWER_WAIT_S, Sockets
 from truefact_rules.network.succession import Succession
 from truefact_rules.network.surroundings import Surroundings, is_worth_reading, want_body
 from truefact_rules.network.timers import Timers
-from truefact_rules.network.transactions import Transactions
+from truefact_rules.network.transactions import Links, Transactions
 from truefact_rules.recent import Recent
 from truefact_rules.verdict import Exclusion, Judgement, Reason, Verdict
 
@@ -77,6 +78,17 @@ class Engine:
 
     def hurry(self) -> list[Output]:
         """Report the failures that are waiting for a retry. A retry would still supersede them."""
+        self._transactions.hurry()
+        return self._drain()
+
+    def revise(self, number: int, judgement: Judgement) -> list[Output]:
+        """Supersede the verdict of a `Write` with what other evidence shows."""
+        self._transactions.revise(number, judgement)
+        return self._drain()
+
+    def adopt(self, attempt: Attempt) -> list[Output]:
+        """Take in a write that was found and judged by other evidence than the wire."""
+        self._transactions.add(attempt, Links())
         self._transactions.hurry()
         return self._drain()
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from truefact_rules.network import reads, status
+from truefact_rules.network import reads, status, success
 from truefact_rules.network.dialects.interface import Call, Reading
 from truefact_rules.network.dialects.registry import read_reply, server_message
 from truefact_rules.network.exchange import Body, Exchange
@@ -97,9 +97,9 @@ def _accepted(exchange: Exchange, call: Call, told: Judgement | None, page: Page
         return astray
     if flashed := flashed_error(exchange):
         return shown if shown and shown.verdict is Verdict.DID_NOT_LAND else flashed
-    if told and not (told.verdict is Verdict.LANDED and shown):
+    if told and told.verdict is not Verdict.LANDED:
         return told
-    return shown or _unread(exchange, call) or status.acceptance(reply)
+    return (not (told or shown) and _unread(exchange, call)) or success.earned(exchange, call, told, shown)
 
 
 def _unread(exchange: Exchange, call: Call) -> Judgement | None:

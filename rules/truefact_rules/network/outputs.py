@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from truefact_rules.network.events import Source
-from truefact_rules.verdict import Exclusion, Judgement
+from truefact_rules.verdict import Exclusion, Judgement, Routine
 
 
 class Sent(Struct, frozen=True, kw_only=True):
@@ -47,6 +47,13 @@ class Write(Struct, frozen=True, kw_only=True):
         return self.attempts[0].sent
 
 
+class Background(Struct, frozen=True):
+    """A call that the page made by itself. Its `number` comes from the same series as the writes'."""
+
+    call: Write
+    routine: Routine
+
+
 class Pending(Struct, frozen=True):
     sent: Sent
 
@@ -64,6 +71,8 @@ class Gap(Struct, frozen=True):
     reason: str
     why: str
     target: str | None = None
+    sent: Sent | None = None
+    """The request, when the gap is about one."""
 
 
 class RuleFailed(Struct, frozen=True):
@@ -84,6 +93,6 @@ class WantReplyBody(Struct, frozen=True):
     length: int | None = None
 
 
-Finding = Write | Pending | Excluded | OutOfScope | Gap | RuleFailed
+Finding = Write | Background | Pending | Excluded | OutOfScope | Gap | RuleFailed
 Output = Finding | WantRequestBody | WantReplyBody
 Emit = Callable[[Output], None]

@@ -57,6 +57,7 @@ class _Transaction:
     held_since: float = 0.0
     corrects: tuple[int, ...] = ()
     said: object = None
+    overruled: Judgement | None = None
 
 
 class Transactions:
@@ -67,6 +68,7 @@ class Transactions:
         self._numbers = count()
         self._by_key: Recent[bytes, _Transaction] = Recent(2048)
         self._revisable: Recent[str, _Transaction] = Recent(4096)
+        self._reported: Recent[int, _Transaction] = Recent(512)
         self._waiting: dict[int, _Transaction] = {}
         self._in_flight: dict[bytes, int] = {}
         self._landed_posts: Recent[bytes, None] = Recent(8192)
@@ -99,8 +101,15 @@ class Transactions:
             transaction = self._join(attempt, links)
         if revisable:
             self._revisable.put(attempt.id, transaction)
-        transaction.links = links
+        transaction.links, transaction.overruled = links, None
         self._settle(transaction, attempt)
+
+    def revise(self, number: int, judgement: Judgement) -> None:
+        """Other evidence has the last word on a write that was reported lately."""
+        if transaction := self._reported.get(number):
+            transaction.overruled = judgement
+            self._settle(transaction, transaction.attempts[-1])
+            self._report(transaction)
 
     def hurry(self) -> None:
         """Report every write that is waiting for a retry."""
@@ -179,6 +188,7 @@ class Transactions:
         if news == transaction.said:
             return
         transaction.said = news
+        self._reported.put(transaction.number, transaction)
         self._emit(
             Write(
                 number=transaction.number,
@@ -214,6 +224,8 @@ def _may_have_run(attempt: Attempt) -> bool:
 
 
 def _judgement(transaction: _Transaction) -> Judgement:
+    if transaction.overruled:
+        return transaction.overruled
     *earlier, last = transaction.attempts
     if not earlier:
         return last.judgement

@@ -13,7 +13,9 @@ class Intent(Struct, frozen=True, kw_only=True):
 
     operation: str | None = None
     excluded: Exclusion | None = None
-    """Set, on positive evidence only, when it is no write."""
+    """Set only when the protocol says that it is no write. A name is weighed later, with the reply."""
+    is_write: bool = False
+    """The protocol calls it a write, whatever its name."""
     identity: object = None
     """A JSON value that two attempts at one call share: the body without RPC ids. None means the body."""
     part_of: str | None = None
@@ -62,6 +64,7 @@ class SocketCall(Struct, frozen=True, kw_only=True):
     """What the answer will be matched by. A write without one can get no answer, so it is not judged."""
     operation: str | None = None
     excluded: Exclusion | None = None
+    is_write: bool = False
     identity: object = None
 
 
