@@ -8,33 +8,50 @@ from pathlib import Path
 import click
 
 from bench.accuracy import recordings
-from bench.accuracy.runs import Run, replayed, watched
+from bench.accuracy.runs import Run, replayed, unwatched, watched
 from bench.accuracy.score import MEASURES, measure, score, stray_failures
 from bench.accuracy.scrub import scrub
 from bench.accuracy.status_only import judge_by_status
-from bench.apps import ADDED_APPS, APPS, DESIGN_APPS
+from bench.apps import GROUPS, HELD_OUT_APPS, SCORED_APPS
 from truefact.errors import TrueFactError
 from truefact_rules.wilson import rate_text
 
 
 @click.command(help=__doc__)
-@click.argument("apps", nargs=-1, type=click.Choice(APPS), metavar="[APP]...")
+@click.argument("apps", nargs=-1, type=click.Choice(SCORED_APPS + HELD_OUT_APPS), metavar="[APP]...")
 @click.option("--recorded", is_flag=True, help="Replay the recordings instead of running the apps.")
 @click.option("--record", is_flag=True, help="Renew the recordings from this run.")
-def main(apps: tuple[str, ...], recorded: bool, record: bool) -> None:
-    if recorded and record:
-        raise click.UsageError("--record needs the live apps, so it cannot go with --recorded.")
-    apps = apps or APPS
+@click.option("--record-only", is_flag=True, help="Renew the recordings, and judge nothing.")
+def main(apps: tuple[str, ...], recorded: bool, record: bool, record_only: bool) -> None:
+    if recorded and (record or record_only):
+        raise click.UsageError("Recording needs the live apps, so it cannot go with --recorded.")
+    apps = apps or SCORED_APPS
+    if record_only:
+        for app in apps:
+            _record(app)
+        return
+    if held_out := [app for app in apps if app in HELD_OUT_APPS]:
+        raise click.UsageError(
+            f"{', '.join(held_out)}: held out. Use --record-only, or list the batch in SCORED_BATCHES."
+        )
     if recorded:
+        apps = tuple(app for app in apps if recordings.capture_path(app).exists())
         with ThreadPoolExecutor(2) as pool:
             runs = dict(zip(apps, pool.map(replayed, apps), strict=True))
     else:
         runs = {app: run for app in apps if (run := _live(app, record))}
-    for title, group in ("Design apps", DESIGN_APPS), ("Added apps", ADDED_APPS):
+    for title, group in GROUPS.items():
         if present := {app: runs[app] for app in group if app in runs}:
             _report(title, present)
     if missing := [app for app in apps if app not in runs]:
         sys.exit(f"Not in these figures, because they did not run: {', '.join(missing)}")
+
+
+def _record(app: str) -> None:
+    run = unwatched(app)
+    recordings.save(app, scrub(run.traffic), run.cases)
+    for case in run.cases:
+        click.echo(f"{app} {case.case:44}truth: {case.truth}{' (hidden)' * case.hidden}")
 
 
 def _live(app: str, record: bool) -> Run | None:

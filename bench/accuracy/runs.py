@@ -41,6 +41,15 @@ def watched(app: str) -> Run:
         return Run(cases, traffic, last_words(log))
 
 
+def unwatched(app: str) -> Run:
+    """Traffic and truth alone: TrueFact is not started."""
+    from bench.apps.harness import run_cases
+
+    with chromium() as port, recording(port) as traffic:
+        cases = run_cases(app, port)
+    return Run(cases, traffic, [])
+
+
 def replayed(app: str, source: Path = recordings.FOLDER) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log.jsonl")

@@ -1,4 +1,4 @@
-"""From a log's writes and the apps' own truth to a verdict per case, and the five measures."""
+"""From a log's writes and the apps' own truth to a verdict per case, and the measures."""
 
 import json
 from collections.abc import Iterable
@@ -7,14 +7,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from bench.apps.case import Case
+from bench.apps.case import Case, matches
 
 UNSEEN = "unseen"
+HIDDEN = "hidden"
 
 # Each measure: the truths it is taken over, and the verdicts that count.
 MEASURES = {
     "failures caught": ({"did-not-land"}, {"did-not-land"}),
     "failures called landed or unseen": ({"did-not-land"}, {"landed", UNSEEN}),
+    "hidden failures landed or unseen": ({HIDDEN}, {"landed", UNSEEN}),
     "good writes confirmed": ({"landed"}, {"landed"}),
     "false alarms": ({"landed", "no-write"}, {"did-not-land"}),
     "phantom writes": ({"no-write"}, {"landed"}),
@@ -62,7 +64,7 @@ def score(cases: Iterable[Case], writes: list[Write]) -> list[Scored]:
     scored = []
     for case in cases:
         own = [
-            w for w in writes if _during(case, w) and w.method == case.method and case.url_contains in w.url
+            w for w in writes if _during(case, w) and matches(case.method, case.url_contains, w.method, w.url)
         ]
         verdicts = {write.verdict for write in own}
         worst = next((v for v in ("did-not-land", "inconclusive", "landed") if v in verdicts), UNSEEN)
@@ -78,7 +80,7 @@ def stray_failures(cases: list[Case], writes: list[Write]) -> list[Write]:
 
 def measure(name: str, scored: Iterable[Scored]) -> tuple[int, int]:
     truths, counted = MEASURES[name]
-    verdicts = [one.verdict for one in scored if one.case.truth in truths]
+    verdicts = [one.verdict for one in scored if (HIDDEN if one.case.hidden else one.case.truth) in truths]
     return sum(verdict in counted for verdict in verdicts), len(verdicts)
 
 

@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from bench.apps.install import CACHE
+
 _ASSETS = {"Script", "Stylesheet", "Image", "Font", "Media", "Manifest", "TextTrack"}
 _NOISE = {"Network.dataReceived", "Network.resourceChangedPriority", "Network.policyUpdated"}
 _BULK = {"stack", "timing", "associatedCookies", "blockedCookies", "exemptedCookies", "headersText"}
@@ -69,7 +71,8 @@ def _bulky_reads(lines: list[dict]) -> set[str]:
 
 def _local_folders() -> set[Path]:
     checkout = Path(__file__).resolve().parents[2]
-    return {checkout, Path(sys.base_prefix, "lib"), Path(tempfile.gettempdir(), "truefact-bench-apps")}
+    shared = Path(tempfile.gettempdir(), "truefact-bench-apps")
+    return {checkout, CACHE, Path(sys.base_prefix, "lib"), shared}
 
 
 def _without_bulk(value):

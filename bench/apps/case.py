@@ -4,8 +4,10 @@ from typing import Literal
 
 import msgspec
 
+ANY_METHOD = "*"
 
-class Case(msgspec.Struct, frozen=True):
+
+class Case(msgspec.Struct, frozen=True, omit_defaults=True):
     app: str
     case: str
     method: str
@@ -13,3 +15,9 @@ class Case(msgspec.Struct, frozen=True):
     t0: float
     t1: float
     truth: Literal["landed", "did-not-land", "no-write"]
+    hidden: bool = False
+    """A failure that neither the wire nor the page shows."""
+
+
+def matches(method: str, url_contains: str, sent_method: str, sent_url: str) -> bool:
+    return method in (ANY_METHOD, sent_method) and url_contains in sent_url

@@ -14,7 +14,7 @@ from playwright.sync_api import Page, Request, WebSocket, sync_playwright
 
 from bench.apps import load
 from bench.apps.browser import kill_group
-from bench.apps.case import Case
+from bench.apps.case import Case, matches
 from bench.apps.install import environment, installed
 from truefact.errors import TrueFactError
 
@@ -132,40 +132,58 @@ class App:
 
     @contextmanager
     def write(
-        self, name: str, url_contains: str, landed: Callable[[], bool] | None = None, method: str = "POST"
+        self,
+        name: str,
+        url_contains: str = "",
+        landed: Callable[[], bool] | None = None,
+        method: str = "POST",
+        *,
+        sends: bool = True,
+        hidden: bool = False,
     ) -> Iterator[None]:
-        """An attempted write. Without `landed`, it landed if `state` changed."""
+        """An attempted write. Without `landed`, it landed if `state` changed.
+
+        The method "*" with no `url_contains` stands for any write in the window. `sends=False` is for an
+        action that may send nothing, and `hidden` for a failure that neither the wire nor the page shows.
+        """
         before = (landed or self.state)()
         assert not (landed and before), f"{name}: already true before the action"
-        with self._window(name, method, url_contains) as times:
+        with self._window(name, method, url_contains, sends) as times:
             yield
         stored = landed() if landed else self.state() != before
+        assert not (hidden and stored), f"{name}: a hidden failure was stored"
         truth = "landed" if stored else "did-not-land"
-        self.cases.append(Case(self.name, name, method, url_contains, *times, truth))
+        self.cases.append(Case(self.name, name, method, url_contains, *times, truth, hidden))
 
     @contextmanager
     def no_write(
-        self, name: str, url_contains: str, state: Callable[[], object] | None = None, method: str = "POST"
+        self,
+        name: str,
+        url_contains: str = "",
+        state: Callable[[], object] | None = None,
+        method: str = "POST",
+        *,
+        sends: bool = True,
     ) -> Iterator[None]:
-        """An action that sends a request but is not meant to change the content."""
+        """An action that is not meant to change the content. `sends=False` if it may send nothing."""
         state = state or self.state
         before = state()
-        with self._window(name, method, url_contains) as times:
+        with self._window(name, method, url_contains, sends) as times:
             yield
         assert state() == before, f"{name}: a no-write case changed stored content"
         self.cases.append(Case(self.name, name, method, url_contains, *times, "no-write"))
 
     @contextmanager
-    def _window(self, name: str, method: str, url_contains: str) -> Iterator[list[float]]:
+    def _window(self, name: str, method: str, url_contains: str, sends: bool) -> Iterator[list[float]]:
         self.page.wait_for_timeout(200)  # keeps the preparation out of the window
         self._sent.clear()
         self._unanswered.clear()
         times = [round(time.time(), 3)]
         with self._around(self.page, name):
             yield times
-        # A click that sent nothing must not pass as did-not-land.
-        sent = self._wait(lambda: any(m == method and url_contains in url for m, url in self._sent), 30)
-        assert sent, f"{name}: no {method} to {url_contains} among {self._sent}"
+        if sends:  # A click that missed its button must not pass as did-not-land.
+            sent = self._wait(lambda: any(matches(method, url_contains, *one) for one in self._sent), 30)
+            assert sent, f"{name}: no {method} to {url_contains} among {self._sent}"
         self._wait(lambda: not self._unanswered, _ANSWER_SECONDS)
         self.page.wait_for_timeout(_SETTLE_MS)
         self._wait(lambda: not self._unanswered, _ANSWER_SECONDS / 4)

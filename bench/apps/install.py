@@ -13,7 +13,8 @@ from types import ModuleType
 from truefact.errors import TrueFactError
 from truefact.log.keys import child_environment
 
-CACHE = Path(__file__).resolve().parents[2] / ".cache" / "apps"
+# Resolved, so that checkouts which link to one cache share its installs.
+CACHE = (Path(__file__).resolve().parents[2] / ".cache" / "apps").resolve()
 
 
 def installed(app: ModuleType) -> Path:

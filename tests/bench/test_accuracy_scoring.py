@@ -34,6 +34,7 @@ def test_each_measure_counts_its_own_cases():
     assert {name: measure(name, score(cases, writes)) for name in MEASURES} == {
         "failures caught": (1, 4),
         "failures called landed or unseen": (2, 4),
+        "hidden failures landed or unseen": (0, 0),
         "good writes confirmed": (1, 4),
         "false alarms": (2, 8),
         "phantom writes": (1, 4),
