@@ -1,0 +1,240 @@
+"""What a short message says of an outcome, by its words alone, in the major languages.
+
+A statement ("Could not save") outweighs a mere word of failure ("invalid", "error"), which a success may
+hold too. Quoted text, conditions and denials of failure say nothing.
+"""
+
+import re
+from collections.abc import Iterable
+from enum import Enum
+
+LONGEST_MESSAGE = 500
+_SHORTEST_ECHO = 4
+
+
+class Wording(Enum):
+    FAILURE = "failure"
+    SUCCESS = "success"
+    PENDING = "pending"
+    NOTHING_CHANGED = "nothing-changed"
+    MIXED = "mixed"
+    """Of both success and failure, as in "Saved, but the mail could not be sent"."""
+
+
+def _either(spaced: str, unspaced: str = "") -> str:
+    """`spaced` patterns begin a word; `_` is a space, and `~` joins lines. `unspaced` ones stand anywhere."""
+    starts = "|".join(re.sub(r"\s+~", "", spaced).split()).replace("_", " ")
+    return "(?:" + "|".join([rf"\b(?:{starts})", *unspaced.split()]) + ")"
+
+
+_ENDS = r"(?=_?(?:$|[^\w\s'-]))"
+_DEED = _either(
+    r"""
+    (?:saved|stored|created|added|updated|changed|modified|edited|deleted|removed|sent|submitted|placed|posted
+    ~|published|uploaded|imported|copied|moved|renamed|applied|booked|confirmed|completed?|done|accepted
+    ~|approved|received|recorded|registered|(?:un)?subscribed|archived|restored|cleared|inserted
+    ~|processed|paid
+    ~|installed|(?:de)?activated|enabled|disabled|assigned|marked|(?:logged|signed)_(?:in|out|up))\b
+    gespeichert erstellt angelegt hinzugefügt aktualisiert geändert gelöscht entfernt gesendet versendet
+    verschickt verschoben kopiert hochgeladen übernommen bestätigt abgeschlossen veröffentlicht
+    (?:enregistr|sauvegard|cré|ajout|modifi|supprim|envoy|confirm|effectu|publi|termin)ée?s?\b mise?s?_à_jour
+    (?:guard|cre|cri|agreg|adicion|actualiz|atualiz|modific|alter|elimin|borr|apag|envi|confirm|registr|public
+    ~|complet|realiz)ad[oa]s?\b añadid excluíd removid concluíd salv[oa]s?\b
+    (?:salv|cre|aggiorn|modific|elimin|invi|conferm|complet|pubblic)at[oaie]\b aggiunt[oaie]\b
+    opgeslagen aangemaakt toegevoegd bijgewerkt gewijzigd verwijderd verzonden verstuurd
+    zapisan dodan utworzon zaktualizowan zmienion usunięt wysłan
+    сохран[её]н создан[аоы]?\b добавлен[аоы]?\b обновл[её]н[аоы]?\b измен[её]н[аоы]?\b удал[её]н[аоы]?\b
+    отправлен[аоы]?\b выполнен[аоы]?\b готово збережено створено додано оновлено видалено надіслано
+    kaydedildi oluşturuldu eklendi güncellendi silindi gönderildi tamamlandı
+    spara[dt]e?s?\b skapa[dt]e?s?\b uppdatera[dt] gemt\b lagret tallennettu uložen[aoy]?\b mentve
+    tersimpan disimpan đã_(?:lưu|tạo|thêm|xóa|gửi|cập_nhật)
+    """,
+    "しました されました 完了 完成 已(?:保存|添加|提交|更新|删除|刪除|创建|建立|新增|发送|修改|儲存) "
+    "완료 되었습니다 됐습니다 했습니다 נשמר تم[ت]?\\s",
+)
+_SUCCEEDS = _either(
+    r"""
+    success succeeded ok(?:ay)?\W*$ erfolg(?:reich|\b) succès réussi éxito exitos correctamente sucesso succes
+    correttamente riuscit gelukt geslaagd pomyślnie sukces успе[шх] успішно başarı(?:yla|lı) lyckades
+    onnistui úspěšn siker(?:es|ült) berhasil thành_công
+    """,
+    "成功 성공 بنجاح בהצלחה सफलतापूर्वक สำเร็จ ✓ ✔ ✅",
+)
+_THANKS = _either(
+    r"thank(?:s|_you) danke vielen_dank merci(?!_d[e']) gracias obrigad[oa] grazie bedankt dziękuj спасибо"
+    r" дякуємо teşekkür",
+    "ありがとう 谢谢 謝謝 감사합니다 شكرا",
+)
+_NOT = (
+    r"(?:\b(?:not|never|nicht|pas|non|não|niet|nie|не|inte|ikke|ei|tidak|không|no (?:se|ha|han|fue|fueron))"
+    r"|n't)(?: \w+){0,3}? "
+)
+_STATES_FAILURE = _either(
+    rf"""
+    could_?n[o']?t (?:un|not_|n't_)able_to can(?:_?no|')t_(?!wait) went_wrong unsuccessful
+    fail(?:ed|ure)(?:{_ENDS}|_(?:to|with|because|for|due|on|in|while|at)\b)
+    (?:denied|declined|rejected|refused|forbidden|unauthori[sz]ed|aborted)(?:{_ENDS}|_(?:by|for|due
+    ~|because|to)\b)
+    (?<![\w]_)(?:(?:an?|fatal|internal|server|database|unknown|unexpected|validation|sql)_){{0,3}}
+    ~error(?:{_ENDS}|_(?:\d|while|when|during|in\b|on\b|al\b|\w+ing\b))
+    (?:error|problem|exception)s?_(?:has_|have_)?occurr?ed (?:was|were)_(?:an?_|some_)?(?:error|problem)
+    not_(?:allowed|permitted|authori[sz]ed|possible) (?:not|n't)_have_(?:\w+_)?(?:permission|access|rights)
+    no_permission insufficient_ (?:session|token)_(?:has_|is_)?(?:expired|timed_out)
+    already_(?:exists|(?:been_)?taken|in_use)
+    fehlgeschlagen (?:konnten?|kann|können)_(?:\w+_){{0,5}}nicht nicht_(?:möglich|erlaubt|berechtigt|zulässig)
+    verweigert abgelehnt fehler(?:{_ENDS}|_(?:beim?|aufgetreten)) keine_berechtigung existiert_bereits
+    échec échoué impossible_d n'(?:a|ont|avons)_pas_pu ne_(?:peut|peuvent|pouvez)_pas refusée?s?\b
+    erreur(?:{_ENDS}|_(?:lors|est_survenue|s'est)) existe_déjà non_autorisé
+    no_se_(?:pudo|pudieron|ha_podido|han_podido|puede) no_(?:fue|es|ha_sido)_posible ha_fallado falló
+    rechazad denegad (?:producido|ocurrido|ocurrió|hubo)_un_error ya_existe no_tienes?_permiso
+    não_(?:foi|é)_possível não_pôde falhou falha_(?:ao|n[ao]) recusad negad[oa] erro(?:{_ENDS}|_ao)
+    ocorreu_um_erro já_existe impossibile non_è_(?:stato_)?possibile fallit[oa] rifiutat negat[oa]\b
+    errore(?:{_ENDS}|_(?:durante|nel)) verificato_un_errore esiste_già
+    mislukt (?:kon|kan)_(?:\w+_){{0,5}}niet geweigerd fout(?:{_ENDS}|_(?:bij|opgetreden)) bestaat_al
+    nie_(?:udało|można|powiodł) odmowa odrzucon błąd(?:{_ENDS}|_podczas) wystąpił_błąd brak_uprawnień
+    не_(?:удалось|удается|удаётся|вдалося) невозможно неможливо отказано отклон[её]н запрещ[её]н
+    (?:ошибка|помилка)(?:{_ENDS}|_при) произошла_ошибка уже_существует недостаточно
+    başarısız reddedildi hata(?:{_ENDS}|_oluştu) \w{{2,20}}(?:[ae]m[ae]d[ıi]|[ae]m[ıi]yor)\b
+    misslyckades kunde_inte nekad mislykkedes mislyktes kunne_ikke epäonnistui nepodařilo nelze sikertelen
+    gagal ditolak tidak_dapat thất_bại không_thể
+    """,
+    "失敗 失败 できません 出来ません されませんでした エラーが発生 拒否されました 権限がありません "
+    "无法 無法 未能 不成功 未成功 拒绝 拒絕 出错 发生错误 發生錯誤 已存在 没有权限 "
+    "실패 수\\s없 못했습니다 지\\s않았습니다 거부 오류가\\s발생 فشل تعذر נכשל विफल ไม่สำเร็จ ล้มเหลว",
+)
+_HINTS_AT_FAILURE = _either(
+    r"""
+    errors?\b fail(?:ed|ure|s)?\b invalid incorrect wrong\b denied declined rejected refused blocked\b expired
+    (?:is|are)_(?:required|missing|locked|read.only) missing\b unavailable out_of_stock sold_out try_again
+    not_(?:valid|available|found|enough|supported|exist|match) n't_(?:exist|match) no_such no_longer_available
+    must_(?:be|not|have|contain|match|accept|agree) too_(?:many|long|short|large|big|small) exceed timed_out
+    limit_reached sorry oops unfortunately please_(?:log|sign)_?in
+    fehler ungültig falsch erforderlich abgelaufen pflichtfeld nicht_(?:gefunden|verfügbar) leider
+    erreur obligatoire introuvable expiré réessayer inválid obligatori no_válid no_encontrad caducad
+    fall[oa]\b erro\b falha obrigatóri incorret não_encontrad errore errat[oa] non_(?:valid|trovat)
+    obbligatori
+    fout\b ongeldig onjuist verplicht niet_gevonden błąd błędn nieprawidłow wymagan nie_znaleziono
+    ошибк неверн некорректн обязательн не_найден помилк hata(?:lı)?\b geçersiz ogiltig ugyldig virhe chyba
+    hiba\b lỗi
+    """,
+    "エラー 必須 無効です 正しくありません 見つかりません 错误 錯誤 无效 無效 必填 不能 不存在 不正确 不足 "
+    "오류 필수 잘못 خطأ שגיאה त्रुटि",
+)
+_NOTHING = _either(
+    rf"""
+    nothing_(?:\w+_){{0,2}}(?:to_\w+|{_DEED})
+    no_(?:\w+_)?changes? unchanged not_(?:modified|changed){_ENDS}
+    already_up.to.date no_matching
+    (?<![\d.,])(?:no|0|zero)_(?!longer)(?:[a-z()]+_){{1,4}}(?:affected|matched|(?=\w+ed\b|sent){_DEED})
+    (?:updated|deleted|removed|changed|saved|imported|added|affected):?_(?:0|no)\b(?![.,]\d)
+    keine_änderung nichts_(?:zu_|\w+_)?(?:geändert|ändern|speichern) unverändert
+    aucune?_(?:modification|changement)
+    rien_à sin_cambios no_(?:hay|hubo|se_\w+(?:_\w+)?)_cambios ningún_cambio nenhuma_alteração sem_alterações
+    nessuna_modifica geen_wijziging brak_zmian нет_изменений ничего_не без_изменений
+    değişiklik_(?:yok|yapılmadı)
+    """,
+    "変更(?:は|が)?(?:ありません|なし) (?:没有|沒有|无|未)(?:任何)?(?:更改|修改|变更|變更|变化) "
+    "변경\\s?사항이?\\s없",
+)
+_PENDING = _either(
+    r"""
+    pending queued processing in_progress awaiting please_wait being_(?:processed|\w+ed) are_you_sure
+    (?:saving|sending|submitting|uploading|loading)\W*$ ausstehend in_bearbeitung wird_\w+(?:et|ert)\b
+    bitte_warten en_(?:attente|cours|proceso|curso) pendiente procesando pendente processando em_andamento
+    in_(?:attesa|corso|behandeling|afwachting) oczekuj w_trakcie в_(?:обработке|очереди) ожида обрабатывается
+    beklemede işleniyor
+    """,
+    "処理中 保存中 送信中 保留中 处理中 處理中 正在 排队 처리\\s?중 대기\\s?중",
+)
+_FAULTS = (
+    r"(?:errors?|failures?|failed|problems?|invalid|rejected|fehler\w*|erreurs?|errore?s|erros?|error[ei]"
+    r"|fouten|błędów|ошибок)\b"
+)
+# What holds a word of failure or success and reports neither.
+_SAYS_NOTHING = _either(
+    rf"""
+    (?<![\d.,])(?:no|0|zero|without|ohne|keine?|sans|aucune?|sin|sem|nenhum|senza|nessun|geen
+    ~|zonder|bez|без|нет)
+    ~_(?:[a-z]+_)?{_FAULTS}(?:_(?:occurred|aufgetreten))? {_FAULTS}_?[:=]_?(?:0|none)\b(?![.,]\d) error.free
+    (?:can(?:_?no|')t|not)_be_(?:undone|reversed|recovered|restored)
+    kann_(?:\w+_){{0,3}}nicht_(?:mehr_)?rückgängig
+    (?:(?:not|n't)_(?:\w+_){{0,3}}yet|noch_nicht|pas_encore|(?:aún|todavía)_no|ainda_não|non_(?:\w+_)?ancora
+    ~|nog_niet|jeszcze_nie|ещ[её]_не)\b[^.!;]* (?:will|would|may|might|should|won't)_[^.!;,]*
+    do_not_(?!have|match)\w+_[^.!;]*
+    (?:if|unless|in_case|wenn|falls|si|jeśli|если|indien)_[^.!;]*
+    last_(?:saved|updated|modified|edited|failed)
+    """,
+    "エラー(?:は|が)?(?:ありません|なし) (?:没有|无)错误 まだ[^。]* 尚未[^。]* 如果[^。]* 아직[^.]* "
+    "元に戻(?:すことは)?(?:でき|せ)ません 无法(?:撤销|恢复)",
+)
+_QUOTED = re.compile(
+    r'"[^"]*"|[“„][^“”„]*[”“]|«[^«»]*»|「[^「」]*」|‘[^‘’]*’|`[^`]*`|(?<!\w)\'[^\']*\'(?!\w)'
+    r"|(?<!\S)[^\s@/]*[@/]\S+"
+)
+
+_deed = re.compile(rf"(?<!already )(?<!be )(?<!bereits )(?<!déjà ){_DEED}")
+_succeeds = re.compile(_SUCCEEDS)
+_thanks = re.compile(_THANKS)
+_states_failure = re.compile(rf"{_STATES_FAILURE}|{_NOT}(?:{_DEED}|{_SUCCEEDS})")
+_hints_at_failure = re.compile(_HINTS_AT_FAILURE)
+_nothing = re.compile(_NOTHING)
+_pending = re.compile(_PENDING)
+_says_nothing = re.compile(_SAYS_NOTHING)
+_CONTRAST = re.compile(
+    _either(r"(?:but|however|aber|jedoch|mais|pero|mas|ma|maar|ale|но|ancak)\b", "但 が、 지만")
+)
+_SENTENCE_END = re.compile(r"[.!;](?: |$)|[。！；]")
+
+
+def tone_of_words(text: str, own_words: Iterable[str] = ()) -> Wording | None:
+    """None when the words do not tell. `own_words` are what the user typed, which the message may repeat."""
+    return _weigh(_said(text, own_words))
+
+
+def plainly_fails(text: str, own_words: Iterable[str] = ()) -> bool:
+    """Whether it states that something failed, as help text, a label or a heading would not."""
+    said = _said(text, own_words)
+    return _states_failure.search(said) is not None and _weigh(said) is Wording.FAILURE
+
+
+def _said(text: str, own_words: Iterable[str]) -> str:
+    if len(text) > LONGEST_MESSAGE:
+        return ""
+    text = " ".join(text.lower().split())
+    for echo in own_words:
+        if _SHORTEST_ECHO <= len(echo) <= LONGEST_MESSAGE:
+            text = text.replace(" ".join(echo.lower().split()) or echo, "x")
+    text = _QUOTED.sub("x", re.sub(r"(?<=\w)’(?=\w)", "'", text))
+    return _says_nothing.sub("", text)
+
+
+def _weigh(said: str) -> Wording | None:
+    if stated := _states_failure.search(said):
+        if (nothing := _nothing.search(said)) and nothing.start() <= stated.start() < nothing.end():
+            return Wording.NOTHING_CHANGED
+        return Wording.MIXED if _also_succeeds(said, stated) else Wording.FAILURE
+    rest, nothings = _nothing.subn("", said)
+    succeeds = _deed.search(rest) or _succeeds.search(rest)
+    if nothings and not _deed.search(rest):
+        return Wording.NOTHING_CHANGED
+    if _hints_at_failure.search(rest):
+        return Wording.MIXED if succeeds or _thanks.search(rest) else Wording.FAILURE
+    if succeeds:
+        return Wording.SUCCESS
+    if _pending.search(rest):
+        return Wording.PENDING
+    return Wording.SUCCESS if _thanks.search(rest) else None
+
+
+def _also_succeeds(said: str, failure: re.Match[str]) -> bool:
+    """What follows a failure explains it ("Could not save. It was deleted"), unless it is set against it."""
+    before, after = said[: failure.start()], _states_failure.sub("", said[failure.end() :])
+    earlier_clauses = re.sub(r"[^.!;,:。！；，、]*$", "", before[-200:])
+    if _deed.search(earlier_clauses) or _succeeds.search(before) or _thanks.search(earlier_clauses):
+        return True
+    if _CONTRAST.search(said) and _deed.search(f"{before} {after}"):
+        return True
+    later = "".join(_SENTENCE_END.split(after, maxsplit=1)[1:])
+    return (
+        _succeeds.search(later) is not None or re.search(r"\bsaved\b|\b[1-9]\d* \w+ed\b", later) is not None
+    )
