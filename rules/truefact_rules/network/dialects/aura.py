@@ -1,8 +1,8 @@
 """Salesforce's Aura: a batch of actions in the form field `message`."""
 
-from truefact_rules.network.dialects.envelope import judge_result
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name, shared_exclusion
+from truefact_rules.network.dialects.mixed_calls import batch_name, judge_return, without_reads
+from truefact_rules.network.dialects.names import background_by_name, operation_name, shared_exclusion
 from truefact_rules.network.dialects.outcomes import failed, one, unclear
 from truefact_rules.network.http import Request
 from truefact_rules.network.payload import dig, list_at, object_at, parse_json, text_at
@@ -24,7 +24,7 @@ def _exclusion(action: object) -> Exclusion | None:
         return Exclusion.TELEMETRY
     if dig(action, "storable") is True or dig(action, "params", "cacheable") is True:
         return Exclusion.READ
-    return exclusion_by_name(_name(action))
+    return background_by_name(_name(action))
 
 
 def _recognise(request: Request) -> Intent | None:
@@ -32,7 +32,7 @@ def _recognise(request: Request) -> Intent | None:
         return None
     writes = [action for action in actions if not _exclusion(action)]
     return Intent(
-        operation=operation_name(map(_name, writes or actions)),
+        operation=batch_name(map(_name, writes)) or operation_name(map(_name, actions)),
         excluded=shared_exclusion(map(_exclusion, actions)),
         identity=[[dig(action, "descriptor"), dig(action, "params")] for action in writes],
         needs_body=True,
@@ -44,7 +44,7 @@ def _judge(action: object, answer: object) -> Judgement:
         case "SUCCESS":
             value = dig(answer, "returnValue")
             value = object_at(value).get("returnValue", value)  # Apex wraps it once more.
-            return judge_result(value, dig(action, "params"), _name(action))
+            return judge_return(value, dig(action, "params"), _name(action))
         case "ERROR":
             return failed("the action's state is ERROR", dig(answer, "error"))
     return unclear("the action did not complete")
@@ -60,7 +60,9 @@ def _read(call: Call) -> Reading | None:
         return one(unclear("Aura raised an exception event", dig(body, "exceptionMessage")))
     answers = {text_at(answer, "id"): answer for answer in list_at(body, "actions")}
     writes = [action for action in _actions(call.request) if not _exclusion(action)]
-    items = [_judge(action, answers.pop(text_at(action, "id"), None)) for action in writes]
+    items = without_reads(
+        [(_name(action), _judge(action, answers.pop(text_at(action, "id"), None))) for action in writes]
+    )
     return Reading(items=items) if list_at(body, "actions") and items else None
 
 

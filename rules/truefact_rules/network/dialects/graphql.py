@@ -6,11 +6,12 @@ from itertools import islice
 from truefact_rules.network.dialects.graphql_request import Operation, operation_in
 from truefact_rules.network.dialects.graphql_result import judge_operation
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.network.dialects.mixed_calls import is_named_as_read
 from truefact_rules.network.dialects.names import (
-    exclusion_by_name,
     has_writing_verb,
     operation_name,
     shared_exclusion,
+    words_of,
 )
 from truefact_rules.network.dialects.outcomes import unclear, unreadable
 from truefact_rules.network.http import Reply, Request
@@ -56,6 +57,7 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(
         operation=operation_name(operation.name for operation in writes or operations),
         excluded=shared_exclusion(operation.excluded for operation in operations),
+        is_write=any(operation.is_mutation for operation in operations),
         needs_body=True,
     )
 
@@ -75,10 +77,22 @@ def _asks_for_the_text(result: object) -> bool:
     return any(fold(text) in _NEGOTIATION for text in said)
 
 
-def _answers_a_query(result: object) -> bool:
+def _answers_a_query(operation: Operation, result: object) -> bool:
     if typename := text_at(result, "data", "__typename"):
         return "Query" in typename
-    return shared_exclusion(map(exclusion_by_name, object_at(result, "data"))) is Exclusion.READ
+    data = object_at(result, "data")
+    if not data or (list_at(result, "errors") and None in data.values()):
+        return False
+    if all(map(is_named_as_read, data)):
+        return True
+    is_named = operation.is_named_as_query or is_named_as_read(operation.name)
+    return is_named and not any(map(_names_a_change, data))
+
+
+def _names_a_change(field: str) -> bool:
+    """As createOrder and orderCreate do. A lone word, such as `store`, is a noun."""
+    words = words_of(field)
+    return len(words) > 1 and any(map(has_writing_verb, (words[0], words[-1])))
 
 
 def _judge(operation: Operation, result: object) -> list[Judgement]:
@@ -106,7 +120,7 @@ def _read(call: Call) -> Reading | None:
             continue
         if _asks_for_the_text(result):
             excluded = Exclusion.NEGOTIATION
-        elif operation.may_be_query and _answers_a_query(result):
+        elif operation.may_be_query and _answers_a_query(operation, result):
             excluded = Exclusion.READ
         else:
             judgements = _judge(operation, result)

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from truefact_rules.network.dialects.names import (
     background_by_name,
-    exclusion_by_name,
     operation_name,
     shared_exclusion,
 )
@@ -52,6 +51,15 @@ class Operation(Struct, frozen=True):
     may_be_query: bool = False
     """It is persisted, and its name does not say which kind it is."""
 
+    @property
+    def is_mutation(self) -> bool:
+        return not (self.excluded or self.may_be_query)
+
+    @property
+    def is_named_as_query(self) -> bool:
+        """As Relay's compiler requires, and many others follow."""
+        return self.name.endswith(("Query", "Subscription")) and not _SAVES_A_QUERY.match(self.name)
+
 
 def operation_in(payload: object, *, is_graphql_endpoint: bool, batch_size: int = 1) -> Operation | None:
     """The operation that a JSON payload asks for, or None if it is not GraphQL."""
@@ -66,10 +74,7 @@ def operation_in(payload: object, *, is_graphql_endpoint: bool, batch_size: int 
             return None
         if name.endswith("Mutation"):
             return Operation(name, background_by_name(name.removesuffix("Mutation")), (), variables)
-        reads = name.endswith(("Query", "Subscription")) and not _SAVES_A_QUERY.match(name)
-        return Operation(
-            name, Exclusion.READ if reads else exclusion_by_name(name), (), variables, may_be_query=True
-        )
+        return Operation(name, background_by_name(name), (), variables, may_be_query=True)
     if not _OPENING.match(text) and not (is_graphql_endpoint and _MUTATION.match(text)):
         return None
     if not (keyword := _MUTATION.search(text)):

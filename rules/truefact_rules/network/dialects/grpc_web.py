@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.messages import message_in
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name
+from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.outcomes import CONFIRMED, one
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.payload import whole_number
@@ -39,7 +39,7 @@ def method_intent(request: Request, *, needs_body: bool) -> Intent:
     route, _, method = request.path.rpartition("/")
     service = route.rpartition("/")[2].rpartition(".")[2]
     operation = operation_name([f"{service}/{method}"])
-    return Intent(operation=operation, excluded=exclusion_by_name(method), needs_body=needs_body)
+    return Intent(operation=operation, excluded=background_by_name(method), needs_body=needs_body)
 
 
 def frames(body: bytes) -> Iterator[tuple[int, bytes]]:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from truefact_rules.network.dialects.envelope import judge_result
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name, shared_exclusion
+from truefact_rules.network.dialects.mixed_calls import batch_name, judge_return, without_reads
+from truefact_rules.network.dialects.names import background_by_name, operation_name, shared_exclusion
 from truefact_rules.network.dialects.outcomes import failed, unclear
 from truefact_rules.network.http import Request
 from truefact_rules.network.payload import MAX_ITEMS, dig, text_at
@@ -34,7 +34,7 @@ def judge_response(response: object, params: object, method: str) -> Judgement |
     if error := response.get("error"):
         return failed("JSON-RPC error", text_at(error, "data", "message") or error)
     if "result" in response:
-        return judge_result(response["result"], params, method)
+        return judge_return(response["result"], params, method)
     return None
 
 
@@ -42,10 +42,9 @@ def _recognise(request: Request) -> Intent | None:
     if not (calls := calls_in(request.json)):
         return None
     methods = [call["method"] for call in calls]
-    writes = [method for method in methods if not exclusion_by_name(method)]
     return Intent(
-        operation=operation_name(writes or methods),
-        excluded=shared_exclusion(map(exclusion_by_name, methods)),
+        operation=batch_name(methods) or operation_name(methods),
+        excluded=shared_exclusion(map(background_by_name, methods)),
         identity=[[call["method"], call.get("params")] for call in calls],
         needs_body=True,
     )
@@ -54,16 +53,18 @@ def _recognise(request: Request) -> Intent | None:
 def _read(call: Call) -> Reading | None:
     body = call.reply.json
     by_id = {id_of(response): response for response in (body if isinstance(body, list) else [body])}
-    writes = [sent for sent in calls_in(call.request.json) if not exclusion_by_name(sent["method"])]
+    calls = calls_in(call.request.json)
     # An error with a null id answers a request that the server could not take apart.
     unattributed = judge_response(by_id.pop(None, None), None, "")
     answers = [
         judge_response(by_id.pop(id_of(sent), None), sent.get("params"), sent["method"]) or unattributed
-        for sent in writes
+        for sent in calls
     ]
-    if not any(answers) and all(id_of(sent) is not None for sent in writes):
+    if not any(answers) and all(id_of(sent) is not None for sent in calls):
         return None
-    return Reading(items=[answer or unclear("a call got no response") for answer in answers])
+    unanswered = unclear("a call got no response")
+    named = [(sent["method"], answer or unanswered) for sent, answer in zip(calls, answers, strict=True)]
+    return Reading(items=without_reads(named))
 
 
 DIALECT = Dialect(name="json-rpc", recognise=_recognise, read=_read)

@@ -3,7 +3,8 @@
 from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.messages import message_in
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name, vocabulary
+from truefact_rules.network.dialects.mixed_calls import batch_name, is_named_as_read, without_reads
+from truefact_rules.network.dialects.names import background_by_name, vocabulary
 from truefact_rules.network.dialects.outcomes import unclear
 from truefact_rules.network.dialects.redirects import judge_redirect
 from truefact_rules.network.http import Request
@@ -22,7 +23,12 @@ def _components(request: Request) -> list[object]:
 
 def _methods(component: object) -> list[str]:
     called = (text_at(call, "method") for call in list_at(component, "calls"))
-    return [method for method in called if method not in _STATE_ONLY and not exclusion_by_name(method)]
+    return [method for method in called if method not in _STATE_ONLY and not background_by_name(method)]
+
+
+def _name(component: object) -> str:
+    """Its first call that may write, or else its first."""
+    return min(_methods(component), key=is_named_as_read)
 
 
 def _errors(component: object) -> dict[str, object]:
@@ -35,7 +41,7 @@ def _recognise(request: Request) -> Intent | None:
         return None
     methods = [method for component in components for method in _methods(component)]
     return Intent(
-        operation=operation_name(methods), excluded=None if methods else Exclusion.READ, needs_body=True
+        operation=batch_name(methods), excluded=None if methods else Exclusion.READ, needs_body=True
     )
 
 
@@ -56,7 +62,14 @@ def _judge(before: object, after: object, request: Request) -> Judgement:
 def _read(call: Call) -> Reading | None:
     answered = list_at(call.reply.json, "components")
     pairs = zip(_components(call.request), answered, strict=False)
-    items = [_judge(before, after, call.request) for before, after in pairs if _methods(before)]
+    judged = [
+        (_name(before), _judge(before, after, call.request)) for before, after in pairs if _methods(before)
+    ]
+    if judged and all(
+        is_named_as_read(name) and said.reason is Reason.UNCLEAR_REPLY for name, said in judged
+    ):
+        return Reading(excluded=Exclusion.READ)
+    items = without_reads(judged)
     return Reading(items=items) if items else None
 
 

@@ -11,7 +11,8 @@ from truefact_rules.network.dialects.interface import (
     SocketCall,
     SocketDialect,
 )
-from truefact_rules.network.dialects.names import operation_name, shared_exclusion
+from truefact_rules.network.dialects.mixed_calls import batch_name, is_named_as_read
+from truefact_rules.network.dialects.names import shared_exclusion
 from truefact_rules.network.dialects.outcomes import one, unclear
 from truefact_rules.network.dialects.sockets import is_keepalive
 from truefact_rules.network.http import Request
@@ -52,12 +53,15 @@ def _recognise(request: Request) -> Intent | None:
     if not (calls := _calls(request)):
         return None
     return Intent(
-        operation=operation_name(call.operation or "" for call in calls if not call.excluded),
+        operation=batch_name(call.operation or "" for call in calls if not call.excluded),
         excluded=shared_exclusion(call.excluded for call in calls),
     )
 
 
 def _read(call: Call) -> Reading | None:
+    names = [sent.operation or "" for sent in _calls(call.request) if not sent.excluded]
+    if call.reply.ok and all(map(is_named_as_read, names)):
+        return Reading(excluded=Exclusion.READ)  # Delivery is all that this reply will ever show.
     return one(unclear("it was delivered by long polling, and the answer comes on another request"))
 
 

@@ -2,7 +2,7 @@
 
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.jsonrpc import judge_response
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name, vocabulary
+from truefact_rules.network.dialects.names import background_by_name, operation_name, vocabulary
 from truefact_rules.network.dialects.outcomes import CONFIRMED, one
 from truefact_rules.network.http import Request
 from truefact_rules.network.payload import dig, text_at
@@ -10,6 +10,10 @@ from truefact_rules.verdict import Exclusion
 
 _READS = vocabulary(
     "web_read web_search_read web_read_group formatted_read_group onchange check_access_rights systray_get"
+    " read search search_read search_count read_group name_search name_get fields_get default_get get_views"
+    " load_views fields_view_get has_group has_access read_progress_bar search_panel_select_range"
+    " search_panel_select_multi_range web_name_search export_data /web/action/load /web/dataset/search_read"
+    " /web/session/get_session_info /web/webclient/translations"
     " /mail/data /mail/init_messaging /mail/thread/data /mail/thread/messages /mail/inbox/messages"
     " /longpolling/poll /web/webclient/version_info /web/session/check /web/session/modules"
 )
@@ -27,7 +31,8 @@ def _recognise(request: Request) -> Intent | None:
     method, model = _method(request), text_at(params, "model")
     return Intent(
         operation=operation_name([f"{model}.{method}" if model and method != request.path else method]),
-        excluded=Exclusion.READ if method in _READS else exclusion_by_name(method),
+        excluded=Exclusion.READ if method in _READS else background_by_name(method),
+        is_write=method == "load",  # It imports records.
         identity=params,
         needs_body=True,
     )

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.flattened import unflatten
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name
+from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.outcomes import ACCEPTED, failed, one, unclear
 from truefact_rules.network.dialects.redirects import judge_redirect
 from truefact_rules.network.http import Request
@@ -26,7 +26,7 @@ def _recognise(request: Request) -> Intent | None:
     if request.method == "PUT" and not (request.fields or request.json):
         return None  # A file that happens to be called *.data.
     name = _intent_field(request)
-    return Intent(operation=operation_name([name]), excluded=exclusion_by_name(name), needs_body=True)
+    return Intent(operation=operation_name([name]), excluded=background_by_name(name), needs_body=True)
 
 
 def _judge_redirect(target: str, request: Request) -> Judgement:

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from truefact_rules.network.dialects.envelope import judge_result
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name
+from truefact_rules.network.dialects.mixed_calls import judge_return
+from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.outcomes import ACCEPTED, failed, one
 from truefact_rules.network.dialects.xml_body import first_text, local_name, parse_xml
 from truefact_rules.network.http import Request
@@ -37,7 +37,7 @@ def _recognise(request: Request) -> Intent | None:
     if not (content := _content(request.body)):
         return None
     name = local_name(content[0])
-    return Intent(operation=operation_name([name]), excluded=exclusion_by_name(name), needs_body=True)
+    return Intent(operation=operation_name([name]), excluded=background_by_name(name), needs_body=True)
 
 
 def _read(call: Call) -> Reading | None:
@@ -52,7 +52,7 @@ def _read(call: Call) -> Reading | None:
     result = content[0]
     if len(result) == 1 and local_name(result[0]).lower().endswith(("return", "result")):
         result = result[0]
-    return one(judge_result(_as_json(result), _as_json(asked[0]), local_name(asked[0])))
+    return one(judge_return(_as_json(result), _as_json(asked[0]), local_name(asked[0])))
 
 
 DIALECT = Dialect(name="soap", recognise=_recognise, read=_read)

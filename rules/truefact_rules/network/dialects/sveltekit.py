@@ -3,7 +3,7 @@
 from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.flattened import unflatten
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name
+from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.outcomes import CONFIRMED, failed, one
 from truefact_rules.network.dialects.redirects import judge_redirect
 from truefact_rules.network.http import Request
@@ -18,7 +18,7 @@ def _recognise(request: Request) -> Intent | None:
     enhanced, name = "x-sveltekit-action" in request.headers, _action(request)
     if not (enhanced or name.isidentifier()):
         return None
-    return Intent(operation=operation_name([name]), excluded=exclusion_by_name(name), needs_body=enhanced)
+    return Intent(operation=operation_name([name]), excluded=background_by_name(name), needs_body=enhanced)
 
 
 def _read(call: Call) -> Reading | None:

@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 from truefact_rules.network.dialects.envelope import judge_result
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name, shared_exclusion
+from truefact_rules.network.dialects.names import background_by_name, operation_name, shared_exclusion
 from truefact_rules.network.dialects.outcomes import by_inner_status, failed, unreadable
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.payload import MAX_ITEMS, dig, list_at, parse_json, whole_number
@@ -26,7 +26,8 @@ def _recognise(request: Request) -> Intent | None:
     procedures = _procedures(request)
     return Intent(
         operation=operation_name(procedures),
-        excluded=shared_exclusion(map(exclusion_by_name, procedures)),
+        excluded=shared_exclusion(map(background_by_name, procedures)),
+        is_write=True,  # A query is a GET.
         needs_body=True,
     )
 
@@ -87,7 +88,7 @@ def _read(call: Call) -> Reading | None:
     answers = [
         judge_response(dig(responses, at), dig(inputs, at), name)
         for at, name in enumerate(procedures)
-        if not exclusion_by_name(name)
+        if not background_by_name(name)
     ]
     if not any(answers):
         return None

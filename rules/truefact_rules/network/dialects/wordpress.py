@@ -2,7 +2,8 @@
 
 from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name, vocabulary
+from truefact_rules.network.dialects.mixed_calls import is_named_as_read
+from truefact_rules.network.dialects.names import background_by_name, operation_name, vocabulary
 from truefact_rules.network.dialects.outcomes import ACCEPTED, CONFIRMED, failed, one, unclear
 from truefact_rules.network.dialects.xml_body import first_text, parse_xml
 from truefact_rules.network.http import Reply, Request
@@ -12,6 +13,7 @@ from truefact_rules.verdict import Exclusion, Judgement, Reason
 _CORE_READS = vocabulary(
     "wp-link-ajax sample-permalink dashboard-widgets rest-nonce wp-compression-test oembed-cache parse-embed"
     " parse-media-shortcode date_format time_format menu-get-metabox update_order_review"
+    " query-attachments query-themes get-attachment get-comments get-tagcloud ajax-tag-search find_posts"
 )
 
 
@@ -26,7 +28,7 @@ def _recognise(request: Request) -> Intent | None:
         return None
     if action == "heartbeat" and any("wp_autosave" in key for key in request.form):
         return Intent(operation="autosave", needs_body=True)
-    excluded = Exclusion.READ if action in _CORE_READS else exclusion_by_name(action)
+    excluded = Exclusion.READ if action in _CORE_READS else background_by_name(action)
     return Intent(operation=operation_name([action]), excluded=excluded, needs_body=True)
 
 
@@ -53,7 +55,10 @@ def _read(call: Call) -> Reading | None:
         return None
     if _action(call.request) == "heartbeat":
         return one(judge_envelope(dig(reply.json, "wp_autosave")) or unclear("the autosave got no answer"))
-    return one(_judge_text(reply))
+    judgement = _judge_text(reply)
+    if judgement is None and reply.json is None and is_named_as_read(_action(call.request)):
+        return Reading(excluded=Exclusion.READ)  # It answered with markup to show.
+    return one(judgement)
 
 
 DIALECT = Dialect(name="wordpress", recognise=_recognise, read=_read, has_one_format=False)

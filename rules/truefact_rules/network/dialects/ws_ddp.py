@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from truefact_rules.network.dialects.envelope import judge_result
 from truefact_rules.network.dialects.interface import SocketAnswer, SocketCall, SocketDialect
 from truefact_rules.network.dialects.jsonrpc import id_of
-from truefact_rules.network.dialects.names import exclusion_by_name, operation_name
+from truefact_rules.network.dialects.mixed_calls import judge_return
+from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.outcomes import failed
 from truefact_rules.network.dialects.socket_matching import match_answers
 from truefact_rules.network.payload import MAX_ITEMS, dig, parse_json, text_at
@@ -31,7 +31,7 @@ def _call(message: object) -> SocketCall | None:
     return SocketCall(
         id=id_of(message),
         operation=operation_name([method]),
-        excluded=Exclusion.TOKEN_REFRESH if resumes else exclusion_by_name(method),
+        excluded=Exclusion.TOKEN_REFRESH if resumes else background_by_name(method),
         identity=[method, dig(message, "params")],
     )
 
@@ -45,7 +45,7 @@ def _judge(message: object, sent: object, method: str) -> Judgement | None:
         return None
     if error := dig(message, "error"):
         return failed("the method threw", text_at(error, "reason") or error)
-    return judge_result(dig(message, "result"), sent, method)
+    return judge_return(dig(message, "result"), sent, method)
 
 
 def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:

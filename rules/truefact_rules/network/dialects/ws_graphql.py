@@ -25,7 +25,15 @@ def _calls(frame: str) -> Sequence[SocketCall] | None:
     ):
         return None
     name = operation_name([operation.name])
-    return [SocketCall(id=id_of(message), operation=name, excluded=operation.excluded, identity=payload)]
+    return [
+        SocketCall(
+            id=id_of(message),
+            operation=name,
+            excluded=operation.excluded,
+            is_write=operation.is_mutation,
+            identity=payload,
+        )
+    ]
 
 
 def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from truefact_rules.network.dialects.interface import SocketAnswer, SocketCall, SocketDialect
 from truefact_rules.network.dialects.jsonrpc import calls_in, id_of, judge_response
-from truefact_rules.network.dialects.names import operation_name, socket_exclusion_by_name
+from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.socket_matching import match_answers
 from truefact_rules.network.payload import list_at, parse_json
 
@@ -14,7 +14,7 @@ def _calls(frame: str) -> Sequence[SocketCall] | None:
         SocketCall(
             id=id_of(call),
             operation=operation_name([call["method"]]),
-            excluded=socket_exclusion_by_name(call["method"]),
+            excluded=background_by_name(call["method"]),
             identity=[call["method"], call.get("params")],
         )
         for call in calls_in(parse_json(frame))

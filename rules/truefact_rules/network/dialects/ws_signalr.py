@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from truefact_rules.network.dialects.envelope import judge_result
 from truefact_rules.network.dialects.interface import SocketAnswer, SocketCall, SocketDialect
-from truefact_rules.network.dialects.names import operation_name, socket_exclusion_by_name
+from truefact_rules.network.dialects.mixed_calls import judge_return
+from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.outcomes import failed
 from truefact_rules.network.dialects.socket_matching import match_answers
 from truefact_rules.network.payload import MAX_ITEMS, dig, parse_json, text_at, whole_number
@@ -27,7 +27,7 @@ def _call(record: object) -> SocketCall | None:
         return SocketCall(
             id=_id(record),
             operation=operation_name([target]),
-            excluded=socket_exclusion_by_name(target),
+            excluded=background_by_name(target),
             identity=[target, dig(record, "arguments")],
         )
     if kind is None:
@@ -45,7 +45,7 @@ def _judge(record: object, sent: object, target: str) -> Judgement | None:
         return None
     if error := dig(record, "error"):
         return failed("the hub method threw", error)
-    return judge_result(dig(record, "result"), sent, target)
+    return judge_return(dig(record, "result"), sent, target)
 
 
 def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:

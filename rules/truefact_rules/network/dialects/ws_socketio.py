@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from truefact_rules.network.dialects.envelope import judge_envelope, judge_result
+from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.interface import SocketAnswer, SocketCall, SocketDialect
-from truefact_rules.network.dialects.names import operation_name, socket_exclusion_by_name
+from truefact_rules.network.dialects.mixed_calls import judge_return
+from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.outcomes import ACCEPTED, failed, unclear
 from truefact_rules.network.dialects.socket_matching import match_answers
 from truefact_rules.network.payload import dig, list_at, parse_json, text_at
@@ -28,7 +29,7 @@ def _calls(frame: str) -> Sequence[SocketCall] | None:
     if not (name := text_at(event, 0)):
         return None
     call_id = f"{head[1] or ''}{head[2]}" if head[2] else None
-    excluded = socket_exclusion_by_name(name)
+    excluded = background_by_name(name)
     return [SocketCall(id=call_id, operation=operation_name([name]), excluded=excluded, identity=event)]
 
 
@@ -36,7 +37,7 @@ def _judge(ack: object, sent: object, name: str) -> Judgement:
     arguments = list_at(ack)
     first = dig(arguments, 0)
     if first is None:  # Nothing, or Node's (null, result).
-        return judge_result(arguments[1], sent, name) if len(arguments) > 1 else ACCEPTED
+        return judge_return(arguments[1], sent, name) if len(arguments) > 1 else ACCEPTED
     if isinstance(first, str):
         if first.lower() in ("error", "fail", "failed"):
             return failed("the acknowledgement is an error", arguments[1:])
@@ -48,7 +49,7 @@ def _judge(ack: object, sent: object, name: str) -> Judgement:
     ):
         # An Error object loses its fields on the way, and arrives as {}.
         return judge_envelope(first) or unclear("the acknowledgement may be an error", first)
-    return judge_result(first, sent, name)
+    return judge_return(first, sent, name)
 
 
 def _sent_keys(event: object) -> list[str]:

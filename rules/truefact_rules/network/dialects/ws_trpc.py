@@ -22,6 +22,7 @@ def _call(message: object) -> SocketCall | None:
         id=id_of(message),
         operation=operation_name([path]),
         excluded=excluded,
+        is_write=excluded is None,
         identity=dig(message, "params"),
     )
 

@@ -25,7 +25,7 @@ def graphql(text, **more):
         (graphql("mutation Broken { add("), "Broken", None),
         (graphql("mutation { refreshToken { token } }"), "refreshToken", "token-refresh"),
         (graphql("mutation { getUploadUrl }"), "getUploadUrl", None),
-        (request("/graphql", {"operationName": "NotesQuery", "documentId": "a1"}), "NotesQuery", "read"),
+        (request("/graphql", {"operationName": "NotesQuery", "documentId": "a1"}), "NotesQuery", None),
         (request("/graphql", {"operationName": "DeleteQuery", "documentId": "a1"}), "DeleteQuery", None),
         (request("/graphql?query=mutation+Add{add}"), "Add", None),
     ],
@@ -113,9 +113,12 @@ def rpc(method, call_id=1, params=()):
     return {"jsonrpc": "2.0", "id": call_id, "method": method, "params": params}
 
 
-def test_json_rpc_responses_are_matched_by_id_and_a_failed_read_is_no_failed_write():
+def test_json_rpc_responses_are_matched_by_id_and_a_failed_read_accuses_no_write():
     sent = request("/rpc", [rpc("getNotes", 1), rpc("addNote", 2)])
-    assert verdict(sent, reply([{"id": 2, "result": 7}, {"id": 1, "error": {"code": 1}}])) == "landed"
+    assert verdict(sent, reply([{"id": 2, "result": 7}, {"id": 1, "error": {"code": 1}}])) == "inconclusive"
+    assert verdict(sent, reply([{"id": 2, "result": 7}, {"id": 1, "result": False}])) == "landed"
+    assert verdict(sent, reply([{"id": 2, "error": {"code": 1}}, {"id": 1, "result": []}])) == "did-not-land"
+    assert intent(sent).operation == "addNote"
 
 
 def test_two_json_rpc_attempts_share_an_identity():
@@ -207,7 +210,8 @@ def aura(*actions):
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
-        ({"actions": [{"id": "0;a", "state": "ERROR"}, {"id": "1;a", "state": "SUCCESS"}]}, "landed"),
+        ({"actions": [{"id": "0;a", "state": "ERROR"}, {"id": "1;a", "state": "SUCCESS"}]}, "inconclusive"),
+        ({"actions": [{"id": "0;a", "state": "SUCCESS"}, {"id": "1;a", "state": "SUCCESS"}]}, "landed"),
         ({"actions": [{"id": "1;a", "state": "ERROR", "error": [{"message": "Taken"}]}]}, "did-not-land"),
         ({"actions": [{"id": "1;a", "state": "INCOMPLETE"}]}, "inconclusive"),
         (
