@@ -1,5 +1,6 @@
 """A plain CDP recorder that shares no code with the observer, so that a recording is a second witness."""
 
+import base64
 import itertools
 import json
 import threading
@@ -13,7 +14,9 @@ from trio_websocket import WebSocketConnection, open_websocket_url
 
 _AUTO_ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 _NETWORK = {"maxTotalBufferSize": 100 << 20, "enableDurableMessages": True}
-_WITH_BODIES = {"Document", "XHR", "Fetch"}
+_FROM_SCRIPT = {"XHR", "Fetch"}
+_WITH_BODIES = {"Document", *_FROM_SCRIPT}
+_STREAM = "Network.streamResourceContent"
 
 
 @contextmanager
@@ -30,7 +33,34 @@ def recording(cdp_port: int) -> Iterator[list[dict]]:
         finally:
             stop.set()
             running.result()
-    recorder.lines[:] = [line for line in recorder.lines if line.get("result", True) is not None]
+    recorder.lines[:] = _with_streams(
+        [line for line in recorder.lines if line.get("result", True) is not None]
+    )
+
+
+def _with_streams(lines: list[dict]) -> list[dict]:
+    """Leave data in the `dataReceived` events of event streams, and of replies that never gave a body.
+
+    What had arrived before streaming began goes into the last event that told of it.
+    """
+    whole, streams, untold = set(), set(), {}
+    for line in lines:
+        method, params = line["method"], line["params"]
+        request = line.get("sessionId"), params.get("requestId")
+        if method == "Network.getResponseBody":
+            whole.add(request)
+        elif method == "Network.responseReceived" and params["response"]["mimeType"] == "text/event-stream":
+            streams.add(request)
+        elif method == "Network.dataReceived" and "data" not in params:
+            untold[request] = params
+    for line in lines:
+        request = line.get("sessionId"), line["params"].get("requestId")
+        if request in whole and request not in streams:
+            if line["method"] == "Network.dataReceived":
+                line["params"].pop("data", None)
+        elif line["method"] == _STREAM and request in untold and (early := line["result"]["bufferedData"]):
+            untold[request].update(data=early, dataLength=len(base64.b64decode(early)))
+    return [line for line in lines if line["method"] != _STREAM]
 
 
 class _Recorder:
@@ -75,6 +105,8 @@ class _Recorder:
             self._wanted.add(params["requestId"])
             if params["request"].get("hasPostData") and "postData" not in params["request"]:
                 await self._fetch("Network.getRequestPostData", event)
+        elif method == "Network.responseReceived" and params.get("type") in _FROM_SCRIPT:
+            await self._fetch(_STREAM, event)  # It may never finish.
         elif method == "Target.attachedToTarget":
             session = params["sessionId"]
             await self._send("Network.enable", _NETWORK, session)

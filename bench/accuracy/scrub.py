@@ -1,4 +1,4 @@
-"""Making a recording fit to commit: no secrets, no local paths, none of the apps' scripts or artwork.
+"""Making a recording fit to commit: no secrets, no local paths, none of the apps' bulky scripts or artwork.
 
 A secret is replaced by the same stand-in wherever it appears, so that a token in a page still equals the
 one its form sends. Markup is otherwise kept byte for byte.
@@ -8,6 +8,7 @@ import base64
 import re
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -15,9 +16,12 @@ from urllib.parse import quote, unquote
 from bench.apps.install import CACHE
 
 _ASSETS = {"Script", "Stylesheet", "Image", "Font", "Media", "Manifest", "TextTrack"}
-_NOISE = {"Network.dataReceived", "Network.resourceChangedPriority", "Network.policyUpdated"}
+_NOISE = {"Network.resourceChangedPriority", "Network.policyUpdated"}
 _BULK = {"stack", "timing", "associatedCookies", "blockedCookies", "exemptedCookies", "headersText"}
-_EMBEDDED = re.compile(r"(<(script|style|svg)\b[^>]*(?<!/)>).*?(</\2\s*>)", re.S | re.I)
+_EMBEDDED = re.compile(r"(<(script|style|svg)\b[^>]*(?<!/)>)(.*?)(</\2\s*>)", re.S | re.I)
+_SHORT_SCRIPT = 8192  # Some apps answer a write with a script.
+_SMALL_READ = 8192
+_BINARY_FRAME = "binary frame"
 _DATA_URL = re.compile(r"(data:[\w/+.;=-]*,)[^\"')\s]{40,}")
 _NAME = r"[\w\[\]%@-]{0,40}?(?:token|csrf|xsrf|nonce|sectok)[\w\[\]%-]{0,40}"
 _VALUE = r"([\w+/=%.:|-]{8,})"
@@ -29,7 +33,7 @@ _COOKIE = re.compile(r"([^=;\s]+)=([^;\n]*)")
 
 def scrub(lines: list[dict]) -> list[dict]:
     assets = {line["params"].get("requestId") for line in lines if _is_asset(line["params"])}
-    assets |= _bulky_reads(lines)
+    bulky = _bulky_reads(lines)
     browser_ui = {
         line["params"]["sessionId"]
         for line in lines
@@ -39,7 +43,7 @@ def scrub(lines: list[dict]) -> list[dict]:
     kept = [
         _without_bulk(line)
         for line in lines
-        if line["method"] not in _NOISE
+        if not _is_noise(line, bulky)
         and line["params"].get("requestId", "") not in assets
         and browser_ui.isdisjoint((line.get("sessionId"), line["params"].get("sessionId")))
     ]
@@ -48,7 +52,22 @@ def scrub(lines: list[dict]) -> list[dict]:
         for spelling in secret, quote(secret, safe=""), quote(secret):
             stand_ins.setdefault(spelling, f"scrubbed{number:04}")
     pattern = re.compile("|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True))))
-    return _each_text(kept, lambda _, text: pattern.sub(lambda found: stand_ins[found[0]], text))
+
+    def replace(key: str, text: str) -> str:
+        if key == _BINARY_FRAME:  # Its fields carry their lengths.
+            return pattern.sub(
+                lambda found: stand_ins[found[0]].rjust(len(found[0]), "_")[-len(found[0]) :], text
+            )
+        return pattern.sub(lambda found: stand_ins[found[0]], text)
+
+    return _each_text(kept, replace)
+
+
+def _is_noise(line: dict, bulky: set[str]) -> bool:
+    method, params = line["method"], line["params"]
+    if method == "Network.dataReceived":
+        return not params.get("data") or params["requestId"] in bulky
+    return method in _NOISE or (method == "Network.getResponseBody" and params.get("requestId") in bulky)
 
 
 def _is_asset(params: dict) -> bool:
@@ -58,15 +77,18 @@ def _is_asset(params: dict) -> bool:
 
 
 def _bulky_reads(lines: list[dict]) -> set[str]:
-    """Schemas, translations and the like, which scripts fetch as data."""
-    methods, bulky = {}, set()
+    """Schemas, translations and the like, which scripts fetch as data. Only their bodies are left out."""
+    methods, data, sizes = {}, set(), Counter()
     for line in lines:
-        params, body = line["params"], line.get("result", {}).get("body", "")
+        params, request = line["params"], line["params"].get("requestId")
         if line["method"] == "Network.requestWillBeSent":
-            methods.setdefault(params["requestId"], params["request"]["method"])
-        elif len(body) > 4096 and body.startswith(("{", "[")) and methods.get(params["requestId"]) == "GET":
-            bulky.add(params["requestId"])
-    return bulky
+            methods.setdefault(request, params["request"]["method"])
+        elif line["method"] == "Network.responseReceived":
+            if params["response"]["mimeType"] not in ("text/html", "text/event-stream"):
+                data.add(request)
+        else:
+            sizes[request] += len(line.get("result", {}).get("body", "")) + len(params.get("data", ""))
+    return {request for request in data if methods.get(request) == "GET" and sizes[request] > _SMALL_READ}
 
 
 def _local_folders() -> set[Path]:
@@ -84,8 +106,13 @@ def _without_bulk(value):
     if "postData" in slim:
         slim.pop("postDataEntries", None)
     if slim.get("base64Encoded") is False and slim.get("body", "").lstrip().startswith("<"):
-        slim["body"] = _DATA_URL.sub(r"\1", _EMBEDDED.sub(r"\1\3", slim["body"]))
+        slim["body"] = _DATA_URL.sub(r"\1", _EMBEDDED.sub(_emptied, slim["body"]))
     return slim
+
+
+def _emptied(element: re.Match) -> str:
+    opening, name, content, closing = element.groups()
+    return element[0] if name.lower() == "script" and len(content) <= _SHORT_SCRIPT else opening + closing
 
 
 def _secrets(lines: list[dict]) -> Iterator[str]:
@@ -103,6 +130,14 @@ def _secrets(lines: list[dict]) -> Iterator[str]:
         yield from (form for value in found if len(value) >= 8 for form in (unquote(value), value))
 
 
+def _is_base64(name: str, holder: dict) -> bool:
+    if name in ("body", "postData"):
+        return bool(holder.get("base64Encoded"))
+    if name == "payloadData":
+        return holder.get("opcode") == 2
+    return name == "bytes" or (name == "data" and "dataLength" in holder)
+
+
 def _each_text(value, change: Callable[[str, str], str], key: str = ""):
     """A copy with every string changed, those inside base64 included."""
     if isinstance(value, list):
@@ -111,8 +146,10 @@ def _each_text(value, change: Callable[[str, str], str], key: str = ""):
         return change(key, value) if isinstance(value, str) else value
     copy = {}
     for name, item in value.items():
-        if name == "bytes" or (name in ("body", "postData") and value.get("base64Encoded")):
-            text = change(name, base64.b64decode(item).decode("latin-1"))
+        if _is_base64(name, value):
+            text = change(
+                _BINARY_FRAME if name == "payloadData" else name, base64.b64decode(item).decode("latin-1")
+            )
             copy[name] = base64.b64encode(text.encode("latin-1")).decode()
         else:
             copy[name] = _each_text(item, change, name)

@@ -173,6 +173,15 @@ class App:
         assert state() == before, f"{name}: a no-write case changed stored content"
         self.cases.append(Case(self.name, name, method, url_contains, *times, "no-write"))
 
+    def opens(self, name: str, path: str, state: Callable[[], object] | None = None) -> None:
+        """A page load, with whatever the page then sends by itself."""
+        with self.no_write(name, "", state, sends=False):
+            self.page.goto(self.url + path, wait_until="networkidle")
+
+    def idle(self, name: str, seconds: float = 6, state: Callable[[], object] | None = None) -> None:
+        with self.no_write(name, "", state, sends=False):
+            self.page.wait_for_timeout(seconds * 1000)
+
     @contextmanager
     def _window(self, name: str, method: str, url_contains: str, sends: bool) -> Iterator[list[float]]:
         self.page.wait_for_timeout(200)  # keeps the preparation out of the window

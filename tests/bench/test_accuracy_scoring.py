@@ -42,7 +42,8 @@ def test_each_measure_counts_its_own_cases():
 
 
 def test_scrubbing_hides_secrets_and_code_but_keeps_a_token_equal_to_itself():
-    page = '<script>vendor()</script><form><input name="csrf_token" value="a1b2c3d4e5"><p class="error">No'
+    vendor = "vendor();" * 1000
+    page = f'<script>{vendor}</script><script>say("No")</script><input name="csrf_token" value="a1b2c3d4e5">'
     posted = base64.b64encode(b"csrf_token=a1b2c3d4e5&title=Milk").decode()
     lines = [
         {"method": "Network.getResponseBody", "params": {}, "result": {"body": page, "base64Encoded": False}},
@@ -57,6 +58,6 @@ def test_scrubbing_hides_secrets_and_code_but_keeps_a_token_equal_to_itself():
         },
     ]
     shown, sent, cookie = scrub(lines)
-    assert shown["result"]["body"] == page.replace("vendor()", "").replace("a1b2c3d4e5", "scrubbed0000")
+    assert shown["result"]["body"] == page.replace(vendor, "").replace("a1b2c3d4e5", "scrubbed0000")
     assert base64.b64decode(sent["result"]["postData"]) == b"csrf_token=scrubbed0000&title=Milk"
     assert "id=scrubbed0001; Path=/" in json.dumps(cookie)
