@@ -113,6 +113,15 @@ class JoinedLate(Struct, frozen=True):
     url: str
 
 
+class UserActed(Struct, frozen=True):
+    """A click, key or other action in a tab, from `time` on. It may be told after the requests it caused."""
+
+    tab: str
+    time: float
+    lasted: float = 0.0
+    typing: bool = False
+
+
 class SocketFrame(Struct, frozen=True):
     """`url` is "" for a socket opened before observation began; `text` is None for a binary frame."""
 
@@ -150,5 +159,14 @@ class End(Struct, frozen=True):
 
 RequestEvent = RequestBody | Redirected | Answered | AnsweredOnWire | ReplyBody | Finished | Failed
 Event = (
-    RequestSent | RequestEvent | PageShown | JoinedLate | SocketFrame | SocketClosed | TargetGone | Tick | End
+    RequestSent
+    | RequestEvent
+    | PageShown
+    | JoinedLate
+    | UserActed
+    | SocketFrame
+    | SocketClosed
+    | TargetGone
+    | Tick
+    | End
 )

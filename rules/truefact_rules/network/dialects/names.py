@@ -68,6 +68,10 @@ def exclusion_by_name(name: str) -> Exclusion | None:
     return Exclusion.READ if reads and not _WRITES.intersection(words) else None
 
 
+def is_named_as_read(name: str) -> bool:
+    return exclusion_by_name(name) is Exclusion.READ
+
+
 def socket_exclusion_by_name(name: str) -> Exclusion | None:
     """On a socket, a bare "subscribe" asks for pushes."""
     if _verb_phrase(name)[-1:] in (["subscribe"], ["unsubscribe"]) and "newsletter" not in words_of(name):
