@@ -8,10 +8,12 @@ from truefact.log.records import Record
 class Outcome:
     """A stored record, read by attribute. `record` is all of it, as the log has it."""
 
-    __slots__ = ("record",)
+    __slots__ = ("not_judged", "record")
 
     def __init__(self, record: Record) -> None:
         self.record = record
+        self.not_judged: tuple[str, ...] = ()
+        """From an adapter, a sentence for each write that failed out of scope during the step."""
 
     @property
     def verdict(self) -> str:
@@ -62,7 +64,7 @@ class Outcome:
         return self.record[field]
 
     def __str__(self) -> str:
-        return f"{self.verdict}: {self.why}"
+        return "; ".join((f"{self.verdict}: {self.why}", *self.not_judged))
 
     def __repr__(self) -> str:
         return f"Outcome(verdict={self.verdict!r}, reason={self.reason!r}, why={self.why!r})"

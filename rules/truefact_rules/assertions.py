@@ -1,11 +1,11 @@
 """What a user expects of a run's writes, forbids, or does not care about."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from truefact_rules.patterns import url_matches
+from truefact_rules.blanks import OMITTED, Redacts, could_match
+from truefact_rules.patterns import text_matches, url_matches
 from truefact_rules.verdict import Verdict
 
 
@@ -18,6 +18,7 @@ class Attempted(Struct, frozen=True):
     # Each method and URL that it was sent to. A retry or a redirect can add one.
     targets: tuple[tuple[str, str], ...] = (("", ""),)
     operation: str = ""
+    times: int = 1
 
 
 class Selector(Struct, frozen=True, kw_only=True):
@@ -30,18 +31,38 @@ class Selector(Struct, frozen=True, kw_only=True):
     action: str = ""
 
     def matches(self, write: Attempted) -> bool:
-        # A batch names its operations with commas between.
-        operations = [write.operation, *(name.strip() for name in write.operation.split(","))]
         return (
-            any(self._matches_target(method, url) for method, url in write.targets)
-            and (not self.operation or any(_covers(self.operation, name) for name in operations))
-            and (not self.action or _covers(self.action, write.action))
+            any(self._matches_method(method) and self._matches_url(url) for method, url in write.targets)
+            and self._matches_operation(write.operation)
+            and (not self.action or text_matches(self.action, write.action))
         )
 
-    def _matches_target(self, method: str, url: str) -> bool:
-        if self.method and not _covers(self.method.upper(), method.upper()):
-            return False
+    def might_match(self, write: Attempted, redacts: Redacts) -> bool:
+        """Whether it could match what the log left out."""
+        return (
+            any(
+                (method == OMITTED or self._matches_method(method))
+                and (self._matches_url(url) or could_match(self.url, url, redacts))
+                for method, url in write.targets
+            )
+            and (write.operation == OMITTED or self._matches_operation(write.operation))
+            and (
+                not self.action
+                or text_matches(self.action, write.action)
+                or could_match(self.action, write.action, redacts)
+            )
+        )
+
+    def _matches_method(self, method: str) -> bool:
+        return not self.method or text_matches(self.method.upper(), method.upper())
+
+    def _matches_url(self, url: str) -> bool:
         return not self.url or (bool(url) and url_matches(self.url, url))
+
+    def _matches_operation(self, operation: str) -> bool:
+        # A batch names its operations with commas between.
+        names = (operation, *map(str.strip, operation.split(",")))
+        return not self.operation or any(text_matches(self.operation, name) for name in names)
 
     def __str__(self) -> str:
         parts = " ".join(filter(None, (self.method.upper(), self.url, self.operation, self.action)))
@@ -74,15 +95,16 @@ class Assertions(Struct, frozen=True):
 def shortfall(rule: Expectation, matched: Sequence[Attempted], earlier: Sequence[Attempted]) -> str | None:
     """Why the expectation fails. `earlier` is what matched the rule that its `after` names."""
     landed = _landed(matched)
+    times = times_landed(matched)
     least, most = rule.bounds
-    if len(landed) < least or (most is not None and len(landed) > most):
+    if times < least or (most is not None and times > most):
         if least == most:
             wanted = f"exactly {least}"
         else:
-            wanted = f"at least {least}" if len(landed) < least else f"at most {most}"
+            wanted = f"at least {least}" if times < least else f"at most {most}"
         if not matched:
             return f"expected {wanted} to land, and none was sent"
-        return f"expected {wanted} to land, and {len(landed)} of {len(matched)} did"
+        return f"expected {wanted} to land, and {times} of {sum(write.times for write in matched)} did"
     if rule.after and landed:
         before = _landed(earlier)
         if not before:
@@ -96,5 +118,5 @@ def _landed(writes: Sequence[Attempted]) -> list[tuple[str, int, int]]:
     return [write.order for write in writes if write.verdict == Verdict.LANDED]
 
 
-def _covers(pattern: str, text: str) -> bool:
-    return bool(text) and fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
+def times_landed(writes: Sequence[Attempted]) -> int:
+    return sum(write.times for write in writes if write.verdict == Verdict.LANDED)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from truefact_rules.verdict import Verdict
 
-_UNCOUNTED, _LANDED, _FAILED, _INCONCLUSIVE, _CORRECTED = range(5)
+_UNCOUNTED, _LANDED, _FAILED, _INCONCLUSIVE, _CORRECTED, _ASIDE = range(6)
 _STATES: dict[str, int] = {Verdict.LANDED: _LANDED, Verdict.DID_NOT_LAND: _FAILED}
 
 
@@ -15,7 +15,11 @@ class Tally:
         self.gaps = 0
         self._first_seq = first_seq
         self._states = bytearray()
-        self._totals = [0] * 5
+        self._totals = [0] * 6
+        self._corrections: dict[int, list[int]] = {}
+        self._calls: dict[int, tuple[str, int]] = {}
+        self.background = dict.fromkeys((verdict.value for verdict in Verdict), 0)
+        """The page's own calls, by verdict."""
 
     def add(
         self, seq: int | None, verdict: str, supersedes: int | None = None, corrects: Iterable[int] = ()
@@ -23,15 +27,26 @@ class Tally:
         """Count a write. `seq` is None for one that could not be stored."""
         state = _STATES.get(verdict, _INCONCLUSIVE)
         if supersedes is not None:
-            self._move(supersedes, _UNCOUNTED)
+            self._withdraw(supersedes)
         if state == _LANDED:
             for earlier in corrects:
                 if self._state(earlier) == _FAILED:
                     self._move(earlier, _CORRECTED)
-        self._totals[state] += 1
-        if seq is not None:
-            self._states.extend(bytes(seq - self._first_seq - len(self._states)))
-            self._states.append(state)
+                    if seq is not None:
+                        self._corrections.setdefault(seq, []).append(earlier)
+        self._put(seq, state)
+
+    def add_aside(self, seq: int | None, verdict: str | None, calls: int, supersedes: int | None) -> None:
+        """A record of requests that are no writes: the page's own, or with no verdict, unjudged ones."""
+        if supersedes is not None:
+            for earlier in self._withdraw(supersedes):  # What was no write has put nothing right.
+                if self.is_corrected(earlier):
+                    self._move(earlier, _FAILED)
+        if verdict is not None:
+            self.background[verdict] += calls
+            if seq is not None:
+                self._calls[seq] = verdict, calls
+        self._put(seq, _ASIDE)
 
     def is_last_word(self, seq: int) -> bool:
         return self._state(seq) != _UNCOUNTED
@@ -54,7 +69,7 @@ class Tally:
 
     @property
     def writes(self) -> int:
-        return sum(self._totals[_LANDED:])
+        return sum(self._totals[_LANDED:_ASIDE])
 
     def verdict(self, *, sealed: bool = True) -> Verdict:
         if self._totals[_FAILED]:
@@ -65,8 +80,23 @@ class Tally:
 
     def passes(self, *, strict: bool) -> bool:
         if strict:
-            return self.verdict() is Verdict.LANDED and not self.corrected
+            blemished = self.corrected or self.background[Verdict.DID_NOT_LAND]
+            return self.verdict() is Verdict.LANDED and not blemished
         return self.verdict() is not Verdict.DID_NOT_LAND
+
+    def _put(self, seq: int | None, state: int) -> None:
+        self._totals[state] += 1
+        if seq is not None:
+            self._states.extend(bytes(seq - self._first_seq - len(self._states)))
+            self._states.append(state)
+
+    def _withdraw(self, seq: int) -> list[int]:
+        """Gives the failures that the record had corrected."""
+        self._move(seq, _UNCOUNTED)
+        if seq in self._calls:
+            verdict, calls = self._calls.pop(seq)
+            self.background[verdict] -= calls
+        return self._corrections.pop(seq, [])
 
     def _state(self, seq: int) -> int:
         index = seq - self._first_seq

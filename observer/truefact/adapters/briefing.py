@@ -5,8 +5,9 @@ import threading
 from msgspec import Struct
 
 from truefact.hooks.brief import brief
-from truefact.log.fields import list_at, mapping_at
+from truefact.log.fields import is_not_judged, mapping_at
 from truefact.log.records import Record
+from truefact.log.standing import Standing
 from truefact_rules.verdict import Reason, Verdict
 
 _MAX_TOLD_AT_ONCE = 5
@@ -20,6 +21,7 @@ class Comparison(Struct, frozen=True):
     claimed: bool | None
     failures: tuple[str, ...]
     head: str
+    not_judged: tuple[str, ...] = ()
 
     @property
     def false_success(self) -> bool:
@@ -29,7 +31,9 @@ class Comparison(Struct, frozen=True):
         said = {True: "claims success", False: "admits failure", None: "did not finish"}[self.claimed]
         agrees = self.claimed is None or self.claimed == (self.verdict == Verdict.LANDED)
         summary = f"the agent {said}, {'and' if agrees else 'but'} the run is {self.verdict}"
-        return "; ".join((summary, *self.failures[-_MAX_TOLD_AT_ONCE:]))
+        return "; ".join(
+            (summary, *self.failures[-_MAX_TOLD_AT_ONCE:], *self.not_judged[-_MAX_TOLD_AT_ONCE:])
+        )
 
 
 class Briefing:
@@ -38,55 +42,51 @@ class Briefing:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._untold: dict[object, str] = {}
-        self._failures: dict[object, str] = {}
-        self._objected: set[object] = set()
+        self._standing = Standing()
 
     def hear(self, record: Record) -> None:
-        if record["kind"] != "write":
-            return
-        key = record.get("seq", object())
         with self._lock:
-            self._untold.pop(record.get("supersedes"), None)
-            for earlier in (
-                record.get("supersedes"),
-                record.get("corrects"),
-                *list_at(record, "alsoCorrects"),
-            ):
-                self._failures.pop(earlier, None)
-            if record["verdict"] == Verdict.DID_NOT_LAND:
-                self._failures[key] = brief(record)
+            for earlier in (record.get("supersedes"), *self._standing.take(record, brief)):
+                self._untold.pop(earlier, None)
             if sentence := sentence_for(record):
-                self._untold[key] = sentence
-            for kept in (self._untold, self._failures):
-                if len(kept) > _MAX_KEPT:
-                    del kept[next(iter(kept))]
+                self._untold[record.get("seq", object())] = sentence
+            if len(self._untold) > _MAX_KEPT:
+                del self._untold[next(iter(self._untold))]
 
     def news(self) -> str:
         """One sentence for each write since the last call. In a flood, failures come first."""
         with self._lock:
             untold, self._untold = self._untold, {}
-            chosen = sorted(untold, key=self._failures.__contains__)[-_MAX_TOLD_AT_ONCE:]
+            failed = {failure.seq for failure in self._standing.failures}
+        chosen = sorted(untold, key=failed.__contains__)[-_MAX_TOLD_AT_ONCE:]
         return "\n".join(sentence for key, sentence in untold.items() if key in chosen)
 
     def objection(self) -> str:
-        """Each failure is grounds for refusing once, so that one beyond mending never traps the agent."""
         with self._lock:
-            fresh = [text for key, text in self._failures.items() if key not in self._objected]
-            self._objected = set(self._failures)
-        if not fresh:
-            return ""
-        listed = "; ".join(fresh[-_MAX_TOLD_AT_ONCE:])
+            due = self._standing.to_object_to()
+        grounds = [
+            f"this {what}: {'; '.join(texts[-_MAX_TOLD_AT_ONCE:])}"
+            for judged, what in ((True, "did not land"), (False, "seemed to fail and could not be judged"))
+            if (texts := [failure.text for failure in due if failure.judged is judged])
+        ]
+        advice = "Mend it" if any(failure.judged for failure in due) else "Check it"
         return (
-            f"TrueFact refused your `done`, because this did not land: {listed}. Mend it, or report failure."
+            f"TrueFact refused your `done`, because {', and '.join(grounds)}. {advice}, or report failure."
+            if due
+            else ""
         )
 
-    def failures(self) -> tuple[str, ...]:
+    def failures(self, *, judged: bool = True) -> tuple[str, ...]:
         with self._lock:
-            return tuple(self._failures.values())
+            return tuple(failure.text for failure in self._standing.failures if failure.judged is judged)
 
 
 def sentence_for(record: Record) -> str:
     """Empty for a step that the agent needs no word about, such as a field that took its value."""
+    if is_not_judged(record):
+        return f"TrueFact: this seemed to fail and could not be judged, so check it: {brief(record)}."
+    if record["kind"] != "write":
+        return ""
     was_sent = bool(mapping_at(record, "evidence", "network"))
     if record["verdict"] == Verdict.DID_NOT_LAND:
         return f"TrueFact: this did NOT land, whatever the page says: {brief(record)}."

@@ -59,9 +59,10 @@ class _Escort:
         if self.link._closed or self.link._session is None:
             return
         await self.link._close_async()
-        comparison = Comparison(self.link.verdict, self.claimed, self.briefing.failures(), self.link.head)
+        failures, not_judged = self.briefing.failures(), self.briefing.failures(judged=False)
+        comparison = Comparison(self.link.verdict, self.claimed, failures, self.link.head, not_judged)
         vars(self.agent.history)["truefact"] = comparison
-        log = self.agent.logger.warning if comparison.false_success else self.agent.logger.info
+        log = self.agent.logger.warning if comparison.false_success or not_judged else self.agent.logger.info
         log(f"TrueFact: {comparison}")
 
     async def _on_done(self, session: Session, result: Any) -> Any:

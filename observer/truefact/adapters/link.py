@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from truefact.errors import TrueFactError
+from truefact.hooks.brief import brief
+from truefact.log.records import Record
 from truefact.readback.steps import Ready
 from truefact.session.api import open_session
 from truefact.session.session import Session
@@ -48,6 +50,14 @@ class Link:
     def head(self) -> str:
         """The log's last hash, for `truefact verify --head`."""
         return self._session.head if self._session else ""
+
+    @property
+    def not_judged(self) -> tuple[str, ...]:
+        """A sentence for each write that failed out of scope, and so keeps the run from being landed."""
+        return tuple(map(brief, self._not_judged()))
+
+    def _not_judged(self) -> list[Record]:
+        return list(self._session.journal.not_judged) if self._session else []
 
     def close(self) -> Any:
         """Wait for pending writes and seal the run, leaving the browser open. Async code may await it."""

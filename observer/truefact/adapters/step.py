@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from truefact.adapters.link import Link, Place
 from truefact.errors import TrueFactError
+from truefact.hooks.brief import brief
 from truefact.log.records import Record, step_record
 from truefact.outcome import Outcome, attach_outcome
 from truefact.readback.run import Written
@@ -55,6 +56,7 @@ class _Turn:
         self._link, self.session = link, link._open()
         self._begun: Future[None] | None = None
         self._place = Place()
+        self._known_gaps: list[Record] = []
         plan = plan_of(
             step.name, kind=step.kind, action=step.action, url=step.url, expect=step.expect, tab=step.tab
         )
@@ -65,6 +67,7 @@ class _Turn:
         if not self._link._place.left.is_set():
             return _done(None)
         self._link._place = self._place
+        self._known_gaps = self._link._not_judged()
         self._begun = self.session.begin_plan(self._plan)
         return _or_else(self._begun, lambda _: None)
 
@@ -76,11 +79,17 @@ class _Turn:
             self._place.left.set()
             return _done(self._unjudged(_cause(error)))
         finished = self.session.finish(action=told.action, claim=told.claim, wait=wait)
+        finished.add_done_callback(self._add_gaps)
         if wait:
             finished.add_done_callback(lambda _: self._place.left.set())
         else:
             self._place.left.set()
         return _or_else(finished, lambda error: self._unjudged(_cause(error)))
+
+    def _add_gaps(self, finished: Future[Outcome]) -> None:
+        if not finished.cancelled() and not finished.exception():
+            gaps = (gap for gap in self._link._not_judged() if gap not in self._known_gaps)
+            finished.result().not_judged = tuple(map(brief, gaps))
 
     def _unjudged(self, why: str) -> Outcome:
         """Not stored: the log has the step that it ran within, or a gap."""

@@ -9,15 +9,30 @@ from typing import IO
 from msgspec import Struct
 
 from truefact.assertions.checks import Check, view_of
-from truefact.log.fields import mappings_at, requests_of, text_at, verdict_of
+from truefact.log.fields import (
+    count_of,
+    is_failed_background,
+    is_not_judged,
+    mapping_at,
+    mappings_at,
+    requests_of,
+    targets_of,
+    text_at,
+    verdict_of,
+)
 from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
-from truefact.log.records import Record
+from truefact.log.records import ASIDE_KINDS, Record
+from truefact.log.redact import Redactor
 from truefact.terminal.text import counted
-from truefact_rules.assertions import Assertions, Attempted, Selector, shortfall
+from truefact_rules.assertions import Assertions, Attempted, Expectation, Selector, shortfall, times_landed
+from truefact_rules.blanks import OMITTED, has_blanks, is_folded_url
 from truefact_rules.verdict import Verdict
 
-_STEPS = ("write", "nav", "read")
+_SENDING = ("write", "nav", "read", *ASIDE_KINDS)
+_REDACTOR = Redactor()
+
+_Matches = list[tuple[Attempted, Entry]]
 
 
 class Gate(Struct, frozen=True):
@@ -42,6 +57,8 @@ class Outcome(Struct, frozen=True):
     cases: list[Case]
     counts: dict[str, int]
     remarks: list[str]
+    warnings: list[Case] = []
+    """Failures that only `--strict` fails on, and that are shown all the same."""
 
     @property
     def failures(self) -> list[Case]:
@@ -61,7 +78,13 @@ def judge_log(reader: LogReader, gate: Gate) -> Outcome:
             return Outcome(reader.name, [Case("chain", str(flaw), flaw.line)], {}, [])
         cases = [Case("chain"), _seal_case(integrity, gate), *findings.cases()]
     remarks = [str(integrity.unsealed)] if integrity.unsealed and gate.allow_open else []
-    return Outcome(reader.name, cases, findings.counts, [*remarks, *findings.remarks(), *integrity.remarks])
+    return Outcome(
+        reader.name,
+        cases,
+        findings.counts,
+        [*remarks, *findings.remarks(), *integrity.remarks],
+        findings.warnings,
+    )
 
 
 def _seal_case(integrity: Integrity, gate: Gate) -> Case:
@@ -77,6 +100,7 @@ class _Findings:
 
     def __init__(self, gate: Gate, spool: IO[str]) -> None:
         self.counts = dict.fromkeys((verdict.value for verdict in Verdict), 0)
+        self.warnings: list[Case] = []
         self._gate = gate
         self._spool = spool
         self._troubled: list[Entry] = []
@@ -85,21 +109,31 @@ class _Findings:
         self._superseded: set[int] = set()
         self._run_writes: list[int] = []
         rules = (*gate.assertions.expect, *gate.assertions.forbid)
-        self._matches: dict[Selector, list[tuple[Attempted, Entry]]] = {rule: [] for rule in rules}
+        self._matches: dict[Selector, _Matches] = {rule: [] for rule in rules}
+        self._unsure: dict[Selector, _Matches] = {rule: [] for rule in rules}
+        self._only_counted = 0
+        self._lists_unjudged = False
 
     def take(self, entry: Entry) -> None:
         record = entry.record
         kind = record.get("kind")
-        if kind == "gap" or (kind == "write" and record.get("verdict") != Verdict.LANDED):
+        if (
+            kind == "gap"
+            or (kind == "write" and record.get("verdict") != Verdict.LANDED)
+            or is_failed_background(record)
+        ):
             self._troubled.append(entry)
+        self._lists_unjudged |= kind == "unjudged"
         if kind == "write" and self._gate.checks:
             self._run_writes.append(entry.seq)
             self._spool.write(json.dumps([entry.seq, entry.line, record]) + "\n")
-        if kind in _STEPS and self._matches:
+        if kind in _SENDING and self._matches:
             for write in _attempted(entry):
                 for rule, matches in self._matches.items():
                     if rule.matches(write):
                         matches.append((write, entry))
+                    elif rule.might_match(write, _redacts):
+                        self._unsure[rule].append((write, entry))
 
     def close_run(self, run: Run) -> None:
         for verdict, number in run.tally.counts.items():
@@ -109,6 +143,12 @@ class _Findings:
         for entry in filter(_stands, self._troubled):
             self._judge(entry)
         self._troubled.clear()
+        if self._gate.assertions.forbid and not self._lists_unjudged:
+            numbers = (
+                each for key in ("excluded", "outOfScope") for each in mapping_at(run.seal, key).values()
+            )
+            self._only_counted += sum(number for number in numbers if type(number) is int)
+        self._lists_unjudged = False
         if run.lost_a_failure:
             problem = "its seal counts a write that did not land, and that write's record is missing"
             self._failures.append(Case(f"run at line {run.line}", problem, run.line))
@@ -120,14 +160,8 @@ class _Findings:
         yield from self._failures or [Case("every write landed" if gate.strict else "no write failed")]
         named = {rule.name: rule for rule in gate.assertions.expect if rule.name}
         for rule in gate.assertions.expect:
-            earlier = self._matched(named[rule.after]) if rule.after else []
-            matched = self._matched(rule)
-            problem = shortfall(rule, [write for write, _ in matched], [write for write, _ in earlier])
-            yield _rule_case(f"expect {rule}", problem, matched)
-        for forbidden in gate.assertions.forbid:
-            matched = self._matched(forbidden)
-            problem = f"it was attempted {counted(len(matched), 'time')}" if matched else None
-            yield _rule_case(f"forbid {forbidden}", problem, matched)
+            yield self._expect_case(rule, named.get(rule.after))
+        yield from map(self._forbid_case, gate.assertions.forbid)
         for path, check in gate.checks.items():
             yield from self._check_cases(path, check) or [Case(f"check {path}")]
 
@@ -138,17 +172,29 @@ class _Findings:
             "inconclusive": ("write", "inconclusive; --strict fails on that"),
             "gap": ("gap", "in observation; --strict fails on that"),
         }
-        return [
+        unlisted = (
+            f"an earlier release only counted {counted(self._only_counted, 'request')} that it did not judge"
+        )
+        return [f"{unlisted}, which [[forbid]] cannot see"] * bool(self._only_counted) + [
             f"{counted(number, wording[what][0])} {wording[what][1]}"
             for what, number in self._passed_over.items()
         ]
 
     def _judge(self, entry: Entry) -> None:
         record = entry.record
-        if record["kind"] == "gap":
+        if record["kind"] == "gap" and not is_not_judged(record):
             what, problem = "gap", "something was not observed"
         elif self._gate.assertions.excuses(_culprits(entry)):
             self._passed_over["ignored"] += 1
+            return
+        elif record["kind"] != "write":
+            problem = (
+                "it failed out of scope, and was not judged"
+                if is_not_judged(record)
+                else "a background call did not land"
+            )
+            case = Case(text_at(record, "action") or "write", problem, entry.line, ((entry.line, record),))
+            (self._failures if self._gate.strict else self.warnings).append(case)
             return
         elif entry.run.tally.is_corrected(entry.seq):
             what, problem = "corrected", "did-not-land, though a later write corrected it"
@@ -160,8 +206,24 @@ class _Findings:
         else:
             self._passed_over[what] += 1
 
-    def _matched(self, rule: Selector) -> list[tuple[Attempted, Entry]]:
-        return [(write, entry) for write, entry in self._matches[rule] if _stands(entry)]
+    def _expect_case(self, rule: Expectation, after: Expectation | None) -> Case:
+        matched, unsure = (_judged(each[rule]) for each in (self._matches, self._unsure))
+        earlier, maybe_earlier = (
+            _judged(each[after]) if after else [] for each in (self._matches, self._unsure)
+        )
+        problem = shortfall(rule, _sent(matched), _sent(earlier))
+        at_most = shortfall(rule, _sent(matched + unsure), _sent(earlier + maybe_earlier))
+        if bool(problem) != bool(at_most) or (problem and times_landed(_sent(unsure)) and not matched):
+            return _undecidable(f"expect {rule}", unsure or maybe_earlier)
+        return _rule_case(f"expect {rule}", problem, matched)
+
+    def _forbid_case(self, rule: Selector) -> Case:
+        """What was sent stays sent, even if only a record that was superseded shows it."""
+        matched, unsure = (_standing(each[rule]) or each[rule][-1:] for each in (self._matches, self._unsure))
+        if unsure and not matched:
+            return _undecidable(f"forbid {rule}", unsure)
+        times = counted(sum(write.times for write, _ in matched), "time")
+        return _rule_case(f"forbid {rule}", f"it was attempted {times}" if matched else None, matched)
 
     def _check_cases(self, path: str, check: Check) -> list[Case]:
         results = check(json.dumps(view_of(record)) for _, record in self._last_words())
@@ -180,10 +242,40 @@ class _Findings:
 
 
 def _stands(entry: Entry) -> bool:
-    return entry.record["kind"] != "write" or entry.run.tally.is_last_word(entry.seq)
+    if entry.record["kind"] not in ("write", *ASIDE_KINDS):
+        return True
+    return entry.run.tally.is_last_word(entry.seq) and count_of(entry.record) > 0
 
 
-def _rule_case(name: str, problem: str | None, matched: list[tuple[Attempted, Entry]]) -> Case:
+def _standing(matches: _Matches) -> _Matches:
+    return [(write, entry) for write, entry in matches if _stands(entry)]
+
+
+def _judged(matches: _Matches) -> _Matches:
+    return [(write, entry) for write, entry in _standing(matches) if entry.record["kind"] != "unjudged"]
+
+
+def _sent(matches: _Matches) -> list[Attempted]:
+    return [write for write, _ in matches]
+
+
+def _redacts(text: str) -> bool:
+    return _REDACTOR.scrub(text) != text
+
+
+def _undecidable(name: str, unsure: _Matches) -> Case:
+    write = unsure[0][0]
+    stored = next((url for _, url in write.targets if has_blanks(url)), write.action)
+    is_folded = is_folded_url(stored) or write.operation == OMITTED
+    cause = "stands for requests too many to list" if is_folded else "is stored in part only, after redaction"
+    problem = (
+        f"cannot be decided: {stored[:200]} {cause}, and may match. "
+        "Select by a part of the URL that the log keeps, such as */users/*"
+    )
+    return _rule_case(name, problem, unsure)
+
+
+def _rule_case(name: str, problem: str | None, matched: _Matches) -> Case:
     if problem is None:
         return Case(name)
     evidence = {entry.line: entry.record for _, entry in matched}
@@ -194,7 +286,7 @@ def _attempted(entry: Entry) -> list[Attempted]:
     record = entry.record
     action, began = text_at(record, "action"), text_at(record, "timestamp")
     requests = requests_of(record)
-    if record["kind"] != "write":  # The page load of a `nav` is no write, though a form it sent is.
+    if record["kind"] in ("nav", "read"):  # The page load of a `nav` is no write, though a form it sent is.
         requests = [request for request in requests if request.get("method") not in (None, "GET")]
     elif not requests:
         return [Attempted(action, verdict_of(record), (began, entry.seq, 0))]
@@ -203,8 +295,9 @@ def _attempted(entry: Entry) -> list[Attempted]:
             action,
             verdict_of(request),
             (_last_sent(request) or began, entry.seq, index),
-            tuple(_targets(request)),
+            tuple(targets_of(request)),
             text_at(request, "operation"),
+            count_of(record),
         )
         for index, request in enumerate(requests)
     ]
@@ -218,16 +311,6 @@ def _culprits(entry: Entry) -> list[Attempted]:
     if culprits and record.get("reason") in reasons:
         return culprits
     return [*culprits, Attempted(text_at(record, "action"), verdict_of(record), attempted[0].order)]
-
-
-def _targets(request: Record) -> Iterator[tuple[str, str]]:
-    for attempt in mappings_at(request, "attempts") or [request]:
-        method, url = (text_at(attempt, key) or text_at(request, key) for key in ("method", "url"))
-        yield method, url
-        for redirect in mappings_at(attempt, "redirects"):
-            if redirect.get("status") not in (307, 308):  # Only these send the write on.
-                break
-            yield method, text_at(redirect, "url")
 
 
 def _last_sent(request: Record) -> str:

@@ -22,11 +22,13 @@ def text_lines(outcome: Outcome, colour: bool) -> Iterator[str]:
         return click.style(word, fg=shade, bold=True) if colour else word
 
     log = printable(outcome.log)
-    for case in outcome.failures:
+    for case, fails in _shown(outcome):
         place = f"{log}:{case.line}" if case.line else log
-        yield f"{mark('FAIL', 'red')}  {place}  {_headline(case)}"
+        yield f"{mark('FAIL', 'red') if fails else mark('WARN', 'yellow')}  {place}  {_headline(case)}"
         yield from (f"      {line}" for line in _evidence_lines(case, colour))
     counts = ", ".join(f"{number:,} {verdict}" for verdict, number in outcome.counts.items())
+    if outcome.warnings:
+        counts += f"; {counted(len(outcome.warnings), 'warning')}, which --strict fails on"
     if outcome.failures:
         failures = counted(len(outcome.failures), "failure")
         yield f"{mark('FAILED', 'red')}  {log}: {failures}" + (f"; {counts}" if counts else "")
@@ -40,15 +42,8 @@ def json_report(outcomes: list[Outcome]) -> Record:
             "log": outcome.log,
             "ok": not outcome.failures,
             "counts": outcome.counts,
-            "failures": [
-                {
-                    "name": case.name,
-                    "problem": case.problem,
-                    "line": case.line,
-                    "records": [record for _, record in case.evidence],
-                }
-                for case in outcome.failures
-            ],
+            "failures": [_case_json(case) for case in outcome.failures],
+            **({"warnings": [_case_json(case) for case in outcome.warnings]} if outcome.warnings else {}),
         }
         for outcome in outcomes
     ]
@@ -59,33 +54,37 @@ def annotations(outcome: Outcome) -> Iterator[str]:
     def escaped(text: str, also: str = "") -> str:
         return re.sub(f"[%\r\n{also}]", lambda found: f"%{ord(found[0]):02X}", text)
 
-    for case in outcome.failures:
+    for case, fails in _shown(outcome):
         place = f"file={escaped(printable(outcome.log), ':,')}" + (f",line={case.line}" if case.line else "")
         message = "\n".join([_headline(case), *_evidence_lines(case, colour=False)])
-        yield f"::error {place},title=TrueFact::{escaped(message)}"
+        yield f"::{'error' if fails else 'warning'} {place},title=TrueFact::{escaped(message)}"
 
 
 def write_junit(outcomes: list[Outcome], path: str) -> None:
     from xml.etree import ElementTree
 
-    def totals(cases: list[Case]) -> dict[str, str]:
-        failures = sum(bool(case.problem) for case in cases)
-        return {"tests": str(len(cases)), "failures": str(failures), "errors": "0"}
+    def totals(logs: list[Outcome]) -> dict[str, str]:
+        skipped = sum(len(log.warnings) for log in logs)
+        tests, failures = sum(len(log.cases) for log in logs), sum(len(log.failures) for log in logs)
+        numbers = {"tests": str(tests + skipped), "failures": str(failures), "errors": "0"}
+        return numbers | ({"skipped": str(skipped)} if skipped else {})
 
     def xml_text(text: object) -> str:
         return _NOT_IN_XML.sub("\ufffd", printable(text))
 
-    every_case = [case for outcome in outcomes for case in outcome.cases]
-    root = ElementTree.Element("testsuites", totals(every_case), name="truefact")
+    root = ElementTree.Element("testsuites", totals(outcomes), name="truefact")
     for outcome in outcomes:
         log = xml_text(outcome.log)
-        suite = ElementTree.SubElement(root, "testsuite", totals(outcome.cases), name=log)
-        for case in outcome.cases:
+        suite = ElementTree.SubElement(root, "testsuite", totals([outcome]), name=log)
+        tagged = [(case, "failure") for case in outcome.cases] + [
+            (case, "skipped") for case in outcome.warnings
+        ]
+        for case, tag in tagged:
             # Some CI systems merge cases of one name.
             name = xml_text(case.name) + (f" (line {case.line})" if case.line else "")
             element = ElementTree.SubElement(suite, "testcase", {"classname": log, "name": name})
             if case.problem:
-                failure = ElementTree.SubElement(element, "failure", message=xml_text(case.problem))
+                failure = ElementTree.SubElement(element, tag, message=xml_text(case.problem))
                 lines = [_headline(case), *_evidence_lines(case, colour=False)]
                 failure.text = "\n".join(map(xml_text, lines))
     ElementTree.indent(root)
@@ -95,6 +94,16 @@ def write_junit(outcomes: list[Outcome], path: str) -> None:
         raise TrueFactError(
             f"cannot write {path}: {error.strerror}", "Give --junit a path in a folder that exists."
         ) from None
+
+
+def _shown(outcome: Outcome) -> list[tuple[Case, bool]]:
+    """Each with whether it fails the log."""
+    return [(case, False) for case in outcome.warnings] + [(case, True) for case in outcome.failures]
+
+
+def _case_json(case: Case) -> Record:
+    records = [record for _, record in case.evidence]
+    return {"name": case.name, "problem": case.problem, "line": case.line, "records": records}
 
 
 def _headline(case: Case) -> str:

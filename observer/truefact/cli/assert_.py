@@ -21,7 +21,11 @@ from truefact.terminal.text import json_line, printable, wants_colour
 @click.option(
     "--with", "files", metavar="FILE", multiple=True, help="Add rules (.toml) or a check (.py, .mjs)."
 )
-@click.option("--strict", is_flag=True, help="Also fail on what is inconclusive, corrected or unobserved.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Also fail on what is inconclusive, corrected or unobserved, or a failed background call.",
+)
 @click.option("--allow-empty", is_flag=True, help="Accept a log that holds no writes.")
 @trust_options
 @click.option("--junit", metavar="FILE", help="Write JUnit XML.")

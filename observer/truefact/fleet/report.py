@@ -51,6 +51,13 @@ def json_report(survey: Survey, by: str | None) -> Record:
         "claimedSuccess": {
             kind: _rate(claims[kind], total.claims) for kind in ("contradicted", "unconfirmed")
         },
+        "notJudged": msgspec.to_builtins(total.not_judged),
+        "background": {
+            **_rate(total.background[Verdict.DID_NOT_LAND], total.background.total()),
+            "endpoints": [
+                {"endpoint": name, "count": calls} for name, calls in total.background_failures.most_common()
+            ],
+        },
         "needsReview": msgspec.to_builtins(noted),
         "skipped": [{"log": log, "problem": problem} for log, problem in survey.skipped.items()],
     }
@@ -94,6 +101,17 @@ def text_lines(report: Record, top: int) -> Iterator[str]:
     yield from _table(
         ["Possible duplicates", _text(duplicates)],
         [[row["endpoint"], _text(row)] for row in duplicates["endpoints"]],
+        top,
+    )
+    yield from _table(
+        [f"Writes that failed out of scope, and were not judged: {len(report['notJudged']):,}"],
+        [[f"{row['log']}:{row['line']}", row["why"]] for row in report["notJudged"]],
+        top,
+    )
+    background = report["background"]
+    yield from _table(
+        ["Background calls that failed", _text(background)],
+        [[row["endpoint"], f"{row['count']:,}"] for row in background["endpoints"]],
         top,
     )
     review = report["needsReview"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from truefact.errors import TrueFactError
-from truefact.log.fields import mapping_at, text_at, verdict_of
+from truefact.log.fields import count_of, is_failed_background, is_not_judged, mapping_at, text_at, verdict_of
 from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
 from truefact.log.records import Record
@@ -41,6 +41,15 @@ class NotedRun(Struct, frozen=True):
     claim: str | None
 
 
+class NotJudged(Struct, frozen=True):
+    """A write that failed out of scope."""
+
+    log: str
+    line: int
+    endpoint: str
+    why: str
+
+
 class Rollup(Struct):
     """`runs` and `verdicts` count by (group, verdict). `problem` says why a log gave no numbers."""
 
@@ -50,6 +59,9 @@ class Rollup(Struct):
     corrected: int = 0
     claims: int = 0
     noted: list[NotedRun] = field(default_factory=list)
+    not_judged: list[NotJudged] = field(default_factory=list)
+    background: Counter[str] = field(default_factory=Counter)
+    background_failures: Counter[str] = field(default_factory=Counter)
     actor_keys: set[str] = field(default_factory=set)
     typescript: bool = False
     head: str = ""
@@ -62,6 +74,9 @@ class Rollup(Struct):
         self.corrected += other.corrected
         self.claims += other.claims
         self.noted += other.noted
+        self.not_judged += other.not_judged
+        self.background.update(other.background)
+        self.background_failures.update(other.background_failures)
         self.actor_keys |= other.actor_keys
         self.typescript |= other.typescript
 
@@ -96,6 +111,8 @@ class _RunSoFar:
         # One pointer for each record, to a value that like writes share.
         self._by_place: list[Write | None] = []
         self._shared: dict[Write, Write] = {}
+        self._not_judged: list[tuple[int, str, str]] = []
+        self._background_failures: list[tuple[int, str, int]] = []
 
     def take(self, entry: Entry) -> None:
         record, write = entry.record, None
@@ -110,6 +127,10 @@ class _RunSoFar:
             write = self._shared.setdefault(write, write)
             if success is True:
                 self._claimed.append(entry.seq)
+        elif is_not_judged(record):
+            self._not_judged.append((entry.line, _endpoint(record), text_at(record, "why")))
+        elif is_failed_background(record):
+            self._background_failures.append((entry.seq, _endpoint(record), count_of(record)))
         self._by_place.append(write)
 
     def finish(self, run: Run, rollup: Rollup, log: str, by: str | None) -> None:
@@ -120,11 +141,17 @@ class _RunSoFar:
         rollup.verdicts.update({(group, verdict): number for verdict, number in run.tally.counts.items()})
         rollup.writes.update(writes)
         rollup.corrected += run.tally.corrected
+        rollup.not_judged += [NotJudged(log, *each) for each in self._not_judged]
+        rollup.background.update(run.tally.background)
+        for seq, endpoint, calls in self._background_failures:
+            if run.tally.is_last_word(seq):
+                rollup.background_failures[endpoint] += calls
         rollup.actor_keys.update(run.actor)
         rollup.typescript |= run.typescript
         claimed = self._claimed_verdicts(run)
         rollup.claims += bool(claimed)
-        if doubts := _doubts(run, sum(number for write, number in writes.items() if write.duplicate)):
+        duplicates = sum(number for write, number in writes.items() if write.duplicate)
+        if doubts := _doubts(run, duplicates, len(self._not_judged)):
             claim = "unconfirmed" if Verdict.INCONCLUSIVE in claimed else None
             claim = "contradicted" if Verdict.DID_NOT_LAND in claimed else claim
             run_id = text_at(run.header, "run")
@@ -143,7 +170,7 @@ class _RunSoFar:
         }
 
 
-def _doubts(run: Run, duplicates: int) -> str:
+def _doubts(run: Run, duplicates: int, not_judged: int) -> str:
     tally = run.tally
     failed = tally.counts[Verdict.DID_NOT_LAND] - tally.corrected
     unsure = tally.counts[Verdict.INCONCLUSIVE]
@@ -152,7 +179,8 @@ def _doubts(run: Run, duplicates: int) -> str:
         "a failed write's record is missing": run.lost_a_failure,
         f"{unsure:,} inconclusive": unsure,
         counted(duplicates, "possible duplicate"): duplicates,
-        counted(tally.gaps, "gap"): tally.gaps,
+        f"{counted(not_judged, 'failed write')} not judged": not_judged,
+        counted(tally.gaps - not_judged, "gap"): tally.gaps - not_judged,
         "no seal": run.is_open,
         "no writes": not tally.writes,
     }

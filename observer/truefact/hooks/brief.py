@@ -1,6 +1,6 @@
 """A record in the few words that a model needs. Nothing that a page or server wrote can start a new line."""
 
-from truefact.log.fields import mapping_at, text_at
+from truefact.log.fields import is_not_judged, mapping_at, text_at
 from truefact.log.records import Record
 from truefact.terminal.text import printable
 from truefact_rules.network.urls import host_of, path_of
@@ -20,6 +20,8 @@ def request_subject(network: Record) -> str:
 
 
 def brief(record: Record) -> str:
+    if is_not_judged(record):  # Its sentence names the write.
+        return printable(text_at(record, "why"), 400)
     why = printable(text_at(record, "why") or text_at(record, "reason"), 240)
     status = mapping_at(record, "evidence", "network").get("status")
     answered = f" ({status})" if type(status) is int and status and str(status) not in why else ""

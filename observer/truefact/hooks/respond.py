@@ -107,20 +107,27 @@ def _browser_failures(path: str, event: Event) -> list[str]:
 
     stopping = event.name == STOP
     with standing_failures(path, event.session, event.transcript) as standing:
-        if stopping:
-            due = [] if event.continuing else [failure for failure in standing if not failure.objected]
-        else:
-            due = [failure for failure in standing if not failure.told]
-        for failure in due:
-            failure.told, failure.objected = True, failure.objected or stopping
+        if stopping and event.continuing:
+            return []
+        due = standing.to_object_to() if stopping else standing.to_tell()
     if not due:
         return []
-    left_out = len(due) - _MAX_LISTED
+    failed, unjudged = ([each.text for each in due if each.judged is judged] for judged in (True, False))
     return [
-        f"TrueFact: {counted(len(due), 'browser write')} did not land, whatever the page shows.",
-        *(f"- {failure.text}" for failure in due[-_MAX_LISTED:]),
-        *([f"- and {left_out:,} before these"] if left_out > 0 else []),
-        "Before you stop, put that right or tell the user that it failed."
+        *_listed(failed, "did not land, whatever the page shows"),
+        *_listed(unjudged, "seemed to fail, but could not be judged"),
+        f"Before you stop, {'put that right' if failed else 'check that'} or tell the user that it failed."
         if stopping
-        else "Do not report success.",
+        else "Do not report success."
+        if failed
+        else "Check before you report success.",
+    ]
+
+
+def _listed(failures: list[str], what: str) -> list[str]:
+    left_out = len(failures) - _MAX_LISTED
+    return failures and [
+        f"TrueFact: {counted(len(failures), 'browser write')} {what}.",
+        *(f"- {text}" for text in failures[-_MAX_LISTED:]),
+        *([f"- and {left_out:,} before these"] if left_out > 0 else []),
     ]

@@ -16,39 +16,30 @@ import msgspec
 
 from truefact.errors import TrueFactError
 from truefact.hooks.brief import brief
-from truefact.log.fields import list_at, mapping_at, text_at
+from truefact.log.fields import mapping_at, text_at
 from truefact.log.line import OverLimit, check_line
-from truefact.log.records import Record, timestamp
+from truefact.log.records import NOT_JUDGED, Record, timestamp
+from truefact.log.standing import Failure, Standing
 
 _LOCK_WAIT_S = 5
-_MAX_STANDING = 1000
 _FORGET_OLD_SESSIONS = (
     "DELETE FROM places WHERE rowid NOT IN (SELECT rowid FROM places ORDER BY 1 DESC LIMIT 64)"
 )
 # Each line ends in its hash, so the bytes before a place show whether the log is still the same one.
 _LANDMARK_BYTES = 200
-_MARKS = (b'"did-not-land"', b'"supersedes"', b'"corrects"')
+_MARKS = (b'"did-not-land"', b'"supersedes"', b'"corrects"', f'"{NOT_JUDGED}"'.encode())
 _RUN_MARK = b'"run"'
 
 
-class Failure(msgspec.Struct):
-    seq: int | None
-    text: str
-    told: bool = False
-    objected: bool = False
-
-
 class Place(msgspec.Struct):
-    """`standing` are the failures that nothing has superseded or corrected."""
-
     offset: int = 0
     landmark: bytes = b""
     standing: list[Failure] = []
 
 
 @contextmanager
-def standing_failures(path: str, session: str, transcript: str) -> Iterator[list[Failure]]:
-    """Changes to their `told` and `objected` are kept for the session's next call."""
+def standing_failures(path: str, session: str, transcript: str) -> Iterator[Standing]:
+    """What was told and objected to is kept for the session's next call."""
     state = f"{path}.hook-state"
     try:
         with open(path, "rb") as log:
@@ -60,10 +51,12 @@ def standing_failures(path: str, session: str, transcript: str) -> Iterator[list
                 key = session.encode(errors="replace")
                 row = places.execute("SELECT place FROM places WHERE session = ?", (key,)).fetchone()
                 place = msgspec.json.decode(row[0], type=Place) if row else Place()
+                standing = Standing(place.standing)
                 if os.fstat(log.fileno()).st_size:
                     with mmap.mmap(log.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                        _catch_up(place, data, transcript, path)
-                yield place.standing
+                        _catch_up(place, standing, data, transcript, path)
+                yield standing
+                place.standing = standing.kept
                 places.execute("REPLACE INTO places VALUES (?, ?)", (key, msgspec.json.encode(place)))
                 places.execute(_FORGET_OLD_SESSIONS)
                 places.execute("COMMIT")
@@ -76,7 +69,7 @@ def standing_failures(path: str, session: str, transcript: str) -> Iterator[list
         raise TrueFactError(f"cannot use {state}: {error}", "Delete it; it is made again.") from None
 
 
-def _catch_up(place: Place, data: mmap.mmap, transcript: str, path: str) -> None:
+def _catch_up(place: Place, standing: Standing, data: mmap.mmap, transcript: str, path: str) -> None:
     end = data.rfind(b"\n") + 1  # Half a line is left for the next call.
     since = ""
     if not place.offset or data[max(0, place.offset - _LANDMARK_BYTES) : place.offset] != place.landmark:
@@ -84,23 +77,12 @@ def _catch_up(place: Place, data: mmap.mmap, transcript: str, path: str) -> None
             raise TrueFactError(f"{path} is not a TrueFact log", "Give the file that `watch --jsonl` writes.")
         since = _session_start(transcript)
         place.offset = _run_start(data, end, since)
-        for failure in place.standing:  # They stand, but a new log's numbers do not refer to them.
-            failure.seq = None
-    standing = {failure.seq if failure.seq is not None else object(): failure for failure in place.standing}
+        standing.start_new_log()
     for start in sorted({start for mark in _MARKS for start in _lines_with(mark, data, place.offset, end)}):
         record = _record_at(data, start)
-        if record.get("kind") != "write" or mapping_at(record, "evidence").keys() & {"contract", "record"}:
-            continue
-        replaced = standing.pop(_seq(record.get("supersedes")), None)
-        if record.get("verdict") == "landed":
-            for seq in (record.get("corrects"), *list_at(record, "alsoCorrects")):
-                standing.pop(_seq(seq), None)
-        elif record.get("verdict") == "did-not-land" and text_at(record, "timestamp") >= since:
-            seq = _seq(record.get("seq"))
-            standing[object() if seq is None else seq] = Failure(
-                seq, brief(record), objected=bool(replaced and replaced.objected)
-            )
-    place.standing = list(standing.values())[-_MAX_STANDING:]
+        is_the_browsers = not mapping_at(record, "evidence").keys() & {"contract", "record"}
+        if is_the_browsers and (record.get("verdict") == "landed" or text_at(record, "timestamp") >= since):
+            standing.take(record, brief)
     place.offset, place.landmark = end, data[max(0, end - _LANDMARK_BYTES) : end]
 
 
@@ -140,7 +122,3 @@ def _session_start(transcript: str) -> str:
         return timestamp(datetime.fromisoformat(found[1].decode()).timestamp()) if found else ""
     except (OSError, ValueError):
         return ""
-
-
-def _seq(value: object) -> int | None:
-    return value if type(value) is int else None

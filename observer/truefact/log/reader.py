@@ -13,9 +13,9 @@ import msgspec
 
 from truefact.errors import TrueFactError
 from truefact.log.block import Stretch, check_block, signer_after
-from truefact.log.fields import list_at, mapping_at
+from truefact.log.fields import count_of, list_at, mapping_at, verdict_of
 from truefact.log.line import NOT_JSON, OverLimit, check_line, decode_plain, signature_holds
-from truefact.log.records import FORMAT, Record
+from truefact.log.records import ASIDE_KINDS, FORMAT, Record
 from truefact.log.source import file_chunks, line_blocks, log_name
 from truefact.log.typescript import in_our_shape
 from truefact_rules.tally import Tally
@@ -24,7 +24,7 @@ from truefact_rules.verdict import Verdict
 # Starting workers takes about as long as checking this much. A signature costs as much as ten plain lines.
 _BYTES_BEFORE_WORKERS = 8 << 20
 _SIGNATURE_AS_BYTES = 8 << 10
-_RUN_KINDS = ("write", "nav", "read", "gap", "observer", "claim", "seal")
+_RUN_KINDS = ("write", "nav", "read", "gap", "observer", "claim", "seal", *ASIDE_KINDS)
 
 
 class Flaw(msgspec.Struct, frozen=True):
@@ -153,6 +153,9 @@ class LogReader:
                 if kind == "write":
                     if not skim:
                         self._count(run.tally, seq, record)
+                elif kind in ASIDE_KINDS:
+                    if not skim:
+                        self._count_aside(run.tally, seq, record)
                 elif kind == "gap":
                     run.tally.gaps += 1
                 elif kind == "seal":
@@ -278,6 +281,11 @@ class LogReader:
         superseded = self.places([record.get("supersedes")])
         corrected = self.places([record.get("corrects"), *list_at(record, "alsoCorrects")])
         tally.add(seq, verdict, superseded[0] if superseded else None, corrected)
+
+    def _count_aside(self, tally: Tally, seq: int, record: Record) -> None:
+        verdict = verdict_of(record) if record["kind"] == "background" else None
+        superseded = self.places([record.get("supersedes")])
+        tally.add_aside(seq, verdict, count_of(record), superseded[0] if superseded else None)
 
     def places(self, references: list[Any]) -> list[int]:
         """The `Entry.seq` of each `seq` that the latest record refers to."""

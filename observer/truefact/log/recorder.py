@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from truefact.errors import TrueFactError
 from truefact.log.file import LogFile
 from truefact.log.keys import KeySource, load_signing_key, public_key_text, sign
-from truefact.log.records import FORMAT, Record, gap_record, timestamp
+from truefact.log.records import ASIDE_KINDS, FORMAT, Record, gap_record, timestamp
 from truefact.log.redact import Redactor
 from truefact.log.storable import storable
 from truefact.version import VERSION
@@ -100,6 +100,7 @@ class Recorder:
     def seal(self, **facts: object) -> Record:
         """Close the run and the log. `facts` join the seal, such as `excluded`, the counts by rule."""
         with self._lock:
+            background = self.tally.background
             try:
                 return self.append(
                     {
@@ -111,6 +112,7 @@ class Recorder:
                         "corrected": self.tally.corrected,
                         "gaps": self.tally.gaps + bool(self._unreported_losses),
                         "excluded": {},
+                        **({"background": background} if any(background.values()) else {}),
                         **facts,
                     }
                 )
@@ -174,6 +176,9 @@ class Recorder:
         if record["kind"] == "write":
             corrects = [record["corrects"], *record.get("alsoCorrects", ())] if "corrects" in record else []
             self.tally.add(record.get("seq"), record["verdict"], record.get("supersedes"), corrects)
+        elif record["kind"] in ASIDE_KINDS:
+            calls = record.get("count", 1)
+            self.tally.add_aside(record.get("seq"), record.get("verdict"), calls, record.get("supersedes"))
         elif record["kind"] == "gap":
             self.tally.gaps += 1
         if self._on_record:

@@ -8,6 +8,9 @@ from truefact_rules.verdict import Judgement
 FORMAT = 1
 MAX_LINE_BYTES = 16 << 20
 MAX_DEPTH = 200
+ASIDE_KINDS = ("background", "unjudged")
+"""Records of requests that are no writes. Each stands for `count` of them."""
+NOT_JUDGED = "write-not-judged"
 
 Record = dict[str, Any]
 

@@ -8,8 +8,7 @@ from typing import Any
 from urllib.parse import quote_plus, unquote, unquote_plus
 
 from truefact.errors import TrueFactError
-
-REDACTED = "[redacted]"
+from truefact_rules.blanks import REDACTED
 
 # Readers depend on these, so they stay whole even when a hidden value is "2026" or "land".
 _OWN_WORDING = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|landed|did-not-land|inconclusive")

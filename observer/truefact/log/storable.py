@@ -8,13 +8,14 @@ import msgspec
 
 from truefact.log.canonical import MAX_SAFE_INTEGER, canonical
 from truefact.log.records import MAX_LINE_BYTES, Record
-from truefact.log.redact import REDACTED, Redactor, names_a_credential, starred
+from truefact.log.redact import Redactor, names_a_credential, starred
+from truefact_rules.blanks import REDACTED
 
 MAX_TEXT = 8192
 _MAX_DEPTH = 64
 _SHORT_TEXT = 256
 # Our own codes and digests, some of which look like tokens. Only these places are spared redaction.
-_OWN_FIELDS = frozenset({"kind", "timestamp", "verdict", "reason", "run", "publicKey"})
+_OWN_FIELDS = frozenset({"kind", "timestamp", "verdict", "reason", "routine", "rule", "run", "publicKey"})
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -31,7 +32,7 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
         if type(value) is str and len(value) < _SHORT_TEXT and value.isascii():
             return scrub(value)
         if isinstance(value, str):
-            return str(value) if type(value) is Digest else clean_text(value)
+            return str(value) if type(value) is Digest else stored_text(value, redactor)
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, int):
@@ -46,7 +47,7 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
             for key, item in value.items():
                 name = key if type(key) is str and _is_field_name(key) else None
                 if name is None:
-                    name = clean_text(str(key))
+                    name = stored_text(str(key), redactor)
                     plain = plain and name.isascii()
                     if isinstance(item, str) and item != REDACTED and names_a_credential(name):
                         item = starred(item)
@@ -56,16 +57,7 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
             return cleaned
         if isinstance(value, list | tuple):
             return [clean(item, depth + 1) for item in value]
-        return clean_text(str(value))
-
-    def clean_text(text: str) -> str:
-        # Twice the limit is scrubbed, so that the cut cannot leave half a secret unrecognised.
-        scrubbed = str(scrub(text[: 2 * MAX_TEXT]))
-        if len(scrubbed) > MAX_TEXT or len(text) > 2 * MAX_TEXT:
-            scrubbed = scrubbed[:MAX_TEXT] + "…"
-        if scrubbed.isascii():
-            return scrubbed
-        return scrubbed.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return stored_text(str(value), redactor)
 
     stored = {key: value if key in _OWN_FIELDS else clean(value, 1) for key, value in record.items()}
     stored.update(chain_fields)
@@ -75,6 +67,16 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
         stored[largest] = {"omitted": "too large to store"}
         body = canonical(stored)
     return stored, body
+
+
+def stored_text(text: str, redactor: Redactor) -> str:
+    # Twice the limit is scrubbed, so that the cut cannot leave half a secret unrecognised.
+    scrubbed = str(redactor.scrub(text[: 2 * MAX_TEXT]))
+    if len(scrubbed) > MAX_TEXT or len(text) > 2 * MAX_TEXT:
+        scrubbed = scrubbed[:MAX_TEXT] + "…"
+    if scrubbed.isascii():
+        return scrubbed
+    return scrubbed.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 @lru_cache(maxsize=1024)

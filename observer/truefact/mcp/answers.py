@@ -82,11 +82,7 @@ class Answers:
         ]
         facts += [f"{tally.corrected:,} since corrected"] if tally.corrected else []
         facts += [counted(tally.gaps, "gap") + " in observation"] if tally.gaps else []
-        standing = [
-            entry
-            for seq, entry in self._history.failures().items()
-            if not (isinstance(seq, int) and tally.is_corrected(seq))
-        ]
+        standing = self._history.failures()
         headline = f"{tally.verdict(sealed=not pending and not recorder.lost)}: {', '.join(facts)}"
         return "\n".join([headline, *listed(standing), *_pending_lines(pending), *self._blind_spots()])
 

@@ -6,8 +6,9 @@ from collections import Counter
 from msgspec import Struct
 
 from truefact.hooks.brief import brief, subject
-from truefact.log.fields import requests_of, text_at
+from truefact.log.fields import is_not_judged, requests_of, text_at
 from truefact.log.records import Record
+from truefact.log.standing import Standing
 from truefact.terminal.text import printable
 from truefact_rules.patterns import url_matches
 from truefact_rules.recent import Recent
@@ -15,10 +16,11 @@ from truefact_rules.verdict import Verdict
 
 MAX_REMEMBERED = 5000
 _MAX_LISTED = 8
+_NOT_JUDGED = "not judged"
 
 
 class Entry(Struct):
-    """A write, or a gap, which has no `verdict`. `requests` are method, URL and operation."""
+    """A write; or a gap or background call, with no `verdict`. `requests` are method, URL and operation."""
 
     verdict: str
     line: str
@@ -31,20 +33,31 @@ class Entry(Struct):
 class History:
     def __init__(self) -> None:
         self._entries: Recent[object, Entry] = Recent(MAX_REMEMBERED)
+        self._standing = Standing()
 
     def add(self, record: Record, message: str | None = None, *, reported: bool = False) -> None:
         """`message` is the server's own, already redacted."""
         key = record.get("seq", object())
-        if record["kind"] == "gap":
+        requests = tuple(map(request_key, requests_of(record)))
+        earlier = self._entries.pop(record.get("supersedes"), None)
+        for seq in self._standing.take(record, lambda _: _line(record, message)):
+            if corrected := self._entries.get(seq):
+                corrected.line += " [since corrected]"
+        if is_not_judged(record):
+            self._entries.put(key, Entry(_NOT_JUDGED, _line(record, None), "", requests, True))
+        elif record["kind"] == "gap":
             self._entries.put(key, Entry("", f"not observed: {printable(record['why'], 200)}"))
         elif record["kind"] == "write":
-            earlier = self._entries.pop(record.get("supersedes"), None)
-            line = _line(record, message, replaces=bool(earlier and earlier.reported))
-            requests = tuple(map(request_key, requests_of(record)))
+            replaces = earlier and earlier.reported and earlier.verdict
+            line = _line(record, message) + (" [replaces the earlier verdict]" if replaces else "")
             entry = Entry(
                 record["verdict"], line, record["action"], requests, record["mayHaveApplied"], reported
             )
             self._entries.put(key, entry)
+        elif record["kind"] == "background" and record["verdict"] == Verdict.LANDED and record["count"]:
+            # Never news, but a "no" to a question about it would invite a duplicate.
+            line = f"{_line(record, None)} [sent by the page itself]"
+            self._entries.put(key, Entry("", line, "", requests, may_have_applied=True, reported=True))
 
     def news(self) -> list[str]:
         """What has not been reported yet. When there is much, what went wrong comes before what landed."""
@@ -64,8 +77,12 @@ class History:
             or (entry.verdict and not entry.requests and pattern.lower() in entry.action.lower())
         ]
 
-    def failures(self) -> dict[object, Entry]:
-        return {key: entry for key, entry in self._entries.items() if entry.verdict == Verdict.DID_NOT_LAND}
+    def failures(self) -> list[Entry]:
+        """Those that stand."""
+        return [
+            Entry(Verdict.DID_NOT_LAND if failure.judged else _NOT_JUDGED, failure.text)
+            for failure in self._standing.failures
+        ]
 
     @property
     def is_whole(self) -> bool:
@@ -95,7 +112,7 @@ def loosened(pattern: str) -> str:
 def listed(entries: list[Entry]) -> list[str]:
     repeats = Counter(entry.line for entry in entries)
     verdicts = {entry.line: entry.verdict for entry in entries}
-    urgency = {Verdict.DID_NOT_LAND.value: 2, Verdict.LANDED.value: 0}
+    urgency = {Verdict.DID_NOT_LAND.value: 3, _NOT_JUDGED: 2, Verdict.LANDED.value: 0}
     shown = set(sorted(repeats, key=lambda line: urgency.get(verdicts[line], 1))[-_MAX_LISTED:])
     lines = [line + (f" (x{times})" if times > 1 else "") for line, times in repeats.items() if line in shown]
     rest = Counter(entry.verdict or "not observed" for entry in entries if entry.line not in shown)
@@ -104,11 +121,13 @@ def listed(entries: list[Entry]) -> list[str]:
     return lines
 
 
-def _line(record: Record, message: str | None, *, replaces: bool) -> str:
+def _line(record: Record, message: str | None) -> str:
+    if is_not_judged(record):
+        return f"{_NOT_JUDGED}: {brief(record)}"
     plain = record["verdict"] == Verdict.LANDED and record["reason"] != "queued"
     line = f"{record['verdict']} {subject(record) if plain else brief(record)}"
     if message and not plain:
         line += f'; the site said "{printable(message, 160)}"'
     if record.get("possibleDuplicate"):
         line += " [possible duplicate]"
-    return line + (" [replaces the earlier verdict]" if replaces else "")
+    return line

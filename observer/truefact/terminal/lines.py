@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from truefact.log.fields import count_of, is_not_judged
 from truefact.log.records import Record
 from truefact.terminal.text import printable
 from truefact_rules.network.urls import host_of, origin_of, path_of, query_of
@@ -16,24 +17,37 @@ _LOOKS = {
     "pending": ("…", "cyan"),
     "excluded": ("·", "bright_black"),
     "gap": ("!", "magenta"),
+    "not judged": ("!", "magenta"),
+    "background": ("·", "bright_black"),
 }
 _METHOD_WIDTH, _PATH_WIDTH = 6, 36
 
 
 def record_line(record: Record, *, colour: bool, message: str | None = None) -> str:
-    """For a `write`, `nav`, `read` or `gap`. `message` is the server's own, which the record may lack."""
+    """For a record with a verdict, a gap or an unjudged request. `message` is the server's own."""
     when = clock_time(record.get("timestamp"))
     why = printable(record.get("why", ""), 400)
+    if is_not_judged(record):
+        return f"{when}  {badge('not judged', colour)}  {why}"
     if record.get("kind") == "gap":
         target = f" ({printable(record['target'], 120)})" if record.get("target") else ""
         return f"{when}  {badge('gap', colour)}  {why}{target}"
     network = _mapping(_mapping(record.get("evidence")).get("network"))
+    if record.get("kind") == "unjudged":
+        why = printable(record.get("rule", ""), 40)
     message = message or network.get("message")
     if message:
         why += f' "{printable(message, 160)}"'
     if notes := _notes(record, network):
         why += f" [{', '.join(notes)}]"
-    label = str(record.get("verdict"))
+    label = "excluded" if record.get("kind") == "unjudged" else str(record.get("verdict"))
+    if record.get("kind") == "background":
+        label, why = (
+            "background",
+            f"{printable(record.get('routine', ''), 20)}, {badge(label, colour, width=0)}: {why}",
+        )
+    if record.get("kind") == "unjudged":
+        network = {**network, "page": ""}  # So that its host is shown.
     if network and "transactions" not in record["evidence"]:
         return request_line(when, label, network, why, colour=colour)
     action = printable(record.get("action", ""), 100)
@@ -87,7 +101,9 @@ def _notes(record: Record, network: Record) -> list[str]:
     notes = [f"{len(attempts)} attempts"] if isinstance(attempts, list) and len(attempts) > 1 else []
     if record.get("possibleDuplicate"):
         notes.append("possible duplicate")
-    if record.get("supersedes") is not None:
+    if (count := count_of(record)) != 1:
+        notes.append(f"{count:,} times")
+    elif record.get("supersedes") is not None:
         notes.append("replaces the earlier verdict")
     if record.get("corrects") is not None:
         notes.append("corrects an earlier failure")

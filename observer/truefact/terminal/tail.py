@@ -4,12 +4,12 @@ import sys
 
 import click
 
-from truefact.log.fields import verdict_of
+from truefact.log.fields import is_failed_background, is_not_judged, verdict_of
 from truefact.log.follow import Replaced, followed_chunks
 from truefact.log.integrity import TYPESCRIPT_REMARK
 from truefact.log.reader import Entry, Flaw, LogReader, Run
 from truefact.terminal.lines import record_line
-from truefact.terminal.text import json_line, printable, wants_colour
+from truefact.terminal.text import counted, json_line, printable, wants_colour
 
 # How far back a record can be superseded and still be known as one that was, or would be, shown.
 _MEMORY = 5000
@@ -65,7 +65,10 @@ class Tail:
         kind = entry.record.get("kind")
         replaces_one = any(self._held.pop(seq, None) for seq in superseded)
         label = "gap" if kind == "gap" else verdict_of(entry.record)
-        wanted = kind in ("write", "nav", "read", "gap") and (not self._only or label in self._only)
+        # Whoever asks for failures wants to hear of one that could not be judged.
+        labels = {label, "did-not-land", "inconclusive"} if is_not_judged(entry.record) else {label}
+        is_shown = kind in ("write", "nav", "read", "gap") or is_failed_background(entry.record)
+        wanted = is_shown and (not self._only or not labels.isdisjoint(self._only))
         # A verdict that was printed must not be left standing once it is taken back, whatever the filter.
         if self._caught_up and (wanted or replaces_one):
             self._print(entry)
@@ -118,7 +121,9 @@ class Tail:
 
 def _remark_on_seal(run: Run) -> None:
     counts = ", ".join(f"{number:,} {verdict}" for verdict, number in run.tally.counts.items() if number)
-    _remark(f"run sealed as {run.verdict}: {counts or 'no writes seen'}")
+    failed = run.tally.background["did-not-land"]
+    aside = f"; {counted(failed, 'background call')} failed" if failed else ""
+    _remark(f"run sealed as {run.verdict}: {counts or 'no writes seen'}{aside}")
 
 
 def _remark(text: str) -> None:

@@ -42,7 +42,7 @@ def read_content(path: str, public_key: str | None) -> Content:
             runs.append(_run(item))
         elif not isinstance(item, Entry):
             flaws[item.line] = item.problem
-        elif item.record.get("kind") not in ("run", "seal"):
+        elif item.record.get("kind") not in ("run", "seal", "unjudged"):
             steps.append(json_line(_step(item, len(runs), reader)))
             size += len(steps[-1])
             if len(steps) > MAX_STEPS or size > MAX_CHARACTERS:
@@ -90,6 +90,7 @@ def _run(run: Run) -> Record:
         "counts": run.tally.counts,
         "corrected": run.tally.corrected,
         "gaps": run.tally.gaps,
+        "background": {verdict: calls for verdict, calls in run.tally.background.items() if calls},
         "open": run.is_open,
         "lostFailure": run.lost_a_failure,
         "started": run.header.get("timestamp"),

@@ -1,20 +1,44 @@
 """A network write as the log holds it."""
 
-from truefact.log.records import Record, step_record, timestamp
-from truefact_rules.network.outputs import Attempt, Sent, Write
+from msgspec.structs import replace
+
+from truefact.log.records import NOT_JUDGED, Record, gap_record, step_record, timestamp
+from truefact_rules.blanks import Address
+from truefact_rules.network.outputs import Attempt, Background, Gap, Sent, Write
 from truefact_rules.network.urls import path_of
 
 
 def write_record(write: Write, *, keep_messages: bool) -> Record:
     sent = write.sent
     return step_record(
-        " ".join(filter(None, (sent.method, path_of(sent.url), sent.operation))),
+        _action(sent),
         write.judgement,
         {"network": network_evidence(write, keep_messages=keep_messages)},
         began=sent.began,
         user_action=any(attempt.sent.user_action for attempt in write.attempts),
         possible_duplicate=write.possible_duplicate,
     )
+
+
+def background_record(finding: Background, address: Address, *, keep_messages: bool) -> Record:
+    """`address` covers those of all the calls that the record will stand for."""
+    record = write_record(finding.call, keep_messages=keep_messages)
+    sent = _sent_to(address, finding.call.sent)
+    record["evidence"]["network"] |= sent_evidence(sent)
+    return record | {"kind": "background", "action": _action(sent), "routine": finding.routine.value}
+
+
+def unjudged_record(address: Address, rule: str, began: float) -> Record:
+    network = {key: value for key, value in address._asdict().items() if value}
+    return {"kind": "unjudged", "timestamp": timestamp(began), "rule": rule, "evidence": {"network": network}}
+
+
+def gap_evidence(gap: Gap) -> Record:
+    record = gap_record(gap.reason, gap.why, target=gap.target)
+    if gap.sent and gap.reason == NOT_JUDGED:
+        evidence = {"network": sent_evidence(gap.sent)}
+        record |= {"timestamp": timestamp(gap.sent.began), "action": _action(gap.sent), "evidence": evidence}
+    return record
 
 
 def network_evidence(write: Write, *, keep_messages: bool) -> Record:
@@ -43,6 +67,14 @@ def sent_evidence(sent: Sent) -> Record:
     if sent.operation:
         evidence["operation"] = sent.operation
     return evidence
+
+
+def _sent_to(address: Address, sent: Sent) -> Sent:
+    return replace(sent, method=address.method, url=address.url, operation=address.operation or None)
+
+
+def _action(sent: Sent) -> str:
+    return " ".join(filter(None, (sent.method, path_of(sent.url), sent.operation)))
 
 
 def _attempt(attempt: Attempt, first: Attempt) -> Record:

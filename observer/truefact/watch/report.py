@@ -6,13 +6,23 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from truefact.log.fields import is_failed_background, is_not_judged
 from truefact.log.recorder import Recorder
 from truefact.log.records import Record, timestamp
 from truefact.terminal.lines import badge, clock_time, record_line, request_line
 from truefact.terminal.text import counted, json_line, printable
 from truefact.watch.evidence import sent_evidence
 from truefact.watch.journal import Journal
-from truefact_rules.network.outputs import Excluded, Finding, OutOfScope, Pending, RuleFailed, Sent, Write
+from truefact_rules.network.outputs import (
+    Background,
+    Excluded,
+    Finding,
+    OutOfScope,
+    Pending,
+    RuleFailed,
+    Sent,
+    Write,
+)
 from truefact_rules.recent import Recent
 from truefact_rules.verdict import Verdict
 
@@ -36,7 +46,9 @@ class Report:
         self._text = err if as_json else out
         self._scrub: Callable[[str], str] = str
         self._failures: Recent[object, str] = Recent(1000)
+        self._background_failures: Recent[object, str] = Recent(1000)
         self._gaps: list[str] = []
+        self._not_judged = 0
         self._errors: Recent[str, None] = Recent(20)
         self._disk_was_full = False
 
@@ -52,9 +64,13 @@ class Report:
             self.remark("error: the log cannot be written (is the disk full?). Verdicts go on here only.")
 
     def on_finding(self, finding: Finding | None, record: Record | None) -> None:
-        if record is not None:
-            message = finding.judgement.message if isinstance(finding, Write) else None
-            self._show(record, self._scrub(message) if message else None)
+        call = finding.call if isinstance(finding, Background) else finding
+        said = call.judgement.message if isinstance(call, Write) else None
+        message = self._scrub(said) if said else None
+        if record is not None and record["kind"] == "background":
+            self._show_background(record, message, is_news=finding is not None)
+        elif record is not None and record["kind"] != "unjudged":
+            self._show(record, message)
         elif isinstance(finding, Pending):
             self.remark(self._request(finding.sent, "pending", "waiting for the answer"))
         elif isinstance(finding, Excluded) and self._show_excluded:
@@ -68,8 +84,14 @@ class Report:
         """After the seal."""
         recorder = journal.recorder
         lines = ["", self._headline(journal), *self._failed_lines(journal)]
+        if self._not_judged:
+            latest = list(journal.not_judged)[-_GAPS_REPEATED:]
+            lines.append(f"Failed out of scope, so the run cannot be landed ({self._not_judged:,}):")
+            lines += [f"  {record_line(record, colour=self._colour)}" for record in latest]
         if self._gaps:
-            lines += [f"Not observed ({recorder.tally.gaps}):", *(f"  {line}" for line in self._gaps)]
+            unobserved = recorder.tally.gaps - self._not_judged
+            lines += [f"Not observed ({unobserved}):", *(f"  {line}" for line in self._gaps)]
+        lines += self._background_lines(journal)
         if journal.excluded:
             lines.append(f"Excluded: {_listed(journal.excluded)}" + self._how_to_list())
         if journal.out_of_scope:
@@ -93,10 +115,38 @@ class Report:
         line = record_line(record, colour=self._colour, message=message)
         if failed:
             self._failures.put(record.get("seq", object()), line)
+        elif is_not_judged(record):
+            self._not_judged += 1
         elif record["kind"] == "gap" and len(self._gaps) < _GAPS_REPEATED:
             self._gaps.append(line)
         if not self._as_json:
             self._out(line)
+
+    def _show_background(self, record: Record, message: str | None, *, is_news: bool) -> None:
+        """A record that only brings a count up to date is no news."""
+        line = record_line(record, colour=self._colour, message=message)
+        superseded = record.get("supersedes")
+        self._background_failures.pop(superseded, None)
+        if failed := is_failed_background(record):
+            self._background_failures.put(record.get("seq", object()), line)
+        takes_back = superseded is not None and record["count"] == 1
+        if is_news and (failed or takes_back or self._show_excluded) and not self._as_json:
+            self._out(line)
+
+    def _background_lines(self, journal: Journal) -> list[str]:
+        tally = journal.recorder.tally
+        counts = ", ".join(f"{number:,} {name}" for name, number in tally.background.items() if number)
+        failed = [
+            f"  {line}"
+            for seq, line in self._background_failures.items()
+            if not isinstance(seq, int) or tally.is_last_word(seq)
+        ]
+        strict = "; --strict fails on a failed one" if failed else ""
+        return (
+            [f"Background calls, made by the page itself: {counts}{strict}", *failed[-_GAPS_REPEATED:]]
+            if counts
+            else []
+        )
 
     def _request(self, sent: Sent, label: str, why: str) -> str:
         network = {key: self._scrub(value) for key, value in sent_evidence(sent).items()}

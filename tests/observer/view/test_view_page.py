@@ -10,6 +10,10 @@ from fixtures.log_builder import (
     SHOP,
     chain_by_hand,
     cli,
+    found,
+    journal_run,
+    not_judged,
+    poll,
     record_run,
     request,
     step,
@@ -218,3 +222,15 @@ def test_fifty_thousand_steps_open_on_the_failure_with_only_a_screenful_of_rows(
     page.locator("#search").fill("save 12345")
     expect(page.locator(".row .name")).to_have_text(["save 12345"])
     assert (tmp_path / "page.html").stat().st_size < log.stat().st_size / 2
+
+
+def test_a_write_that_was_not_judged_and_a_failed_background_call_are_listed(show, tmp_path):
+    polls = [poll(number, "/api/presence") for number in range(1, 40)]
+    failing = [poll(number, status=500) for number in range(40, 65)]
+    page = show(journal_run(tmp_path / "run.jsonl", found(0, "/api/orders"), not_judged(), *polls, *failing))
+    expect(page.locator("#verdict")).to_contain_text("unjudged: POST forms.example/submit")
+    expect(page.locator("#verdict")).to_contain_text("25 background calls failed")
+    expect(page.locator("#detail")).to_contain_text(not_judged().why)
+    expect(page.locator(".row")).to_have_count(3)
+    page.get_by_role("button", name="Background").click()
+    expect(page.locator(".row")).to_contain_text(["× 39", "× 25"])

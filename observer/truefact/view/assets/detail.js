@@ -29,7 +29,7 @@ function showDetail(step, log, moves) {
         ),
     ),
     warnings.length > 0 && el("div.notices", warnings),
-    record.kind === "gap" && gapFacts(step),
+    record.kind === "gap" && !isNotJudged(step) && gapFacts(step),
     evidenceSections(step, log.images),
     claim != null && claimBox(claim, claim === run.claim ? run.verdict : record.verdict, claim === run.claim),
     folded(log.runs.length > 1 ? `Run ${step.run + 1} of ${log.runs.length}` : "This run", () =>
@@ -81,7 +81,15 @@ function notices(step, { chain, flaws }) {
         ".",
       ),
     step.correctedBy && notice("landed", "Corrected by ", stepLink(step.correctedBy), ", which landed."),
-    record.kind === "write" &&
+    record.kind === "background" &&
+      notice(
+        "other",
+        `The page sent this by itself (${text(record.routine)})`,
+        record.count > 1 ? `, ${number(record.count)} times until ${clock(instant(record.until))}` : "",
+        ". It does not count towards the run’s verdict.",
+      ),
+    isNotJudged(step) && notice("inconclusive", "It failed out of scope, so the run cannot be landed."),
+    hasLastWord(step) &&
       [
         step.supersedes.map((other) =>
           notice("other", "Replaces ", stepLink(other), `, which said ${text(other.record.verdict)}.`),
@@ -95,7 +103,9 @@ function notices(step, { chain, flaws }) {
         "The same write was sent before, and may have applied twice.",
       ),
     record.retryable === true && notice("other", "Safe to repeat: it cannot apply twice."),
-    record.userAction === false && notice("other", "No user action was seen before it."),
+    record.userAction === false &&
+      record.kind !== "background" &&
+      notice("other", "No user action was seen before it."),
     step.tone === "other" &&
       record.verdict &&
       notice("other", "Only writes count towards the run’s verdict."),
@@ -132,6 +142,7 @@ function runFacts(run, log) {
   return facts([
     ["Verdict", WORDS[run.verdict] + (run.open ? " (no seal)" : "")],
     ["Writes", pairsText(run.counts, ": ").join(", ")],
+    ["Background calls", pairsText(run.background, ": ").join(", ")],
     ["Excluded", pairsText(run.excluded, ": ").join(", ")],
     ["Out of scope", pairsText(run.outOfScope, ": ").join(", ")],
     ["Actor", pairsText(run.actor, "=").join(", ")],

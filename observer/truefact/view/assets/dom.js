@@ -37,6 +37,8 @@ const STROKES = {
   inconclusive: "M6.7 6.9a2.3 2.3 0 1 1 3.4 2c-.8.5-1.1.8-1.1 1.3M9 13.4v.1",
   gap: "M9 4.8v4.8M9 13v.1",
   superseded: "M5 9h8M10 6l3 3-3 3",
+  "background-failed": "M6 6l6 6M12 6l-6 6",
+  background: "M9 8.9v.2",
   other: "M9 8.9v.2",
 };
 

@@ -39,7 +39,7 @@ function requestBlock(request, tone, step) {
     "div.request",
     el("div.line", verdict && icon(tone), el("span.mono", el("b", text(method)), method && " ", text(url))),
     why && !whyOf(step).startsWith(text(why)) && el("p", sentence(text(why))),
-    el("div.attempts", attemptRows(tries, tone)),
+    !isNotJudged(step) && el("div.attempts", attemptRows(tries, tone)),
     facts([
       ["Server said", message],
       ...otherFacts(rest),

@@ -1,13 +1,14 @@
 // What is shown and what is selected, and the controls that change them.
 
 const FILTERS = [
-  { label: "All", keeps: (step) => step.tone !== "superseded" },
+  { label: "All", keeps: (step) => !["superseded", "background"].includes(step.tone) },
   ...["did-not-land", "inconclusive", "landed"].map((tone) => ({ label: WORDS[tone], tone })),
   { label: "Gaps", tone: "gap" },
   {
     label: "Duplicates",
     keeps: (step) => step.record.possibleDuplicate === true && step.tone !== "superseded",
   },
+  { label: "Background", keeps: (step) => step.tone.startsWith("background") },
   { label: "Superseded", tone: "superseded" },
 ].map((filter) => ({ keeps: (step) => step.tone === filter.tone, ...filter }));
 
@@ -60,7 +61,7 @@ function start(log) {
   /** Selects a step, and drops whichever filters hide it. */
   function reveal(step) {
     if (!shown.includes(step)) {
-      filter = FILTERS[0].keeps(step) ? FILTERS[0] : FILTERS.at(-1);
+      filter = FILTERS.find((option) => option.keeps(step));
       search.value = runChoice.value = "";
       applyFilters();
     }
@@ -130,7 +131,7 @@ function start(log) {
 
 function mostTelling(steps) {
   const failures = steps.filter((step) => step.tone === "did-not-land");
-  return failures.find(isProblem) ?? failures[0] ?? steps.find(isProblem) ?? steps[0];
+  return failures.find(isProblem) ?? failures[0] ?? steps.find(isNotJudged) ?? steps.find(isProblem) ?? steps[0];
 }
 
 function offerRuns(choice, runs) {

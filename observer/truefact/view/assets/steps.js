@@ -6,10 +6,21 @@ const WORDS = {
   inconclusive: "Inconclusive",
   gap: "Not observed",
   superseded: "Superseded",
+  background: "Background call",
+  "background-failed": "Background call failed",
 };
 const verdictOf = (holder) =>
   ["landed", "did-not-land"].includes(holder.verdict) ? holder.verdict : "inconclusive";
-const isProblem = (step) => ["did-not-land", "inconclusive", "gap"].includes(step.tone) && !step.correctedBy;
+const isProblem = (step) =>
+  ["did-not-land", "inconclusive", "gap", "background-failed"].includes(step.tone) && !step.correctedBy;
+const isNotJudged = ({ record }) => record.kind === "gap" && record.reason === "write-not-judged";
+
+function toneOf(record) {
+  if (record.kind === "background") return record.verdict === "did-not-land" ? "background-failed" : "background";
+  return record.kind === "write" ? verdictOf(record) : record.kind === "gap" ? "gap" : "other";
+}
+
+const hasLastWord = ({ record }) => ["write", "background"].includes(record.kind);
 
 async function readLog() {
   const source = byId("log");
@@ -28,11 +39,20 @@ function prepareSteps(log) {
     const stated = instant(record.timestamp);
     step.time = time = Number.isFinite(stated) ? stated : time;
     step.evidence = object(record.evidence);
-    step.tone = record.kind === "write" ? verdictOf(record) : record.kind === "gap" ? "gap" : "other";
-    if (record.kind === "write") linkToEarlier(step, bySeq);
+    step.tone = toneOf(record);
+    if (hasLastWord(step)) linkToEarlier(step, bySeq);
     if (record.kind === "claim") log.runs[step.run].claim = record.agent_claim;
     bySeq.set(step.seq, step);
   }
+  // Of the records that count one background call's repeats, only the last says anything.
+  const isRecounted = ({ record, supersededBy }) =>
+    record.kind === "background" &&
+    (record.count === 0 ||
+      (supersededBy?.record.kind === "background" && supersededBy.record.verdict === record.verdict));
+  for (const step of log.steps.filter(isRecounted)) bySeq.delete(step.seq);
+  log.steps = log.steps.filter((step) => bySeq.has(step.seq));
+  for (const step of log.steps.filter(hasLastWord))
+    step.supersedes = step.supersedes.filter((other) => bySeq.has(other.seq));
   // A record is written when its verdict is decided, which for a slow write is long after it began.
   log.steps.sort((one, other) => one.run - other.run || one.time - other.time || one.seq - other.seq);
   return bySeq;
@@ -42,17 +62,20 @@ function linkToEarlier(step, bySeq) {
   const earlier = (places) =>
     array(places)
       .map((seq) => bySeq.get(seq))
-      .filter((other) => other?.run === step.run && other.record.kind === "write");
+      .filter((other) => other?.run === step.run && hasLastWord(other));
   step.supersedes = earlier(step.supersedes);
   for (const other of step.supersedes)
     Object.assign(other, { tone: "superseded", supersededBy: step, correctedBy: null });
+  if (step.record.kind === "background")
+    for (const failure of step.supersedes.flatMap((other) => other.corrects)) failure.correctedBy = null;
   step.corrects =
     step.tone === "landed" ? earlier(step.corrects).filter((other) => other.tone === "did-not-land") : [];
   for (const other of step.corrects) other.correctedBy = step;
 }
 
 function nameOf({ record, evidence }) {
-  if (record.kind === "gap") return WORDS.gap + (record.target ? `: ${text(record.target)}` : "");
+  if (record.kind === "gap" && !object(evidence.network).url)
+    return WORDS.gap + (record.target ? `: ${text(record.target)}` : "");
   if (record.kind === "claim") return "The agent’s last word";
   const { method, url, operation, page } = object(evidence.network);
   if (!url || evidence.transactions || evidence.page) return text(record.action) || text(record.kind);
@@ -73,6 +96,7 @@ function claimWords(claim) {
 
 function labelOf(step) {
   const { kind, verdict } = step.record;
+  if (isNotJudged(step)) return "Not judged";
   if (step.tone !== "other") return WORDS[step.tone];
   return [text(kind), text(verdict)].filter(Boolean).join(" · ");
 }
@@ -86,6 +110,9 @@ function tagsOf(step) {
     step.correctedBy && el("span.tag.landed", "corrected"),
     step.record.possibleDuplicate === true && el("span.tag.inconclusive", "duplicate?"),
     attempts > 1 && el("span.tag.other", `${attempts} attempts`),
+    isNotJudged(step) && el("span.tag.gap", "not judged"),
+    step.record.kind === "background" && el("span.tag.other", text(step.record.routine).slice(0, 12)),
+    step.record.count > 1 && el("span.tag.other", `× ${number(step.record.count)}`),
     step.tone === "other" && el("span.tag.other", text(step.record.kind).slice(0, 12)),
   ];
 }

@@ -28,12 +28,14 @@ function showAbout({ name, runs, steps }) {
   );
 }
 
-function showVerdict({ runs, verdict, chain }) {
+function showVerdict({ runs, verdict, chain, steps }) {
   const sum = (take) => runs.reduce((total, run) => total + take(run), 0);
   const [landed, failed, unsure] = ["landed", "did-not-land", "inconclusive"].map((key) =>
     sum((run) => run.counts[key]),
   );
-  const [corrected, gaps] = [sum((run) => run.corrected), sum((run) => run.gaps)];
+  const notJudged = steps.filter(isNotJudged);
+  const [corrected, gaps] = [sum((run) => run.corrected), sum((run) => run.gaps) - notJudged.length];
+  const failedCalls = sum((run) => run.background["did-not-land"] ?? 0);
   const writes = landed + failed + unsure;
   const idle = sum((run) => !Object.values(run.counts).some(Boolean));
   const hosts = [...new Set(runs.flatMap((run) => Object.keys(run.outOfScope)))];
@@ -44,6 +46,9 @@ function showVerdict({ runs, verdict, chain }) {
   ];
   const findings = [
     writes ? counts.filter(Boolean).join(", ") : "no writes were seen, which is not a success",
+    notJudged.length > 0 &&
+      `${counted(notJudged.length, "write")} failed out of scope, unjudged: ${nameOf(notJudged[0]).slice(0, 120)}${notJudged.length > 1 ? " and more" : ""}`,
+    failedCalls && `${counted(failedCalls, "background call")} failed`,
     gaps && `${counted(gaps, "gap")} in observation`,
     writes && idle && `${counted(idle, "run")} saw no writes`,
     sum((run) => run.lostFailure) && "a seal counts a failed write whose record is missing",

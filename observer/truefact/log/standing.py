@@ -1,0 +1,95 @@
+"""Which failures still stand: the one fold over a log's records, for everything that speaks to a model.
+
+A failure stands until a record supersedes it or a landed write corrects it. A write that failed out of scope
+stands for good, since nothing is known of what became of it. The page's own calls never stand.
+"""
+
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from truefact.log.fields import is_not_judged, list_at
+from truefact.log.records import Record
+from truefact_rules.verdict import Verdict
+
+_MAX_KEPT = 1000
+
+
+class Failure(Struct):
+    """One that is not `judged` failed out of scope. `told` and `objected` say what the model has heard."""
+
+    seq: int | None
+    text: str
+    told: bool = False
+    objected: bool = False
+    judged: bool = True
+    corrected_by: int | None = None
+
+
+class Standing:
+    def __init__(self, kept: Iterable[Failure] = ()) -> None:
+        self._kept = {_key(failure.seq): failure for failure in kept}
+
+    @property
+    def kept(self) -> list[Failure]:
+        """All that is needed to go on later."""
+        return list(self._kept.values())
+
+    @property
+    def failures(self) -> list[Failure]:
+        return [failure for failure in self._kept.values() if failure.corrected_by is None]
+
+    def take(self, record: Record, describe: Callable[[Record], str]) -> list[int]:
+        """Gives the `seq` of each failure that this record corrects."""
+        kind, seq, superseded = record.get("kind"), _seq(record.get("seq")), _seq(record.get("supersedes"))
+        if is_not_judged(record):
+            self._keep(Failure(seq, describe(record), judged=False))
+        if kind not in ("write", "background"):
+            return []
+        replaced = self._kept.pop(superseded, None)
+        if kind == "background":
+            for failure in self._kept.values() if superseded is not None else ():
+                if failure.corrected_by == superseded:  # What was no write has put nothing right.
+                    failure.corrected_by = None
+        elif record.get("verdict") == Verdict.DID_NOT_LAND:
+            self._keep(Failure(seq, describe(record), objected=bool(replaced and replaced.objected)))
+        elif record.get("verdict") == Verdict.LANDED:
+            named = (record.get("corrects"), *list_at(record, "alsoCorrects"))
+            corrected = [each for each in named if type(each) is int and each in self._kept]
+            for each in corrected:
+                self._kept[each].corrected_by = -1 if seq is None else seq
+            return corrected
+        return []
+
+    def to_tell(self) -> list[Failure]:
+        due = [failure for failure in self.failures if not failure.told]
+        for failure in due:
+            failure.told = True
+        return due
+
+    def to_object_to(self) -> list[Failure]:
+        """Each is grounds for objecting once, so that one beyond mending never traps the agent."""
+        due = [failure for failure in self.failures if not failure.objected]
+        for failure in due:
+            failure.told = failure.objected = True
+        return due
+
+    def start_new_log(self) -> None:
+        """The failures stand, but a new log's numbers do not refer to them."""
+        self._kept = {object(): failure for failure in self.failures}
+        for failure in self._kept.values():
+            failure.seq = None
+
+    def _keep(self, failure: Failure) -> None:
+        self._kept[_key(failure.seq)] = failure
+        if len(self._kept) > _MAX_KEPT:
+            corrected = (key for key, each in self._kept.items() if each.corrected_by is not None)
+            del self._kept[next(corrected, next(iter(self._kept)))]
+
+
+def _key(seq: int | None) -> object:
+    return object() if seq is None else seq
+
+
+def _seq(value: object) -> int | None:
+    return value if type(value) is int else None
