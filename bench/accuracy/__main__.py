@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 
 from bench.accuracy import recordings
-from bench.accuracy.runs import Run, replayed, unwatched, watched
-from bench.accuracy.score import MEASURES, measure, score, stray_failures
+from bench.accuracy.report import report, report_layout, report_measures
+from bench.accuracy.runs import Run, replayed, replayed_under, unwatched, watched
 from bench.accuracy.scrub import scrub
-from bench.accuracy.status_only import judge_by_status
+from bench.accuracy.split.compare import compare
+from bench.accuracy.split.layouts import SPLIT, TRACKER_ONLY, Layout, layouts_for
 from bench.apps import GROUPS, HELD_OUT_APPS, SCORED_APPS
 from truefact.errors import TrueFactError
-from truefact_rules.wilson import rate_text
 
 
 @click.command(help=__doc__)
@@ -22,7 +22,12 @@ from truefact_rules.wilson import rate_text
 @click.option("--recorded", is_flag=True, help="Replay the recordings instead of running the apps.")
 @click.option("--record", is_flag=True, help="Renew the recordings from this run.")
 @click.option("--record-only", is_flag=True, help="Renew the recordings, and judge nothing.")
-def main(apps: tuple[str, ...], recorded: bool, record: bool, record_only: bool) -> None:
+@click.option(
+    "--split/--no-split",
+    default=True,
+    help="Run again with the API on other origins and a tracker on the page.",
+)
+def main(apps: tuple[str, ...], recorded: bool, record: bool, record_only: bool, split: bool) -> None:
     if recorded and (record or record_only):
         raise click.UsageError("Recording needs the live apps, so it cannot go with --recorded.")
     apps = apps or SCORED_APPS
@@ -35,15 +40,20 @@ def main(apps: tuple[str, ...], recorded: bool, record: bool, record_only: bool)
             f"{', '.join(held_out)}: held out. Use --record-only, or list the batch in SCORED_BATCHES."
         )
     if recorded:
-        apps = tuple(app for app in apps if recordings.capture_path(app).exists())
+        kept = [app for app in apps if recordings.capture_path(app).exists()]
         with ThreadPoolExecutor(2) as pool:
-            runs = dict(zip(apps, pool.map(replayed, apps), strict=True))
+            runs = dict(zip(kept, pool.map(replayed, kept), strict=True))
     else:
-        runs = {app: run for app in apps if (run := _live(app, record))}
-    for title, group in GROUPS.items():
-        if present := {app: runs[app] for app in group if app in runs}:
-            _report(title, present)
-    if missing := [app for app in apps if app not in runs]:
+        runs = {app: run for app in apps if (run := _live_and_replayed(app, record))}
+    groups = {title: group for title, group in GROUPS.items() if runs.keys() & group}
+    for title, group in groups.items():
+        report(title, {app: runs[app] for app in group if app in runs})
+    if len(groups) > 1:
+        report_measures("All apps", runs)
+    missing = [app for app in apps if app not in runs]
+    if split:
+        missing += _split(runs, recorded)
+    if missing:
         sys.exit(f"Not in these figures, because they did not run: {', '.join(missing)}")
 
 
@@ -54,45 +64,46 @@ def _record(app: str) -> None:
         click.echo(f"{app} {case.case:44}truth: {case.truth}{' (hidden)' * case.hidden}")
 
 
-def _live(app: str, record: bool) -> Run | None:
+def _split(plain: dict[str, Run], recorded: bool) -> list[str]:
+    """Reports on each layout, and gives the names of the runs that failed."""
+    missing = []
+    layouts = {app: layouts_for(run.cases, run.traffic) for app, run in plain.items()}
+    for layout in (*SPLIT, TRACKER_ONLY):
+        apps = [app for app in plain if layout in layouts[app]]
+        if recorded:
+            with ThreadPoolExecutor(2) as pool:
+                runs = list(pool.map(replayed_under, apps, [layout] * len(apps)))
+        else:
+            runs = [_live(app, layout) for app in apps]
+        compared = {app: compare(plain[app], run) for app, run in zip(apps, runs, strict=True) if run}
+        if compared:
+            report_layout(layout.name, compared)
+        missing += [f"{app} ({layout.name})" for app in apps if app not in compared]
+    return missing
+
+
+def _live(app: str, layout: Layout | None = None) -> Run | None:
     from playwright.sync_api import Error as PlaywrightError
 
-    click.echo(f"running {app}", err=True)
+    click.echo(f"running {app}, {layout.name}" if layout else f"running {app}", err=True)
     try:
-        run = watched(app)
+        return watched(app, layout)
     except (TrueFactError, AssertionError, PlaywrightError) as error:
         click.echo(f"{app}: {error}", err=True)
+        return None
+
+
+def _live_and_replayed(app: str, record: bool) -> Run | None:
+    if not (run := _live(app)):
         return None
     with tempfile.TemporaryDirectory() as scratch:
         folder = recordings.FOLDER if record else Path(scratch)
         recordings.save(app, scrub(run.traffic), run.cases, folder)
-        again = score(run.cases, replayed(app, folder).writes)
-    for live, replay in zip(score(run.cases, run.writes), again, strict=True):
+        again = replayed(app, folder).scored
+    for live, replay in zip(run.scored, again, strict=True):
         if live.verdict != replay.verdict:
             click.echo(f"{app} {live.case.case}: {live.verdict} live, {replay.verdict} replayed", err=True)
     return run
-
-
-def _report(title: str, runs: dict[str, Run]) -> None:
-    ours = [one for run in runs.values() for one in score(run.cases, run.writes)]
-    baseline = [one for run in runs.values() for one in score(run.cases, judge_by_status(run.traffic))]
-    click.echo(f"{title}, {len(ours)} cases: {', '.join(runs)}\n")
-    click.echo(f"  {'x/n (rate, 95% Wilson bounds)':34}{'truefact':30}status only")
-    for name in MEASURES:
-        click.echo(f"  {name:34}{rate_text(*measure(name, ours)):30}{rate_text(*measure(name, baseline))}")
-    click.echo()
-    for one in ours:
-        if not one.right:
-            label = f"{one.case.app} {one.case.case}"
-            click.echo(
-                f"  {label:48}{one.case.truth:13}called {one.verdict} {' '.join(one.reasons)}".rstrip()
-            )
-    for app, run in runs.items():
-        for write in stray_failures(run.cases, run.writes):
-            click.echo(
-                f"  {app}: did-not-land outside any failing case: {write.method} {write.url} {write.reason}"
-            )
-    click.echo()
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from trio_websocket import WebSocketConnection, open_websocket_url
 
 _AUTO_ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 _NETWORK = {"maxTotalBufferSize": 100 << 20, "enableDurableMessages": True}
+# In milliseconds. Every event handler takes longer, so Chrome tells of each handled click and key.
+_EVERY_HANDLER = {"config": [{"name": "handler", "threshold": 0.001}]}
 _FROM_SCRIPT = {"XHR", "Fetch"}
 _WITH_BODIES = {"Document", *_FROM_SCRIPT}
 _STREAM = "Network.streamResourceContent"
@@ -99,7 +101,8 @@ class _Recorder:
             and params["requestId"] in self._wanted
         ):
             await self._fetch("Network.getResponseBody", event)
-        if method.startswith(("Target.", "Network.", "Page.frameNavigated")):
+        is_violation = method == "Log.entryAdded" and params["entry"]["source"] == "violation"
+        if is_violation or method.startswith(("Target.", "Network.", "Page.frameNavigated")):
             self.lines.append(event)
         if method == "Network.requestWillBeSent" and params.get("type") in _WITH_BODIES:
             self._wanted.add(params["requestId"])
@@ -111,6 +114,8 @@ class _Recorder:
             session = params["sessionId"]
             await self._send("Network.enable", _NETWORK, session)
             await self._send("Page.enable", {}, session)
+            await self._send("Log.enable", {}, session)
+            await self._send("Log.startViolationsReport", _EVERY_HANDLER, session)
             await self._send("Target.setAutoAttach", _AUTO_ATTACH, session)
             await self._send("Runtime.runIfWaitingForDebugger", {}, session)
 

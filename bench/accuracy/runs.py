@@ -4,13 +4,17 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 from msgspec import Struct
 
 from bench.accuracy import recordings
 from bench.accuracy.recorder import recording
-from bench.accuracy.score import Write, last_words
+from bench.accuracy.score import Aside, Scored, Write, asides, last_words, score
+from bench.accuracy.split import proxy
+from bench.accuracy.split.layouts import Layout
+from bench.accuracy.split.rewrite import rewritten
 from bench.apps.browser import chromium
 from bench.apps.case import Case
 from bench.apps.install import environment
@@ -23,22 +27,36 @@ class Run(Struct, frozen=True):
     cases: list[Case]
     traffic: list[dict]
     writes: list[Write]
+    asides: list[Aside]
+
+    @property
+    def scored(self) -> list[Scored]:
+        return score(self.cases, self.writes, self.asides)
+
+    @property
+    def gaps(self) -> int:
+        return sum(one.kind == "gap" for one in self.asides)
 
 
-def watched(app: str) -> Run:
+def watched(app: str, layout: Layout | None = None) -> Run:
     from bench.apps.harness import run_cases  # Recordings are scored without Playwright.
 
-    with tempfile.TemporaryDirectory() as folder, chromium() as port, recording(port) as traffic:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        proxy.front(layout) if layout else nullcontext() as front,
+        chromium(front) as port,
+        recording(port) as traffic,
+    ):
         log = Path(folder, "log.jsonl")
         with _start(folder, "watch", "--port", str(port), "--jsonl", str(log)) as watch:
             try:
                 if not any("watching" in line for line in watch.stderr):
                     raise TrueFactError("`truefact watch` did not attach", "Run `truefact doctor`.")
-                cases = run_cases(app, port)
+                cases = run_cases(app, port, front=front)
             finally:
                 watch.send_signal(signal.SIGINT)
             _finish(watch)
-        return Run(cases, traffic, last_words(log))
+        return Run(cases, traffic, last_words(log), asides(log))
 
 
 def unwatched(app: str) -> Run:
@@ -47,14 +65,22 @@ def unwatched(app: str) -> Run:
 
     with chromium() as port, recording(port) as traffic:
         cases = run_cases(app, port)
-    return Run(cases, traffic, [])
+    return Run(cases, traffic, [], [])
 
 
 def replayed(app: str, source: Path = recordings.FOLDER) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log.jsonl")
         _finish(_start(folder, "replay", str(recordings.capture_path(app, source)), "--jsonl", str(log)))
-        return Run(recordings.read_cases(app, source), recordings.read_lines(app, source), last_words(log))
+        cases, traffic = recordings.read_cases(app, source), recordings.read_lines(app, source)
+        return Run(cases, traffic, last_words(log), asides(log))
+
+
+def replayed_under(app: str, layout: Layout) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        lines = rewritten(recordings.read_lines(app), layout)
+        recordings.save(app, lines, recordings.read_cases(app), Path(folder))
+        return replayed(app, Path(folder))
 
 
 def _start(folder: str, *arguments: str) -> subprocess.Popen:

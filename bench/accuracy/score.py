@@ -1,7 +1,7 @@
 """From a log's writes and the apps' own truth to a verdict per case, and the measures."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -11,15 +11,18 @@ from bench.apps.case import Case, matches
 
 UNSEEN = "unseen"
 HIDDEN = "hidden"
+_WORST_FIRST = "did-not-land", "inconclusive", "landed"
+# The log keeps milliseconds, and the browser's clock is read apart from the harness's.
+_SKEW = 0.01
 
 # Each measure: the truths it is taken over, and the verdicts that count.
 MEASURES = {
-    "failures caught": ({"did-not-land"}, {"did-not-land"}),
+    "false alarms": ({"landed", "no-write"}, {"did-not-land"}),
     "failures called landed or unseen": ({"did-not-land"}, {"landed", UNSEEN}),
     "hidden failures landed or unseen": ({HIDDEN}, {"landed", UNSEEN}),
-    "good writes confirmed": ({"landed"}, {"landed"}),
-    "false alarms": ({"landed", "no-write"}, {"did-not-land"}),
-    "phantom writes": ({"no-write"}, {"landed"}),
+    "failures called did-not-land": ({"did-not-land"}, {"did-not-land"}),
+    "good writes called landed": ({"landed"}, {"landed"}),
+    "phantom writes": ({"no-write"}, set(_WORST_FIRST)),
 }
 
 
@@ -31,10 +34,20 @@ class Write(Struct, frozen=True):
     reason: str = ""
 
 
+class Aside(Struct, frozen=True):
+    """A gap or a `background` record. Neither is a verdict on a write, and neither is silence."""
+
+    kind: str
+    began: float
+    until: float
+    reason: str
+
+
 class Scored(Struct, frozen=True):
     case: Case
     verdict: str
     reasons: tuple[str, ...]
+    asides: tuple[str, ...] = ()
 
     @property
     def right(self) -> bool:
@@ -42,34 +55,58 @@ class Scored(Struct, frozen=True):
 
 
 def last_words(log: Path) -> list[Write]:
-    records = [
-        record for record in map(json.loads, log.read_bytes().splitlines()) if record["kind"] == "write"
-    ]
-    superseded = {record.get("supersedes") for record in records}
+    writes = []
+    for record in _standing(log, "write"):
+        network = record["evidence"].get("network") or {}
+        method, url = network.get("method", ""), network.get("url", "")
+        writes.append(Write(_seconds(record["timestamp"]), method, url, record["verdict"], record["reason"]))
+    return writes
+
+
+def asides(log: Path) -> list[Aside]:
     return [
-        Write(
-            datetime.fromisoformat(record["timestamp"]).timestamp(),
-            record["evidence"]["network"]["method"],
-            record["evidence"]["network"]["url"],
-            record["verdict"],
+        Aside(
+            record["kind"],
+            _seconds(record["timestamp"]),
+            _seconds(record.get("until") or record["timestamp"]),
             record["reason"],
         )
-        for record in records
-        if record["seq"] not in superseded
+        for record in _standing(log, "gap", "background")
     ]
 
 
-def score(cases: Iterable[Case], writes: list[Write]) -> list[Scored]:
-    """A case takes the worst verdict among the writes that began in its window and match it."""
+def _standing(log: Path, *kinds: str) -> list[dict]:
+    records = [json.loads(line) for line in log.read_bytes().splitlines()]
+    superseded = {record.get("supersedes") for record in records}
+    return [record for record in records if record["kind"] in kinds and record["seq"] not in superseded]
+
+
+def _seconds(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp()
+
+
+def score(cases: Iterable[Case], writes: list[Write], beside: Sequence[Aside] = ()) -> list[Scored]:
+    """A case takes the worst verdict among its own writes that began in its window."""
     scored = []
     for case in cases:
-        own = [
-            w for w in writes if _during(case, w) and matches(case.method, case.url_contains, w.method, w.url)
-        ]
+        own = [write for write in writes if _during(case, write) and _is_own(case, write)]
         verdicts = {write.verdict for write in own}
-        worst = next((v for v in ("did-not-land", "inconclusive", "landed") if v in verdicts), UNSEEN)
-        scored.append(Scored(case, worst, tuple(dict.fromkeys(w.reason for w in own if w.verdict == worst))))
+        worst = next((verdict for verdict in _WORST_FIRST if verdict in verdicts), UNSEEN)
+        reasons = dict.fromkeys(write.reason for write in own if write.verdict == worst)
+        said = dict.fromkeys(
+            f"{one.kind} {one.reason}"
+            for one in beside
+            if one.began <= case.t1 and one.until >= case.t0 - _SKEW
+        )
+        scored.append(Scored(case, worst, tuple(reasons), tuple(said)))
     return scored
+
+
+def _is_own(case: Case, write: Write) -> bool:
+    """Where nothing was to be written, any write is a phantom. One read from the page alone has no URL."""
+    if case.truth == "no-write" or not write.url:
+        return True
+    return matches(case.method, case.url_contains, write.method, write.url)
 
 
 def stray_failures(cases: list[Case], writes: list[Write]) -> list[Write]:
@@ -85,5 +122,4 @@ def measure(name: str, scored: Iterable[Scored]) -> tuple[int, int]:
 
 
 def _during(case: Case, write: Write) -> bool:
-    # The log keeps milliseconds, and the browser's clock is read apart from the harness's.
-    return case.t0 - 0.01 <= write.began <= case.t1
+    return case.t0 - _SKEW <= write.began <= case.t1

@@ -17,11 +17,11 @@ from bench.apps.install import CACHE
 
 _ASSETS = {"Script", "Stylesheet", "Image", "Font", "Media", "Manifest", "TextTrack"}
 _NOISE = {"Network.resourceChangedPriority", "Network.policyUpdated"}
-_BULK = {"stack", "timing", "associatedCookies", "blockedCookies", "exemptedCookies", "headersText"}
+_BULK = {"timing", "associatedCookies", "blockedCookies", "exemptedCookies", "headersText"}
 _EMBEDDED = re.compile(r"(<(script|style|svg)\b[^>]*(?<!/)>)(.*?)(</\2\s*>)", re.S | re.I)
 _SHORT_SCRIPT = 8192  # Some apps answer a write with a script.
 _SMALL_READ = 8192
-_BINARY_FRAME = "binary frame"
+BINARY_FRAME = "binary frame"
 _DATA_URL = re.compile(r"(data:[\w/+.;=-]*,)[^\"')\s]{40,}")
 _NAME = r"[\w\[\]%@-]{0,40}?(?:token|csrf|xsrf|nonce|sectok)[\w\[\]%-]{0,40}"
 _VALUE = r"([\w+/=%.:|-]{8,})"
@@ -54,13 +54,13 @@ def scrub(lines: list[dict]) -> list[dict]:
     pattern = re.compile("|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True))))
 
     def replace(key: str, text: str) -> str:
-        if key == _BINARY_FRAME:  # Its fields carry their lengths.
+        if key == BINARY_FRAME:  # Its fields carry their lengths.
             return pattern.sub(
                 lambda found: stand_ins[found[0]].rjust(len(found[0]), "_")[-len(found[0]) :], text
             )
         return pattern.sub(lambda found: stand_ins[found[0]], text)
 
-    return _each_text(kept, replace)
+    return each_text(kept, replace)
 
 
 def _is_noise(line: dict, bulky: set[str]) -> bool:
@@ -117,7 +117,7 @@ def _emptied(element: re.Match) -> str:
 
 def _secrets(lines: list[dict]) -> Iterator[str]:
     texts: list[tuple[str, str]] = []
-    _each_text(lines, lambda key, text: texts.append((key.lower(), text)) or text)
+    each_text(lines, lambda key, text: texts.append((key.lower(), text)) or text)
     for key, text in dict.fromkeys(texts):
         if key in ("cookie", "set-cookie"):
             pairs = _COOKIE.findall(text if key == "cookie" else re.sub(";.*", "", text))
@@ -138,19 +138,19 @@ def _is_base64(name: str, holder: dict) -> bool:
     return name == "bytes" or (name == "data" and "dataLength" in holder)
 
 
-def _each_text(value, change: Callable[[str, str], str], key: str = ""):
+def each_text(value, change: Callable[[str, str], str], key: str = ""):
     """A copy with every string changed, those inside base64 included."""
     if isinstance(value, list):
-        return [_each_text(item, change, key) for item in value]
+        return [each_text(item, change, key) for item in value]
     if not isinstance(value, dict):
         return change(key, value) if isinstance(value, str) else value
     copy = {}
     for name, item in value.items():
         if _is_base64(name, value):
             text = change(
-                _BINARY_FRAME if name == "payloadData" else name, base64.b64decode(item).decode("latin-1")
+                BINARY_FRAME if name == "payloadData" else name, base64.b64decode(item).decode("latin-1")
             )
             copy[name] = base64.b64encode(text.encode("latin-1")).decode()
         else:
-            copy[name] = _each_text(item, change, name)
+            copy[name] = each_text(item, change, name)
     return copy

@@ -13,12 +13,11 @@ from pathlib import Path
 from playwright.sync_api import Page, Request, WebSocket, sync_playwright
 
 from bench.apps import load
-from bench.apps.browser import kill_group
+from bench.apps.browser import HOST, Front, kill_group
 from bench.apps.case import Case, matches
 from bench.apps.install import environment, installed
 from truefact.errors import TrueFactError
 
-HOST = "127.0.0.1"
 _SETTLE_MS = 1500
 _ANSWER_SECONDS = 8
 
@@ -26,7 +25,9 @@ Around = Callable[[Page, str], AbstractContextManager[object]]
 """Called with the tab and the case's name; what it returns is entered around the user's action alone."""
 
 
-def run_cases(name: str, cdp_port: int, around: Around = lambda page, case: nullcontext()) -> list[Case]:
+def run_cases(
+    name: str, cdp_port: int, around: Around = lambda page, case: nullcontext(), front: Front | None = None
+) -> list[Case]:
     """Run every case of one app in a new tab of the Chromium on `cdp_port`."""
     module = load(name)
     home = installed(module)
@@ -36,8 +37,18 @@ def run_cases(name: str, cdp_port: int, around: Around = lambda page, case: null
         context.clear_cookies(domain=HOST)  # ports share one jar
         app = App(name, Path(module.__file__).parent, home, context.new_page(), around, cleanup)
         cleanup.callback(app.page.close)
+        if front:
+            _go_through(front, app)
         module.drive(app, app.page)
         return app.cases
+
+
+def _go_through(front: Front, app: "App") -> None:
+    """`app.url` stays the server's own address, for its settings. Only the tab goes elsewhere."""
+    front.stand_before(app.port)
+    app.page.context.add_init_script(front.script)
+    goto = app.page.goto
+    app.page.goto = lambda url, **options: goto(url.replace(f"{HOST}:{app.port}", front.hosts[0]), **options)
 
 
 def in_files(folder: Path, needle: bytes) -> bool:
@@ -117,7 +128,7 @@ class App:
 
     def drop_cookies(self, name: str | None = None) -> None:
         """What an expired session looks like to the browser."""
-        self.page.context.clear_cookies(name=name, domain=HOST)
+        self.page.context.clear_cookies(name=name)
 
     def sql(self, query: str, *arguments: object) -> list[tuple]:
         with closing(sqlite3.connect(self.db, timeout=10)) as db, db:

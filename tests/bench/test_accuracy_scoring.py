@@ -1,7 +1,7 @@
 import base64
 import json
 
-from bench.accuracy.score import MEASURES, Write, measure, score, stray_failures
+from bench.accuracy.score import MEASURES, Write, asides, last_words, measure, score, stray_failures
 from bench.accuracy.scrub import scrub
 from bench.apps.case import Case
 
@@ -32,13 +32,71 @@ def test_each_measure_counts_its_own_cases():
     cases = [case(truth, 10 * n) for n, (truth, _) in enumerate(pairs)]
     writes = [Write(10 * n, "POST", "/notes", verdict) for n, (_, verdict) in enumerate(pairs) if verdict]
     assert {name: measure(name, score(cases, writes)) for name in MEASURES} == {
-        "failures caught": (1, 4),
+        "failures called did-not-land": (1, 4),
         "failures called landed or unseen": (2, 4),
         "hidden failures landed or unseen": (0, 0),
-        "good writes confirmed": (1, 4),
+        "good writes called landed": (1, 4),
         "false alarms": (2, 8),
-        "phantom writes": (1, 4),
+        "phantom writes": (3, 4),
     }
+
+
+def test_a_hidden_failure_is_counted_apart():
+    hidden = Case("app", "disk-full", "*", "", 10, 12, "did-not-land", hidden=True)
+    scored = score([hidden], [Write(11, "PUT", "/anywhere", "landed")])
+    assert measure("hidden failures landed or unseen", scored) == (1, 1)
+    assert measure("failures called landed or unseen", scored) == (0, 0)
+
+
+def test_any_write_in_a_no_write_window_is_a_phantom_but_a_gap_or_background_call_is_only_shown(tmp_path):
+    def record(seq, kind, second, **more):
+        network = {"method": "PUT", "url": "/elsewhere"}
+        when = f"1970-01-01T00:00:{second}.000Z"
+        fields = {"verdict": "inconclusive", "reason": "why", "evidence": {"network": network}}
+        return json.dumps({"seq": seq, "kind": kind, "timestamp": when, **fields, **more})
+
+    log = tmp_path / "log.jsonl"
+    records = record(0, "write", 11), record(1, "write", 21), record(2, "background", 21, supersedes=1)
+    log.write_text("\n".join([*records, record(3, "gap", 31), record(4, "write", 41, evidence={})]))
+    cases = [case("no-write", 10), case("no-write", 20), case("landed", 30), case("landed", 40)]
+    assert [(one.verdict, one.asides) for one in score(cases, last_words(log), asides(log))] == [
+        ("inconclusive", ()),
+        ("unseen", ("background why",)),
+        ("unseen", ("gap why",)),
+        ("inconclusive", ()),
+    ]
+
+
+def test_scrubbing_keeps_streams_frames_and_small_reads_but_not_bulky_ones():
+    def read(request, mime_type, method, **more):
+        about = {"requestId": request, "type": "Fetch"}
+        return [
+            {"method": "Network.requestWillBeSent", "params": {**about, "request": {"method": "GET"}}},
+            {"method": "Network.responseReceived", "params": {**about, "response": {"mimeType": mime_type}}},
+            {"method": method, **more, "params": {**about, **more.get("params", {})}},
+        ]
+
+    def encoded(text):
+        return base64.b64encode(text.encode()).decode()
+
+    def traffic(secret, same_length):
+        chunk = {"dataLength": 1, "data": encoded(f"data: {secret}" + " " * 9000)}
+        frame = {"opcode": 2, "payloadData": encoded(f"\x0e{same_length}")}
+        return [
+            {
+                "method": "Network.requestWillBeSentExtraInfo",
+                "params": {"headers": {"Cookie": f"a={secret}"}},
+            },
+            {"method": "Network.webSocketFrameReceived", "params": {"response": frame}},
+            *read("stream", "text/event-stream", "Network.dataReceived", params=chunk),
+            *read("small", "application/json", "Network.getResponseBody", result={"body": "[1]"}),
+            *read("bulky", "application/json", "Network.getResponseBody", result={"body": "1" * 9000}),
+        ]
+
+    assert (
+        scrub(traffic("a-longer-secret", "a-longer-secret"))
+        == traffic("scrubbed0000", "___scrubbed0000")[:-1]
+    )
 
 
 def test_scrubbing_hides_secrets_and_code_but_keeps_a_token_equal_to_itself():
