@@ -16,6 +16,7 @@ class Tab:
     top_frame: str
     """Empty until it is seen, in a recording that has no Target events."""
     url: str
+    context: str = ""
 
 
 @dataclass(slots=True)
@@ -25,6 +26,7 @@ class Target:
     url: str
     tab: Tab
     parent_session: str = ""
+    tells_inputs: bool = False
 
 
 class Places:
@@ -44,6 +46,7 @@ class Places:
                 info.target_id,
                 info.target_id,
                 opener.tab.url if opener and not origin_of(info.url) else info.url,
+                info.browser_context_id,
             )
         self._frame_urls.put(info.target_id, info.url)
         target = self.sessions[attached.session_id] = Target(
@@ -62,14 +65,14 @@ class Places:
     def shows(self, session: str, frame: str, url: str) -> None:
         if not origin_of(url):
             return
-        tab = self._target(session).tab
+        tab = self.target(session).tab
         self._frame_urls.put(frame, url)
         if frame and frame == tab.top_frame:
             tab.url = url
 
     def source(self, session: str, frame: str = "", document_url: str = "") -> Source:
         """`document_url` is that of the document that sent the request, where the event tells it."""
-        target = self._target(session)
+        target = self.target(session)
         tab = target.tab
         tab.top_frame = tab.top_frame or frame
         if target.type in _OWN_ORIGIN:
@@ -80,16 +83,18 @@ class Places:
             tab.url = document_url
         frame = frame or target.id
         return Source(
+            context=tab.context,
             tab=tab.id,
             frame=frame,
             target=target.id,
             page_url=tab.url,
             frame_url=self._frame_urls.get(frame, ""),
             is_top_frame=frame == tab.top_frame,
+            is_worker=target.type.endswith("worker"),
             is_service_worker=target.type == "service_worker",
         )
 
-    def _target(self, session: str) -> Target:
+    def target(self, session: str) -> Target:
         if session not in self.sessions:
             self.sessions[session] = Target(session, "page", "", Tab(session, "", ""))
         return self.sessions[session]

@@ -13,6 +13,7 @@ from truefact.chrome import wire
 from truefact.chrome.commands import Json, auto_attach, enable_network, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.decoding import decode
+from truefact.chrome.inputs import Inputs
 from truefact_rules.network.events import PageShown
 from truefact_rules.network.outputs import Gap
 from truefact_rules.network.payload import MAX_BODY_BYTES
@@ -34,6 +35,7 @@ class Targets:
         on_gap: Callable[[Gap], None],
         on_page: Callable[[PageShown], None] | None,
     ) -> None:
+        self.inputs = Inputs(connection)
         self.on_attach: list[Callable[[wire.Attached], None]] = []
         self.followed: dict[str, wire.TargetInfo] = {}
         self._connection = connection
@@ -57,7 +59,9 @@ class Targets:
         self._unready.clear()
 
     def on_event(self, method: str, session: str, params: msgspec.Raw) -> None:
-        if method == "Target.attachedToTarget":
+        if method == "Log.entryAdded":
+            self.inputs.count_report(session)
+        elif method == "Target.attachedToTarget":
             self._attach(session, decode(wire.Attached, params))
         elif method == "Target.detachedFromTarget":
             self.followed.pop(decode(wire.Detached, params).session_id, None)
@@ -80,6 +84,8 @@ class Targets:
         send(
             enable_network(keep_bodies=self._on_page is not None), session, partial(self._on_enabled, session)
         )
+        if info.type in _FRAMES:
+            self.inputs.listen(session)
         # Each tab would bring its own copy of a service worker; the browser's one copy is enough.
         send(auto_attach(skip=("service_worker",)), session, partial(self._on_followed, attached))
         try:

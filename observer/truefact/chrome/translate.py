@@ -1,5 +1,6 @@
 """CDP's events into the rules' events. No I/O: a recording goes through here as live traffic does."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,13 +9,21 @@ from truefact.chrome.decoding import Encoded, decode
 from truefact.chrome.places import Places
 from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
-from truefact_rules.network.events import READ_METHODS, Event, Responder
+from truefact_rules.network.events import READ_METHODS, Event, Responder, Trigger, Witness
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.payload import MAX_BODY_BYTES
+from truefact_rules.network.urls import origin_of
 from truefact_rules.recent import Recent
 
 MAX_URL = 16_384
 _FROM_SCRIPT = ("Fetch", "XHR")
+_FETCHES_TOLD_EVERY_S = 0.1
+_HANDLER_REPORT = re.compile(r"'(\w+)' handler took (\d+)")
+_TYPING = frozenset("input beforeinput keydown keyup keypress paste cut compositionend".split())
+_INPUTS = _TYPING | frozenset(
+    "click dblclick auxclick contextmenu mousedown mouseup pointerdown pointerup touchstart touchend submit"
+    " change drop dragend blur focusout".split()
+)
 _ENDINGS = {"page": "tab", "iframe": "frame"}
 
 
@@ -34,6 +43,7 @@ class Translator:
         self._large_requests: Recent[str, None] = Recent(256)
         self._navigations: Recent[str, None] = Recent(256)
         self._sockets: Recent[str, str] = Recent(1024)
+        self._last_fetch: tuple[object, float] = (None, 0.0)
         self._handlers: dict[str, Callable[[str, Encoded], Sequence[Event]]] = {
             "Network.requestWillBeSent": self._request,
             "Network.requestWillBeSentExtraInfo": self._request_on_wire,
@@ -47,6 +57,10 @@ class Translator:
                 session, params, False
             ),
             "Network.webSocketClosed": self._socket_closed,
+            "Network.eventSourceMessageReceived": self._server_event,
+            "Log.entryAdded": self._log_entry,
+            wire.START_REPORTS: lambda session, _: self._tells_inputs(session, True),
+            wire.STOP_REPORTS: lambda session, _: self._tells_inputs(session, False),
             "Target.attachedToTarget": self._attached,
             "Target.detachedFromTarget": self._detached,
             "Inspector.targetCrashed": self._crashed,
@@ -81,7 +95,9 @@ class Translator:
         url, method = full.request.url[:MAX_URL], full.request.method.upper()
         redirect = full.redirect_response
         if redirect and followed:
-            return [events.Redirected(head.request_id, time, _reply(redirect), method, url)]
+            return [
+                events.Redirected(head.request_id, time, _reply(redirect), method, url, _is_mock(redirect))
+            ]
         if not url.startswith("http"):
             return ()
         navigates = head.type == "Document"
@@ -101,7 +117,13 @@ class Translator:
             body=_inline_body(full.request),
             resource_type=head.type,
         )
-        told.append(events.RequestSent(head.request_id, time, request, source, head.has_user_gesture))
+        witness = Witness.INPUTS if self.places.target(session).tells_inputs else Witness.GESTURES
+        gesture = head.has_user_gesture
+        told.append(
+            events.RequestSent(
+                head.request_id, time, request, source, gesture, witness, _trigger(full.initiator, gesture)
+            )
+        )
         if head.request_id in self._large_requests:
             told.append(events.RequestBody(head.request_id, None))
         told.extend(
@@ -125,18 +147,55 @@ class Translator:
         return [events.RequestBody(extra.request_id, None)]
 
     def _response(self, session: str, params: Encoded) -> Sequence[Event]:
-        about = decode(wire.About, params)
-        if not self._engine.follows(about.request_id):
-            return ()
-        received = decode(wire.ResponseReceived, params)
-        response = received.response
-        if received.type == "Document" and response.status != 204:
-            self.places.shows(session, received.frame_id, response.url[:MAX_URL])
-        responder = Responder.SERVER
+        head = decode(wire.ResponseHead, params)
+        if not self._engine.follows(head.request_id):
+            return self._fetched(session, head)
+        response = decode(wire.ResponseReceived, params).response
+        if head.type == "Document" and response.status != 204:
+            self.places.shows(session, head.frame_id, response.url[:MAX_URL])
+        responder = Responder.MOCK if _is_mock(response) else Responder.SERVER
         if response.from_service_worker:
             relayed = response.service_worker_response_source == "network"
             responder = Responder.WORKER_RELAY if relayed else Responder.WORKER_ALONE
-        return [events.Answered(about.request_id, self._time(about.timestamp), _reply(response), responder)]
+        return [events.Answered(head.request_id, self._time(head.timestamp), _reply(response), responder)]
+
+    def _fetched(self, session: str, head: wire.ResponseHead) -> Sequence[Event]:
+        """Of a run of like reads, the rules need to hear only now and then."""
+        response, is_script = head.response, head.type == "Script"
+        if not (is_script or head.type in _FROM_SCRIPT):
+            return ()
+        time, url = self._time(head.timestamp), response.url[:MAX_URL]
+        kind, (last_kind, last_time) = (session, origin_of(url), response.mime_type), self._last_fetch
+        if kind == last_kind and time < last_time + _FETCHES_TOLD_EVERY_S and not self._engine.follows_polls:
+            return ()
+        self._last_fetch = kind, time
+        source = self.places.source(session, head.frame_id)
+        return [
+            events.Fetched(
+                head.request_id, time, url, source, is_script, response.mime_type, response.status, session
+            )
+        ]
+
+    def _server_event(self, session: str, params: Encoded) -> Sequence[Event]:
+        if not self._engine.follows_polls:
+            return ()
+        sent = decode(wire.ServerEvent, params)
+        return [
+            events.Pushed(self._time(sent.timestamp), self.places.source(session), sent.event_name, sent.data)
+        ]
+
+    def _log_entry(self, session: str, params: Encoded) -> Sequence[Event]:
+        entry = decode(wire.EntryAdded, params).entry
+        report = _HANDLER_REPORT.match(entry.text) if entry.source == "violation" else None
+        if not report or report[1] not in _INPUTS:
+            return ()
+        tab, lasted, typing = self.places.target(session).tab.id, int(report[2]) / 1000, report[1] in _TYPING
+        return [events.UserActed(tab, entry.timestamp / 1000 - lasted, lasted, typing)]
+
+    def _tells_inputs(self, session: str, tells: bool) -> Sequence[Event]:
+        if target := self.places.sessions.get(session):
+            target.tells_inputs = tells
+        return ()
 
     def _response_on_wire(self, _: str, params: Encoded) -> Sequence[Event]:
         request_id = decode(wire.About, params).request_id
@@ -204,6 +263,19 @@ class Translator:
             return ()
         how = f"{_ENDINGS[target.type]} crashed" if target.type in _ENDINGS else "worker stopped"
         return [events.TargetGone(target.id, self.now, how)]
+
+
+def _is_mock(response: wire.WireResponse) -> bool:
+    """Chrome's own redirects, such as to HTTPS, come over no connection either."""
+    return response.is_mock and "Non-Authoritative-Reason" not in response.headers
+
+
+def _trigger(initiator: wire.Initiator | None, gesture: bool) -> Trigger:
+    """A driver's code has no URL, and its command is at the bottom of the stack, with no name either."""
+    frames = initiator.stack.call_frames if initiator and initiator.stack else []
+    if not frames or frames[-1].url:
+        return Trigger.UNKNOWN
+    return Trigger.HANDLER if gesture and not frames[-1].function_name else Trigger.DRIVER
 
 
 def _headers(headers: dict[str, Any]) -> dict[str, str]:

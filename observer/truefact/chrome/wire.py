@@ -4,6 +4,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
+START_REPORTS = "Log.startViolationsReport"
+STOP_REPORTS = "Log.stopViolationsReport"
+
 
 class Wire(Struct, rename="camel", gc=False):
     pass
@@ -59,12 +62,36 @@ class WireResponse(Wire):
     mime_type: str = ""
     from_service_worker: bool = False
     service_worker_response_source: str = ""
+    from_disk_cache: bool = False
+    from_prefetch_cache: bool = False
+    connection_id: float | None = None
+    remote_address: str = field(default="", name="remoteIPAddress")
+
+    @property
+    def is_mock(self) -> bool:
+        """It came over no connection, and from none of the browser's own stores."""
+        stored = self.from_service_worker or self.from_disk_cache or self.from_prefetch_cache
+        return self.connection_id == 0 and not self.remote_address and not stored
+
+
+class CallFrame(Wire):
+    function_name: str = ""
+    url: str = ""
+
+
+class Stack(Wire):
+    call_frames: list[CallFrame] = []
+
+
+class Initiator(Wire):
+    stack: Stack | None = None
 
 
 class RequestWillBeSent(Wire):
     request: WireRequest
     document_url: str = field(default="", name="documentURL")
     redirect_response: WireResponse | None = None
+    initiator: Initiator | None = None
 
 
 class _Length(Wire):
@@ -77,10 +104,24 @@ class RequestExtra(Wire):
     headers: _Length = field(default_factory=_Length)
 
 
-class ResponseReceived(Wire):
-    response: WireResponse
+class _ResponseHead(Wire):
+    url: str = ""
+    status: int = 0
+    mime_type: str = ""
+
+
+class ResponseHead(Wire):
+    """Enough of `responseReceived` for a read that is not followed."""
+
+    response: _ResponseHead
+    request_id: str = ""
+    timestamp: float = 0.0
     type: str = ""
     frame_id: str = ""
+
+
+class ResponseReceived(Wire):
+    response: WireResponse
 
 
 class ResponseExtra(Wire):
@@ -118,11 +159,28 @@ class SocketMessage(Wire):
     response: _Frame
 
 
+class ServerEvent(Wire):
+    timestamp: float = 0.0
+    event_name: str = ""
+    data: str = ""
+
+
+class _LogEntry(Wire):
+    source: str = ""
+    text: str = ""
+    timestamp: float = 0.0
+
+
+class EntryAdded(Wire):
+    entry: _LogEntry
+
+
 class TargetInfo(Wire):
     target_id: str
     type: str = "page"
     url: str = ""
     opener_id: str = ""
+    browser_context_id: str = ""
 
 
 class Attached(Wire):

@@ -117,7 +117,7 @@ class Observer:
     def _deliver(self, outputs: Iterable[Output]) -> None:
         for output in outputs:
             if isinstance(output, WantReplyBody):
-                self._bodies.want_reply(output, self._session)
+                self._bodies.want_reply(output, output.channel or self._session)
             elif isinstance(output, WantRequestBody):
                 self._bodies.want_request(output, self._session)
             else:
@@ -129,6 +129,7 @@ class Observer:
         while True:
             before = trio.current_time()
             await trio.sleep(_TICK_S)
+            self.targets.inputs.wake_the_rested()
             if self.translator.now != reading:
                 reading, elapsed = self.translator.now, 0.0
             elif reading:

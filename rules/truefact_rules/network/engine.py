@@ -121,7 +121,7 @@ class Engine:
         match event:
             case events.RequestSent():
                 self._on_request(event)
-            case events.Tick() | events.UserActed():
+            case events.Tick() | events.UserActed() | events.Fetched() | events.Pushed():
                 pass
             case events.SocketFrame():
                 self._sockets.frame(event)

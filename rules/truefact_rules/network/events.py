@@ -18,6 +18,8 @@ READ_METHODS = frozenset(
 class Source(Struct, frozen=True, kw_only=True):
     """Where in the browser a request came from."""
 
+    context: str = ""
+    """The browser context, whose tabs share cookies and storage."""
     tab: str = ""
     frame: str = ""
     target: str = ""
@@ -26,7 +28,26 @@ class Source(Struct, frozen=True, kw_only=True):
     """The top page, or a service or shared worker's own URL; "" when unknown."""
     frame_url: str = ""
     is_top_frame: bool = True
+    is_worker: bool = False
     is_service_worker: bool = False
+
+
+class Witness(Enum):
+    """How much the events tell of what the user does."""
+
+    INPUTS = "every input that the page listens for"
+    GESTURES = "only Chrome's flag that there was one in the last seconds"
+    PERSON = "nothing, but they come at a person's pace"
+    ROBOT = "nothing, and a program may act the moment that a page has loaded"
+
+
+class Trigger(Enum):
+    """What is known of the code that sent a request."""
+
+    UNKNOWN = "the page's own, for whatever reason"
+    LOADING = "the page's own, before its load event"
+    HANDLER = "a handler of the user's input, or a driver's command as it ran"
+    DRIVER = "code that a driver put into the page"
 
 
 class RequestSent(Struct, frozen=True):
@@ -37,6 +58,21 @@ class RequestSent(Struct, frozen=True):
     request: Request
     source: Source
     user_action: bool = False
+    witness: Witness = Witness.GESTURES
+    trigger: Trigger = Trigger.UNKNOWN
+
+
+class Fetched(Struct, frozen=True):
+    """A read was answered whose other events are not told. `channel` is to be given back to get its body."""
+
+    id: str
+    time: float
+    url: str
+    source: Source
+    is_script: bool = False
+    media_type: str = ""
+    status: int = 200
+    channel: str = ""
 
 
 class RequestBody(Struct, frozen=True):
@@ -50,10 +86,12 @@ class Redirected(Struct, frozen=True):
     reply: Reply
     method: str
     url: str
+    is_mock: bool = False
 
 
 class Responder(Enum):
     SERVER = "server"
+    MOCK = "a test's mock"
     WORKER_RELAY = "a service worker, passing on the server's reply"
     WORKER_ALONE = "a service worker's own code"
 
@@ -76,12 +114,16 @@ class AnsweredOnWire(Struct, frozen=True):
 
 
 class ReplyBody(Struct, frozen=True):
-    """`body` is None when it could not be had. An incomplete body is all that has come so far."""
+    """`body` is None when it could not be had, and its head when it is `too_large`.
+
+    An incomplete body is all that has come so far. A `withheld` one was never on offer: a capture lacks it.
+    """
 
     id: str
     body: bytes | None
     too_large: bool = False
     complete: bool = True
+    withheld: bool = False
 
 
 class Finished(Struct, frozen=True):
@@ -133,6 +175,15 @@ class SocketFrame(Struct, frozen=True):
     text: str | None
 
 
+class Pushed(Struct, frozen=True):
+    """A server-sent event."""
+
+    time: float
+    source: Source
+    name: str
+    text: str
+
+
 class SocketClosed(Struct, frozen=True):
     id: str
     time: float
@@ -161,6 +212,8 @@ RequestEvent = RequestBody | Redirected | Answered | AnsweredOnWire | ReplyBody 
 Event = (
     RequestSent
     | RequestEvent
+    | Fetched
+    | Pushed
     | PageShown
     | JoinedLate
     | UserActed

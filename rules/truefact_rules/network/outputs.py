@@ -91,6 +91,8 @@ class WantReplyBody(Struct, frozen=True):
 
     id: str
     length: int | None = None
+    channel: str = ""
+    """That of its `Fetched`, when it is not the request in hand."""
 
 
 Finding = Write | Background | Pending | Excluded | OutOfScope | Gap | RuleFailed
