@@ -18,6 +18,17 @@ _ERROR_TYPE = re.compile(
     r"|AlreadyExists)(?:Result|Response|Payload|Type)?$|^Invalid[A-Z]|^OperationInfo$"
 )
 _SUCCESS_TYPE = re.compile(r"Success|Payload|Ok$|Created|Updated|Deleted")
+# The wording of graphql-js and its ports, graphql-java, gqlgen, Hot Chocolate and GraphQL.NET.
+_NULL_RESULT = re.compile(
+    r"^Cannot return null for (?:a )?non-null|was declared as a non null type|^the requested element is null"
+)
+_UNFIT_RESULT = re.compile(
+    r"""(?:Enum |Scalar )?["']?\w+["']? cannot (?:represent|serialize)"""
+    r"""|Expected (?:Iterable|(?:a )?value of type|`)"""
+    r"|Abstract type |Runtime Object type |Can't (?:serialize value|resolve )|must not be null$"
+    r"|Unable to serialize |Could not resolve the actual object type"
+)
+_RESULT_CODES = frozenset({"NullValueInNonNullableField", "HC0018"})
 _BOOKKEEPING = ("__typename", "clientMutationId")
 
 
@@ -51,8 +62,13 @@ def _judge_null(errors: list[Any]) -> Judgement:
 
 
 def _is_about_the_result(error: object) -> bool:
-    """The reference implementation's wording, which its ports keep, for a resolver that returned nothing."""
-    return text_at(error, "message").startswith("Cannot return null for non-nullable field")
+    """Raised after the resolver returned. Without a path, the same words are about the request."""
+    said = (text_at(error, "message"), text_at(error, "extensions", "debugMessage"))
+    if any(_NULL_RESULT.search(text[:500]) for text in said):
+        return True
+    kinds = (text_at(error, "extensions", "classification"), text_at(error, "extensions", "code"))
+    is_unfit = not _RESULT_CODES.isdisjoint(kinds) or any(_UNFIT_RESULT.match(text[:500]) for text in said)
+    return is_unfit and bool(list_at(error, "path"))
 
 
 def _judge_field(field: RootField, value: object, errors: list[Any], asked: Asked) -> Judgement:

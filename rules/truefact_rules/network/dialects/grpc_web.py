@@ -2,18 +2,21 @@
 
 import binascii
 import re
+from collections import deque
 from collections.abc import Iterator
 from urllib.parse import unquote
 
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.messages import message_in
+from truefact_rules.network.dialects.mixed_calls import judge_return
 from truefact_rules.network.dialects.names import background_by_name, operation_name
-from truefact_rules.network.dialects.outcomes import CONFIRMED, one
+from truefact_rules.network.dialects.outcomes import CONFIRMED, as_one, one, unreadable
 from truefact_rules.network.http import Reply, Request
-from truefact_rules.network.payload import whole_number
+from truefact_rules.network.payload import parse_json, whole_number
 from truefact_rules.verdict import Judgement, Reason
 
-_TRAILERS = 0x80
+_COMPRESSED, _TRAILERS = 0x01, 0x80
+_MAX_MESSAGES = 100
 _BASE64_RUN = re.compile(rb"[^=]+=*")
 _TRAILER = re.compile(r"^(grpc-status|grpc-message): ?([^\r\n]*)", re.MULTILINE | re.IGNORECASE)
 CODES = (
@@ -50,6 +53,20 @@ def frames(body: bytes) -> Iterator[tuple[int, bytes]]:
         start = end
 
 
+def judge_messages(call: Call, body: bytes) -> Judgement:
+    """For a call that ended well. Messages in JSON may still refuse it; those in protobuf have no names."""
+    if not call.reply.media_type.endswith("+json"):
+        return CONFIRMED
+    messages = deque(
+        ((flags, payload) for flags, payload in frames(body) if flags <= _COMPRESSED), _MAX_MESSAGES
+    )
+    if any(flags == _COMPRESSED for flags, _ in messages):
+        return unreadable("its messages are compressed")
+    sent = parse_json(next((payload for _, payload in frames(call.request.body or b"")), None))
+    method = call.request.path.rpartition("/")[2]
+    return as_one([judge_return(parse_json(payload), sent, method) for _, payload in messages] or [CONFIRMED])
+
+
 def _binary(reply: Reply) -> bytes:
     if not reply.media_type.startswith("application/grpc-web-text"):
         return reply.body or b""
@@ -67,7 +84,8 @@ def _recognise(request: Request) -> Intent | None:
 
 def _read(call: Call) -> Reading | None:
     trailers = dict(call.reply.headers)
-    for flags, payload in frames(_binary(call.reply)):
+    body = _binary(call.reply)
+    for flags, payload in frames(body):
         if flags == _TRAILERS:
             trailers |= {
                 name.lower(): text for name, text in _TRAILER.findall(payload.decode(errors="replace"))
@@ -77,7 +95,9 @@ def _read(call: Call) -> Reading | None:
     if status is None:
         return None
     code = CODES[status] if 0 <= status < len(CODES) else "unknown"
-    return one(CONFIRMED if code == "ok" else judge_error(code, unquote(trailers.get("grpc-message", ""))))
+    if code == "ok":
+        return one(judge_messages(call, body))
+    return one(judge_error(code, unquote(trailers.get("grpc-message", ""))))
 
 
 DIALECT = Dialect(name="grpc-web", recognise=_recognise, read=_read)

@@ -16,7 +16,7 @@ from truefact_rules.network.dialects.names import shared_exclusion
 from truefact_rules.network.dialects.outcomes import one, unclear
 from truefact_rules.network.dialects.sockets import is_keepalive
 from truefact_rules.network.http import Request
-from truefact_rules.network.payload import MAX_ITEMS
+from truefact_rules.network.payload import MAX_ITEMS, list_at, parse_json
 from truefact_rules.verdict import Exclusion
 
 _SOCKJS = re.compile(r"/[0-9]{3}/\w+/(xhr|xhr_streaming|xhr_send)$")
@@ -38,7 +38,12 @@ def _calls(request: Request) -> list[SocketCall]:
     if request.path.endswith("Firestore/Listen/channel"):
         return [_READ]
     if request.path.endswith("Firestore/Write/channel"):
-        writes = any('"writes"' in value for value in request.form.values())
+        if query.get("TYPE") == "terminate":  # A beacon, whose empty body Chrome may not show.
+            return [SocketCall(excluded=Exclusion.NEGOTIATION)]
+        # The stream opens with no writes, and closes with an empty list of them.
+        writes = request.body is None or any(
+            list_at(parse_json(text), "writes") for text in request.form.values()
+        )
         return [SocketCall(operation="write", excluded=None if writes else Exclusion.NEGOTIATION)]
     return []
 

@@ -3,14 +3,16 @@
 import re
 
 from truefact_rules.network.dialects.envelope import judge_envelope
+from truefact_rules.network.dialects.form_results import read_form_result
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.messages import message_in
 from truefact_rules.network.dialects.outcomes import CONFIRMED, one, unclear
 from truefact_rules.network.dialects.redirects import carries_data, judge_redirect
 from truefact_rules.network.dialects.resources import has_identity
-from truefact_rules.network.http import Request
+from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.payload import dig, folded, object_at, parse_json, text_at
 from truefact_rules.verdict import Exclusion, Judgement, Reason, Verdict
+from truefact_rules.wording import Wording, tone_of_words
 
 _MAX_ROWS = 20_000
 # Text and typed arrays state their length, and have no closing newline.
@@ -18,6 +20,7 @@ _ROW = re.compile(rb"([0-9a-f]{0,8}):(?:([TAOoUSsLlGgMmV])([0-9a-f]{1,8}),)?")
 _REFERENCE = re.compile(r"\$@?([0-9a-f]{1,8})")
 _SEARCH_KEYS = frozenset({"hits", "results", "matches", "suggestions"})
 _PAGING_KEYS = frozenset({"total", "count", "query", "page", "cursor", "nextcursor", "hasmore"})
+_CACHE_OR_COOKIE, _REFRESHED = 1, 2
 _REVALIDATED = Judgement(Reason.CONFIRMED, "the action revalidated the page")
 
 
@@ -73,12 +76,30 @@ def _is_search_result(result: object) -> bool:
     return not any(judge_envelope(hit) for hit in hits[:20])  # A batch's results each have an outcome.
 
 
+def _revalidated(reply: Reply) -> bool:
+    """The header also reports a cookie, which middleware may set on every request, so that does not count."""
+    said = parse_json(reply.headers.get("x-action-revalidated"))
+    if isinstance(said, list):  # [paths, tags, cookies] until Next.js 16.
+        return any(said[:2])
+    return said == _REFRESHED or (said == _CACHE_OR_COOKIE and "set-cookie" not in reply.headers)
+
+
+def _judge_message(result: object, revalidated: bool) -> Judgement | None:
+    """An action may revalidate on its way to a refusal, so a message must agree."""
+    message = result if isinstance(result, str) else text_at(result, "message")
+    if not message or message.startswith("$") or has_identity(folded(object_at(result))):
+        return None
+    if revalidated and tone_of_words(message) is Wording.SUCCESS:
+        return _REVALIDATED
+    return unclear("the action returned a message with no mark of success or failure", message)
+
+
 def _read(call: Call) -> Reading | None:
     reply = call.reply
-    # "1", or [[], 1, 0] until Next.js 16.
-    revalidated = bool(re.search("[1-9]", reply.headers.get("x-action-revalidated", "")))
     if target := reply.headers.get("x-action-redirect"):
-        return one(_judge_redirect(call, target, revalidated))
+        changed = bool(re.search("[1-9]", reply.headers.get("x-action-revalidated", "")))
+        return one(_judge_redirect(call, target, changed))
+    revalidated = _revalidated(reply)
     row = _result_row(reply.body or b"")
     if row is None:
         return one(_REVALIDATED) if revalidated else None
@@ -86,12 +107,16 @@ def _read(call: Call) -> Reading | None:
         message = message_in(text_at(parse_json(row[1:]), "message"))
         return one(Judgement(Reason.SERVER_ERROR, "the action threw", message))
     result = parse_json(row)
+    if reading := read_form_result(result):
+        return reading
     # Not compared with the request: useActionState sends the previous result along, errors and all.
     judgement = judge_envelope(result)
     if judgement and (judgement.verdict is not Verdict.LANDED or not revalidated):
         return one(judgement)
     if result is False:
         return one(unclear("the action returned false"))
+    if not judgement and (said := _judge_message(result, revalidated)):
+        return one(said)
     if revalidated:
         return one(_REVALIDATED)
     if _is_search_result(result):

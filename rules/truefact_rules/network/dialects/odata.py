@@ -2,8 +2,9 @@
 
 import re
 
+from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.outcomes import by_inner_status, unclear
+from truefact_rules.network.dialects.outcomes import CONFIRMED, by_inner_status, unclear
 from truefact_rules.network.http import Message, Request
 from truefact_rules.network.payload import (
     dig,
@@ -25,10 +26,14 @@ def _parts(message: Message) -> list[bytes]:
     return multipart_parts(message.body, message.headers.get("content-type", ""))
 
 
+def _only_reads(sent: object) -> bool:
+    return text_at(sent, "method").upper() == "GET" or text_at(sent, "url").endswith("/$query")
+
+
 def _writes(request: Request) -> list[tuple[int, object]] | None:
     """The position and content of each write or changeset. None if the batch cannot be read."""
     if inner := list_at(request.json, "requests"):
-        return [(at, sent) for at, sent in enumerate(inner) if text_at(sent, "method").upper() != "GET"]
+        return [(at, sent) for at, sent in enumerate(inner) if not _only_reads(sent)]
     if parts := _parts(request):
         return [(at, part) for at, part in enumerate(parts) if _WRITE_LINE.search(part)]
     return None
@@ -43,16 +48,22 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(operation="$batch", excluded=None if writes else Exclusion.READ, needs_body=True)
 
 
-def _judge_json(response: object) -> Judgement:
+def _judge_response(status: int, body: object, sent: object = None) -> Judgement:
+    """An action can refuse under 200, as it can outside a batch."""
+    return (status == 200 and judge_envelope(body, sent)) or by_inner_status(status, body)
+
+
+def _judge_json(response: object, sent: object) -> Judgement:
     status = whole_number(dig(response, "status"))
-    return by_inner_status(status, dig(response, "body")) if status else _UNANSWERED
+    return _judge_response(status, dig(response, "body"), dig(sent, "body")) if status else _UNANSWERED
 
 
 def _judge_part(part: bytes) -> Judgement:
     """A changeset is atomic: one error answers for all of it."""
     if not (statuses := _STATUS_LINE.findall(part)):
         return _UNANSWERED
-    return by_inner_status(int(max(statuses)), parse_json(part.strip().rpartition(b"\r\n\r\n")[2]))
+    worst = max(map(int, statuses), key=lambda status: (status >= 400, by_inner_status(status) != CONFIRMED))
+    return by_inner_status(worst, parse_json(part.strip().rpartition(b"\r\n\r\n")[2]))
 
 
 def _read(call: Call) -> Reading | None:
@@ -63,7 +74,7 @@ def _read(call: Call) -> Reading | None:
             by_id.pop(key, None) if (key := text_at(sent, "id")) else dig(responses, at)
             for at, sent in writes
         )
-        items = [_judge_json(answer) for answer in answers]
+        items = [_judge_json(answer, sent) for answer, (_, sent) in zip(answers, writes, strict=True)]
     elif parts := _parts(call.reply):
         items = [_judge_part(dig(parts, at) or b"") for at, _ in writes]
     else:

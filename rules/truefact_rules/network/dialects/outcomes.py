@@ -25,6 +25,10 @@ def unreadable(detail: str) -> Judgement:
 
 def by_inner_status(status: int, error: object = None) -> Judgement:
     """For an HTTP status that travels inside a reply."""
+    if status == 202:
+        return Judgement(Reason.AWAITING_COMPLETION, "status 202 inside the reply")
+    if status < 200 or status == 207 or 300 <= status < 400:
+        return unclear(f"status {status} inside the reply", error)
     if status < 400:
         return CONFIRMED
     if status in (401, 403):

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.flattened import unflatten
+from truefact_rules.network.dialects.form_results import read_form_result
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.outcomes import ACCEPTED, failed, one, unclear
@@ -34,6 +35,10 @@ def _judge_redirect(target: str, request: Request) -> Judgement:
     return judge_redirect(target, route, _intent_field(request))
 
 
+def _read_data(data: object, request: Request) -> Reading | None:
+    return read_form_result(data) or one(_judge_data(data, request))
+
+
 def _judge_data(data: object, request: Request) -> Judgement:
     if judgement := judge_envelope(data, request.form or request.json):
         return judgement
@@ -49,7 +54,7 @@ def _read(call: Call) -> Reading | None:
     if reply.status == 204:
         return one(ACCEPTED)
     if reply.media_type == "application/json":  # Remix before single fetch.
-        return None if reply.body is None else one(_judge_data(reply.json, request))
+        return None if reply.body is None else _read_data(reply.json, request)
     result = unflatten(parse_json((reply.body or b"").partition(b"\n")[0]), keys_are_indexes=True)
     if not isinstance(result, dict):
         return one(unclear("it redirects, and the target could not be read")) if reply.status == 202 else None
@@ -57,7 +62,7 @@ def _read(call: Call) -> Reading | None:
         return one(_judge_redirect(target, request))
     if "error" in result:
         return one(failed("the action threw", dig(result, "error", "message")))
-    return one(_judge_data(result["data"], request)) if "data" in result else None
+    return _read_data(result["data"], request) if "data" in result else None
 
 
 DIALECT = Dialect(name="react-router", recognise=_recognise, read=_read)

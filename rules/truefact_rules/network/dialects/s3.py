@@ -19,6 +19,8 @@ def _step(request: Request) -> str | None:
         return "part" if _is_signed(request) or len(query) == 2 else None
     if "uploadId" in query and request.method == "POST":
         return "complete" if b"<CompleteMultipartUpload" in (request.body or b"")[:300] else None
+    if "delete" in query and b"<Delete" in (request.body or b"")[:300]:
+        return "delete"
     if not _is_signed(request):
         return None
     if "uploads" in query:
@@ -31,6 +33,8 @@ def _recognise(request: Request) -> Intent | None:
         return None
     if step == "single":
         return Intent()
+    if step == "delete":
+        return Intent(operation="delete", needs_body=True)
     upload = f"s3 {origin_of(request.url)}{request.path}"
     return Intent(operation="upload", part_of=upload, needs_body=step == "complete")
 
@@ -48,7 +52,9 @@ def _read(call: Call) -> Reading | None:
             failed("S3 error", first_text(entry, "Message")) if local_name(entry) == "Error" else CONFIRMED
             for entry in root
         ]
-        return Reading(items=outcomes or [CONFIRMED])
+        # In quiet mode only the failures are listed.
+        unlisted = (call.request.body or b"").count(b"<Object>") - len(outcomes)
+        return Reading(items=outcomes + [CONFIRMED] * unlisted or [CONFIRMED])
     return one(CONFIRMED) if root is not None and local_name(root).endswith("Result") else None
 
 

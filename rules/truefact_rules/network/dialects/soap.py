@@ -1,13 +1,16 @@
 """SOAP 1.1 and 1.2. Some servers send a fault with 200."""
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.mixed_calls import judge_return
 from truefact_rules.network.dialects.names import background_by_name, operation_name
-from truefact_rules.network.dialects.outcomes import ACCEPTED, failed, one
+from truefact_rules.network.dialects.outcomes import ACCEPTED, CONFIRMED, failed, one, unclear
 from truefact_rules.network.dialects.xml_body import first_text, local_name, parse_xml
 from truefact_rules.network.http import Request
+from truefact_rules.network.payload import MAX_ITEMS, parse_json
+from truefact_rules.verdict import Judgement
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -40,6 +43,37 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(operation=operation_name([name]), excluded=background_by_name(name), needs_body=True)
 
 
+def _judge_stated(element: "Element") -> Judgement | None:
+    """An outcome in the markup itself: Exchange's ResponseClass, NetSuite's isSuccess, or an Ack."""
+    said = element.get("ResponseClass") or element.get("isSuccess")
+    if local_name(element) == "Ack":
+        said = element.text
+    if said in ("Success", "true"):
+        return CONFIRMED
+    if said not in ("Error", "Failure", "false", "Warning", "PartialFailure"):
+        return None
+    message = next(
+        (
+            child.text
+            for child in islice(element.iter(), _MAX_CHILDREN)
+            if local_name(child) in ("MessageText", "message")
+        ),
+        None,
+    )
+    if said in ("Warning", "PartialFailure"):
+        return unclear("the response carries a warning", message)
+    return failed("the response is marked as an error", message)
+
+
+def _returned(result: "Element") -> object:
+    """Many services return a string that holds JSON or XML."""
+    value = _as_json(result)
+    if isinstance(value, str) and value.startswith("{"):
+        return parse_json(value) or value
+    inner = parse_xml(value.encode()) if isinstance(value, str) and value.startswith("<") else None
+    return value if inner is None else _as_json(inner)
+
+
 def _read(call: Call) -> Reading | None:
     content, asked = _content(call.reply.body), _content(call.request.body)
     if content is None or not asked:
@@ -48,11 +82,13 @@ def _read(call: Call) -> Reading | None:
         return one(ACCEPTED)
     if local_name(content[0]) == "Fault":
         return one(failed("SOAP fault", first_text(content[0], "faultstring", "Text")))
-    # A response usually wraps one element, such as <return> or <AddResult>.
-    result = content[0]
-    if len(result) == 1 and local_name(result[0]).lower().endswith(("return", "result")):
-        result = result[0]
-    return one(judge_return(_as_json(result), _as_json(asked[0]), local_name(asked[0])))
+    if stated := [judgement for element in content[0].iter() if (judgement := _judge_stated(element))]:
+        return Reading(items=stated)
+    # A response usually wraps an element for each item, such as <return> or <AddResult>.
+    is_wrapper = all(local_name(child).lower().endswith(("return", "result")) for child in content[0])
+    results = (content[0][:MAX_ITEMS] if is_wrapper else []) or [content[0]]
+    sent, name = _as_json(asked[0]), local_name(asked[0])
+    return Reading(items=[judge_return(_returned(result), sent, name) for result in results])
 
 
 DIALECT = Dialect(name="soap", recognise=_recognise, read=_read)

@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 
-from truefact_rules.network.dialects import ws_ddp, ws_graphql, ws_jsonrpc, ws_signalr, ws_socketio, ws_trpc
+from truefact_rules.network.dialects import (
+    ws_ddp,
+    ws_firebase,
+    ws_graphql,
+    ws_jsonrpc,
+    ws_listening,
+    ws_signalr,
+    ws_socketio,
+    ws_trpc,
+)
 from truefact_rules.network.dialects.interface import SocketDialect
 from truefact_rules.network.dialects.names import vocabulary
 from truefact_rules.network.payload import dig, fold, parse_json, text_at
@@ -14,6 +23,9 @@ SOCKET_DIALECTS: Sequence[SocketDialect] = (
     ws_socketio.DIALECT,
     ws_ddp.DIALECT,
     ws_signalr.DIALECT,
+    ws_firebase.DIALECT,
+    ws_listening.SUPABASE,
+    ws_listening.APPWRITE,
 )
 
 _MAX_KEEPALIVE_LENGTH = 400
@@ -25,9 +37,8 @@ def is_keepalive(frame: str) -> bool:
     if len(frame) > _MAX_KEEPALIVE_LENGTH:
         return False
     text = frame.strip()
-    if (
-        text in ("", "2", "3", "5", "{}") or fold(text.strip('"')) in _KEEPALIVES
-    ):  # The digits are Engine.IO's.
+    # The digits are Engine.IO's and Firebase's.
+    if text in ("", "0", "2", "3", "5", "{}") or fold(text.strip('"')) in _KEEPALIVES:
         return True
     message = parse_json(text)
     if isinstance(message, list):

@@ -2,6 +2,7 @@
 
 from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.flattened import unflatten
+from truefact_rules.network.dialects.form_results import read_form_result
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.names import background_by_name, operation_name
 from truefact_rules.network.dialects.outcomes import CONFIRMED, failed, one
@@ -11,6 +12,8 @@ from truefact_rules.network.payload import dig, parse_json, text_at, whole_numbe
 
 
 def _action(request: Request) -> str:
+    if remote := request.query.get("/remote"):  # A remote form, submitted without JavaScript.
+        return text_at(remote.split("/"), 1)
     return next((key[1:] for key in request.query if key.startswith("/")), "")
 
 
@@ -26,9 +29,7 @@ def _read(call: Call) -> Reading | None:
     data = unflatten(parse_json(text_at(result, "data")), keys_are_indexes=False)
     match text_at(result, "type"):
         case "success":
-            if dig(data, "form", "valid") is False:  # Superforms, returned without fail().
-                return one(failed("the form is not valid", dig(data, "form", "errors")))
-            return one(judge_envelope(data, call.request.form) or CONFIRMED)
+            return read_form_result(data) or one(judge_envelope(data, call.request.form) or CONFIRMED)
         case "failure":
             status = whole_number(dig(result, "status"))
             return one(failed(f"the action failed with {status}" if status else "the action failed", data))

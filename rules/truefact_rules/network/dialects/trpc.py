@@ -4,15 +4,25 @@ from urllib.parse import unquote
 
 from truefact_rules.network.dialects.envelope import judge_result
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.network.dialects.messages import message_in
 from truefact_rules.network.dialects.names import background_by_name, operation_name, shared_exclusion
 from truefact_rules.network.dialects.outcomes import by_inner_status, failed, unreadable
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.payload import MAX_ITEMS, dig, list_at, parse_json, whole_number
-from truefact_rules.verdict import Judgement
+from truefact_rules.verdict import Judgement, Reason
 
-_PROMISE_DEPTH = 4  # The call, its result, and the result's data, each of which may come later.
-_FULFILLED = 0
+_PROMISE_DEPTH = 6  # The call, its result, its data and what that holds, each of which may come later.
+_GENERATOR = 1
+_FULFILLED, _REJECTED, _THREW = 0, 1, 2
 _MAX_LINES = _PROMISE_DEPTH * MAX_ITEMS
+
+Chunks = dict[int | None, list[object]]
+
+
+class _Thrown(Exception):
+    def __init__(self, error: object, *, is_late: bool) -> None:
+        self.error = error
+        self.is_late = is_late
 
 
 def _procedures(request: Request) -> list[str]:
@@ -40,6 +50,8 @@ def _plain(value: object) -> object:
 
 def judge_response(response: object, sent: object, procedure: str) -> Judgement | None:
     if error := _plain(dig(response, "error")):
+        if dig(response, "isLate"):
+            return Judgement(Reason.PARTLY_FAILED, "it threw after some of its work", message_in(error))
         status = whole_number(dig(error, "data", "httpStatus")) or 0
         return by_inner_status(status, error) if status >= 400 else failed("tRPC error", error)
     if isinstance(result := dig(response, "result"), dict):
@@ -54,27 +66,43 @@ def _responses(reply: Reply, count: int) -> list[object]:
         return [reply.json]
     lines = (reply.body or b"").split(b"\n", _MAX_LINES)[:_MAX_LINES]
     head, *rest = (_plain(parse_json(line)) for line in lines)
-    chunks = {whole_number(dig(chunk, 0)): chunk for chunk in rest}
+    chunks: Chunks = {}
+    for chunk in rest:
+        chunks.setdefault(whole_number(dig(chunk, 0)), []).append(chunk)
+    return [_streamed_response(dig(head, str(index)), chunks) for index in range(count)]
+
+
+def _streamed_response(encoded: object, chunks: Chunks) -> object:
     try:
-        return [_settle(dig(head, str(index)), chunks, _PROMISE_DEPTH) for index in range(count)]
+        return _settle(encoded, chunks, _PROMISE_DEPTH)
+    except _Thrown as thrown:
+        return {"error": thrown.error or "no reason given", "isLate": thrown.is_late}
     except LookupError:
-        return []
+        return None
 
 
-def _settle(encoded: object, chunks: dict[int | None, object], depth: int) -> object:
+def _last_value(kind: object, chunks: list[object]) -> object:
+    """A promise has one chunk. A generator has one for each value that it yields, and one for its end."""
+    *yielded, end = chunks
+    if dig(end, 1) == (_THREW if kind == _GENERATOR else _REJECTED):
+        raise _Thrown(dig(end, 2), is_late=bool(yielded))
+    if dig(end, 1) != _FULFILLED:
+        raise LookupError("the stream ended early")
+    returned_nothing = yielded and dig(end, 2, 0, 0) is None
+    return dig(yielded[-1] if returned_nothing else end, 2)
+
+
+def _settle(encoded: object, chunks: Chunks, depth: int) -> object:
     """A streamed value is [[value], [key, kind, chunk id], ...], where a null key stands for the whole."""
     value = dig(encoded, 0, 0)
-    for promise in list_at(encoded)[1:3] if depth else ():
+    for promise in list_at(encoded)[1:] if depth else ():
         key = dig(promise, 0)
-        if key not in (None, "result", "data") or dig(promise, 1) != 0:
-            continue
-        chunk = chunks.pop(whole_number(dig(promise, 2)))
-        if dig(chunk, 1) != _FULFILLED:
-            raise LookupError("the promise was rejected")
-        settled = _settle(dig(chunk, 2), chunks, depth - 1)
+        last = _last_value(dig(promise, 1), chunks.pop(whole_number(dig(promise, 2))))
+        settled = _settle(last, chunks, depth - 1)
         if key is None:
             return settled
-        value = {**value, key: settled} if isinstance(value, dict) else None
+        if isinstance(value, dict) and isinstance(key, str):
+            value[key] = settled
     return value
 
 

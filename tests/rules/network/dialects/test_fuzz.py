@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from bench.dialects import recordings, score
+from tests.rules.network.dialects import test_backends, test_server_functions, test_wrapped_results
 from tests.rules.network.dialects.wire import reply, request
 from truefact_rules.network.dialects import jobs, marks, registry
 from truefact_rules.network.dialects.interface import Call, SocketCall
@@ -101,7 +102,11 @@ def _recorded(suite):
 
 
 PAIRS = {suite: pairs for suite in recordings.suites() if (pairs := list(_recorded(suite)))}
-PAIRS["unrecorded"] = _unrecorded()
+PAIRS["unrecorded"] = _unrecorded() + [
+    (sent, answer)
+    for module in (test_backends, test_server_functions, test_wrapped_results)
+    for sent, answer, _ in module.CASES.values()
+]
 DDP = {"msg": "method", "id": "1", "method": "add", "params": [{}]}
 TALKS = [
     [frame.text for frame in case.frames]
@@ -110,6 +115,7 @@ TALKS = [
     if case.frames
 ]
 TALKS += [[json.dumps([json.dumps(DDP)]), json.dumps({"msg": "result", "id": "1", "error": {}})]] * 8
+TALKS += [[json.dumps(test_backends.SOCKET_SET), json.dumps(test_backends.socket_status("ok"))]] * 8
 
 
 def any_json(dice, depth=3):

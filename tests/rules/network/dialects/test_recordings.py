@@ -22,6 +22,7 @@ INCONCLUSIVE = {
     "wordpress/rename-tag-to-nothing",
     "wordpress/reply-empty",
     "mediawiki/edit-changes-nothing",
+    "webdav/delete-folder-with-locked-file",
     "tus/abandoned",
     "s3/multipart-abandoned",
     "s3/multipart-aborted",

@@ -152,7 +152,9 @@ def test_a_resumed_tus_upload_of_unknown_length_is_not_called_landed():
         (request("/hub?id=1", '{"type":1,"target":"Add","invocationId":"0"}\x1e'), "inconclusive"),
         (request("/google.firestore.v1.Firestore/Listen/channel"), "read"),
         (
-            request("/google.firestore.v1.Firestore/Write/channel", form={"req0___data__": '{"writes":[]}'}),
+            request(
+                "/google.firestore.v1.Firestore/Write/channel", form={"req0___data__": '{"writes":[{}]}'}
+            ),
             "inconclusive",
         ),
     ],

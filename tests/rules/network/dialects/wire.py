@@ -20,13 +20,15 @@ def _encoded(body):
     return json.dumps(body).encode(), {"content-type": "application/json"}
 
 
-def request(path="/api/notes", body=b"", *, form=None, method="POST", headers=(), resource_type="Fetch"):
+def request(
+    path="/api/notes", body=b"", *, form=None, method="POST", headers=(), resource_type="Fetch", origin=ORIGIN
+):
     content, own = _encoded(body)
     if form is not None:
         content, own = urlencode(form).encode(), {"content-type": "application/x-www-form-urlencoded"}
     return Request(
         method=method,
-        url=ORIGIN + path,
+        url=origin + path,
         body=content,
         headers=own | dict(headers),
         resource_type=resource_type,
