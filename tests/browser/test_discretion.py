@@ -61,6 +61,12 @@ def test_only_commands_that_listen_or_read_are_ever_sent(spawn_watch, chrome, pa
         *("Runtime.runIfWaitingForDebugger", "Runtime.getIsolateId"),
         *("Log.enable", "Log.startViolationsReport"),
         *("DOM.getDocument", "DOM.getOuterHTML", "DOM.disable"),
+        *(
+            "DOMSnapshot.captureSnapshot",
+            "Performance.enable",
+            "Performance.getMetrics",
+            "Performance.disable",
+        ),
     }
 
 

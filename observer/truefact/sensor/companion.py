@@ -21,7 +21,7 @@ from truefact_rules.network.events import SocketFrame
 from truefact_rules.network.outputs import Excluded, Finding, Gap, OutOfScope, RuleFailed, Write
 from truefact_rules.page.reading import Dialog, Frame, Input
 from truefact_rules.page.scene import Scene
-from truefact_rules.sensor.press import Moment
+from truefact_rules.sensor.press import Control, Moment
 from truefact_rules.verdict import Exclusion
 
 _LAST_LOOK_S = 3.0
@@ -63,6 +63,7 @@ class _Sensor:
         self._held = HeldWrites(self._tabs, self._records, self._guard)
         self._presses = Presses(self._tabs, self._records, self._sockets, self._spawn)
         observer.sink = self._on_finding
+        observer.glance.judges_frames = False
         observer.on_frame_sent.append(self._on_frame)
         observer.targets.on_attach.append(self._on_attach)
         self._tabs.reader.on_input.append(self._on_input)
@@ -118,6 +119,8 @@ class _Sensor:
             self._tabs.episodes.append(episode)
             self._records.learn_secrets(Scene(before=episode.before, after=None))
             self._presses.stir(episode)
+            if moment.control is not Control.FIELD:
+                self._observer.glance.user_acted(tab)
 
     def _on_glance(self, tab: str, frame: Frame) -> None:
         if episode := self._tabs.latest(tab):
@@ -129,6 +132,7 @@ class _Sensor:
                 self._presses.cut(episode)
 
     def _on_input(self, heard: Input) -> None:
+        self._observer.user_acted(heard)
         if episode := self._tabs.at(heard.tab, heard.began):
             keep(episode.inputs, heard)
             self._presses.stir(episode)

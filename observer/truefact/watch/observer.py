@@ -12,10 +12,12 @@ from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.targets import Targets
 from truefact.chrome.translate import Translator
+from truefact.page.glance import Glance
 from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.outputs import Finding, Gap, Output, RuleFailed, WantReplyBody, WantRequestBody
 from truefact_rules.network.settings import Settings
+from truefact_rules.page.reading import Input
 
 Sink = Callable[[Finding], None]
 
@@ -37,18 +39,22 @@ class Observer:
         on_page = self._feed if settings.read_bodies else None
         self.targets = Targets(connection, lambda gap: self.sink(gap), on_page)
         self._bodies = Bodies(connection, self._feed, self.engine.follows)
+        self.glance = Glance(
+            connection, self.engine, self.translator.places, self._deliver, is_on=settings.read_bodies
+        )
         self._session = ""
         self._unreadable: set[str] = set()
         connection.listeners.append(self._on_event)
 
     async def start(self, nursery: trio.Nursery) -> None:
         """Returns once every open tab is attached. Observation lasts as long as the nursery."""
+        self.glance.nursery = nursery
         nursery.start_soon(self._bodies.run)
         nursery.start_soon(self._keep_time)
         await self.targets.start()
 
     async def catch_up(self, timeout: float = _CATCH_UP_S) -> None:
-        """Read all that Chrome has already sent, and the bodies that go with it."""
+        """Read all that Chrome has already sent, the bodies that go with it, and what the pages show."""
 
         async def round_trip(session: str) -> None:
             with suppress(CdpError):  # A hung target must not hold up the rest.
@@ -69,19 +75,30 @@ class Observer:
                 await trio.sleep(0.005)
                 if self._bodies.outstanding < outstanding:
                     waiting.deadline = trio.current_time() + timeout / 2
+        await self.glance.flush()
 
     async def settle(self, timeout: float) -> bool:
         """Wait for the writes in flight, but not for retries, and report them. False if some remain."""
         with trio.move_on_after(timeout):
             await self.catch_up(min(timeout, _CATCH_UP_S))
+            was_waiting = bool(self.engine.in_flight())
             while self.engine.in_flight() and not self.connection.closed.is_set():
                 await trio.sleep(0.01)
+            if was_waiting:
+                await self.glance.flush()
         self._deliver(self.engine.hurry())
+        self.glance.tell()
         return not self.engine.in_flight()
 
     def end(self, why: str) -> None:
         """Give every open write its record."""
         self._feed(events.End(self.translator.now, why))
+        self.glance.tell(is_last=True)
+
+    def user_acted(self, heard: Input) -> None:
+        """For whoever hears of input, so that what it sends is not taken for the page's own doing."""
+        typing = heard.type in ("input", "keydown") and not heard.key
+        self._feed(events.UserActed(heard.tab, heard.began, heard.ended - heard.began, typing))
 
     def _on_event(self, method: str, session: str, params: msgspec.Raw) -> None:
         try:
@@ -91,7 +108,9 @@ class Observer:
             if not method.startswith("Network."):
                 self.targets.on_event(method, session, params)
             self._session = session
-            for event in self.translator.translate(method, session, params):
+            translated = self.translator.translate(method, session, params)
+            self.glance.on_message(method, session, params)
+            for event in translated:
                 self._feed(event)
                 self._tell_bodies(event, session)
                 if self.on_frame_sent and isinstance(event, events.SocketFrame) and event.sent:
@@ -112,7 +131,9 @@ class Observer:
             self._bodies.request_settled(event.id)
 
     def _feed(self, event: events.Event) -> None:
+        self.glance.on_event(event)
         self._deliver(self.engine.feed(event))
+        self.glance.after_event(event)
 
     def _deliver(self, outputs: Iterable[Output]) -> None:
         for output in outputs:
@@ -122,6 +143,7 @@ class Observer:
                 self._bodies.want_request(output, self._session)
             else:
                 self.sink(output)
+                self.glance.on_finding(output)
 
     async def _keep_time(self) -> None:
         """Between events, the browser's clock is its last reading plus the time that has passed here."""

@@ -79,3 +79,20 @@ CHALLENGE = _stems(
     """,
     "ロボットではありません 人間であること 人机验证 로봇이",
 )
+ASKS_FOR_INPUT = _stems(
+    r"""
+    required must_(?:be|have|contain|match) please_(?:enter|fill|select|choose|provide|type) enter_an?\b
+    can(?:no|.)t_be_(?:blank|empty) pflichtfeld erforderlich obligat obrigatóri obbligatori verplicht
+    wymagan обязательн
+    """,
+    "必須 入力してください 必填 请输入 필수",
+)
+"""What a page's own check of a form says."""
+UNSAVED = _stems(
+    r"""
+    unsaved not_(?:been_)?saved_yet not_yet_(?:been_)?saved preview can(?:no|.)t_be_undone
+    noch_nicht_gespeichert ungespeichert vorschau pas_encore_enregistr aperçu sin_guardar vista_previa
+    """,
+    "プレビュー 预览",
+)
+"""A reminder of what is still to be done, which is no failure."""

@@ -1,0 +1,29 @@
+"""Telling a GET that acts, as a Delete link does, from one that only shows a page."""
+
+import re
+
+from truefact_rules.network.payload import parse_query
+from truefact_rules.network.urls import path_of, query_of
+
+_VERBS = (
+    "delete|del|remove|destroy|trash|untrash|restore|toggle|enable|disable|activate|deactivate|approve|unapprove"
+    "|reject|publish|unpublish|archive|unarchive|subscribe|unsubscribe|vote|upvote|downvote|revoke|cancel|mark"
+    "|duplicate|clone|purge|clear|close|reopen|complete|save|add"
+)
+MAY_ACT = re.compile(rf'"url":"[^"]*[/=?&_-](?:{_VERBS})(?![a-z])'.encode())
+"""A cheap first test, on an undecoded event."""
+_VERB = re.compile(rf"(?:[a-z]+[-_])?(?:{_VERBS})(?:[-_A-Z]\w*)?(?:\.\w{{2,4}})?")
+_TOKEN = re.compile(r"csrf|xsrf|nonce|sectok|sesskey|^_?token$|authenticity", re.IGNORECASE)
+_ROUTING = re.compile(r"_?(?:action|act|do|op|cmd|task|mode|method)")
+_ID = re.compile(r".*\d.*|")
+
+
+def names_a_deed(url: str) -> bool:
+    last = [each for each in path_of(url).split("/") if not _ID.fullmatch(each)][-1:]
+    query = parse_query(query_of(url))
+    routes = (value if _ROUTING.fullmatch(key) else key for key, value in query)
+    return any(_VERB.fullmatch(each) for each in (*last, *routes))
+
+
+def carries_a_token(url: str) -> bool:
+    return any(_TOKEN.search(key) for key, _ in parse_query(query_of(url)))

@@ -1,0 +1,107 @@
+"""Plain watch asks the page what came of a write. Every case runs in a tab of its own, under one watch."""
+
+import json
+
+import pytest
+
+from fixtures.traps.site import TrapSite
+from tests.support.commands import Watch, last_words
+from tests.support.pages import api
+
+PAGE = """<!doctype html><link rel=icon href="data:,"><body>%s<button id=go>Go</button><script>
+const pause = ms => new Promise(resume => setTimeout(resume, ms));
+const body = '{"title":"Build failed again"}';
+const send = () => fetch(%s, {method: 'POST', body}).then(each => each.text());
+function toast(markup, root = document.body) {
+  const box = document.createElement('div');
+  box.style = 'position:fixed;top:9px;right:9px';
+  box.innerHTML = markup;
+  root.append(box);
+  setTimeout(() => box.remove(), 1500);
+}
+go.onclick = async () => { %s; window.done = true };
+</script>"""
+ERROR = "toast('<p class=toast-error>Could not save the note</p>')"
+ICON = "<svg width=9 height=9><circle r=9 fill=#e5484d /></svg>"
+FAILED, UNSURE = ("did-not-land", "page-error"), ("inconclusive", "unclear-change")
+LANDED = ("landed", "accepted")
+CASES = {
+    "toast": ("", f"await send(); {ERROR}", FAILED),
+    "late": ("", f"await send(); await pause(1500); {ERROR}", FAILED),
+    "shadow": (
+        "<div id=host></div>",
+        "await send(); toast('<p role=status data-type=error>Ekki tókst að vista</p>',"
+        " host.attachShadow({mode: 'closed'}))",
+        FAILED,
+    ),
+    "icon": ("", f"await send(); toast('{ICON}<p role=status>Ekki tókst að vista</p>')", FAILED),
+    "optimism": ("", f"toast('<p class=toast-success>Saved</p>'); await send(); {ERROR}", FAILED),
+    "rival": ("", f"await send(); await fetch('/api/list?status=500'); {ERROR}", UNSURE),
+    "banner": ("<p role=alert class=error>Your last payment failed</p>", "await send()", LANDED),
+    "redrawn": (
+        "<div id=top_><p role=alert class=error>Your last payment failed</p></div>",
+        "await send(); top_.innerHTML += ''",
+        LANDED,
+    ),
+    "red": ("", "await send(); toast('<p class=toast-error>The note was deleted</p>')", LANDED),
+    "echo": ("", "await send(); toast('<p role=status>Build failed again</p>')", LANDED),
+    "reminder": ("", "await send(); toast('<p role=alert class=error>It is not saved yet</p>')", LANDED),
+}
+
+
+@pytest.fixture(scope="module")
+def watched(chrome, browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("answers")
+    watch = Watch(folder / "run.jsonl", "--port", chrome.port, cwd=folder).attached()
+    context = browser.new_context()
+    try:
+        with TrapSite() as site:
+            yield watch, context, site
+    finally:
+        context.close()
+        watch.process.kill()
+
+
+def said(watch, name):
+    records = last_words(watch.records())
+    return [(each["verdict"], each["reason"]) for each in records if each["action"].endswith(f"/{name}")]
+
+
+def test_a_message_overrules_a_bare_status_only_if_it_answers_the_write(watched):
+    watch, context, site = watched
+    for name, (markup, script, wanted) in CASES.items():
+        page = context.new_page()
+        page.goto(site.page(f"/{name}", PAGE % (markup, json.dumps(api(name, hold=1, status=204)), script)))
+        page.click("#go")
+        site.wait_for(name)
+        page.evaluate("pause(150)")
+        site.release(name)
+        page.wait_for_function("window.done")
+        watch.until(lambda name=name, wanted=wanted: said(watch, name) == [wanted])
+    assert {name: said(watch, name) for name in CASES} == {name: [case[2]] for name, case in CASES.items()}
+    assert "Could not save" not in watch.log.read_text()
+
+
+def test_an_action_link_gets_its_verdict_from_the_flash_that_follows(watched):
+    watch, context, site = watched
+    page = context.new_page()
+    flashes = {"delete": "class=alert-danger>Could not delete it", "approve": "class=alert-success>Approved"}
+    for verb, flash in flashes.items():
+        site.page(f"/after-{len(verb)}", f"<p role=alert {flash}</p>")
+        page.goto(site.page("/list", f"<a href='{api(verb, status=302, to=f'/after-{len(verb)}')}'>Do</a>"))
+        page.click("a")
+        watch.until(lambda verb=verb: said(watch, verb))
+    assert said(watch, "delete") + said(watch, "approve") == [FAILED, ("landed", "page-confirmed")]
+
+
+def test_a_sign_in_form_that_a_script_draws_again_is_a_failed_sign_in(watched):
+    watch, context, site = watched
+    form = f"<form method=post action={api('enter', status=303, to='/shell')!r}><input name=user>"
+    form += "<input type=password name=password><button>Go</button></form>"
+    site.page("/form.js", f"document.body.innerHTML = {json.dumps(form)}", "text/javascript")
+    site.page("/shell", "<body><script src=/form.js></script>")
+    page = context.new_page()
+    page.goto(site.page("/login", "<body><script src=/form.js></script>"))
+    page.fill("[type=password]", "wrong")
+    page.click("button")
+    watch.until(lambda: said(watch, "enter") == [("did-not-land", "sign-in-failed")])
