@@ -18,6 +18,8 @@ _NETWORK = {"maxTotalBufferSize": 100 << 20, "enableDurableMessages": True}
 _EVERY_HANDLER = {"config": [{"name": "handler", "threshold": 0.001}]}
 _FROM_SCRIPT = {"XHR", "Fetch"}
 _WITH_BODIES = {"Document", *_FROM_SCRIPT}
+_FRAMES = {"page", "iframe"}
+_REPORT = "Log.startViolationsReport"
 _STREAM = "Network.streamResourceContent"
 
 
@@ -114,8 +116,11 @@ class _Recorder:
             session = params["sessionId"]
             await self._send("Network.enable", _NETWORK, session)
             await self._send("Page.enable", {}, session)
-            await self._send("Log.enable", {}, session)
-            await self._send("Log.startViolationsReport", _EVERY_HANDLER, session)
+            if params["targetInfo"]["type"] in _FRAMES:
+                await self._send("Log.enable", {}, session)
+                await self._send(_REPORT, _EVERY_HANDLER, session)
+                # From here on, a page that reports no input had none.
+                self.lines.append({"method": _REPORT, "sessionId": session, "params": {}})
             await self._send("Target.setAutoAttach", _AUTO_ATTACH, session)
             await self._send("Runtime.runIfWaitingForDebugger", {}, session)
 

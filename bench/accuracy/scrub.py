@@ -18,6 +18,10 @@ from bench.apps.install import CACHE
 _ASSETS = {"Script", "Stylesheet", "Image", "Font", "Media", "Manifest", "TextTrack"}
 _NOISE = {"Network.resourceChangedPriority", "Network.policyUpdated"}
 _BULK = {"timing", "associatedCookies", "blockedCookies", "exemptedCookies", "headersText"}
+_NOT_INPUT = re.compile(
+    r"'(load\w*|DOMContentLoaded|readystatechange|progress|message|scroll|resize|set(Timeout|Interval)"
+    r"|request\w+|(mouse|pointer)(move|over|out|enter|leave)|(animation|transition)\w+)' handler"
+)
 _EMBEDDED = re.compile(r"(<(script|style|svg)\b[^>]*(?<!/)>)(.*?)(</\2\s*>)", re.S | re.I)
 _SHORT_SCRIPT = 8192  # Some apps answer a write with a script.
 _SMALL_READ = 8192
@@ -41,10 +45,10 @@ def scrub(lines: list[dict]) -> list[dict]:
         and line["params"]["targetInfo"]["type"] == "browser_ui"
     }
     kept = [
-        _without_bulk(line)
+        _arrival(line) if _is_script_reply(line) else _without_bulk(line)
         for line in lines
         if not _is_noise(line, bulky)
-        and line["params"].get("requestId", "") not in assets
+        and (line["params"].get("requestId", "") not in assets or _is_script_reply(line))
         and browser_ui.isdisjoint((line.get("sessionId"), line["params"].get("sessionId")))
     ]
     stand_ins = {str(path): "/srv" for path in _local_folders()}
@@ -67,7 +71,19 @@ def _is_noise(line: dict, bulky: set[str]) -> bool:
     method, params = line["method"], line["params"]
     if method == "Network.dataReceived":
         return not params.get("data") or params["requestId"] in bulky
+    if method == "Log.entryAdded":
+        return bool(_NOT_INPUT.match(params["entry"]["text"]))
     return method in _NOISE or (method == "Network.getResponseBody" and params.get("requestId") in bulky)
+
+
+def _is_script_reply(line: dict) -> bool:
+    return line["method"] == "Network.responseReceived" and line["params"].get("type") == "Script"
+
+
+def _arrival(line: dict) -> dict:
+    """Of a script, only when it came and from where."""
+    response = {key: line["params"]["response"][key] for key in ("url", "status", "mimeType")}
+    return line | {"params": line["params"] | {"response": response}}
 
 
 def _is_asset(params: dict) -> bool:
@@ -103,6 +119,8 @@ def _without_bulk(value):
     if not isinstance(value, dict):
         return value
     slim = {key: _without_bulk(item) for key, item in value.items() if key not in _BULK}
+    if "callFrames" in slim:  # The outermost frame tells whose code began it.
+        slim["callFrames"] = slim["callFrames"][-1:]
     if "postData" in slim:
         slim.pop("postDataEntries", None)
     if slim.get("base64Encoded") is False and slim.get("body", "").lstrip().startswith("<"):

@@ -119,3 +119,27 @@ def test_scrubbing_hides_secrets_and_code_but_keeps_a_token_equal_to_itself():
     assert shown["result"]["body"] == page.replace(vendor, "").replace("a1b2c3d4e5", "scrubbed0000")
     assert base64.b64decode(sent["result"]["postData"]) == b"csrf_token=scrubbed0000&title=Milk"
     assert "id=scrubbed0001; Path=/" in json.dumps(cookie)
+
+
+def test_scrubbing_keeps_inputs_the_arrival_of_scripts_and_the_outermost_caller():
+    def line(method, **params):
+        return {"method": method, "params": params}
+
+    def asset(kind, **more):
+        response = {"url": f"/{kind}", "status": 200, "mimeType": "any", **more}
+        return [
+            line("Network.requestWillBeSent", requestId=kind, type=kind, request={"method": "GET"}),
+            line("Network.responseReceived", requestId=kind, type=kind, response=response),
+        ]
+
+    def save(*frames):
+        initiator = {"stack": {"callFrames": list(frames)}}
+        return line(
+            "Network.requestWillBeSent", requestId="1", request={"method": "POST"}, initiator=initiator
+        )
+
+    click, move = (
+        line("Log.entryAdded", entry={"text": f"'{e}' handler took 0ms"}) for e in ("click", "mousemove")
+    )
+    lines = [move, click, *asset("Image"), *asset("Script", headers={}), save("inner", "outer")]
+    assert scrub(lines) == [click, asset("Script")[1], save("outer")]

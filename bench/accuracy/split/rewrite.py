@@ -102,7 +102,19 @@ def _with_tracker(lines: list[dict]) -> Iterator[dict]:
             page = navigations.get(params["frame"]["loaderId"], {})
             due = now + TRACKER_SECONDS
             if page:
+                yield _script_arrival(page, now)
                 yield from _report(next(numbers), "load", page, now)
+
+
+def _script_arrival(page: dict, time: float) -> dict:
+    response = {"url": _TRACKER_CODE["url"], "status": 200, "mimeType": "text/javascript"}
+    about = {
+        "requestId": "tracker.js",
+        "timestamp": time,
+        "type": "Script",
+        "frameId": page["params"]["frameId"],
+    }
+    return page | {"method": "Network.responseReceived", "params": about | {"response": response}}
 
 
 def _report(number: int, event: str, page: dict, time: float) -> Iterator[dict]:
