@@ -64,17 +64,15 @@ class Briefing:
     def objection(self) -> str:
         with self._lock:
             due = self._standing.to_object_to()
+        if not due:
+            return ""
         grounds = [
             f"this {what}: {'; '.join(texts[-_MAX_TOLD_AT_ONCE:])}"
             for judged, what in ((True, "did not land"), (False, "seemed to fail and could not be judged"))
             if (texts := [failure.text for failure in due if failure.judged is judged])
         ]
         advice = "Mend it" if any(failure.judged for failure in due) else "Check it"
-        return (
-            f"TrueFact refused your `done`, because {', and '.join(grounds)}. {advice}, or report failure."
-            if due
-            else ""
-        )
+        return f"TrueFact refused your `done`, because {', and '.join(grounds)}. {advice}, or report failure."
 
     def failures(self, *, judged: bool = True) -> tuple[str, ...]:
         with self._lock:

@@ -172,13 +172,14 @@ class _Findings:
             "inconclusive": ("write", "inconclusive; --strict fails on that"),
             "gap": ("gap", "in observation; --strict fails on that"),
         }
-        unlisted = (
-            f"an earlier release only counted {counted(self._only_counted, 'request')} that it did not judge"
-        )
-        return [f"{unlisted}, which [[forbid]] cannot see"] * bool(self._only_counted) + [
+        remarks = [
             f"{counted(number, wording[what][0])} {wording[what][1]}"
             for what, number in self._passed_over.items()
         ]
+        if self._only_counted:
+            requests = counted(self._only_counted, "request")
+            remarks.append(f"an earlier release only counted {requests}, which [[forbid]] cannot see")
+        return remarks
 
     def _judge(self, entry: Entry) -> None:
         record = entry.record

@@ -113,14 +113,15 @@ def _browser_failures(path: str, event: Event) -> list[str]:
     if not due:
         return []
     failed, unjudged = ([each.text for each in due if each.judged is judged] for judged in (True, False))
+    if stopping:
+        remedy = "put that right" if failed else "check that"
+        advice = f"Before you stop, {remedy} or tell the user that it failed."
+    else:
+        advice = "Do not report success." if failed else "Check before you report success."
     return [
         *_listed(failed, "did not land, whatever the page shows"),
         *_listed(unjudged, "seemed to fail, but could not be judged"),
-        f"Before you stop, {'put that right' if failed else 'check that'} or tell the user that it failed."
-        if stopping
-        else "Do not report success."
-        if failed
-        else "Check before you report success.",
+        advice,
     ]
 
 

@@ -81,7 +81,10 @@ class Answers:
             "no writes"
         ]
         facts += [f"{tally.corrected:,} since corrected"] if tally.corrected else []
-        facts += [counted(tally.gaps, "gap") + " in observation"] if tally.gaps else []
+        not_judged = self._journal.not_judged_count
+        gaps = tally.gaps - not_judged
+        facts += [f"{not_judged:,} failed out of scope"] if not_judged else []
+        facts += [counted(gaps, "gap") + " in observation"] if gaps else []
         standing = self._history.failures()
         headline = f"{tally.verdict(sealed=not pending and not recorder.lost)}: {', '.join(facts)}"
         return "\n".join([headline, *listed(standing), *_pending_lines(pending), *self._blind_spots()])

@@ -33,21 +33,18 @@ def record_line(record: Record, *, colour: bool, message: str | None = None) -> 
         target = f" ({printable(record['target'], 120)})" if record.get("target") else ""
         return f"{when}  {badge('gap', colour)}  {why}{target}"
     network = _mapping(_mapping(record.get("evidence")).get("network"))
+    label = str(record.get("verdict"))
     if record.get("kind") == "unjudged":
-        why = printable(record.get("rule", ""), 40)
+        label, why = "excluded", printable(record.get("rule", ""), 40)
+        network = {**network, "page": ""}  # So that its host is shown.
+    elif record.get("kind") == "background":
+        why = f"{printable(record.get('routine', ''), 20)}, {badge(label, colour, width=0)}: {why}"
+        label = "background"
     message = message or network.get("message")
     if message:
         why += f' "{printable(message, 160)}"'
     if notes := _notes(record, network):
         why += f" [{', '.join(notes)}]"
-    label = "excluded" if record.get("kind") == "unjudged" else str(record.get("verdict"))
-    if record.get("kind") == "background":
-        label, why = (
-            "background",
-            f"{printable(record.get('routine', ''), 20)}, {badge(label, colour, width=0)}: {why}",
-        )
-    if record.get("kind") == "unjudged":
-        network = {**network, "page": ""}  # So that its host is shown.
     if network and "transactions" not in record["evidence"]:
         return request_line(when, label, network, why, colour=colour)
     action = printable(record.get("action", ""), 100)

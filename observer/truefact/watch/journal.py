@@ -38,6 +38,7 @@ class Journal:
         self.out_of_scope: Counter[str] = Counter()
         self.not_judged: deque[Record] = deque(maxlen=_MAX_NOT_JUDGED)
         """The latest gaps for writes that failed out of scope."""
+        self.not_judged_count = 0
         self.repeats = Repeats(self.append)
         self._listener = listener
         self._unjudged_addresses, self._background_addresses = Folder(), Folder()
@@ -47,6 +48,7 @@ class Journal:
         stored = self.recorder.append(record)
         if is_not_judged(stored):
             self.not_judged.append(stored)
+            self.not_judged_count += 1
         self.tell(finding, stored)
         return stored
 

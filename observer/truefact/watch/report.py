@@ -48,7 +48,6 @@ class Report:
         self._failures: Recent[object, str] = Recent(1000)
         self._background_failures: Recent[object, str] = Recent(1000)
         self._gaps: list[str] = []
-        self._not_judged = 0
         self._errors: Recent[str, None] = Recent(20)
         self._disk_was_full = False
 
@@ -84,12 +83,12 @@ class Report:
         """After the seal."""
         recorder = journal.recorder
         lines = ["", self._headline(journal), *self._failed_lines(journal)]
-        if self._not_judged:
+        if journal.not_judged_count:
             latest = list(journal.not_judged)[-_GAPS_REPEATED:]
-            lines.append(f"Failed out of scope, so the run cannot be landed ({self._not_judged:,}):")
+            lines.append(f"Failed out of scope, so the run cannot be landed ({journal.not_judged_count:,}):")
             lines += [f"  {record_line(record, colour=self._colour)}" for record in latest]
         if self._gaps:
-            unobserved = recorder.tally.gaps - self._not_judged
+            unobserved = recorder.tally.gaps - journal.not_judged_count
             lines += [f"Not observed ({unobserved}):", *(f"  {line}" for line in self._gaps)]
         lines += self._background_lines(journal)
         if journal.excluded:
@@ -115,9 +114,7 @@ class Report:
         line = record_line(record, colour=self._colour, message=message)
         if failed:
             self._failures.put(record.get("seq", object()), line)
-        elif is_not_judged(record):
-            self._not_judged += 1
-        elif record["kind"] == "gap" and len(self._gaps) < _GAPS_REPEATED:
+        elif record["kind"] == "gap" and not is_not_judged(record) and len(self._gaps) < _GAPS_REPEATED:
             self._gaps.append(line)
         if not self._as_json:
             self._out(line)
@@ -136,17 +133,15 @@ class Report:
     def _background_lines(self, journal: Journal) -> list[str]:
         tally = journal.recorder.tally
         counts = ", ".join(f"{number:,} {name}" for name, number in tally.background.items() if number)
+        if not counts:
+            return []
         failed = [
             f"  {line}"
             for seq, line in self._background_failures.items()
             if not isinstance(seq, int) or tally.is_last_word(seq)
         ]
         strict = "; --strict fails on a failed one" if failed else ""
-        return (
-            [f"Background calls, made by the page itself: {counts}{strict}", *failed[-_GAPS_REPEATED:]]
-            if counts
-            else []
-        )
+        return [f"Background calls, made by the page itself: {counts}{strict}", *failed[-_GAPS_REPEATED:]]
 
     def _request(self, sent: Sent, label: str, why: str) -> str:
         network = {key: self._scrub(value) for key, value in sent_evidence(sent).items()}

@@ -8,8 +8,10 @@ from playwright.sync_api import Page, expect
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 import truefact
+from fixtures.log_builder import not_judged
 from truefact.chrome.find import find_browser
 from truefact.log.reader import read_records
+from truefact.watch.journal import JournalSink
 
 
 @pytest.fixture
@@ -207,3 +209,19 @@ def test_misuse_is_refused_with_its_fix(wrapped, context):
             misuse()
     with pytest.raises(TypeError, match="Did you mean 'jsonl'"):
         truefact.with_truefact(fresh, jsonll="run.jsonl")
+
+
+def test_a_step_names_the_write_that_was_not_judged_during_it(wrapped, shop):
+    wrapped.goto(shop(201))
+    gap, sink = not_judged(), JournalSink(wrapped.truefact._session.journal)
+    # The click cannot return before its dialog is answered, so the gap falls within the step.
+    wrapped.evaluate("pay.addEventListener('click', () => alert())")
+    wrapped.on("dialog", lambda dialog: (sink(gap), dialog.accept()))
+
+    order = wrapped.click("#pay")
+
+    assert order.truefact.not_judged == wrapped.truefact.not_judged == (gap.why,)
+    assert gap.why in str(order.truefact)
+    assert wrapped.extract("#said").truefact.not_judged == ()
+    wrapped.close()
+    assert wrapped.truefact.verdict == "inconclusive"

@@ -4,13 +4,18 @@ import json
 from xml.etree import ElementTree
 
 import pytest
+import trio
 
 from fixtures.log_builder import cli, found, journal_run, not_judged, poll
 from truefact.adapters.briefing import Briefing
 from truefact.log.reader import read_records
+from truefact.log.recorder import Recorder
+from truefact.mcp.answers import Answers
 from truefact.mcp.history import History
-from truefact.watch.journal import JournalSink
+from truefact.watch.journal import Journal, JournalSink
 from truefact.watch.report import Report, reporting_journal
+from truefact.watch.watcher import Watcher
+from truefact_rules.network.settings import Settings
 
 ORDER = found(0, "/api/orders")
 
@@ -69,7 +74,21 @@ def test_a_write_that_was_not_judged_is_named_by_every_reader(tmp_path):
     }
     assert [name for name, text in told.items() if why not in text] == []
     assert (read.seal["verdict"], lenient.exit_code, strict.exit_code) == ("inconclusive", 0, 1)
+    assert read.tally.passes(strict=False) and not read.tally.passes(strict=True)
     assert read.hook("Stop") == read.briefing.objection() == ""
+
+
+def test_mcp_neither_calls_the_run_landed_nor_invites_a_repeat():
+    history = History()
+    journal = Journal(Recorder(None), listener=lambda _, record: record and history.add(record))
+    sink = JournalSink(journal)
+    for finding in (ORDER, not_judged(), poll(1, "/api/seen")):
+        sink(finding)
+    answers = Answers(Watcher(Settings(), journal), history, Settings())
+    verdict = trio.run(answers.run_verdict, 0).splitlines()
+    assert verdict[:2] == ["inconclusive: 1 landed, 1 failed out of scope", f"not judged: {not_judged().why}"]
+    for like in ("/submit", "/api/seen"):
+        assert trio.run(answers.already_landed, like, "", 0).startswith("maybe: check before repeating")
 
 
 def test_a_failed_background_call_is_shown_to_people_and_fails_only_strict(tmp_path):
