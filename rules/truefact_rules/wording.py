@@ -6,7 +6,7 @@ hold too. Quoted text, conditions and denials of failure say nothing.
 
 import re
 from collections.abc import Iterable
-from enum import Enum
+from enum import Enum, IntEnum
 
 LONGEST_MESSAGE = 500
 _SHORTEST_ECHO = 4
@@ -19,6 +19,20 @@ class Wording(Enum):
     NOTHING_CHANGED = "nothing-changed"
     MIXED = "mixed"
     """Of both success and failure, as in "Saved, but the mail could not be sent"."""
+
+
+class Force(IntEnum):
+    """How plainly a message speaks of failure."""
+
+    NONE = 0
+    HINT = 1
+    """It may be just what was asked for: "Invitation declined"."""
+    COMPLAINT = 2
+    """A failure if it answers a write, and otherwise help: "Title is required"."""
+    BAR = 3
+    """It may have held all along: "You cannot edit this page"."""
+    REPORT = 4
+    """Something was tried and failed: "Could not save"."""
 
 
 def _either(spaced: str, unspaced: str = "") -> str:
@@ -76,7 +90,8 @@ _STATES_FAILURE = _either(
     (?:denied|declined|rejected|refused|forbidden|unauthori[sz]ed|aborted)(?:{_ENDS}|_(?:by|for|due
     ~|because|to)\b)
     (?<![\w]_)(?:(?:an?|fatal|internal|server|database|unknown|unexpected|validation|sql)_){{0,3}}
-    ~error(?:{_ENDS}|_(?:\d|while|when|during|in\b|on\b|al\b|\w+ing\b))
+    ~error(?:{_ENDS}|_(?:\d|while|when|during|in\b|on\b|al\b
+    ~|(?!handling|reporting|tracking|logging|monitoring)\w+ing\b))
     (?:error|problem|exception)s?_(?:has_|have_)?occurr?ed (?:was|were)_(?:an?_|some_)?(?:error|problem)
     not_(?:allowed|permitted|authori[sz]ed|possible) (?:not|n't)_have_(?:\w+_)?(?:permission|access|rights)
     no_permission insufficient_ (?:session|token)_(?:has_|is_)?(?:expired|timed_out)
@@ -104,7 +119,8 @@ _STATES_FAILURE = _either(
 )
 _HINTS_AT_FAILURE = _either(
     r"""
-    errors?\b fail(?:ed|ure|s)?\b invalid incorrect wrong\b denied declined rejected refused blocked\b expired
+    errors?\b fail(?:ed|ure|s)?\b invalid(?!at) incorrect wrong\b denied declined rejected refused blocked\b
+    expired
     (?:is|are)_(?:required|missing|locked|read.only) missing\b unavailable out_of_stock sold_out try_again
     not_(?:valid|available|found|enough|supported|exist|match) n't_(?:exist|match) no_such no_longer_available
     must_(?:be|not|have|contain|match|accept|agree) too_(?:many|long|short|large|big|small) exceed timed_out
@@ -119,6 +135,31 @@ _HINTS_AT_FAILURE = _either(
     """,
     "エラー 必須 無効です 正しくありません 見つかりません 错误 錯誤 无效 無效 必填 不能 不存在 不正确 不足 "
     "오류 필수 잘못 خطأ שגיאה त्रुटि",
+)
+_BARS = _either(
+    r"""
+    can(?:_?no|')t not_(?:allowed|permitted|authori[sz]ed|possible) (?:not|n't)_have no_permission
+    (?:is|are)_?n[o']t
+    kann können nicht_(?:möglich|erlaubt|berechtigt|zulässig) keine_berechtigung ne_(?:peu|pouvez) no_se_puede
+    no_es_posible no_tiene não_é non_è_possibile kan\b nie_można невозможно nelze tidak_dapat
+    """,
+    "できません 出来ません 수\\s없",
+)
+# A user can decline an invitation or block a member, and be told so.
+_MAY_BE_ASKED_FOR = _either(
+    r"""
+    denied declined rejected refused aborted blocked expired (?:is|are)_(?:locked|read.only) sorry oops leider
+    unfortunately errors?\b(?=_[a-z]) abgelehnt abgelaufen refusé expiré rechazad caducad recusad rifiutat
+    geweigerd odrzucon отклон reddedildi ditolak (?:is|are)_now_[\w_]+
+    """,
+    "拒否されました 拒绝 拒絕 거부 無効",
+)
+_NOT_THE_USERS_TO_REFUSE = _either(
+    r"""
+    access permission card payment transaction connection login server zugriff karte zahlung accès carte
+    paiement acceso tarjeta pago acesso cartão pagamento carta toegang dostęp доступ erişim
+    """,
+    "アクセス カード 访问 存取 접근",
 )
 _NOTHING = _either(
     rf"""
@@ -177,6 +218,9 @@ _succeeds = re.compile(_SUCCEEDS)
 _thanks = re.compile(_THANKS)
 _states_failure = re.compile(rf"{_STATES_FAILURE}|{_NOT}(?:{_DEED}|{_SUCCEEDS})")
 _hints_at_failure = re.compile(_HINTS_AT_FAILURE)
+_bars = re.compile(_BARS)
+_may_be_asked_for = re.compile(_MAY_BE_ASKED_FOR)
+_not_the_users_to_refuse = re.compile(_NOT_THE_USERS_TO_REFUSE)
 _nothing = re.compile(_NOTHING)
 _pending = re.compile(_PENDING)
 _says_nothing = re.compile(_SAYS_NOTHING)
@@ -193,8 +237,21 @@ def tone_of_words(text: str, own_words: Iterable[str] = ()) -> Wording | None:
 
 def plainly_fails(text: str, own_words: Iterable[str] = ()) -> bool:
     """Whether it states that something failed, as help text, a label or a heading would not."""
+    return force_of_failure(text, own_words) >= Force.BAR
+
+
+def force_of_failure(text: str, own_words: Iterable[str] = ()) -> Force:
     said = _said(text, own_words)
-    return _states_failure.search(said) is not None and _weigh(said) is Wording.FAILURE
+    if _weigh(said) is not Wording.FAILURE:
+        return Force.NONE
+    if stated := [found.start() for found in _states_failure.finditer(said)]:
+        if not _not_the_users_to_refuse.search(said):
+            stated = [
+                at for at in stated if said.startswith("error", at) or not _may_be_asked_for.match(said, at)
+            ]
+        if stated:
+            return Force.BAR if _bars.search(said) and len(stated) == 1 else Force.REPORT
+    return Force.COMPLAINT if _hints_at_failure.search(_may_be_asked_for.sub("", said)) else Force.HINT
 
 
 def _said(text: str, own_words: Iterable[str]) -> str:
@@ -202,8 +259,11 @@ def _said(text: str, own_words: Iterable[str]) -> str:
         return ""
     text = " ".join(text.lower().split())
     for echo in own_words:
-        if _SHORTEST_ECHO <= len(echo) <= LONGEST_MESSAGE:
-            text = text.replace(" ".join(echo.lower().split()) or echo, "x")
+        if (
+            _SHORTEST_ECHO <= len(echo) <= LONGEST_MESSAGE
+            and (echo := " ".join(echo.lower().split())) in text
+        ):
+            text = re.sub(rf"(?<![a-z]){re.escape(echo or 'x')}(?![a-z])", "x", text)
     text = _QUOTED.sub("x", re.sub(r"(?<=\w)’(?=\w)", "'", text))
     return _says_nothing.sub("", text)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl
@@ -15,6 +16,8 @@ MAX_ITEMS = 1000
 _XSSI_GUARD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);)?")
 _BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
 _PART_NAME = re.compile(rb'[; ]name="([^"]*)"')
+_JSON_OPENING = re.compile(r'\[?\{\s{0,40}"')
+_MAX_OPENINGS = 8
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 
 Fields = tuple[tuple[str, str], ...]
@@ -42,6 +45,17 @@ def _parse_leniently(data: bytes) -> Any:
         return json.loads(data.decode(errors="replace"))
     except (ValueError, RecursionError):
         return None
+
+
+def json_amid(text: str) -> Any:
+    """The JSON object or list of objects that starts or ends a text with stray output in it, or None."""
+    text = text.strip()
+    for opening in islice(_JSON_OPENING.finditer(text), _MAX_OPENINGS):
+        with suppress(ValueError, RecursionError):
+            value, end = json.JSONDecoder().raw_decode(text, opening.start())
+            if opening.start() == 0 or end == len(text):
+                return value
+    return None
 
 
 def parse_query(text: str) -> Fields:

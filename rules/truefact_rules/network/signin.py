@@ -4,12 +4,17 @@ import re
 
 from truefact_rules.network.http import Request
 from truefact_rules.network.payload import parse_query
-from truefact_rules.network.urls import path_of, query_of
+from truefact_rules.network.urls import host_of, path_of, query_of
 
 # A whole last segment, so that /blog/login-tips and /login/success are not sign-in pages.
 _SIGN_IN = re.compile(
     r"(?:^|/)(?:(?:wp|user|account)[-_]?)?(?:log[-_]?[io]n|sign[-_]?in|sessions?/new)(?:\.\w{2,6})?/?$", re.I
 )
+_PROVIDER_HOST = re.compile(r"(?:login|signin|auth|sso|idp?|accounts?|identity)[.-]")
+_PROVIDER_PATH = re.compile(
+    r"/(?:log[io]n|sign[-_]?in|authorize|auth|sso|saml2?|oauth2?|oidc|idp|adfs)(?:/|$)", re.I
+)
+_PASSWORD = re.compile(r"passw(?:or)?[dt]|pwd|(?<![a-z])(?:pass|pw)(?![a-z])", re.I)
 _SIGN_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)|end[-_]?session", re.I)
 _ENDS_AT_SIGN_IN = re.compile(
     r"regist(?:er|ration)|sign[-_]?up|passw(?:or)?d|activat|(?:delete|close)[-_/]?account"
@@ -26,6 +31,18 @@ def is_sign_in_url(url: str) -> bool:
         return True
     routes = (path_of(url), *(query[key] for key in _ROUTING_KEYS if key in query))
     return any(_SIGN_IN.search(route) for route in routes)
+
+
+def is_identity_provider(url: str) -> bool:
+    """Looser than `is_sign_in_url`, for a URL on another origin."""
+    is_saml = "SAMLRequest=" in query_of(url)
+    return is_saml or bool(_PROVIDER_HOST.match(host_of(url)) or _PROVIDER_PATH.search(path_of(url)))
+
+
+def signs_in(request: Request) -> bool:
+    names = request.json if isinstance(request.json, dict) else request.form
+    has_password = sum(1 for name in names if _PASSWORD.search(name)) == 1
+    return (has_password or is_sign_in_url(request.url)) and not may_end_at_sign_in(request)
 
 
 def returns_to(sign_in_url: str, request: Request) -> bool:

@@ -5,22 +5,25 @@ import re
 from truefact_rules.network.events import Failed
 from truefact_rules.network.exchange import REDIRECTS, Exchange
 from truefact_rules.network.http import Reply
-from truefact_rules.network.signin import is_sign_in_url, may_end_at_sign_in, returns_to
-from truefact_rules.network.urls import host_of, path_of, resolve
+from truefact_rules.network.signin import is_identity_provider, is_sign_in_url, may_end_at_sign_in, returns_to
+from truefact_rules.network.urls import host_of, origin_of, path_of, resolve
 from truefact_rules.verdict import Judgement, Reason
 
+# Losing the network, or a route, also ends the requests that are in flight, so those errors are not here.
 _NEVER_SENT = re.compile(
-    r"ERR_(?:NAME_|DNS_|CERT_|BAD_SSL|SSL_(?!BAD_RECORD)|PROXY_|TUNNEL_|SOCKS_|ADDRESS_|UNSAFE_PORT"
-    r"|CONNECTION_(?:REFUSED|TIMED_OUT|FAILED)|INTERNET_DISCONNECTED|NETWORK_ACCESS_DENIED|INSUFFICIENT_RES"
+    r"ERR_(?:NAME_|DNS_|CERT_(?!\w+_CHANGED)|BAD_SSL|SSL_(?!BAD_RECORD)|PROXY_|TUNNEL_|SOCKS_"
+    r"|ADDRESS_(?!UNREACHABLE)|UNSAFE_PORT|CONNECTION_(?:REFUSED|TIMED_OUT|FAILED)|NETWORK_ACCESS_DENIED|INSUFFICIENT_RES"
     r"|BLOCKED_BY_(?!RESPONSE|ORB)|(?:UNKNOWN|DISALLOWED)_URL_SCHEME|INVALID_URL|ACCESS_DENIED|UPLOAD_FILE"
     r"|FILE_NOT_FOUND|CACHE_MISS|H2_OR_QUIC_REQUIRED)"
 )
 _BROKE = re.compile(
-    r"ERR_(?:EMPTY_RESPONSE|CONNECTION_|SOCKET_|HTTP2_|QUIC_|SSL_|TIMED_OUT|NETWORK_|INVALID_HTTP|RESPONSE_)"
+    r"ERR_(?:EMPTY_RESPONSE|CONNECTION_|SOCKET_|HTTP2_|QUIC_|SSL_|TIMED_OUT|NETWORK_|INVALID_HTTP|RESPONSE_"
+    r"|INTERNET_DISCONNECTED|ADDRESS_UNREACHABLE|CERT_(?:DATABASE|VERIFIER)_CHANGED)"
 )
 _CORS_BEFORE_SENDING = re.compile(r"Preflight|DisallowedByMode|CorsDisabledScheme|(?:Private|Local)Network")
 _BLOCKED_AFTER_REPLY = re.compile(r"co[eor]p|content-type|sri-")
 _AUTHENTICATES = re.compile(r"auth|sso|saml|oidc|openid|connect|log[-_]?[io]n|sign[-_]?in|session", re.I)
+_AUTHOR = re.compile(r"author(?!i[sz])", re.I)
 
 
 def unanswered(exchange: Exchange) -> Judgement:
@@ -70,6 +73,8 @@ def destinations(exchange: Exchange, reply: Reply) -> list[str]:
 def bounce(exchange: Exchange, reply: Reply) -> Judgement | None:
     """A redirect that ends at sign-in, when that is not where this write is meant to lead."""
     request, urls = exchange.request, destinations(exchange, reply)
+    if _left_for_sign_in(exchange, urls):
+        return Judgement(Reason.SIGN_IN_REQUIRED, "on another origin")
     gates = [url for url in urls if is_sign_in_url(url)]
     if not gates:
         return None
@@ -86,6 +91,20 @@ def bounce(exchange: Exchange, reply: Reply) -> Judgement | None:
     if gates[0] != urls[0] and reply.status not in (307, 308):
         return Judgement(Reason.UNCLEAR_REPLY, "the page that it redirected to asks for sign-in")
     return Judgement(Reason.SIGN_IN_REQUIRED)
+
+
+def is_abroad(exchange: Exchange, url: str) -> bool:
+    return origin_of(url) not in (origin_of(exchange.request.url), origin_of(exchange.source.frame_url))
+
+
+def _left_for_sign_in(exchange: Exchange, urls: list[str]) -> bool:
+    """A form may hand the user over to another site. A script cannot, so only a guard sends it there."""
+    request = exchange.request
+    if exchange.is_form or not urls or not is_abroad(exchange, urls[-1]):
+        return False
+    guarded = is_sign_in_url(urls[0]) or is_identity_provider(urls[0])
+    meant = _AUTHENTICATES.search(_AUTHOR.sub("", request.path)) or may_end_at_sign_in(request)
+    return guarded and not meant
 
 
 def misdirected(exchange: Exchange, reply: Reply, landing: Reply | None) -> Judgement | None:

@@ -1,11 +1,211 @@
-"""Whether a reply that nothing objects to is what a success of its request looks like."""
+"""Whether a reply that nothing objects to is what a success of its request looks like.
+
+A success is empty, or gives something: the saved thing, an id, a count, a piece of page, a word of success.
+A reply that only says something, or that cannot be read, has to be understood before it counts.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 from truefact_rules.network import status
+from truefact_rules.network.dialects.caveats import MESSAGE_KEYS, judge_message, messages_in, wants_refusal
 from truefact_rules.network.dialects.interface import Call
+from truefact_rules.network.dialects.marks import holds_error
+from truefact_rules.network.dialects.names import vocabulary
+from truefact_rules.network.dialects.outcomes import failed, unclear, unreadable
+from truefact_rules.network.dialects.redirects import names_an_error
+from truefact_rules.network.dialects.resources import Asked, asked_by, has_identity, is_resource
+from truefact_rules.network.dialects.stray_output import json_in, without_notices
+from truefact_rules.network.dialects.streams import parts_of
+from truefact_rules.network.dialects.xml_body import parse_xml
 from truefact_rules.network.exchange import Exchange
-from truefact_rules.verdict import Judgement
+from truefact_rules.network.html.embedded import is_script
+from truefact_rules.network.html.forms import is_html
+from truefact_rules.network.http import Reply
+from truefact_rules.network.payload import folded, whole_number
+from truefact_rules.verdict import Judgement, Reason, Verdict
+from truefact_rules.wording import Force, Wording, force_of_failure, tone_of_words
+
+_MAX_VALUES = 300
+_MAX_COMPLAINTS = 3
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
+_TAG = re.compile(r"<[a-zA-Z!]")
+_REFERENCE = re.compile(r"(?=\S*[\d/@])[!-~]{1,2000}|[\w-]{1,200}\.\w{2,5}|[A-Za-z_-]{20,200}")
+_ERROR_CODE = re.compile(r"err|fail|invalid|denied|^e_?\d{1,5}$|^-\d+$", re.IGNORECASE)
+_ASSENT = vocabulary("true yes y null on off ack good fine")
+_CODE_KEY = re.compile(r"rc|ret|state|outcome|(?:result|return|ret|response|status)?code|\w*(?:message|msg)")
+_FILLER = vocabulary("timestamp time path requestid traceid title type level severity")
+_NOTICE_KEYS = vocabulary(
+    "message messages notification notifications flash flashes alert alerts toast toasts notice"
+)
+_LEVEL_KEYS = ("type", "level", "severity", "kind", "variant", "category", "status", "tags")
+_ERROR_LEVELS = ("error", "danger", "failure", "negative")
 
 
 def earned(exchange: Exchange, call: Call, told: Judgement | None, shown: Judgement | None) -> Judgement:
-    """For a 2xx or a redirect whose body was read. `told` is a dialect's landed, and `shown` the page's word."""
-    return shown or told or status.acceptance(call.reply)
+    """For a 2xx or a redirect. `told` is a dialect's landed, and `shown` the page's word."""
+    if shown and shown.reason is not Reason.FOREIGN_REPLY:
+        return shown
+    if told:
+        return told
+    objection = _astray(exchange, call) or shown or _objection(call)
+    # A protocol that tells its errors by the status may answer in any format.
+    status_tells = exchange.recognised is not None and not exchange.recognised.intent.needs_body
+    if objection is None or (status_tells and objection.reason is Reason.UNREADABLE_REPLY):
+        return status.acceptance(call.reply)
+    return objection
+
+
+def _astray(exchange: Exchange, call: Call) -> Judgement | None:
+    urls = status.destinations(exchange, call.reply)
+    if not urls or call.reply.ok:
+        return None
+    if names_an_error(urls[-1], f"{call.request.url} {exchange.source.frame_url.partition('?')[0]}"):
+        return Judgement(Reason.DOUBTFUL_MARK, "it redirects to a URL that names an error")
+    if not exchange.is_form and status.is_abroad(exchange, urls[-1]) and call.landing.json is None:
+        return Judgement(Reason.FOREIGN_REPLY, "a script's save was redirected to another origin")
+    return None
+
+
+def _objection(call: Call) -> Judgement | None:
+    """Why the body does not earn the status's verdict."""
+    landing = call.landing
+    if not landing.body or "attachment" in landing.headers.get("content-disposition", ""):
+        return None
+    asked, value = asked_by(call.request), json_in(landing)
+    found = _judge_text(landing, asked) if value is None else _judge_value(value, asked)
+    if found is None or call.reply.status == 200:
+        return found
+    # Any other status has said something itself, so the body need not; but it may contradict that.
+    return unclear(found.detail, found.message) if found.verdict is Verdict.DID_NOT_LAND else None
+
+
+def _judge_text(reply: Reply, asked: Asked) -> Judgement | None:
+    text = without_notices(reply.text).strip("\ufeff \t\r\n")
+    if not text:
+        return (
+            unclear("it holds only an interpreter's notices") if reply.text.strip("\ufeff \t\r\n") else None
+        )
+    if _BINARY.search(text, 0, 2000) and not is_html(reply):
+        return unreadable("it is in a binary format")
+    if is_script(reply) or parts_of(reply) or (is_html(reply) and _TAG.search(text)):
+        return None
+    if text.startswith("<"):
+        return _judge_markup(reply, asked)
+    if text.startswith(("{", "[")):
+        return unreadable("it is not valid JSON")
+    return _judge_words(text, asked)
+
+
+def _judge_markup(reply: Reply, asked: Asked) -> Judgement | None:
+    if re.match(r"\s*<(?:!doctype html|html)", reply.text, re.IGNORECASE):
+        return Judgement(Reason.FOREIGN_REPLY, "it is a whole page that is not labelled as one")
+    if (root := parse_xml(reply.body)) is None:
+        return unreadable("its markup is not well formed") if "xml" in reply.media_type else None
+    return _judge_contents([text.strip() for text in islice(root.itertext(), _MAX_VALUES)], asked)
+
+
+def _judge_words(text: str, asked: Asked) -> Judgement | None:
+    """For a reply that is only this text."""
+    word = text.lower()
+    if not text or word in _ASSENT or asked.mentions(text) or asked.orders(word):
+        return None
+    if _REFERENCE.fullmatch(text) and ("/" in text or not _ERROR_CODE.search(text)):
+        return None
+    spaced = text if " " in text else text.replace("_", " ")
+    if against := judge_message(spaced, asked, is_all=spaced == text):
+        return against
+    tone = tone_of_words(spaced, asked.texts)
+    if tone is Wording.SUCCESS or (tone is Wording.FAILURE and wants_refusal(asked)):
+        return None
+    if tone is Wording.PENDING:
+        return Judgement(Reason.AWAITING_COMPLETION, "the reply says that it is pending")
+    if tone is None and any(asked.orders(each.strip(".!")) for each in word.split()[:12]):
+        return None
+    return unclear("it is only a message, which does not plainly say that it succeeded", text)
+
+
+def _judge_value(value: Any, asked: Asked) -> Judgement | None:
+    if isinstance(value, str):
+        return None if _TAG.match(value) else _judge_words(value.strip(), asked)
+    if type(value) is int and value <= 0:
+        return unclear("it is a bare zero or negative number")
+    if not isinstance(value, dict):
+        return _judge_contents(value, asked) if isinstance(value, list) else None
+    named = folded(value)
+    if is_resource(named):
+        return None
+    return _judge_notices(named, asked) or _judge_speech(named, asked) or _judge_contents(value, asked)
+
+
+def _judge_notices(named: dict[str, Any], asked: Asked) -> Judgement | None:
+    """Messages for the page to show, each with its level: {"flash": [{"type": "error", "text": ...}]}."""
+    held = (named[key] for key in sorted(_NOTICE_KEYS & named.keys()))
+    notices = [each for value in held for each in (value[:20] if isinstance(value, list) else [value])]
+    fresh = [folded(each) for each in notices if isinstance(each, dict) and not has_identity(each)]
+    errors = [
+        notice
+        for notice in fresh
+        if holds_error(notice.get("error"))
+        or any(notice.get(key) in _ERROR_LEVELS and not asked.mentions(notice[key]) for key in _LEVEL_KEYS)
+    ]
+    if not errors:
+        return None
+    is_all = len(errors) == len(notices) and named.keys() <= _NOTICE_KEYS and not errors[0].get("success")
+    return (failed if is_all else unclear)("it holds an error to show", errors[0].get("text") or errors[0])
+
+
+def _judge_speech(named: dict[str, Any], asked: Asked) -> Judgement | None:
+    """An object with only messages, states and codes has to say that it succeeded."""
+    said = {
+        key: value for key, value in named.items() if value not in (None, "", [], {}) and key not in _FILLER
+    }
+    for key, value in said.items():
+        is_speech = key in MESSAGE_KEYS or _CODE_KEY.fullmatch(key)
+        if not is_speech or isinstance(value, dict) or value is True or _is_data(key, value):
+            return None
+    texts = messages_in(said) + [
+        text for key, text in said.items() if key not in MESSAGE_KEYS and type(text) is str
+    ]
+    objections = [_judge_words(text, asked) for text in texts]
+    if texts:
+        return objections[0] if all(objections) else None
+    return unclear("it is only a code, which does not plainly mean success") if said else None
+
+
+def _is_data(key: str, value: object) -> bool:
+    if isinstance(value, list):
+        return not all(isinstance(item, str) for item in value[:5]) or key in ("result", "response")
+    number = value if isinstance(value, float) else whole_number(value)
+    if number is None:
+        return isinstance(value, str) and bool(_TAG.match(value))
+    return number >= 0 if key in MESSAGE_KEYS else number in (0, 1, 1000, 10000, 20000) or 200 <= number < 300
+
+
+def _judge_contents(value: object, asked: Asked) -> Judgement | None:
+    """An unknown protocol may keep its message anywhere. Many such messages are a catalogue, or a log."""
+    complaints = [
+        text
+        for key, text in _prose_in(value)
+        if not asked.mentions(text)
+        and force_of_failure(text, asked.texts) >= (Force.COMPLAINT if key in asked.keys else Force.BAR)
+    ]
+    if 0 < len(complaints) <= _MAX_COMPLAINTS:
+        return unclear("a text in it speaks of failure", complaints[0])
+    return None
+
+
+def _prose_in(value: object) -> Iterator[tuple[str, str]]:
+    """Each sentence with its key, outside the saved things, whose words are data."""
+    pending: list[tuple[str, object]] = [("", value)]
+    for key, item in pending:
+        room = max(_MAX_VALUES - len(pending), 0)
+        if isinstance(item, dict):
+            if not is_resource(named := folded(item)):
+                pending += islice(named.items(), room)
+        elif isinstance(item, list):
+            pending += [(key, inner) for inner in item[:room]]
+        elif isinstance(item, str) and (" " in item or not item.isascii()) and not _TAG.match(item):
+            yield key, item

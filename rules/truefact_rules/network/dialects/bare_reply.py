@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.interface import Call, Dialect, Reading
 from truefact_rules.network.dialects.outcomes import failed, one, unclear, unreadable
+from truefact_rules.network.dialects.stray_output import json_in
+from truefact_rules.network.dialects.streams import judge_stream, parts_of
 from truefact_rules.network.dialects.xml_body import first_text, local_name, parse_xml
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.verdict import Judgement, Reason, Verdict
@@ -17,7 +19,6 @@ _FAILURE_WORD = re.compile(
     re.I,
 )
 _FAILURE_IN_JSON = re.compile(rb'"(?:ok|success)" ?: ?false|"error" ?: ?(?:"[^"]|\{")|"status" ?: ?"error"')
-_ERROR_EVENT = re.compile(rb"^event: ?error\r?$", re.MULTILINE)
 _PHP_CRASH = re.compile(rb"<b>(?:Fatal|Parse) error</b>:")
 _XML_OPENINGS = (b"<?xml", b"<methodResponse", b"<error", b"<Error")
 _MAX_XML_BYTES = 64 << 10
@@ -28,10 +29,10 @@ def _judge(request: Request, reply: Reply) -> Judgement | None:
     if len(body) <= _MAX_WORD_BYTES and (word := _FAILURE_WORD.match(body)):
         is_echo = word[1].lower() in (request.body or b"").lower() and word[1] != b"false"
         return None if is_echo else unclear("the reply is a bare word that may mean failure", reply.text)
-    if "json" in reply.media_type and reply.json is None and _FAILURE_IN_JSON.search(body):
+    if parts := parts_of(reply):
+        return judge_stream(parts, request)
+    if "json" in reply.media_type and json_in(reply) is None and _FAILURE_IN_JSON.search(body):
         return unreadable("it is not valid JSON, and part of it speaks of failure")
-    if reply.media_type == "text/event-stream" and _ERROR_EVENT.search(body):
-        return unclear("its stream holds an error event")
     if _PHP_CRASH.search(body):  # Its status had gone out already.
         return unclear("PHP crashed while answering")
     is_xml = reply.media_type.endswith("/xml") or body.lstrip().startswith(_XML_OPENINGS)

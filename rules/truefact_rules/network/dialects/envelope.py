@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from truefact_rules.network.dialects.caveats import caveat_in
 from truefact_rules.network.dialects.interface import Call, Dialect, Reading
 from truefact_rules.network.dialects.marks import (
     ERROR_KEYS,
@@ -23,8 +24,10 @@ from truefact_rules.network.dialects.marks import (
 from truefact_rules.network.dialects.messages import message_in
 from truefact_rules.network.dialects.names import vocabulary, words_of
 from truefact_rules.network.dialects.outcomes import CONFIRMED, failed, one, unclear, unreadable
+from truefact_rules.network.dialects.payments import judge_payment
 from truefact_rules.network.dialects.redirects import judge_json_redirect
-from truefact_rules.network.dialects.resources import Asked, has_identity, has_timestamps, own_keys
+from truefact_rules.network.dialects.resources import Asked, asked_by, has_identity, has_timestamps, own_keys
+from truefact_rules.network.dialects.stray_output import json_in
 from truefact_rules.network.payload import MAX_ITEMS, fold, folded, object_at
 from truefact_rules.verdict import Judgement, Reason, Verdict
 
@@ -45,7 +48,7 @@ def judge_envelope(value: object, sent: object = None, name: str = "") -> Judgem
 
     `sent` is the request's JSON value or fields, and `name` the operation.
     """
-    return _judge(value, Asked(sent, name), _MAX_WRAPPERS)
+    return _judge_whole(value, Asked(sent, name))
 
 
 def judge_result(value: object, sent: object = None, name: str = "") -> Judgement:
@@ -62,7 +65,14 @@ def judge_result_of(asked: Asked, value: object, name: str) -> Judgement:
         return failed("it returned false") if sure else unclear("it returned false")
     if type(value) is int and value == 0 and words & {"update", "delete", "remove"}:
         return unclear("it returned 0")
-    return _judge(value, asked, _MAX_WRAPPERS) or CONFIRMED
+    return _judge_whole(value, asked) or CONFIRMED
+
+
+def _judge_whole(value: object, asked: Asked) -> Judgement | None:
+    judgement = _judge(value, asked, _MAX_WRAPPERS)
+    if judgement and judgement.verdict is not Verdict.LANDED:
+        return judgement
+    return caveat_in(value, asked) or judgement
 
 
 def _judge(value: object, asked: Asked, wrappers: int) -> Judgement | None:
@@ -80,9 +90,7 @@ def _judge(value: object, asked: Asked, wrappers: int) -> Judgement | None:
 def _was_asked_for(key: str, value: object, asked: Asked) -> bool:
     """Marking a build as failed is answered with a failed build."""
     if key in STATE_KEYS and isinstance(value, str) and (word := state_word(value)):
-        stem = "den" if word == "denied" else word.removesuffix("ed")
-        is_verb = word.endswith("ed") and any(each.startswith(stem) for each in asked.verbs)
-        return is_verb or asked.mentions(value)
+        return asked.orders(word) or asked.mentions(value)
     return asked.is_repeated_by(key, value)
 
 
@@ -146,20 +154,25 @@ def _unwrap(named: dict[str, Any], asked: Asked, wrappers: int) -> Judgement | N
 
 
 def _read(call: Call) -> Reading | None:
-    request, body = call.request, call.landing.json
+    request, body = call.request, json_in(call.landing)
     if not isinstance(body, dict | list):
         return None
-    asked = Asked(request.form or request.json, request.path.rstrip("/").rpartition("/")[2])
+    asked = asked_by(request)
     if isinstance(body, list):
         return _read_batch(body, asked)
-    judgement = _judge(body, asked, _MAX_WRAPPERS)
+    judgement = _judge_whole(body, asked)
+    if judgement and judgement.reason is Reason.AWAITING_COMPLETION and call.reply.status == 202:
+        return None
     if judgement is None:
         return one(judge_json_redirect(body, request))
     if judgement.verdict is not Verdict.LANDED and call.reply.status == 201:
         # 201 says that a resource was made, and this may be it. Some frameworks answer every POST so.
         named = folded(body)
         if has_identity(named):
-            return None
+            payment = judge_payment(named, asked)
+            return one(
+                payment and (payment if payment.verdict is Verdict.INCONCLUSIVE else unclear(payment.detail))
+            )
         if own_keys(named) and not refuses(named):
             return one(unclear(f"the status says created, but {judgement.detail}", judgement.message))
     # A 202's "ok" says that it was queued, not that it was done.

@@ -7,15 +7,37 @@ from truefact_rules.network import signin
 from truefact_rules.network.dialects.resources import Asked, has_identity
 from truefact_rules.network.http import Request
 from truefact_rules.network.payload import fold, folded, parse_query, text_at
-from truefact_rules.network.urls import query_of, resolve
+from truefact_rules.network.urls import path_of, query_of, resolve
 from truefact_rules.verdict import Judgement, Reason
 
 _JSON_KEYS = ("redirect", "redirecturl", "redirectto", "redirecturi")
+_ERROR_PARAMETERS = ("error", "err", "errormsg", "errormessage", "errorcode", "aspxerrorpath")
+_OUTCOME_PARAMETERS = ("success", "result", "msg", "message")
 _PASSWORD = re.compile(r"passw(?:or)?d|pwd")
 _LEAVES = re.compile(
     r"(?:log|sign)[-_]?(?:out|off|up)|regist|passw|(?:delete|close)[-_]?(?:account|user)", re.I
 )
 _PLUMBING = re.compile(r"csrf|xsrf|token|nonce|\$action|^method$|^[0-9]*$")
+_ERROR_PAGE = re.compile(
+    r"(?:(?:server|internal|generic|custom|app)[-_]?)?error(?:[-_]?(?:page|\d{3}))?|oops"
+    r"|(?:access[-_]?)?denied|forbidden|unauthori[sz]ed|not[-_]?found|blocked|maintenance|fail(?:ed|ure)"
+    r"|(?:session[-_]?)?expired|declined",
+    re.I,
+)
+_STATUS_PAGE = re.compile(r"/(?:errors?/)?(?:40[0-5]|50[0-4])(?:\.\w{2,5})?/?")
+
+
+def names_an_error(url: str, known: str) -> bool:
+    """By its path or query. What the `known` URLs hold too is the name of a place, as in an error tracker."""
+    path = path_of(url)
+    names = [segment.partition(".")[0] for segment in path.strip("/").split("/")[-2:]]
+    for key, value in parse_query(query_of(url)):
+        if fold(key) in _ERROR_PARAMETERS and value not in ("", "0", "false"):
+            names.append("error")
+        elif fold(key) in _OUTCOME_PARAMETERS:
+            names.append("failure" if fold(key) == "success" and value in ("0", "false") else value)
+    named = any(_ERROR_PAGE.fullmatch(name) and name.lower() not in known.lower() for name in names)
+    return named or _STATUS_PAGE.fullmatch(path) is not None
 
 
 def judge_redirect(target: str, request: Request, operation: str = "") -> Judgement:
@@ -28,7 +50,7 @@ def judge_redirect(target: str, request: Request, operation: str = "") -> Judgem
         expected = signin.may_end_at_sign_in(request) or _LEAVES.search(operation)
         if not expected or (signin.returns_to(url, request) and not signin.signs_out(request)):
             return _judge_bounce(url, request)
-    if flagged:
+    if flagged or names_an_error(url, request.url):
         return Judgement(
             Reason.DOUBTFUL_MARK, "it redirects to a URL that names an error", query.get("error")
         )

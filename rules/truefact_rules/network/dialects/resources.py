@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from truefact_rules.network.dialects.names import vocabulary, words_of
+from truefact_rules.network.http import Request
 from truefact_rules.network.payload import fold
 
 _MAX_SENT_VALUES = 5000
@@ -32,6 +33,10 @@ def has_timestamps(named: dict[str, Any]) -> bool:
     return any(named.get(key) for key in _TIMESTAMPS)
 
 
+def is_resource(named: dict[str, Any]) -> bool:
+    return has_timestamps(named) or (has_identity(named) and bool(own_keys(named)))
+
+
 def own_keys(named: dict[str, Any]) -> set[str]:
     """The keys that no envelope would have."""
     return named.keys() - _ENVELOPE - _IDENTITY
@@ -42,6 +47,7 @@ class Asked(Struct, frozen=True, dict=True):
 
     sent: object
     name: str = ""
+    path: str = ""
 
     @cached_property
     def _pairs(self) -> set[tuple[str, str]]:
@@ -56,10 +62,22 @@ class Asked(Struct, frozen=True, dict=True):
         return {text for _, text in self._pairs}
 
     @cached_property
+    def texts(self) -> list[str]:
+        """What a message might repeat: its values, and names such as `sold_out` as they are spoken."""
+        longest = sorted(self._values, key=lambda text: (-len(text), text))[:_MAX_REPEATED_VALUES]
+        names = (words_of(text) for text in (self.name, *longest) if len(text) < 40 and " " not in text)
+        return longest + [" ".join(words) for words in names if len(words) > 1]
+
+    @cached_property
     def verbs(self) -> list[str]:
         """Words that may say what to do, as in /jobs/7/fail or {"action": "reject"}."""
         named = (text for key, text in self._pairs if key in _VERB_KEYS)
         return [*words_of(self.name), *islice(named, 20)]
+
+    def orders(self, word: str) -> bool:
+        """Whether `word` is what one of its verbs leads to, as "locked" is for /files/7/lock."""
+        stem = "den" if word == "denied" else word.removesuffix("ed")
+        return word.endswith("ed") and any(verb.startswith(stem) for verb in self.verbs)
 
     def mentions(self, value: str | bool) -> bool:
         return _spelling(value) in self._values
@@ -69,6 +87,10 @@ class Asked(Struct, frozen=True, dict=True):
             return False
         returned = _flatten({key: value}, _MAX_REPEATED_VALUES)
         return any(text for _, text in returned) and returned <= self._pairs
+
+
+def asked_by(request: Request) -> Asked:
+    return Asked(request.form or request.json, request.path.rstrip("/").rpartition("/")[2], request.path)
 
 
 def _flatten(value: object, limit: int = _MAX_SENT_VALUES) -> set[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""HTML inside a script or a JSON reply, as Rails' remote forms and server-drawn dialogs send it."""
+"""HTML inside a script, and either inside a JSON reply, as remote forms and server-drawn dialogs send it."""
 
 import re
 
@@ -9,6 +9,7 @@ from truefact_rules.network.payload import MAX_ITEMS, folded
 
 _SCRIPT_TYPES = ("text/javascript", "application/javascript", "application/x-javascript")
 _STRING = re.compile(r"""(["'`])((?:(?!\1)[^\\]|\\.)*+)(?:\1|\\?\Z)""", re.DOTALL)
+_STARTS_AS_SCRIPT = re.compile(r"\s{0,20}(?:if ?\(|[\w$.]{1,80}\(|[\w$]{1,40}\.[\w$.]{1,80} ?=)")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 
 
@@ -17,21 +18,31 @@ def is_script(reply: Reply) -> bool:
 
 
 def markup_in_script(script: str) -> str:
-    strings = (_ESCAPE.sub(_unescaped, found[2]) for found in _STRING.finditer(script))
+    strings = (unescaped(found[2]) for found in _STRING.finditer(script))
+    return "".join(text for text in strings if text.lstrip().startswith("<"))
+
+
+def unescaped(literal: str) -> str:
+    return _ESCAPE.sub(_unescaped, literal).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def code_in_json(value: object) -> tuple[str, str]:
+    """Its markup and its script."""
+    strings = _strings(value, depth=2)
     markup = "".join(text for text in strings if text.lstrip().startswith("<"))
-    return markup.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return markup, "\n".join(text for text in strings if _STARTS_AS_SCRIPT.match(text))
 
 
-def markup_in_json(value: object, depth: int = 2) -> str:
+def _strings(value: object, depth: int) -> list[str]:
     """A saved resource's markup is data, and a reply that says it succeeded has had its say."""
     if isinstance(value, str):
-        return value if value.lstrip().startswith("<") else ""
+        return [value]
     if isinstance(value, dict):
         named = folded(value)
         value = [] if has_identity(named) or approves(named) else list(named.values())
     if not depth or not isinstance(value, list):
-        return ""
-    return "".join(markup_in_json(item, depth - 1) for item in value[:MAX_ITEMS])
+        return []
+    return [text for item in value[:MAX_ITEMS] for text in _strings(item, depth - 1)]
 
 
 def _unescaped(escape: re.Match[str]) -> str:

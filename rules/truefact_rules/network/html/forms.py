@@ -12,19 +12,27 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from truefact_rules.network.dialects.interface import Call
+from truefact_rules.network.dialects.redirects import judge_redirect
 from truefact_rules.network.exchange import Exchange
-from truefact_rules.network.html.embedded import is_script, markup_in_json, markup_in_script
+from truefact_rules.network.html.embedded import code_in_json, is_script, markup_in_script
+from truefact_rules.network.html.lines import Line
 from truefact_rules.network.html.marks import Mark
 from truefact_rules.network.html.page import Form, Page
+from truefact_rules.network.html.strangers import judge_stranger
 from truefact_rules.network.html.tones import Tone
 from truefact_rules.network.http import Reply
 from truefact_rules.network.identity import is_one_time
-from truefact_rules.network.signin import is_sign_in_url, may_end_at_sign_in
+from truefact_rules.network.signin import is_sign_in_url, may_end_at_sign_in, signs_in
 from truefact_rules.network.urls import path_of
-from truefact_rules.verdict import Judgement, Reason
+from truefact_rules.verdict import Judgement, Reason, Verdict
+from truefact_rules.wording import Force, Wording, force_of_failure, tone_of_words
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml", "text/vnd.turbo-stream.html")
 _MIN_ECHO = 4
+_SIGNPOST_TEXT = 100
+_MAX_NEW_LINES = 150
+_WORD = re.compile(r"\w+")
+_MAY_HOLD_CODE = re.compile(rb"[<(]|\\u003|location")
 _DELETES = re.compile(r"delete|destroy|remove", re.IGNORECASE)
 # Frameworks that keep the next page's message in a cookie put its level first.
 _ERROR_FLASH = re.compile(
@@ -60,7 +68,8 @@ def read_page(exchange: Exchange, call: Call) -> PageReading | None:
         return _read_json(exchange, call)
     if not (is_html(landing) or is_script(landing)) or not landing.body:
         return None
-    page = Page(landing.url, markup_in_script(landing.text) if is_script(landing) else landing.text)
+    script = landing.text if is_script(landing) else ""
+    page = Page(landing.url, markup_in_script(script) if script else landing.text, script)
     if not page.readable:
         return PageReading(Judgement(Reason.UNREADABLE_REPLY, "its HTML is nested too deeply"))
     outcome = _Outcome(exchange, call, page)
@@ -68,28 +77,30 @@ def read_page(exchange: Exchange, call: Call) -> PageReading | None:
     return PageReading(
         outcome.judgement(),
         _message(errors),
-        frozenset(mark.key for mark in outcome.new_marks),
+        frozenset(mark.key for mark in outcome.new_marks) | {line.key for line, _ in outcome.complaints},
         outcome.returned,
     )
 
 
 def _read_json(exchange: Exchange, call: Call) -> PageReading | None:
     """Only errors count here, since such a reply may redraw any part of the page."""
-    if call.reply.status != 200 or (b"<" not in (body := call.landing.body or b"") and b"\\u003" not in body):
+    if call.reply.status != 200 or not _MAY_HOLD_CODE.search(call.landing.body or b""):
         return None
-    if not (markup := markup_in_json(call.landing.json)):
+    markup, script = code_in_json(call.landing.json)
+    if not (markup or script):
         return None
-    outcome = _Outcome(exchange, call, Page(call.landing.url, markup))
-    judgement = outcome.by_errors()
+    outcome = _Outcome(exchange, call, Page(call.landing.url, markup, script))
+    judgement = outcome.by_errors() or outcome.by_words() or outcome.by_script_alone()
     if judgement is None:
         return None
-    if not outcome.returned and not any(map(outcome.is_whole_reply, outcome.new(Tone.ERROR))):
+    if markup and not outcome.returned and not any(map(outcome.is_whole_reply, outcome.new(Tone.ERROR))):
         judgement = Judgement(Reason.DOUBTFUL_MARK, message=judgement.message)
     return PageReading(judgement, judgement.message, returned=outcome.returned)
 
 
 class _Outcome:
     def __init__(self, exchange: Exchange, call: Call, page: Page) -> None:
+        self.exchange = exchange
         self.request = call.request
         self.status = call.reply.status
         self.page = page
@@ -108,7 +119,13 @@ class _Outcome:
     def judgement(self) -> Judgement | None:
         if self.status in (201, 202):
             return None
-        return self.by_errors() or self._by_success() or self._by_password() or self._by_doubts()
+        if marked := self.by_errors():
+            return marked
+        worded, gated = self.by_words(), self._by_password()
+        if worded:
+            by_structure = () if self.succeeded else filter(None, (gated, self._by_doubts()))
+            return next((each for each in by_structure if each.verdict is Verdict.DID_NOT_LAND), worded)
+        return self._by_success() or gated or self._by_doubts() or self.by_script_alone() or self._by_origin()
 
     def new(self, tone: Tone) -> list[Mark]:
         return [mark for mark in self.new_marks if mark.tone is tone]
@@ -119,14 +136,55 @@ class _Outcome:
         return self.earlier is not None and self.earlier.is_known
 
     @cached_property
+    def own_words(self) -> str:
+        return "\n".join(self.submitted.values())
+
+    @cached_property
+    def typed(self) -> list[str]:
+        return sorted(self.entered)[:20]
+
+    @cached_property
+    def new_lines(self) -> list[Line]:
+        """The site has not shown them before, and they are not what was submitted, however formatted."""
+        own = set(_WORD.findall(self.own_words.lower()))
+        new = (
+            line
+            for line in self.page.lines
+            if not (self.earlier and self.earlier.had_anywhere(line.key))
+            and not own.issuperset(_WORD.findall(line.text.lower()))
+        )
+        return sorted(new, key=lambda line: not line.is_boxed)[:_MAX_NEW_LINES]
+
+    @cached_property
+    def complaints(self) -> list[tuple[Line, Force]]:
+        """The new lines that speak of failure, plainest first."""
+        weighed = ((line, force_of_failure(line.text, self.typed)) for line in self.new_lines)
+        found = [
+            (line, force)
+            for line, force in weighed
+            if force >= (Force.COMPLAINT if line.is_boxed or self._stands_out(line) else Force.BAR)
+        ]
+        return sorted(found, key=lambda each: (not each[0].is_boxed, -each[1]))
+
+    def _stands_out(self, line: Line) -> bool:
+        """It is most of the reply, or nearly all that is new on a page that was seen before."""
+        if len(line.text) * 2 > len(self.page.text):
+            return True
+        came_back = self.compared and self.returned is not None and not self.redirected
+        return (self._was_seen or came_back) and len(self.new_lines) <= 2
+
+    @cached_property
+    def _was_seen(self) -> bool:
+        return self.earlier is not None and self.earlier.text_of(self.page.url) is not None
+
+    @cached_property
     def new_marks(self) -> list[Mark]:
         """Not on the earlier page, and not the user's own words shown back."""
-        own_words = "\n".join(self.submitted.values())
         reopens = self.compared and not self.moved_on
         return [
             mark
             for mark in self.page.marks
-            if mark.text not in own_words
+            if mark.text not in self.own_words
             and not (self.earlier and self.earlier.had(mark.key, self.page.url))
             and not (mark.in_shut_form and not (reopens and self._is_in_returned_form(mark)))
         ]
@@ -154,9 +212,9 @@ class _Outcome:
         for mark in self.new_marks:
             if mark.is_message:
                 text = text.replace(mark.text, " ")
-        shown = (
-            value for value in sorted(self.entered)[:20] if re.search(rf"(?<!\w){re.escape(value)}", text)
-        )
+        for line, _ in self.complaints:
+            text = text.replace(line.text, " ")
+        shown = (value for value in self.typed if re.search(rf"(?<!\w){re.escape(value)}", text))
         return any(not (self.earlier and self.earlier.showed(value)) for value in shown)
 
     @cached_property
@@ -191,13 +249,64 @@ class _Outcome:
                 return None
             return Judgement(Reason.DOUBTFUL_MARK, "it shows both an error and a success", message)
         on_the_form = not self.redirected and any(map(self._is_in_returned_form, errors))
-        if not self.compared and not (on_the_form and (self.carried or not self.entered)):
+        only_tells = not self.redirected and any(
+            mark.is_scripted and self.is_whole_reply(mark) for mark in errors
+        )
+        if not (self.compared or only_tells) and not (on_the_form and (self.carried or not self.entered)):
             return Judgement(Reason.DOUBTFUL_MARK, "the page before it was not seen", message)
         if self.echoed and (self.moved_on or not (self.returned or self.redirected)):
             return Judgement(Reason.DOUBTFUL_MARK, "it shows an error, but also what was submitted", message)
         if self._removed_something():
             return Judgement(Reason.DOUBTFUL_MARK, "it shows an error, but something is gone too", message)
         return Judgement(Reason.FORM_ERROR, message=message)
+
+    def by_words(self) -> Judgement | None:
+        """For pages that print a failure just as they print a success."""
+        told = [
+            *(line.text for line in self.new_lines if line.is_boxed),
+            *(mark.text for mark in self.succeeded),
+        ]
+        for text in told:
+            if tone_of_words(text, self.typed) is Wording.NOTHING_CHANGED:
+                return Judgement(Reason.UNCLEAR_REPLY, "the page says that nothing was changed", text[:200])
+        if not self.complaints:
+            return None
+        line, force = self.complaints[0]
+        praised = any(line.text not in mark.text for mark in self.succeeded)
+        if not line.is_boxed and (praised or (self.echoed and self.moved_on)):
+            return None
+        stands_out = self._stands_out(line)
+        if force < Force.REPORT and not stands_out and (praised or (self.echoed and self.moved_on)):
+            return None  # A notice that belongs to the new page.
+        is_message = (line.is_boxed and (force is Force.REPORT or not self.redirected)) or (
+            stands_out and (force is Force.REPORT or line.is_boxed or self.carried)
+        )
+        is_contested = praised or self.echoed or self._removed_something() or self._says_it_succeeded()
+        # A page that the write led on to may have troubles of its own, above all the first after signing in.
+        may_be_its_own = (
+            self.moved_on and not self._was_seen and (signs_in(self.request) or not line.is_boxed)
+        )
+        if is_message and self.compared and not (is_contested or may_be_its_own):
+            return Judgement(Reason.FORM_ERROR, "a new line says that it failed", line.text[:200])
+        return Judgement(Reason.DOUBTFUL_MARK, "a new line speaks of failure", line.text[:200])
+
+    def _says_it_succeeded(self) -> bool:
+        lines = (line for line in self.new_lines if line.is_boxed or len(self.new_lines) <= 5)
+        return any(tone_of_words(line.text, self.typed) is Wording.SUCCESS for line in lines)
+
+    def by_script_alone(self) -> Judgement | None:
+        """A reply that shows nothing itself, and warns or leads elsewhere."""
+        if len(self.page.text) > _SIGNPOST_TEXT:
+            return None
+        if warnings := [mark for mark in self.new(Tone.WARNING) if mark.is_scripted]:
+            return Judgement(Reason.DOUBTFUL_MARK, message=_message(warnings))
+        if self.succeeded or not self.page.leads_to:
+            return None
+        onward = judge_redirect(self.page.leads_to, self.request)
+        return None if onward.verdict is Verdict.LANDED else onward
+
+    def _by_origin(self) -> Judgement | None:
+        return None if self.echoed else judge_stranger(self.exchange, self.page, redirected=self.redirected)
 
     def _removed_something(self) -> bool:
         """Some sites confirm a deletion in red. Then the list that it leads back to has grown shorter."""

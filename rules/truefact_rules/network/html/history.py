@@ -22,11 +22,12 @@ class Summary(Struct, frozen=True):
     text: str
     content: str
     """The text without its messages."""
+    furniture: frozenset[str]
 
 
 @dataclass(eq=False)
 class Shown:
-    """A document or fragment. `flashed` are the marks that a write caused, which are not standing ones."""
+    """A document or fragment. `flashed` are the marks and lines that a write caused: they do not stand."""
 
     reply: Reply | None
     flashed: frozenset[int] = frozenset()
@@ -39,8 +40,8 @@ class Shown:
         page = Page(self.reply.url, replace(self.reply).text)  # A copy, so that the decoded text is not kept.
         if not page.readable:
             return None
-        standing = frozenset(mark.key for mark in page.marks) - self.flashed
-        return Summary(standing, page.forms, page.text, page.content)
+        standing = frozenset(each.key for each in page.marks) | {line.key for line in page.lines}
+        return Summary(standing - self.flashed, page.forms, page.text, page.content, page.furniture)
 
     def hold(self, reply: Reply | None) -> None:
         self.reply = reply
@@ -80,6 +81,12 @@ class Earlier:
         ]
         return any(shown.summary and mark_key in shown.summary.standing for shown in (*self._here(), *before))
 
+    def had_anywhere(self, line_key: int) -> bool:
+        return any(line_key in summary.standing for summary in self._site())
+
+    def furniture(self) -> frozenset[str]:
+        return frozenset(name for summary in self._site() for name in summary.furniture)
+
     def text_of(self, url: str) -> str | None:
         """The text that this page had when it was last seen, without its messages."""
         seen = [shown for shown in self.elsewhere if shown.reply and shown.reply.url == url]
@@ -87,6 +94,9 @@ class Earlier:
 
     def showed(self, text: str) -> bool:
         return any(shown.summary and text in shown.summary.text for shown in self._here())
+
+    def _site(self) -> list[Summary]:
+        return [shown.summary for shown in (*self._here(), *self.elsewhere) if shown.summary]
 
     def _here(self) -> list[Shown]:
         return [shown for shown in (self.document, *self.fragments) if shown]

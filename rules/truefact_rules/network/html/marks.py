@@ -30,6 +30,8 @@ class Mark(Struct, frozen=True):
     """Its form is hidden. Pages reopen a dialog by script when its form comes back with errors."""
     is_only_red: bool = False
     """Nothing but inline colour marks it, and old pages print every message in red."""
+    is_scripted: bool = False
+    """A script shows it as the page loads."""
 
     @property
     def key(self) -> int:

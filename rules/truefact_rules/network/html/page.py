@@ -7,11 +7,18 @@ from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truefact_rules.markup import Visibility, ancestors, parse_html
+from truefact_rules.network.html.lines import Line, find_lines
 from truefact_rules.network.html.marks import Mark, find_marks
+from truefact_rules.network.html.scripts import Effects, effects_of
 from truefact_rules.network.identity import is_one_time
 from truefact_rules.network.urls import path_of, resolve
 
 _MAX_CONTROLS = 3000
+_MAX_FURNITURE = 300
+_SHELL_TEXT = 40
+_DOCUMENT = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
+_REFRESH = re.compile(r"url\s?=\s?['\"]?([^'\"]+)", re.IGNORECASE)
+_RUN_TYPES = (None, "", "module", "text/javascript", "application/javascript")
 _BUTTONS = ("submit", "button", "image", "reset")
 _TYPED = ("text", "email", "tel", "url", "number", "search", "textarea", "date", "select")
 _SIGN_OUT_LINK = ", ".join(
@@ -43,8 +50,10 @@ class Form(Struct, frozen=True):
 class Page:
     """A page past the parser's limits is not `readable`, and seems empty."""
 
-    def __init__(self, url: str, html: str) -> None:
+    def __init__(self, url: str, html: str, script: str = "") -> None:
         self.url = url
+        self.is_document = _DOCUMENT.search(html, 0, 2000) is not None
+        self._script = script
         if "<turbo-stream" in html[:1000]:  # Its templates are what it puts on the page.
             html = re.sub(r"</?template>", "", html)
         tree = parse_html(html)
@@ -54,7 +63,43 @@ class Page:
 
     @cached_property
     def marks(self) -> list[Mark]:
-        return find_marks(self._tree, self._visibility)
+        return [*find_marks(self._tree, self._visibility), *self.effects.marks]
+
+    @cached_property
+    def effects(self) -> Effects:
+        inline = (node for node in self._tree.css("script") if node.attributes.get("type") in _RUN_TYPES)
+        return effects_of([self._script, *(node.text() for node in inline)])
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return find_lines(self._tree, self._visibility)
+
+    @cached_property
+    def title(self) -> str:
+        title = self._tree.css_first("title")
+        return " ".join(title.text().split()) if title else ""
+
+    @cached_property
+    def furniture(self) -> frozenset[str]:
+        """The styles, scripts, images and links by which a site's pages are known as its own."""
+        nodes = self._tree.css("link[href], script[src], img[src], a[href]")[:_MAX_FURNITURE]
+        urls = (node.attributes.get("href") or node.attributes.get("src") or "" for node in nodes)
+        names = (path_of(url[:500]).rstrip("/").rpartition("/")[2] for url in urls)
+        return frozenset(names) - {"", "favicon.ico"}
+
+    @cached_property
+    def is_shell(self) -> bool:
+        """It shows next to nothing until the scripts that it loads have run."""
+        is_blank = len(self.text) < _SHELL_TEXT and not self.forms
+        draws = self._tree.css_first("script[src], body > div:empty, body > [id]:empty") is not None
+        return self.is_document and is_blank and draws and self._tree.css_first("script") is not None
+
+    @cached_property
+    def leads_to(self) -> str | None:
+        """Where it sends the browser as it loads."""
+        refresh = self._tree.css_first("head > meta[http-equiv=refresh i]")
+        target = _REFRESH.search(refresh.attributes.get("content") or "") if refresh else None
+        return target[1] if target else self.effects.destination
 
     @cached_property
     def text(self) -> str:

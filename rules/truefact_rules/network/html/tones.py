@@ -39,6 +39,7 @@ _TONES = {
     **dict.fromkeys("success successful succeeded positive ok saved".split(), Tone.SUCCESS),
 }
 _MESSAGES = frozenset("alert flash message msg notification toast snackbar banner callout".split())
+_MESSAGE_BOXES = _MESSAGES | {"alerts", "flashes", "messages", "notice", "notices", "feedback"}
 # Elsewhere these name a priority, a position or a rating.
 _TONES_OF_MESSAGES = {"critical": Tone.ERROR, "bad": Tone.ERROR, "good": Tone.SUCCESS, "pos": Tone.SUCCESS}
 _COLOURS = {"red": Tone.ERROR, "rose": Tone.ERROR, "green": Tone.SUCCESS, "emerald": Tone.SUCCESS}
@@ -73,6 +74,12 @@ def names_of(node: LexborNode) -> Names:
 
 def words_in(names: Names) -> set[str]:
     return {word for name in names for word in name}
+
+
+def is_message_box(node: LexborNode) -> bool:
+    words = words_in(names_of(node))
+    is_box = not _MESSAGE_BOXES.isdisjoint(words) and words.isdisjoint(("chat", "commit", "user", "body"))
+    return is_box or node.attributes.get("role") in (*ANNOUNCED, "status")
 
 
 def named_tone(names: Names) -> Tone | None:

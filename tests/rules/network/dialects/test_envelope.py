@@ -250,7 +250,7 @@ def test_the_servers_message_is_found_and_kept_short(body, message):
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ('<b>Warning</b>: x{"success":false}', "inconclusive"),
+        ('<b>Warning</b>: x{"success":false}', "did-not-land"),
         ('{"ok":false,"x":' + "[" * 5000 + "]" * 5000 + "}", "inconclusive"),
         ('<b>Warning</b>: x{"success":true}', "landed"),
     ],

@@ -25,7 +25,7 @@ def flight(result, headers=()):
         ('"$undefined"', {}, "inconclusive"),
         ('"$undefined"', {"x-action-revalidated": "[[],0,0]"}, "inconclusive"),
         ('"$undefined"', {"x-action-revalidated": "[[],1,0]"}, "landed"),
-        ('{"message":"Invalid credentials."}', {}, "inconclusive"),
+        ('{"message":"Invalid credentials."}', {}, "did-not-land"),
         ('{"success":true,"error":"$undefined"}', {}, "landed"),
         ('{"data":{"id":7}}', {}, "landed"),
         ('{"error":"Taken"}', REVALIDATED, "did-not-land"),

@@ -72,7 +72,7 @@ def test_a_new_error_mark_in_any_language_did_not_land(after):
         "<h2 id=error-handling>Error handling</h2>",
         "<pre><span class=err>oops</span></pre>",
         "<div class='box panel-danger'>Careful<form><button type=submit>Delete</button></form></div>",
-        "<p>Error 500: failed, invalid, permission denied</p>",
+        "<article><p>Error 500: failed, invalid, permission denied</p></article>",
         "<p class=error>Quarterly plan</p>",
         "<aside>" + SIGN_IN + "</aside>",
     ],
