@@ -79,6 +79,15 @@ _THANKS = _either(
     r" дякуємо teşekkür",
     "ありがとう 谢谢 謝謝 감사합니다 شكرا",
 )
+# Their denials are mostly labels, such as "Not started", so these are no deeds.
+_LESSER_DEED = _either(
+    r"""
+    (?:un)?(?:liked|shared|invited|revoked|(?:re)?started|(?:re)?scheduled|verified|merged|counted|flagged|followed
+    ~|pinned|starred|resolved|reopened|retried|triggered|synced|linked|muted|attached|generated|joined)\W*$
+    (?:password|settings)_(?:has_been_|have_been_|was_|were_)?reset\W*$ all_set\b
+    check_your_(?:e-?mail|inbox)_for you_are_now_(?:following|a_member)
+    """
+)
 _NOT = (
     r"(?:\b(?:not|never|nicht|pas|non|não|niet|nie|не|inte|ikke|ei|tidak|không|no (?:se|ha|han|fue|fueron))"
     r"|n't)(?: \w+){0,3}? "
@@ -120,7 +129,7 @@ _STATES_FAILURE = _either(
 _HINTS_AT_FAILURE = _either(
     r"""
     errors?\b fail(?:ed|ure|s)?\b invalid(?!at) incorrect wrong\b denied declined rejected refused blocked\b
-    expired
+    expired (?:deleted|removed|changed|modified|edited)_by_(?:another|someone|somebody)
     (?:is|are)_(?:required|missing|locked|read.only) missing\b unavailable out_of_stock sold_out try_again
     not_(?:valid|available|found|enough|supported|exist|match) n't_(?:exist|match) no_such no_longer_available
     must_(?:be|not|have|contain|match|accept|agree) too_(?:many|long|short|large|big|small) exceed timed_out
@@ -151,6 +160,7 @@ _MAY_BE_ASKED_FOR = _either(
     denied declined rejected refused aborted blocked expired (?:is|are)_(?:locked|read.only) sorry oops leider
     unfortunately errors?\b(?=_[a-z]) abgelehnt abgelaufen refusé expiré rechazad caducad recusad rifiutat
     geweigerd odrzucon отклон reddedildi ditolak (?:is|are)_now_[\w_]+
+    failed_\w+s\b missing_\w+s_\w+ed\b
     """,
     "拒否されました 拒绝 拒絕 거부 無効",
 )
@@ -163,7 +173,7 @@ _NOT_THE_USERS_TO_REFUSE = _either(
 )
 _NOTHING = _either(
     rf"""
-    nothing_(?:\w+_){{0,2}}(?:to_\w+|{_DEED})
+    nothing_(?:\w+_){{0,2}}(?:to_\w+|{_DEED}) (?<![.,])0_(?:out_)?of_\d+_(?:\w+_){{0,3}}{_DEED}
     no_(?:\w+_)?changes? unchanged not_(?:modified|changed){_ENDS}
     already_up.to.date no_matching
     (?<![\d.,])(?:no|0|zero)_(?!longer)(?:[a-z()]+_){{1,4}}(?:affected|matched|(?=\w+ed\b|sent){_DEED})
@@ -216,6 +226,8 @@ _QUOTED = re.compile(
 _deed = re.compile(rf"(?<!already )(?<!be )(?<!bereits )(?<!déjà ){_DEED}")
 _succeeds = re.compile(_SUCCEEDS)
 _thanks = re.compile(_THANKS)
+_lesser_deed = re.compile(_LESSER_DEED)
+_qualified = re.compile(r"n't|\b(?:not?|never|already|be|only|must|please|until|yet)\b")
 _states_failure = re.compile(rf"{_STATES_FAILURE}|{_NOT}(?:{_DEED}|{_SUCCEEDS})")
 _hints_at_failure = re.compile(_HINTS_AT_FAILURE)
 _bars = re.compile(_BARS)
@@ -254,6 +266,11 @@ def force_of_failure(text: str, own_words: Iterable[str] = ()) -> Force:
     return Force.COMPLAINT if _hints_at_failure.search(_may_be_asked_for.sub("", said)) else Force.HINT
 
 
+def is_qualified(lowered: str) -> bool:
+    """Whether a deed in it may be denied, old or still to do: "not verified", "already closed"."""
+    return _qualified.search(lowered) is not None
+
+
 def _said(text: str, own_words: Iterable[str]) -> str:
     if len(text) > LONGEST_MESSAGE:
         return ""
@@ -283,7 +300,8 @@ def _weigh(said: str) -> Wording | None:
         return Wording.SUCCESS
     if _pending.search(rest):
         return Wording.PENDING
-    return Wording.SUCCESS if _thanks.search(rest) else None
+    is_done = _lesser_deed.search(rest) and not is_qualified(rest)
+    return Wording.SUCCESS if is_done or _thanks.search(rest) else None
 
 
 def _also_succeeds(said: str, failure: re.Match[str]) -> bool:

@@ -26,7 +26,7 @@ from truefact_rules.network.html.forms import is_html
 from truefact_rules.network.http import Reply
 from truefact_rules.network.payload import folded, whole_number
 from truefact_rules.verdict import Judgement, Reason, Verdict
-from truefact_rules.wording import Force, Wording, force_of_failure, tone_of_words
+from truefact_rules.wording import Force, Wording, force_of_failure, is_qualified, tone_of_words
 
 _MAX_VALUES = 300
 _MAX_COMPLAINTS = 3
@@ -34,12 +34,14 @@ _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
 _TAG = re.compile(r"<[a-zA-Z!]")
 _REFERENCE = re.compile(r"(?=\S*[\d/@])[!-~]{1,2000}|[\w-]{1,200}\.\w{2,5}|[A-Za-z_-]{20,200}")
 _ERROR_CODE = re.compile(r"err|fail|invalid|denied|^e_?\d{1,5}$|^-\d+$", re.IGNORECASE)
-_ASSENT = vocabulary("true yes y null on off ack good fine")
+_GREETS = re.compile(r"\b(?:welcome|willkommen|bienven|bem-vind)")
+_ASSENT = vocabulary("true yes y null on off ack good fine active inactive open draft public private live")
 _CODE_KEY = re.compile(r"rc|ret|state|outcome|(?:result|return|ret|response|status)?code|\w*(?:message|msg)")
 _FILLER = vocabulary("timestamp time path requestid traceid title type level severity")
 _NOTICE_KEYS = vocabulary(
     "message messages notification notifications flash flashes alert alerts toast toasts notice"
 )
+_ERROR_KEYS_ABROAD = vocabulary("fehler erreur erro errore fout blad hata chyba virhe hiba")
 _LEVEL_KEYS = ("type", "level", "severity", "kind", "variant", "category", "status", "tags")
 _ERROR_LEVELS = ("error", "danger", "failure", "negative")
 
@@ -122,7 +124,8 @@ def _judge_words(text: str, asked: Asked) -> Judgement | None:
         return None
     if tone is Wording.PENDING:
         return Judgement(Reason.AWAITING_COMPLETION, "the reply says that it is pending")
-    if tone is None and any(asked.orders(each.strip(".!")) for each in word.split()[:12]):
+    is_done = any(asked.orders(each.strip(".!")) for each in word.split()[:12]) and not is_qualified(word)
+    if tone is None and (is_done or _GREETS.match(word)):
         return None
     return unclear("it is only a message, which does not plainly say that it succeeded", text)
 
@@ -190,7 +193,10 @@ def _judge_contents(value: object, asked: Asked) -> Judgement | None:
         text
         for key, text in _prose_in(value)
         if not asked.mentions(text)
-        and force_of_failure(text, asked.texts) >= (Force.COMPLAINT if key in asked.keys else Force.BAR)
+        and (
+            force_of_failure(text, asked.texts) >= (Force.COMPLAINT if key in asked.keys else Force.BAR)
+            or (key in _ERROR_KEYS_ABROAD and key not in asked.keys)
+        )
     ]
     if 0 < len(complaints) <= _MAX_COMPLAINTS:
         return unclear("a text in it speaks of failure", complaints[0])

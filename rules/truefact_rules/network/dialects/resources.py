@@ -1,5 +1,6 @@
 """Telling a saved resource from an envelope. A failure that a resource records is data, not a verdict."""
 
+import re
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -76,8 +77,8 @@ class Asked(Struct, frozen=True, dict=True):
 
     def orders(self, word: str) -> bool:
         """Whether `word` is what one of its verbs leads to, as "locked" is for /files/7/lock."""
-        stem = "den" if word == "denied" else word.removesuffix("ed")
-        return word.endswith("ed") and any(verb.startswith(stem) for verb in self.verbs)
+        stem = "den" if word == "denied" else re.sub(r"(?<=([lpgnt]))\1ed$|ed$", "", word)
+        return word.endswith("ed") and len(stem) > 2 and any(verb.startswith(stem) for verb in self.verbs)
 
     def mentions(self, value: str | bool) -> bool:
         return _spelling(value) in self._values

@@ -36,11 +36,11 @@ def judge_stranger(exchange: Exchange, page: Page, *, redirected: bool) -> Judge
     known = exchange.earlier.furniture() if exchange.earlier else frozenset()
     if known & page.furniture or page.offers_sign_out or not (page.text or page.title):
         return None
-    if any(tone_of_words(line.text) is Wording.SUCCESS for line in page.lines[:5]):
-        return None
     is_gate = len(page.text) < _SHORT_PAGE and _GATEKEEPER.search(f"{page.title} {page.text}")
     if is_gate or force_of_failure(page.title) >= Force.COMPLAINT:
         return _foreign("it reads like a firewall's, a portal's or an error page")
+    if any(tone_of_words(line.text) is Wording.SUCCESS for line in page.lines[:5]):
+        return None
     if known and page.text and not redirected and not page.leads_to:
         return _foreign("the page shares no style, script or link with the site's other pages")
     return None

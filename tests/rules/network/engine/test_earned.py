@@ -1,21 +1,19 @@
 """A status earns landed only when the reply is what a success of that request looks like."""
 
 import pytest
-from tests.support.traffic import Traffic
 
+from tests.support.traffic import Traffic
 from truefact_rules.verdict import Verdict
 
 LANDED, FAILED, UNSURE = Verdict.LANDED, Verdict.DID_NOT_LAND, Verdict.INCONCLUSIVE
 JSON, HTML, TEXT = "application/json", "text/html", "text/plain"
 NOTICE = "<br />\n<b>Notice</b>:  Undefined index: x in <b>/app/save.php</b> on line <b>3</b><br />\n"
-SHELL = '<!doctype html><html><head><script src="/app.js"></script></head><body><div id="root"></div></body></html>'
+SHELL = '<!doctype html><head><script src="/app.js"></script></head><body><div id="root"></div></body>'
 FIREWALL = (
     "<html><head><title>Request Rejected</title></head>"
     "<body>The requested URL was rejected. Your support ID is 4417</body></html>"
 )
-PORTAL = (
-    "<html><head><title>Hotel Lux</title></head><body><h1>Bienvenue au Lux</h1><p>Chambre?</p></body></html>"
-)
+PORTAL = "<html><head><title>Hotel Lux</title></head><body><h1>Bienvenue au Lux</h1><p>Chambre?</p>"
 
 
 def verdict_of(traffic):
@@ -35,7 +33,7 @@ def saved(answer, media_type=JSON, *, url="/api/notes", sent=None, status=200, t
 def page(content=""):
     return (
         '<!doctype html><html><head><link rel="stylesheet" href="/site.css"></head><body>'
-        f"<h1>Files</h1>{content}<p>Everything that your team has uploaded is listed on this page, by folder.</p>"
+        f"<h1>Files</h1>{content}<p>Everything that your team has uploaded is listed here, by folder.</p>"
         "<ul><li>budget.ods</li><li>minutes.odt</li></ul></body></html>"
     )
 
@@ -72,6 +70,9 @@ def submitted(answer, *, to=None, before=""):
         {"message": "Added to cart"},
         {"message": "Login successful"},
         {"message": "Logged out"},
+        {"message": "User invited"},
+        {"message": "Welcome back, Ada"},
+        {"status": "active"},
         {"message": "Thanks for subscribing!"},
         {"message": "Erfolgreich gespeichert"},
         {"message": "Modifications enregistrées"},
@@ -205,7 +206,7 @@ def test_a_sign_in_that_leads_to_a_bare_shell_needs_a_sign_of_a_session(to, verd
     [
         {"success": True, "updated": 0},
         {"ok": True, "data": {"rowsAffected": 0}},
-        {"acknowledged": True, "deletedCount": 0},
+        {"success": True, "message": "0 of 3 records were imported"},
         {"success": True, "count": 0},
         {"success": True, "message": "No changes were made"},
         {"success": True, "message": "Nothing to update"},
@@ -244,6 +245,9 @@ def test_stray_output_hides_no_failure(answer, verdict, media_type):
         ({"flash": [{"type": "error", "text": "Ei onnistu"}]}, FAILED),
         ({"message": "Levy on täynnä"}, UNSURE),
         ({"message": "That name belongs to someone else"}, UNSURE),
+        ({"message": "This note was deleted by another user"}, UNSURE),
+        ({"message": "Your address is not verified"}, UNSURE),
+        ({"fehler": "Kein Platz"}, UNSURE),
         ({"code": 4031}, UNSURE),
     ],
     ids=str,
@@ -258,6 +262,7 @@ def test_a_message_alone_has_to_say_that_it_succeeded(answer, verdict):
         ("/invitations/7/decline", {"message": "Invitation declined"}),
         ("/products/7/sold-out", {"message": "Product sold out"}),
         ("/products/7/toggle", {"message": "The product is now unavailable"}),
+        ("/jobs/retry", {"message": "Failed jobs retried"}),
         ("/cache", {"message": "Cache invalidated"}),
         ("/users/7/block", {"message": "User blocked"}),
         ("/chat", {"response": "Paris is the capital of France."}),
@@ -280,6 +285,8 @@ def test_a_message_that_was_asked_for_is_not_accused(url, answer):
         ("/api/notes", {"success": True, "requiresConfirmation": True}, UNSURE),
         ("/payments", {"resultCode": "Authorised", "pspReference": "88"}, LANDED),
         ("/charges", {"id": "ch_1", "amount": 5, "status": "succeeded"}, LANDED),
+        ("/orders/7/cancel", {"message": "Order cancelled"}, LANDED),
+        ("/orders/7/cancel", {"message": "Order is already cancelled"}, UNSURE),
         ("/orders", {"id": 7, "total": 5, "status": "pending"}, LANDED),
         ("/payments/7/decline", {"id": 7, "amount": 5, "status": "declined"}, LANDED),
     ],
@@ -311,10 +318,14 @@ def test_a_stream_a_script_or_an_unreadable_payload_earns_nothing(answer, media_
 
 
 @pytest.mark.parametrize(
-    ("error", "verdict"),
-    [("INTERNET_DISCONNECTED", UNSURE), ("ADDRESS_UNREACHABLE", UNSURE), ("NAME_NOT_RESOLVED", FAILED)],
+    ("error", "reason"),
+    [
+        ("INTERNET_DISCONNECTED", "connection-lost"),
+        ("ADDRESS_UNREACHABLE", "connection-lost"),
+        ("NAME_NOT_RESOLVED", "never-sent"),
+    ],
 )
-def test_losing_the_network_does_not_prove_that_nothing_was_sent(error, verdict):
+def test_losing_the_network_does_not_prove_that_nothing_was_sent(error, reason):
     traffic = Traffic()
-    traffic.fail(traffic.begin("/api/notes"), f"net::ERR_{error}")
-    assert verdict_of(traffic) is verdict
+    traffic.fail(traffic.begin("/api/notes"), f"ERR_{error}")
+    assert traffic.reasons() == [reason]
