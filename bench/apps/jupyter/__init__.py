@@ -53,7 +53,8 @@ def drive(app, page):
 
     serve("right-password")
     # It keeps no sessions, so signing in leaves no truth in storage and is not a case.
-    app.goto("/tree?token=right-password")
+    app.opens("open-file-list", "/tree?token=right-password")
+    app.idle("idle-on-file-list", 12)
     for name, file, target in (
         ("rename", "old.txt", "new.txt"),
         ("rename-to-taken-name", "new.txt", "taken.txt"),
@@ -76,10 +77,13 @@ def drive(app, page):
     with app.write("delete-already-gone", "/api/contents/new.txt", method="DELETE"):
         page.click(".jp-Dialog .jp-mod-accept")
 
+    app.opens("open-text-file", "/edit/taken.txt")
     type_into("/edit/notes.txt", " Error: not saved.")
     with app.write("save-file", "/api/contents/notes.txt", method="PUT"):
         page.keyboard.press("Control+s")
 
+    app.opens("open-notebook", "/notebooks/sums.ipynb")
+    app.idle("idle-in-notebook")
     type_into("/notebooks/sums.ipynb", " + 1")
     with app.write("save-notebook-with-traceback", "/api/contents/sums.ipynb", method="PUT"):
         page.keyboard.press("Control+s")

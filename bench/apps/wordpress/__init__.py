@@ -59,6 +59,9 @@ def drive(app, page):
         before = sql(query)
         return lambda: sql(query) != before
 
+    def content():
+        return sql("select * from wp_posts where post_status <> 'auto-draft'; select * from wp_terms")
+
     app.goto("/wp-login.php")
     for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
         page.wait_for_timeout(500)  # its script clears and focuses a field after loading
@@ -68,6 +71,8 @@ def drive(app, page):
             name, "/wp-login.php", changes("select 1 from wp_usermeta where meta_key = 'session_tokens'")
         ):
             page.click("#wp-submit")
+
+    app.opens("open-dashboard", "/wp-admin/", content)
 
     app.goto("/wp-admin/edit-tags.php?taxonomy=category")
     for name in "add-category", "add-category-duplicate":
@@ -104,6 +109,8 @@ def drive(app, page):
             page.click("#submit")
 
     app.goto("/wp-admin/edit.php")
+    with app.no_write("idle-until-heartbeat", "/admin-ajax.php", content):
+        pass
     page.hover("#post-1")
     page.click("#post-1 .editinline")
     page.fill("#edit-1 [name=post_title]", "Quickly edited")
@@ -119,12 +126,15 @@ def drive(app, page):
     with app.write("quick-edit-locked", "/admin-ajax.php", changes(titles)):
         page.click("#edit-1 .save")
 
-    page.goto(app.url + "/wp-admin/upload.php", wait_until="networkidle")
+    app.opens("open-media-library", "/wp-admin/upload.php", content)
     with app.no_write("media-search", "/admin-ajax.php", lambda: sql("select * from wp_posts")):
         page.locator("#media-search-input").press_sequentially("Sa")
 
-    app.goto("/wp-admin/post.php?post=2&action=edit")
-    page.wait_for_selector(".components-guide")
+    app.opens("open-site-health", "/wp-admin/site-health.php", content)
+
+    with app.no_write("open-block-editor", state=content, sends=False):
+        app.goto("/wp-admin/post.php?post=2&action=edit")
+        page.wait_for_selector(".components-guide")
     page.keyboard.press("Escape")
     page.fill(".editor-post-title__input", "About us")
     with app.write(
