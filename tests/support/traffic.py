@@ -8,6 +8,7 @@ from truefact_rules.network import events, outputs
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.settings import Settings
+from truefact_rules.network.urls import path_of
 
 SITE = "https://shop.test"
 PAGE = events.Source(tab="tab", frame="tab", target="tab", page_url=f"{SITE}/cart", frame_url=f"{SITE}/cart")
@@ -36,23 +37,41 @@ def encoded(body):
 
 
 class Traffic:
-    def __init__(self, settings=None, **choices):
+    def __init__(self, settings=None, *, witness=events.Witness.GESTURES, **choices):
         self.engine = Engine(settings or Settings(**choices))
         self.now = START
         self.outputs = []
         self.urls = {}
+        self.witness = witness
         self._ids = count()
+        self._bodies = {}
 
     def feed(self, *happenings):
         for event in happenings:
-            self.outputs += self.engine.feed(event)
+            told = self.engine.feed(event)
+            self.outputs += told
+            for want in told:  # As Chrome does, it keeps a body that is asked for late.
+                if isinstance(want, outputs.WantReplyBody) and want.id in self._bodies:
+                    self.feed(events.ReplyBody(want.id, self._bodies[want.id]))
+
+    def act(self, *, typing=False, source=PAGE):
+        self.feed(events.UserActed(source.tab, self.now, 0.002, typing))
 
     def wait(self, seconds):
         self.now += seconds
         self.feed(events.Tick(self.now))
 
     def begin(
-        self, url, body=b'{"n":1}', *, method="POST", headers=None, kind="Fetch", source=PAGE, click=True
+        self,
+        url,
+        body=b'{"n":1}',
+        *,
+        method="POST",
+        headers=None,
+        kind="Fetch",
+        source=PAGE,
+        click=True,
+        trigger=events.Trigger.UNKNOWN,
     ):
         request_id = str(next(self._ids))
         self.now += 0.001
@@ -64,7 +83,7 @@ class Traffic:
             body=encoded(body),
             resource_type=kind,
         )
-        self.feed(events.RequestSent(request_id, self.now, request, source, click))
+        self.feed(events.RequestSent(request_id, self.now, request, source, click, self.witness, trigger))
         if body is None:
             self.feed(events.RequestBody(request_id, None))
         return request_id
@@ -74,6 +93,7 @@ class Traffic:
         self.feed(events.Answered(request_id, self.now, reply(self.urls[request_id], status, **options), by))
 
     def body(self, request_id, body=b"{}"):
+        self._bodies[request_id] = encoded(body)
         self.feed(events.Finished(request_id, self.now), events.ReplyBody(request_id, encoded(body)))
 
     def answer(self, request_id, status=200, body=b"{}", **options):
@@ -93,8 +113,9 @@ class Traffic:
     def post(self, url, status=200, body=b'{"n":1}', *, says=b"{}", reply_headers=None, **options):
         self.answer(self.begin(url, body, **options), status, says, headers=reply_headers)
 
-    def visit(self, url, html):
-        self.answer(self.begin(url, b"", method="GET", kind="Document"), 200, html, media_type="text/html")
+    def visit(self, url, html="<p>", **options):
+        request_id = self.begin(url, b"", method="GET", kind="Document", **options)
+        self.answer(request_id, 200, html, media_type="text/html")
 
     def submit(self, url, fields, html, *, status=200, to=None, landing=200, kind="Document"):
         headers = {"content-type": "application/x-www-form-urlencoded"}
@@ -107,7 +128,13 @@ class Traffic:
         self.now += 0.01
         self.feed(
             events.SocketFrame(
-                url, self.now, url, PAGE, sent, json.dumps(text) if isinstance(text, dict) else text
+                url,
+                self.now,
+                url,
+                PAGE,
+                sent,
+                json.dumps(text) if isinstance(text, dict) else text,
+                self.witness,
             )
         )
 
@@ -126,7 +153,23 @@ class Traffic:
         """Each write's last word."""
         self.feed(events.End(self.now, "watch ended"))
         assert [each.error for each in self.of(outputs.RuleFailed)] == []
-        return list({write.number: write for write in self.writes}.values())
+        calls = self.of(outputs.Write | outputs.Background)
+        last = {getattr(each, "call", each).number: each for each in calls}
+        return [each for each in last.values() if isinstance(each, outputs.Write)]
+
+    def last_words(self):
+        """Of every call: "write" or its routine, its path, and its verdict."""
+        self.end()
+        last = {}
+        for each in self.of(outputs.Write | outputs.Background):
+            kind, call = (
+                (each.routine.value, each.call) if isinstance(each, outputs.Background) else ("write", each)
+            )
+            last[call.number] = (kind, path_of(call.sent.url), call.judgement.verdict.value)
+        return list(last.values())
+
+    def kinds(self):
+        return [kind for kind, _, _ in self.last_words()]
 
     def reasons(self):
         return [write.judgement.reason.code for write in self.end()]

@@ -20,7 +20,7 @@ from truefact_rules.network.payload import MAX_BODY_BYTES
 _POLL_S = 0.03
 _SETTLED_S = 0.2
 _PROGRESS_S = 1.0
-_MAX_STREAMED_BYTES = 8 << 20
+_MAX_STREAMED_BYTES = 64 << 20
 _MAX_FAILURES = 3
 
 
@@ -67,7 +67,9 @@ class Bodies:
             self._set_alarm()
 
     def want_reply(self, want: WantReplyBody, session: str) -> None:
-        self._replies[want.id] = _Wanted(session, want.length, trio.current_time())
+        wanted = self._replies[want.id] = _Wanted(session, want.length, trio.current_time())
+        if (want.length or 0) > MAX_BODY_BYTES:
+            self._stream(want.id, wanted)
         self._set_alarm()
 
     def request_settled(self, request_id: str) -> None:
@@ -77,11 +79,14 @@ class Bodies:
         if request_id in self._requests:
             self._ask_for_request(request_id, self._requests.pop(request_id)[0])
 
-    def ended(self, request_id: str, session: str) -> None:
+    def ended(self, request_id: str, session: str, *, is_cut: bool) -> None:
         self.answered(request_id)
         if wanted := self._replies.get(request_id):
             wanted.ended, wanted.session = True, session
-            if wanted.streamed is not None:
+            if wanted.streamed is not None and is_cut:
+                self._feed(ReplyBody(request_id, bytes(wanted.streamed), complete=False))
+                self._finish(request_id, None)
+            elif wanted.streamed is not None:
                 self._finish(request_id, bytes(wanted.streamed))
             elif not wanted.asking:
                 self._fetch(request_id, wanted)
@@ -186,17 +191,15 @@ class Bodies:
 
     def _check_size(self, request_id: str, wanted: _Wanted) -> None:
         streamed = wanted.streamed
-        if max(wanted.received, len(streamed or b"")) > MAX_BODY_BYTES:
-            del self._replies[request_id]
-            self._feed(ReplyBody(request_id, None, too_large=True))
-        elif streamed is not None and len(streamed) == wanted.length:
+        if streamed is not None and (len(streamed) > MAX_BODY_BYTES or len(streamed) == wanted.length):
             self._finish(request_id, bytes(streamed))
+        elif streamed is None and wanted.received > MAX_BODY_BYTES and not (wanted.asking or wanted.failures):
+            self._stream(request_id, wanted)  # Chrome will not keep it whole, so take its head now.
 
     def _finish(self, request_id: str, body: bytes | None) -> None:
         if self._replies.pop(request_id, None):
             self._set_alarm()
-            too_large = body is not None and len(body) > MAX_BODY_BYTES
-            self._feed(ReplyBody(request_id, None if too_large else body, too_large))
+            self._feed(ReplyBody.of(request_id, body))
 
 
 def _content(result: Json, key: str) -> bytes:

@@ -117,8 +117,7 @@ class Translator:
             body=_inline_body(full.request),
             resource_type=head.type,
         )
-        witness = Witness.INPUTS if self.places.target(session).tells_inputs else Witness.GESTURES
-        gesture = head.has_user_gesture
+        witness, gesture = self._witness(session), head.has_user_gesture
         told.append(
             events.RequestSent(
                 head.request_id, time, request, source, gesture, witness, _trigger(full.initiator, gesture)
@@ -135,7 +134,7 @@ class Translator:
         if head.type not in _FROM_SCRIPT:
             return head.type == "Document"
         asks = head.request.headers
-        return self._engine.follows_polls or "html" in (asks.accept or asks.lower_accept) or bool(asks.htmx)
+        return "html" in (asks.accept or asks.lower_accept) or bool(asks.htmx)
 
     def _request_on_wire(self, _: str, params: Encoded) -> Sequence[Event]:
         """Only here is an upload's size told, which spares us asking for a body that we would not read."""
@@ -162,6 +161,8 @@ class Translator:
     def _fetched(self, session: str, head: wire.ResponseHead) -> Sequence[Event]:
         """Of a run of like reads, the rules need to hear only now and then."""
         response, is_script = head.response, head.type == "Script"
+        if head.type == "EventSource":
+            self._sockets.put(head.request_id, response.url[:MAX_URL])
         if not (is_script or head.type in _FROM_SCRIPT):
             return ()
         time, url = self._time(head.timestamp), response.url[:MAX_URL]
@@ -180,9 +181,8 @@ class Translator:
         if not self._engine.follows_polls:
             return ()
         sent = decode(wire.ServerEvent, params)
-        return [
-            events.Pushed(self._time(sent.timestamp), self.places.source(session), sent.event_name, sent.data)
-        ]
+        time, url = self._time(sent.timestamp), self._sockets.get(sent.request_id, "")
+        return [events.Pushed(time, self.places.source(session), sent.event_name, sent.data, url)]
 
     def _log_entry(self, session: str, params: Encoded) -> Sequence[Event]:
         entry = decode(wire.EntryAdded, params).entry
@@ -229,15 +229,18 @@ class Translator:
 
     def _socket_frame(self, session: str, params: Encoded, sent: bool) -> Sequence[Event]:
         about = decode(wire.About, params)
-        if not sent and not self._engine.awaits_socket(about.request_id):
+        if not (sent or self._engine.follows_polls or self._engine.awaits_socket(about.request_id)):
             return ()
         frame = decode(wire.SocketMessage, params).response
         if frame.opcode not in (1, 2):
             return ()
         url = self._sockets.get(about.request_id, "")
         text = frame.payload_data if frame.opcode == 1 else None
-        time = self._time(about.timestamp)
-        return [events.SocketFrame(about.request_id, time, url, self.places.source(session), sent, text)]
+        time, source = self._time(about.timestamp), self.places.source(session)
+        return [events.SocketFrame(about.request_id, time, url, source, sent, text, self._witness(session))]
+
+    def _witness(self, session: str) -> Witness:
+        return Witness.INPUTS if self.places.target(session).tells_inputs else Witness.GESTURES
 
     def _socket_closed(self, _: str, params: Encoded) -> Sequence[Event]:
         about = decode(wire.About, params)

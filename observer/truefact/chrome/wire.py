@@ -160,6 +160,7 @@ class SocketMessage(Wire):
 
 
 class ServerEvent(Wire):
+    request_id: str = ""
     timestamp: float = 0.0
     event_name: str = ""
     data: str = ""

@@ -5,10 +5,12 @@ from functools import partial
 from itertools import pairwise
 
 import msgspec
+from msgspec.structs import replace
 
 from truefact.chrome.translate import MAX_URL
 from truefact.replay.capture import LAST_TIME, Body, Capture
 from truefact.replay.file import CaptureFile
+from truefact.replay.har_causes import Causes
 from truefact.replay.har_chains import Chain, chains_of, resource_type
 from truefact.replay.har_format import Content, Entry, Log, SocketMessage
 from truefact.replay.har_frames import Frames
@@ -29,6 +31,7 @@ _CHROME_ERRORS = {
     "cancelled": "ERR_ABORTED",
 }
 _TEXT_FRAME, _BINARY_FRAME = 1, 2
+_NO_TIME = "1970-01-02T00:00:00Z"
 
 _Timed = tuple[float, events.Event]
 
@@ -39,13 +42,19 @@ def read_har(file: CaptureFile, log_json: msgspec.Raw) -> Capture:
     entries = [reader.entry(raw, f"log.entries[{index}]") for index, raw in enumerate(log.entries)]
     frames = Frames()
     timed: list[_Timed] = []
-    chains = chains_of([entry for entry in entries if entry])
+    chains = chains_of(_all_timed([entry for entry in entries if entry]))
+    causes = Causes(log, chains)
     mark_workers(chains, reader.worker_origins)
     for chain in chains:
         source = frames.source_of(chain)
-        timed.extend(
-            reader.socket(chain, source) if chain.type == "WebSocket" else reader.http(chain, source)
-        )
+        if chain.type == "Script":
+            last = chain.hops[-1]
+            script = events.Fetched(chain.id, last.ended, last.request.url[:MAX_URL], source, is_script=True)
+            timed.append((last.ended, script))
+        elif chain.type == "WebSocket":
+            timed.extend(reader.socket(chain, source, causes.witness))
+        else:
+            timed.extend(reader.http(chain, source, causes))
     timed.sort(key=lambda pair: pair[0])
     return Capture(
         format="har",
@@ -58,6 +67,16 @@ def read_har(file: CaptureFile, log_json: msgspec.Raw) -> Capture:
     )
 
 
+def _all_timed(entries: list[Entry]) -> list[Entry]:
+    """An entry with no time takes that of the one before it, since exporters list them in order."""
+    started = next((entry.started for entry in entries if entry.started), _NO_TIME)
+    timed = []
+    for entry in entries:
+        started = entry.started or started
+        timed.append(entry if entry.started else replace(entry, started=started))
+    return timed
+
+
 class _Reader:
     def __init__(self, file: CaptureFile) -> None:
         self._file = file
@@ -67,7 +86,7 @@ class _Reader:
         self.gaps: dict[str, Gap] = {}
 
     def entry(self, raw: msgspec.Raw, place: str) -> Entry | None:
-        """None for a script, style, image or the like."""
+        """None for a style, image or the like."""
         entry = self._file.parse(Entry, raw, place)
         if entry.worker:
             self.worker_origins.add(origin_of(entry.request.url))
@@ -85,7 +104,7 @@ class _Reader:
                 raise self._file.damaged(f"{place}.{name}.text", "it is not base64") from None
         return entry
 
-    def http(self, chain: Chain, source: events.Source) -> Iterator[_Timed]:
+    def http(self, chain: Chain, source: events.Source, causes: Causes) -> Iterator[_Timed]:
         first, last = chain.hops[0], chain.hops[-1]
         headers = first.request.headers
         # Older exporters leave a body out and give its size as 0 or -1, which is also how "none" looks.
@@ -101,11 +120,18 @@ class _Reader:
             resource_type=chain.type,
         )
         user_action = headers.get("sec-fetch-user") == "?1"
-        yield first.began, events.RequestSent(chain.id, first.began, request, source, user_action)
+        witness, trigger = causes.witness, causes.trigger_of(first)
+        yield (
+            first.began,
+            events.RequestSent(chain.id, first.began, request, source, user_action, witness, trigger),
+        )
         for hop, following in pairwise(chain.hops):
             time, to = following.began, following.request
             yield time, events.AnsweredOnWire(chain.id, hop.status, hop.reply.headers)
-            yield time, events.Redirected(chain.id, time, _reply(hop, b""), to.method, to.url[:MAX_URL])
+            yield (
+                time,
+                events.Redirected(chain.id, time, _reply(hop, b""), to.method, to.url[:MAX_URL], hop.is_mock),
+            )
         if last.status:
             self._keep_reply_body(chain)
             yield last.answered, events.AnsweredOnWire(chain.id, last.status, last.reply.headers)
@@ -113,6 +139,9 @@ class _Reader:
                 last.answered,
                 events.Answered(chain.id, last.answered, _reply(last, None), chain.responder),
             )
+        for pushed in last.server_events or ():
+            time = pushed.time if last.began <= pushed.time < LAST_TIME else last.answered
+            yield time, events.Pushed(time, source, pushed.event_name, pushed.data, request.url)
         error = (last.reply.devtools_error or last.reply.playwright_error or "").removeprefix("net::")
         denied = not last.status and chain.preflight and _denies(chain.preflight)
         if error or denied:
@@ -124,7 +153,7 @@ class _Reader:
         elif last.status:
             yield last.ended, events.Finished(chain.id, last.ended)
 
-    def socket(self, chain: Chain, source: events.Source) -> Iterator[_Timed]:
+    def socket(self, chain: Chain, source: events.Source, witness: events.Witness) -> Iterator[_Timed]:
         entry, time = chain.hops[0], chain.hops[0].began
         url = entry.request.url[:MAX_URL]
         url = "ws" + url.removeprefix("http") if url.startswith("http") else url
@@ -136,7 +165,10 @@ class _Reader:
             time = max(time, message.seconds if message.seconds < LAST_TIME else time)
             if message.type in ("send", "receive") and message.opcode in (_TEXT_FRAME, _BINARY_FRAME):
                 text = message.data if message.opcode == _TEXT_FRAME else None
-                yield time, events.SocketFrame(chain.id, time, url, source, message.type == "send", text)
+                yield (
+                    time,
+                    events.SocketFrame(chain.id, time, url, source, message.type == "send", text, witness),
+                )
 
     def _messages(self, entry: Entry) -> list[SocketMessage] | None:
         name = entry.reply.content and entry.reply.content.file

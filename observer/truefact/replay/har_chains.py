@@ -19,6 +19,7 @@ _TYPES = {
     "beacon": "Ping",
     "preflight": "Preflight",
     "websocket": "WebSocket",
+    "eventsource": "Fetch",
     "csp-violation-report": "CSPViolationReport",
     "cspreport": "CSPViolationReport",
     "cspviolationreport": "CSPViolationReport",
@@ -81,11 +82,17 @@ def resource_type(entry: Entry) -> str:
     if named := _TYPES_BY_CONTENT.get(headers.get("content-type", "")):
         return named
     destination = headers.get("sec-fetch-dest")
+    if request.method == "GET" and "script" in (entry.resource_type or destination or _media_type(entry)):
+        return "Script"
     if destination in ("document", "iframe", "frame"):
         return "Document"
     if entry.resource_type or destination not in (None, "empty"):
         return "Other"
     return "Document" if not destination and _navigates(entry) else "Fetch"
+
+
+def _media_type(entry: Entry) -> str:
+    return entry.reply.headers.get("content-type", "")
 
 
 def _navigates(entry: Entry) -> bool:
@@ -95,7 +102,7 @@ def _navigates(entry: Entry) -> bool:
         return False
     if "accept" in headers:
         return "upgrade-insecure-requests" in headers or "xhtml+xml,application/xml" in headers["accept"]
-    leads_to_page = entry.status in REDIRECTS or "html" in entry.reply.headers.get("content-type", "")
+    leads_to_page = entry.status in REDIRECTS or "html" in _media_type(entry)
     is_form = entry.request.method == "POST" and headers.get("content-type", "").startswith(_FORM_TYPES)
     return leads_to_page and (is_form or entry.request.method == "GET")
 

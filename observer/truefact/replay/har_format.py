@@ -97,8 +97,37 @@ class SocketMessage(Struct, frozen=True):
         return self.time / 1000 if self.time > 1e11 else self.time
 
 
+class ServerEvent(Struct, frozen=True, rename="camel"):
+    time: float = 0.0
+    event_name: str = ""
+    data: str = ""
+
+
+class _CallFrame(Struct, frozen=True, rename="camel"):
+    function_name: str | None = None
+
+
+class Stack(Struct, frozen=True, rename="camel"):
+    description: str | None = None
+    call_frames: list[_CallFrame] | None = None
+    parent: "Stack | None" = None
+
+
+class _Initiator(Struct, frozen=True):
+    stack: Stack | None = None
+
+
+def seconds_of(started: str | None) -> float | None:
+    try:
+        moment = datetime.fromisoformat(started or "")
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
 class Entry(Struct, frozen=True, dict=True):
-    started: str = field(name="startedDateTime")
+    started: str | None = field(name="startedDateTime")
+    """Safari leaves it empty for some entries."""
     request: HarRequest
     response: HarResponse | None = None
     time: float | None = None
@@ -109,18 +138,24 @@ class Entry(Struct, frozen=True, dict=True):
     worker: str | None = field(default=None, name="_serviceWorkerRef")
     resource_type: str | None = field(default=None, name="_resourceType")
     socket_messages: list[SocketMessage] | None = field(default=None, name="_webSocketMessages")
+    server_events: list[ServerEvent] | None = field(default=None, name="_eventSourceMessages")
+    initiator: _Initiator | str | None = field(default=None, name="_initiator")
+    was_fulfilled: bool | None = field(default=None, name="_wasFulfilled")
+    fetch_type: str | None = field(default=None, name="_fetchType")
 
     def __post_init__(self) -> None:
-        if not 0 < self.began <= self.ended < LAST_TIME:
+        if self.started and not 0 < self.began <= self.ended < LAST_TIME:
             raise ValueError("its time is out of range")
 
     @cached_property
     def began(self) -> float:
-        try:
-            moment = datetime.fromisoformat(self.started)
-        except ValueError:
-            raise ValueError(f"startedDateTime {self.started[:40]!r} is not an ISO 8601 time") from None
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        if (seconds := seconds_of(self.started)) is None:
+            raise ValueError(f"startedDateTime {(self.started or '')[:40]!r} is not an ISO 8601 time")
+        return seconds
+
+    @property
+    def is_mock(self) -> bool:
+        return bool(self.was_fulfilled) or "override" in (self.fetch_type or "").lower()
 
     @property
     def ended(self) -> float:
@@ -146,6 +181,18 @@ class Tool(Struct, frozen=True):
     version: str | float | None = None
 
 
+class _PageTimings(Struct, frozen=True, rename="camel"):
+    on_load: float | None = None
+
+
+class HarPage(Struct, frozen=True):
+    id: str | None = None
+    started: str | None = field(default=None, name="startedDateTime")
+    timings: _PageTimings | None = field(default=None, name="pageTimings")
+
+
 class Log(Struct, frozen=True):
     entries: list[Raw]
+    pages: list[HarPage] | None = None
+    creator: Tool | None = None
     browser: Tool | None = None

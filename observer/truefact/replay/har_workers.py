@@ -25,8 +25,10 @@ def mark_workers(chains: list[Chain], worker_origins: set[str]) -> None:
 
 def _responder(chain: Chain, worker_origins: set[str]) -> Responder:
     last = chain.hops[-1]
-    if last.reply.via_worker:
-        relayed = last.reply.worker_source in ("network", None)
+    if last.is_mock:
+        return Responder.MOCK
+    if last.reply.via_worker or last.fetch_type == "Service Worker":
+        relayed = last.reply.via_worker and last.reply.worker_source in ("network", None)
         return Responder.WORKER_RELAY if relayed else Responder.WORKER_ALONE
     off_the_wire = last.reply.transfer_size == 0 and not last.server_address
     has_worker = origin_of(last.request.headers.get("referer", last.request.url)) in worker_origins

@@ -57,8 +57,8 @@ class Player:
         body = _body(self._capture.reply_bodies, request_id)
         self.bodies_wanted += 1
         self.bodies_missing += body is None
-        too_large = body is not None and len(body) > MAX_BODY_BYTES
-        self._feed(events.ReplyBody(request_id, None if too_large else body, too_large))
+        withheld = events.ReplyBody(request_id, None, withheld=True)
+        self._feed(withheld if body is None else events.ReplyBody.of(request_id, body))
 
 
 def _body(bodies: Mapping[str, Body], request_id: str) -> bytes | None:

@@ -124,7 +124,7 @@ class Observer:
 
     def _tell_bodies(self, event: events.Event, session: str) -> None:
         if isinstance(event, events.Finished | events.Failed):
-            self._bodies.ended(event.id, session)
+            self._bodies.ended(event.id, session, is_cut=isinstance(event, events.Failed))
         elif isinstance(event, events.Answered | events.Redirected):
             self._bodies.answered(event.id)
         elif isinstance(event, events.RequestBody):

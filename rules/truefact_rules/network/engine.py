@@ -3,12 +3,16 @@
 from msgspec.structs import replace
 
 from truefact_rules.network import events, twins
+from truefact_rules.network.activity import Activity
 from truefact_rules.network.admission import Admission
-from truefact_rules.network.conclusion import attempt_of, links_of
+from truefact_rules.network.attribution import Attribution
+from truefact_rules.network.backends import Backends
+from truefact_rules.network.conclusion import Conclusions
 from truefact_rules.network.corrections import Corrections
 from truefact_rules.network.exchange import Body, Exchange
 from truefact_rules.network.html.forms import is_html
 from truefact_rules.network.html.history import History
+from truefact_rules.network.http import Reply
 from truefact_rules.network.judge import Ruling, judge
 from truefact_rules.network.outputs import (
     Attempt,
@@ -20,11 +24,11 @@ from truefact_rules.network.outputs import (
     Sent,
     WantRequestBody,
 )
-from truefact_rules.network.queued import QueuedWrites
 from truefact_rules.network.settings import Settings
 from truefact_rules.network.sockets import ANSWER_WAIT_S, Sockets
 from truefact_rules.network.succession import Succession
-from truefact_rules.network.surroundings import Surroundings, is_worth_reading, want_body
+from truefact_rules.network.surroundings import Surroundings, is_readable, want_body
+from truefact_rules.network.tickets import Message, Tickets
 from truefact_rules.network.timers import Timers
 from truefact_rules.network.transactions import Links, Transactions
 from truefact_rules.recent import Recent
@@ -35,7 +39,7 @@ LATE_ANSWER_S = 600.0
 STRAGGLER_S = 0.25
 """How long an event from another of Chrome's processes may trail."""
 MAX_OPEN = 12_000
-MAX_OPEN_BYTES = 16 << 20
+MAX_OPEN_BYTES = 64 << 20
 
 
 class Engine:
@@ -48,14 +52,25 @@ class Engine:
         self._twins = twins.Twins()
         self._succession = Succession()
         self._next_in_turn: list[Exchange] = []
-        corrections = Corrections()
-        self._transactions = Transactions(self._timers, emit, corrections)
+        self._activity = Activity()
+        self._backends = Backends()
+        self._corrections = Corrections()
+        self._transactions = Transactions(self._timers, emit, self._corrections)
         self._admission = Admission(settings, self._transactions)
-        self._queued = QueuedWrites(self._timers, self._transactions)
-        self._sockets = Sockets(settings, self._timers, self._transactions, emit)
-        self._reads = Surroundings(
-            self._history, self._queued, corrections, emit, read_bodies=settings.read_bodies
+        self._attribution = Attribution(self._transactions, self._backends)
+        self._tickets = Tickets(self._timers, self._transactions)
+        self._sockets = Sockets(
+            settings, self._timers, self._transactions, self._activity, self._attribution, emit
         )
+        self._reads = Surroundings(
+            self._history,
+            self._tickets,
+            emit,
+            self._on_fetched,
+            self._on_document,
+            read_bodies=settings.read_bodies,
+        )
+        self._conclusions = Conclusions(self._transactions, self._attribution, self._tickets, emit)
         self._open: dict[str, Exchange] = {}
         self._open_bytes = 0
         self._closed: Recent[str, None] = Recent(4096)
@@ -101,16 +116,20 @@ class Engine:
 
     @property
     def follows_polls(self) -> bool:
-        """Whether a plain GET from script could matter just now. Those for HTML always do."""
-        return bool(self._queued)
+        """Whether any reply or pushed message could matter just now, as news of a ticket."""
+        return bool(self._tickets or self._open)
 
     def in_flight(self) -> list[Sent]:
         """The writes with no verdict yet."""
-        return [each.sent for each in self._open.values() if not each.reported] + self._sockets.unanswered()
+        unanswered = [each.sent for each in self._open.values() if self._is_awaited(each)]
+        return unanswered + self._sockets.unanswered() + self._tickets.expected_soon()
 
     def awaiting_retry(self) -> list[Sent]:
         """The writes that are judged, and held back in case a retry or another part follows."""
         return self._transactions.waiting()
+
+    def _is_awaited(self, exchange: Exchange) -> bool:
+        return not exchange.reported and (not exchange.admitted or self._attribution.may_be_write(exchange))
 
     def _drain(self) -> list[Output]:
         outputs = self._outputs.copy()
@@ -121,10 +140,21 @@ class Engine:
         match event:
             case events.RequestSent():
                 self._on_request(event)
-            case events.Tick() | events.UserActed() | events.Fetched() | events.Pushed():
+            case events.Tick():
                 pass
+            case events.Fetched():
+                self._reads.fetched(event)
+            case events.UserActed():
+                self._activity.acted(event)
+                self._attribution.heard_input()
+            case events.Pushed():
+                self._tickets.hear(
+                    Message(event.source.context, event.time, event.text, event.name, event.url)
+                )
             case events.SocketFrame():
                 self._sockets.frame(event)
+                if event.text and not event.sent and self.follows_polls:
+                    self._tickets.hear(Message(event.source.context, event.time, event.text))
             case events.SocketClosed():
                 self._sockets.close(event.id, Judgement(Reason.NO_ANSWER, "its socket closed"))
             case events.PageShown():
@@ -145,19 +175,35 @@ class Engine:
                 self._timers.reset()
             case _ if exchange := self._open.get(event.id):
                 self._on_progress(exchange, event)
-            case _ if event.id in self._reads and (frame := self._reads.take(event)):
-                self._on_navigation(frame)
+            case _ if event.id in self._reads:
+                self._reads.take(event)
+
+    def _on_fetched(self, event: events.Fetched) -> None:
+        self._activity.fetched(event.source.tab, event.url, event.time, is_script=event.is_script)
+        self._backends.fetched(event)
+
+    def _on_document(self, source: events.Source, answer: events.Answered, *, by_form: bool = False) -> None:
+        if source.is_top_frame:
+            self._activity.arrived(source.tab, answer.reply.url, answer.time)
+        else:
+            self._activity.fetched(source.tab, answer.reply.url, answer.time)
+        if not by_form:
+            self._corrections.left_page(source.frame)
+        self._on_navigation(source.frame)
 
     def _on_request(self, event: events.RequestSent) -> None:
         request = event.request
         if event.user_action and (request.resource_type != "Document" or request.method != "GET"):
             self._admission.saw_user_action(event.source.frame)
+        if request.resource_type == "Document" and event.source.is_top_frame:
+            self._activity.leaving(event)
         if request.method in events.READ_METHODS:
             self._reads.sent(event)
             return
         if event.id in self._open or event.id in self._closed:
             return
-        exchange = Exchange(event.id, event.time, request, event.source, event.user_action)
+        moment = self._activity.moment(event)
+        exchange = Exchange(event.id, event.time, request, event.source, event.user_action, moment)
         exchange.earlier = self._history.earlier(event.source.frame, request)
         self._open[event.id] = exchange
         self._twins.offer(exchange)
@@ -210,15 +256,15 @@ class Engine:
         reply = answer.reply
         self._twins.relayed(exchange)
         if exchange.is_form and is_html(reply):
-            self._on_navigation(exchange.source.frame)
-        if reply.status == 202:
-            self._queued.unread.add(exchange.id)
+            self._on_document(exchange.source, answer, by_form=True)
+        elif exchange.is_own:
+            self._activity.fetched(exchange.source.tab, exchange.request.url, answer.time)
         if exchange.body is not None or not self._settings.read_bodies:
             return
         exchange.body_state = Body.UNREAD
-        if reply.status in (204, 205, 304) or reply.headers.get("content-length") == "0":
+        if _is_empty(reply):
             exchange.body, exchange.body_state = b"", Body.READ
-        elif is_worth_reading(reply):
+        elif is_readable(reply):
             exchange.body_state = Body.AWAITED
             self._emit(want_body(exchange.id, reply))
 
@@ -260,7 +306,7 @@ class Engine:
         if not (exchange := self._open.get(exchange_id)):
             return
         self._timers.after(ANSWER_WAIT_S - PENDING_AFTER_S, self._on_overdue, exchange_id)
-        if exchange.admitted and not exchange.reported and not _is_shadow(exchange):
+        if exchange.admitted and self._is_awaited(exchange) and not _is_shadow(exchange):
             self._emit(Pending(exchange.sent))
 
     def _on_overdue(self, exchange_id: str) -> None:
@@ -282,6 +328,7 @@ class Engine:
         reply = exchange.final_reply()
         if not exchange.admitted or exchange.twin or reply is None:
             return
+        self._conclusions.pass_on(exchange, reply)
         if "json" in reply.media_type and reply.json is None and b"\n{" not in (reply.body or b""):
             return
         ruling = self._ruling(exchange)
@@ -337,7 +384,8 @@ class Engine:
 
     def _ruling(self, exchange: Exchange) -> Ruling:
         if self._settings.read_bodies and exchange.answer is None and exchange.body_state is Body.UNREAD:
-            exchange.body_state = Body.LOST  # Only the wire saw the reply, and it shows no bodies.
+            reply = exchange.final_reply()  # Only the wire saw it, and that shows no bodies.
+            exchange.body_state = Body.READ if reply and _is_empty(reply) else Body.WITHHELD
         try:
             return judge(exchange, self._transactions.parts(exchange.key))
         except Exception as error:
@@ -345,23 +393,24 @@ class Engine:
             return Ruling(Judgement(Reason.RULE_ERROR, type(error).__name__))
 
     def _record(self, exchange: Exchange, ruling: Ruling) -> None:
-        outcome, call, now = ruling.outcome, ruling.call, self._timers.now
+        outcome = ruling.outcome
         self._remember_page(exchange, ruling)
         if isinstance(outcome, Exclusion):
             self._close(exchange)
+            if outcome is Exclusion.READ:
+                self._backends.read_from(exchange.source, exchange.request.url)
+                self._conclusions.pass_on(exchange, exchange.final_reply())
             if not exchange.reported:
                 self._emit(Excluded(exchange.sent, outcome))
                 return
             outcome = Judgement(Reason.NOT_A_WRITE)
         if exchange.id in self._open:
             self._leave_flight(exchange)
+        is_open = exchange.id in self._open
+        self._conclusions.record(exchange, ruling, outcome, self._timers.now, is_open=is_open)
         exchange.reported = True
-        attempt = attempt_of(exchange, ruling, outcome, now)
-        links = links_of(exchange, ruling, outcome, now)
-        queued = outcome.reason is Reason.QUEUED and call is not None
-        self._transactions.add(attempt, links, revisable=queued or exchange.id in self._open)
-        if queued and call is not None:
-            self._queued.follow(attempt, links, call)
+        if ruling.ticket:
+            self._reads.look_back(exchange.began)
 
     def _remember_page(self, exchange: Exchange, ruling: Ruling) -> None:
         landing = ruling.call.landing if ruling.call else exchange.final_reply()
@@ -376,7 +425,6 @@ class Engine:
             return
         self._closed.put(exchange.id, None)
         self._twins.withdraw(exchange)
-        self._queued.unread.discard(exchange.id)
         if exchange.admitted:
             self._open_bytes -= len(exchange.request.body or b"")
             self._leave_flight(exchange)
@@ -386,6 +434,10 @@ class Engine:
             self._transactions.end(exchange.key)
         if retry := self._succession.release(exchange):
             self._next_in_turn.append(retry)
+
+
+def _is_empty(reply: Reply) -> bool:
+    return reply.status in (204, 205, 304) or reply.headers.get("content-length") == "0"
 
 
 def _is_shadow(exchange: Exchange) -> bool:

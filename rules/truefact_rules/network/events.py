@@ -9,6 +9,7 @@ from enum import Enum
 from msgspec import Struct
 
 from truefact_rules.network.http import Reply, Request
+from truefact_rules.network.payload import HEAD_BYTES, MAX_BODY_BYTES
 
 READ_METHODS = frozenset(
     ("GET", "HEAD", "OPTIONS", "TRACE", "CONNECT", "PROPFIND", "REPORT", "SEARCH", "QUERY")
@@ -125,6 +126,11 @@ class ReplyBody(Struct, frozen=True):
     complete: bool = True
     withheld: bool = False
 
+    @classmethod
+    def of(cls, request_id: str, body: bytes | None) -> "ReplyBody":
+        too_large = body is not None and len(body) > MAX_BODY_BYTES
+        return cls(request_id, body[:HEAD_BYTES] if body and too_large else body, too_large)
+
 
 class Finished(Struct, frozen=True):
     id: str
@@ -173,6 +179,7 @@ class SocketFrame(Struct, frozen=True):
     source: Source
     sent: bool
     text: str | None
+    witness: Witness = Witness.GESTURES
 
 
 class Pushed(Struct, frozen=True):
@@ -182,6 +189,7 @@ class Pushed(Struct, frozen=True):
     source: Source
     name: str
     text: str
+    url: str = ""
 
 
 class SocketClosed(Struct, frozen=True):

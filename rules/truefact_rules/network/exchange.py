@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from truefact_rules.network.activity import Moment
 from truefact_rules.network.dialects.registry import Recognised
 from truefact_rules.network.events import (
     Answered,
@@ -21,10 +22,13 @@ from truefact_rules.network.events import (
 )
 from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.outputs import Sent
+from truefact_rules.network.payload import closed_json, parse_json
+from truefact_rules.network.purpose import Purpose, purpose_of
 from truefact_rules.network.user_rules import UserRule
 from truefact_rules.verdict import Judgement
 
 if TYPE_CHECKING:
+    from truefact_rules.network.attribution import Role
     from truefact_rules.network.html.history import Earlier
 
 REDIRECTS = frozenset((301, 302, 303, 307, 308))
@@ -38,7 +42,9 @@ class Body(Enum):
     AWAITED = "asked for"
     PARTIAL = "still arriving"
     READ = "read"
+    HEAD = "too large, so only its beginning was read"
     LOST = "asked for and not to be had"
+    WITHHELD = "never on offer: the page was not shown it, or a capture lacks it"
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +54,7 @@ class Exchange:
     request: Request
     source: Source
     user_action: bool
+    moment: Moment
 
     redirects: list[Redirected] = field(default_factory=list)
     on_wire: list[AnsweredOnWire] = field(default_factory=list)
@@ -62,6 +69,8 @@ class Exchange:
 
     # What the engine has worked out about it.
     admitted: bool = False
+    is_own: bool = True
+    """It goes to the page's own site, or to one that the user named."""
     recognised: Recognised | None = None
     rule: UserRule | None = None
     key: bytes | None = None
@@ -69,6 +78,8 @@ class Exchange:
     earlier: "Earlier | None" = None
     twin: "Exchange | None" = None
     reported: bool = False
+    role: "Role | None" = None
+    _purpose: Purpose | None = None
 
     def take(self, event: RequestEvent) -> None:
         match event:
@@ -92,6 +103,13 @@ class Exchange:
                 if self.awaits_request_body:
                     self.awaits_request_body = False
                     self.request = replace(self.request, body=event.body)
+
+    @property
+    def purpose(self) -> Purpose:
+        """To be asked once it is admitted."""
+        if self._purpose is None:
+            self._purpose = purpose_of(self.request, self.recognised.intent if self.recognised else None)
+        return self._purpose
 
     @property
     def sent(self) -> Sent:
@@ -129,10 +147,20 @@ class Exchange:
     def answered_by_worker_alone(self) -> bool:
         return self.answer is not None and self.answer.responder is Responder.WORKER_ALONE
 
+    @property
+    def is_mocked(self) -> bool:
+        if self.redirects:
+            return self.redirects[0].is_mock
+        return self.answer is not None and self.answer.responder is Responder.MOCK
+
     def final_reply(self) -> Reply | None:
         """The reply that ended the chain, from the wire alone if the page never saw it."""
         if self.answer is not None and self.answer.reply.status:
-            return replace(self.answer.reply, body=self.body)
+            reply = self.answer.reply
+            # A page is never shown the cookies that a reply sets.
+            if self.on_wire and (cookies := self.on_wire[-1].headers.get("set-cookie")):
+                return replace(reply, body=self.body, headers={**reply.headers, "set-cookie": cookies})
+            return replace(reply, body=self.body)
         final = [hop for hop in self.on_wire if hop.status not in REDIRECTS]
         unfollowed = self.on_wire if not self.redirects else []
         if not (hops := final or unfollowed):
@@ -148,11 +176,13 @@ class Exchange:
         return final
 
     def _take_body(self, event: ReplyBody) -> None:
-        if self.body_state is Body.READ:
+        if self.body_state in (Body.READ, Body.HEAD):
             return
-        if event.too_large:
-            self.body, self.body_state = None, Body.UNREAD
+        if event.too_large and event.body:
+            self.body, self.body_state = closed_json(event.body), Body.HEAD
+        elif event.body is None and self.body and parse_json(self.body) is not None:
+            self.body_state = Body.READ  # It broke off after a whole JSON value.
         elif event.body is None:
-            self.body_state = Body.LOST if self.body is None else Body.READ
+            self.body_state = Body.WITHHELD if event.withheld else Body.LOST
         else:
             self.body, self.body_state = event.body, Body.READ if event.complete else Body.PARTIAL

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from truefact_rules.network import reads, status, success
+from truefact_rules.network import reads, routines, status, success
 from truefact_rules.network.dialects.interface import Call, Reading
+from truefact_rules.network.dialects.jobs import Ticket, ticket_of
 from truefact_rules.network.dialects.registry import read_reply, server_message
 from truefact_rules.network.exchange import Body, Exchange
-from truefact_rules.network.html.forms import PageReading, flashed_error, is_html, read_page
+from truefact_rules.network.html.forms import PageReading, flashed_error, read_page
 from truefact_rules.network.http import Reply
+from truefact_rules.network.surroundings import is_stream
 from truefact_rules.network.user_rules import declared_judgement
-from truefact_rules.verdict import Exclusion, Judgement, Reason, Verdict
+from truefact_rules.verdict import Exclusion, Judgement, Reason, Routine, Verdict
+
+_MAY_BE_TICKETS = (Reason.ACCEPTED, Reason.CONFIRMED, Reason.QUEUED, Reason.AWAITING_COMPLETION)
 
 
 class Ruling(Struct, frozen=True):
@@ -21,6 +25,11 @@ class Ruling(Struct, frozen=True):
     dialect: str | None = None
     continues_as: str | None = None
     page: PageReading | None = None
+    routine: Routine | None = None
+    """Set when the reply shows it to be a call of the page's own."""
+    ticket: Ticket | None = None
+    failure: Reason | None = None
+    """How a failed read failed."""
 
 
 def judge(exchange: Exchange, earlier_parts: Sequence[Call] = ()) -> Ruling:
@@ -29,8 +38,12 @@ def judge(exchange: Exchange, earlier_parts: Sequence[Call] = ()) -> Ruling:
     if exchange.answered_by_worker_alone and reply is landing:
         return Ruling(Judgement(Reason.SERVICE_WORKER_ONLY))
     if reply is None:
-        return Ruling(_without_reply(exchange))
+        silent = Ruling(_without_reply(exchange))
+        return _as_read(exchange, silent) or silent
     call = Call(request=exchange.request, reply=reply, landing=landing or reply, earlier=earlier_parts)
+    if exchange.is_mocked:
+        is_read = not exchange.rule and reads.is_named_read(exchange.purpose) and reply.ok
+        return Ruling(Exclusion.READ) if is_read else Ruling(Judgement(Reason.MOCKED), call)
     if exchange.rule:
         declared = declared_judgement(exchange.rule, replace(reply, body=call.landing.body))
         if declared:
@@ -46,8 +59,40 @@ def judge(exchange: Exchange, earlier_parts: Sequence[Call] = ()) -> Ruling:
         outcome = _refused(exchange, reply, told, page)
     else:
         outcome = _accepted(exchange, call, told, page)
+    if outcome.verdict is Verdict.LANDED:
+        outcome = _unread(exchange, call, outcome) or outcome
     name = dialect or (exchange.recognised.dialect.name if exchange.recognised else None)
-    return Ruling(outcome, call, name, reading.continues_as, page)
+    ruling = Ruling(outcome, call, name, reading.continues_as, page)
+    return _as_read(exchange, ruling) or _with_ticket(exchange, ruling)
+
+
+def _as_read(exchange: Exchange, ruling: Ruling) -> Ruling | None:
+    purpose, moment, call, outcome = exchange.purpose, exchange.moment, ruling.call, ruling.outcome
+    if exchange.rule or not isinstance(outcome, Judgement):
+        return None
+    is_refused = outcome.verdict is Verdict.DID_NOT_LAND or (call is not None and call.reply.status >= 400)
+    if call and not is_refused and reads.only_read(exchange, call, is_typing=moment.is_typing):
+        if exchange.is_form or not routines.is_completion(purpose, moment):
+            return replace(ruling, outcome=Exclusion.READ)
+        return replace(ruling, outcome=Judgement(Reason.ACCEPTED), routine=Routine.LOOK_UP)
+    is_named, is_query = reads.is_named_read(purpose), reads.is_query(purpose)
+    if (is_named and is_query) or ((is_named or is_query) and moment.is_typing and not exchange.is_form):
+        return replace(ruling, routine=Routine.LOOK_UP) if is_refused or not call else None
+    if is_named and outcome.verdict is Verdict.DID_NOT_LAND:
+        return replace(ruling, outcome=replace(outcome, reason=Reason.FAILED_READ), failure=outcome.reason)
+    return None
+
+
+def _with_ticket(exchange: Exchange, ruling: Ruling) -> Ruling:
+    outcome, call = ruling.outcome, ruling.call
+    if not call or not isinstance(outcome, Judgement) or outcome.reason not in _MAY_BE_TICKETS:
+        return ruling
+    if exchange.recognised and outcome.reason is Reason.CONFIRMED:
+        return ruling
+    ticket = ticket_of(call, exchange.purpose.path_words)
+    if ticket and ticket.is_all:
+        outcome = Judgement(Reason.AWAITING_COMPLETION, "the reply is only a ticket")
+    return replace(ruling, outcome=outcome, ticket=ticket)
 
 
 def combine(items: Sequence[Judgement]) -> Judgement:
@@ -70,7 +115,8 @@ def _without_reply(exchange: Exchange) -> Judgement | Exclusion:
 def _exclusion(exchange: Exchange, reply: Reply) -> Exclusion | None:
     if reads.is_auth_probe(exchange, reply):
         return Exclusion.AUTH_PROBE
-    return Exclusion.READ if not exchange.recognised and reads.only_read(exchange, reply) else None
+    is_preview = reply.status == 200 and not exchange.recognised and reads.pressed_preview(exchange)
+    return Exclusion.READ if is_preview else None
 
 
 def _refused(exchange: Exchange, reply: Reply, told: Judgement | None, page: PageReading | None) -> Judgement:
@@ -99,18 +145,36 @@ def _accepted(exchange: Exchange, call: Call, told: Judgement | None, page: Page
         return shown if shown and shown.verdict is Verdict.DID_NOT_LAND else flashed
     if told and told.verdict is not Verdict.LANDED:
         return told
-    return (not (told or shown) and _unread(exchange, call)) or success.earned(exchange, call, told, shown)
+    return success.earned(exchange, call, told, shown)
 
 
-def _unread(exchange: Exchange, call: Call) -> Judgement | None:
-    """A body that should tell, and was wanted, and did not come."""
-    half_json = exchange.body_state is Body.PARTIAL and call.reply.media_type == "application/json"
-    if call.reply.status == 200 and (
-        exchange.body_state is Body.AWAITED or (half_json and call.reply.json is None)
-    ):
-        return Judgement(Reason.UNREADABLE_REPLY, "its body had not all arrived")
-    if exchange.body_state is not Body.LOST:
+def _unread(exchange: Exchange, call: Call, landed: Judgement) -> Judgement | None:
+    """The one gate between a body that was wanted and not read, for whatever cause, and a landed verdict."""
+    state, reply = exchange.body_state, call.reply
+    if state in (Body.READ, Body.UNREAD):
         return None
-    needed = exchange.recognised is not None and exchange.recognised.intent.needs_body
-    form_page = exchange.is_form and call.reply.status == 200 and is_html(call.reply)
-    return Judgement(Reason.UNREADABLE_REPLY) if needed or form_page else None
+    needs_all = exchange.recognised is not None and exchange.recognised.intent.needs_body
+    if state is Body.WITHHELD:
+        tells_alone = reply.status in (201, 202, 204, 205) or not reply.ok
+        return (
+            None
+            if tells_alone and not needs_all
+            else Judgement(Reason.UNREADABLE_REPLY, "its body was not shown")
+        )
+    if state is Body.HEAD:
+        tells_early = landed.reason is Reason.CONFIRMED or reply.status == 201
+        too_large = Judgement(Reason.UNREADABLE_REPLY, "it is over 1 MiB, and its beginning does not tell")
+        return None if tells_early and not needs_all else too_large
+    if state is Body.PARTIAL and _looks_whole(call.landing):
+        return None
+    detail = "its body was lost" if state is Body.LOST else "its body had not all arrived"
+    return Judgement(Reason.UNREADABLE_REPLY, detail)
+
+
+def _looks_whole(reply: Reply) -> bool:
+    """A reply that its page never reads is never reported finished. A stream may yet end in an error."""
+    if is_stream(reply.media_type):
+        return False
+    return reply.json is not None or (
+        "json" not in reply.media_type and not reply.text.startswith(("{", "["))
+    )

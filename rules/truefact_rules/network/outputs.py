@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from truefact_rules.network.events import Source
-from truefact_rules.verdict import Exclusion, Judgement, Routine
+from truefact_rules.verdict import Exclusion, Judgement, Routine, Verdict
 
 
 class Sent(Struct, frozen=True, kw_only=True):
@@ -29,6 +29,18 @@ class Attempt(Struct, frozen=True, kw_only=True):
     redirects: tuple[tuple[int | None, str], ...] = ()
     """Each URL that it was sent on to, with the status found there."""
     dialect: str | None = None
+    answered: float | None = None
+    """When the page had its status."""
+
+    @property
+    def has_failed(self) -> bool:
+        """Whoever is to blame."""
+        return self.judgement.verdict is Verdict.DID_NOT_LAND or (self.status or 0) >= 400
+
+    def answered_by(self, later: "Attempt") -> bool:
+        """Whether the page knew how this one had gone when it sent the other. A HAR's times are rough."""
+        known = self.answered or self.ended
+        return later.sent.began >= known - min(0.025, (known - self.sent.began) / 2)
 
 
 class Write(Struct, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 import msgspec
 
 MAX_BODY_BYTES = 1 << 20
+HEAD_BYTES = 256 << 10
 MAX_FIELDS = 2000
 MAX_ITEMS = 1000
 
@@ -18,6 +19,7 @@ _BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
 _PART_NAME = re.compile(rb'[; ]name="([^"]*)"')
 _JSON_OPENING = re.compile(r'\[?\{\s{0,40}"')
 _MAX_OPENINGS = 8
+_JSON_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{},]', re.DOTALL)
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 
 Fields = tuple[tuple[str, str], ...]
@@ -56,6 +58,22 @@ def json_amid(text: str) -> Any:
             if opening.start() == 0 or end == len(text):
                 return value
     return None
+
+
+def closed_json(head: bytes) -> bytes:
+    """The head of a JSON text, cut after its last whole member and closed. Other text stays as it is."""
+    if not head.lstrip().startswith((b"{", b"[")):
+        return head
+    closers, cut, closers_at_cut = b"", 0, b""
+    for token in _JSON_TOKEN.finditer(head):
+        mark = token[0]
+        if mark in (b"{", b"[") and len(closers) < 200:
+            closers = (b"}" if mark == b"{" else b"]") + closers
+        elif mark in (b"}", b"]"):
+            closers = closers[1:]
+        elif mark == b",":
+            cut, closers_at_cut = token.start(), closers
+    return head[:cut] + closers_at_cut if cut else head
 
 
 def parse_query(text: str) -> Fields:

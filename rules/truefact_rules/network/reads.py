@@ -1,26 +1,49 @@
-"""Searches, previews and session checks: POSTs that change nothing. Each needs positive evidence."""
+"""Searches, reports and previews: POSTs that change nothing.
+
+One rule for every protocol. The request has to suggest a read, by its name or its shape; the protocol must
+not call it a write; and the reply has to show a read. So a name alone never hides a failure.
+"""
 
 import re
+from typing import Any
 
+from truefact_rules.network.dialects.interface import Call
+from truefact_rules.network.dialects.names import is_named_as_read, vocabulary, words_of
+from truefact_rules.network.dialects.resources import has_identity
 from truefact_rules.network.exchange import Exchange
 from truefact_rules.network.html.embedded import is_script
 from truefact_rules.network.http import Reply, Request
-from truefact_rules.network.identity import is_one_time
+from truefact_rules.network.payload import fold, folded
+from truefact_rules.network.purpose import CURSOR_KEYS, Purpose
+from truefact_rules.network.urls import path_of, query_of
 
-_LOOKUP_SEGMENT = re.compile(
-    r"(?i:_?(?:m|multi[-_]?|live[-_]?|quick[-_]?)?search|autocomplete|typeahead|suggest|lookup|preview)"
-    r"|(?:search|preview)[A-Z]\w+|(?:get|find|list)[A-Z]\w+"
+_SEARCH_WORDS = vocabulary("search msearch multisearch livesearch quicksearch typeahead autocomplete suggest")
+_REPORT_WORDS = vocabulary(
+    "query queries filter list results report reports export download stats statistics summary aggregate"
+    " aggregations chart series calculate compute estimate quote quotes rates availability data rows table"
+    " grid facets geocode translate convert format diff details info"
 )
-_RENDER_SEGMENT = re.compile(r"markdown|markup|render|\w+[-_]preview|preview[-_]\w+", re.IGNORECASE)
-_QUERY_SEGMENT = re.compile(r"query|queries|filter|list|find|results", re.IGNORECASE)
-_SAVING_KEY = re.compile(r"save|create|update|delete|insert|upsert|subscribe", re.IGNORECASE)
+_RENDER_WORDS = vocabulary("markdown markup render preview")
+_MAY_CHANGE = vocabulary("load count read list")
+_SAVING_KEY = re.compile(r"(?:save|create|update|delete|insert|upsert|subscribe)(?!d)", re.IGNORECASE)
 _PREVIEW_CONTROL = re.compile(r"(?:wp|btn|do|action|submit)?[\W_]*preview(?:[-_]?(?:button|btn))?\]?", re.I)
 _VERB_FIELDS = ("action", "do", "op", "intent", "_action", "mode", "submit", "commit")
-_TERM_KEYS = frozenset("q query search keyword keywords term searchterm search_term filter filters".split())
-_PAGING_KEYS = frozenset(
-    "page limit offset per_page perpage pagesize page_size size sort order cursor from".split()
+_SELECT = re.compile(
+    r"\s*(?:select\s|explain\s|show\s|with\s(?!.*\b(?:insert|update|delete)\b))", re.I | re.S
 )
-_RESULT_KEYS = ("results", "hits", "items", "matches", "suggestions", "rows", "data")
+_TERM_KEYS = vocabulary(
+    "q query search keyword keywords term terms searchterm searchtext searchquery searchstring searchword"
+    " filter filters where prefix criteria facets aggs groupby dimensions measures"
+)
+_PAGING_KEYS = vocabulary(
+    "page limit offset perpage pagesize pagenumber pageindex hitsperpage skip take draw length sort sortby"
+    " orderby cursor"
+)
+_NARROWING_KEYS = vocabulary(
+    "size order from to start end since until startdate enddate datefrom dateto range period category type"
+    " status state lang locale fields columns format dir direction scope submit commit utf8 go action"
+)
+_ACKNOWLEDGING_KEYS = vocabulary("ok success status message msg code id result error errors jsonrpc")
 
 _SESSION_PATH = re.compile(
     r"/(?:me|whoami|session|userinfo|current[-_]?user|(?:auth|session)[-_/](?:check|status|verify))/?$", re.I
@@ -28,57 +51,62 @@ _SESSION_PATH = re.compile(
 _CREDENTIAL = re.compile(r"pass|pwd|secret|user|login|e-?mail|otp|code|credential|pin$", re.IGNORECASE)
 
 
-def asks_only(request: Request) -> bool:
-    """The request alone shows it: a search or preview endpoint, or a dry run."""
-    if request.method != "POST":
+def is_dry_run(request: Request) -> bool:
+    return (request.query.get("dry_run") or request.query.get("dryRun") or "").lower() in ("1", "true", "all")
+
+
+def is_named_read(purpose: Purpose) -> bool:
+    if not _may_be_read(purpose):
         return False
-    if (request.query.get("dry_run") or request.query.get("dryRun") or "").lower() in ("1", "true", "all"):
-        return True
-    return bool(_LOOKUP_SEGMENT.fullmatch(_last_segment(request))) and not _mentions_saving(request)
+    return is_named_as_read(purpose.name) or bool(purpose.words and purpose.words[-1] in _SEARCH_WORDS)
 
 
-def only_read(exchange: Exchange, reply: Reply) -> bool:
-    """The request suggests it and the reply agrees: it shows something and created nothing."""
-    request = exchange.request
-    if request.method != "POST" or reply.status != 200:
+def is_query(purpose: Purpose) -> bool:
+    """It carries what picks things out, and nothing to keep."""
+    if not isinstance(purpose.sent, dict) or not _may_be_read(purpose):
         return False
-    segment = _last_segment(request)
-    if reply.media_type == "text/html" and _RENDER_SEGMENT.fullmatch(segment):
+    if any(key in ("sql", "query", "q") and _SELECT.match(str(value)) for key, value in purpose.leaves):
         return True
-    if segment in ("new.js", "edit.js") and is_script(reply):  # In Rails these actions only draw a form.
-        return True
-    if request.fields and _pressed_preview(exchange):
-        return True
-    keys = {key.lower() for key in _keys(request) if not is_one_time(key)}
-    searches = bool(keys & _TERM_KEYS) and keys <= _TERM_KEYS | _PAGING_KEYS
-    if not (searches or _QUERY_SEGMENT.fullmatch(segment)):
+    keys = _top_keys(purpose)
+    picking = keys & (_TERM_KEYS | _PAGING_KEYS)
+    others = keys - picking - _NARROWING_KEYS - CURSOR_KEYS
+    if others & {"name", "title", "label", "description", "content", "body", "id"}:
+        return False  # A saved search.
+    return len(picking) > len(others) or (len(picking) >= 2 and bool(keys & _PAGING_KEYS))
+
+
+def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
+    """For a reply that nothing objects to."""
+    purpose, reply = exchange.purpose, call.reply
+    if not _may_be_read(purpose):
         return False
-    if searches and keys <= {"q", "search", *_PAGING_KEYS} and reply.media_type == "text/html":
-        return True
-    listed = reply.json if isinstance(reply.json, dict) else {"results": reply.json}
-    paged = searches or bool(keys & (_TERM_KEYS | _PAGING_KEYS))
-    lists = any(isinstance(listed.get(key), list) for key in _RESULT_KEYS)
-    return paged and lists and not _SAVING_KEY.search(request.text)
-
-
-def is_auth_probe(exchange: Exchange, reply: Reply) -> bool:
-    request = exchange.request
-    if request.method != "POST" or reply.status not in (401, 403) or exchange.is_form or request.body is None:
+    if reply.status in (302, 303):
+        return _leads_to_results(purpose, call.landing.url)
+    if reply.status != 200:
         return False
-    keys = [key for key in _keys(request) if not is_one_time(key)]
-    empty = not keys and (bool(request.fields) or request.body.strip() in (b"", b"{}", b"[]", b"null"))
-    if empty and not exchange.user_action:
+    if purpose.name in ("new", "edit") and is_script(reply):  # In Rails these actions only draw a form.
         return True
-    signs_in = request.headers.get("authorization", "").startswith("Basic") or any(
-        map(_CREDENTIAL.search, keys)
-    )
-    # With data and a user behind it, a POST to /me is a profile being saved.
-    return bool(_SESSION_PATH.search(request.path)) and not signs_in and (empty or not exchange.user_action)
+    named, asks, last = is_named_read(purpose), is_query(purpose), "".join(purpose.words[-1:])
+    if reply.body is None and "attachment" not in reply.headers.get("content-disposition", ""):
+        return named and (asks or _MAY_CHANGE.isdisjoint(purpose.words))
+    if reply.media_type == "text/html" and reply.json is None:
+        is_search = asks and not _TERM_KEYS.isdisjoint(_top_keys(purpose))
+        is_report = last in _REPORT_WORDS and not purpose.is_authored and not _ends_in_action(purpose)
+        return named or is_search or is_report or not _RENDER_WORDS.isdisjoint(purpose.words)
+    if named and _MAY_CHANGE.isdisjoint(purpose.words):
+        return exchange.recognised is not None or not _only_acknowledges(reply)
+    is_file = reply.media_type == "text/csv" or "attachment" in reply.headers.get("content-disposition", "")
+    if not (
+        is_file or _lists_results(reply.json) or (last in _REPORT_WORDS and _gives_figures(purpose, reply))
+    ):
+        return named and (purpose.words[0] != "load" or _gives_figures(purpose, reply))
+    is_look_up = is_typing and len(purpose.leaves) <= 4
+    return asks or ((named or is_look_up or last in _REPORT_WORDS) and not _repeats_text(purpose, reply))
 
 
-def _pressed_preview(exchange: Exchange) -> bool:
+def pressed_preview(exchange: Exchange) -> bool:
     form = exchange.request.form
-    if any(form.get(name, "").lower() in ("preview", "search") for name in _VERB_FIELDS):
+    if any(form.get(name, "").lower() in ("preview", "search", "filter") for name in _VERB_FIELDS):
         return True
     pressed = [
         name
@@ -92,14 +120,88 @@ def _pressed_preview(exchange: Exchange) -> bool:
     return not inputs.issuperset(pressed)
 
 
-def _mentions_saving(request: Request) -> bool:
-    verbs = [request.form.get(name, "") for name in _VERB_FIELDS]
-    return any(map(_SAVING_KEY.match, [*_keys(request), *verbs, *request.path.split("/")]))
+def is_auth_probe(exchange: Exchange, reply: Reply) -> bool:
+    request = exchange.request
+    if request.method != "POST" or reply.status not in (401, 403) or exchange.is_form or request.body is None:
+        return False
+    empty = not exchange.purpose.leaves
+    if empty and not exchange.user_action and not exchange.moment.is_direct:
+        return True
+    signs_in = request.headers.get("authorization", "").startswith("Basic") or any(
+        map(_CREDENTIAL.search, exchange.purpose.keys)
+    )
+    # With data and a user behind it, a POST to /me is a profile being saved.
+    return bool(_SESSION_PATH.search(request.path)) and not signs_in and (empty or not exchange.user_action)
 
 
-def _keys(request: Request) -> list[str]:
-    return list(request.json if isinstance(request.json, dict) else request.form)
+def _may_be_read(purpose: Purpose) -> bool:
+    if purpose.method not in ("POST", "WS") or purpose.is_write:
+        return False
+    if (
+        purpose.has_verb
+        and not is_named_as_read(purpose.name)
+        and purpose.words[:1] not in (["run"], ["execute"])
+    ):
+        return False
+    return not any(map(_SAVING_KEY.match, [*_top_keys(purpose), *purpose.path.split("/")]))
 
 
-def _last_segment(request: Request) -> str:
-    return re.sub(r"\.(?:json|php|aspx?|do)$", "", request.path.rstrip("/").rpartition("/")[2])
+def _top_keys(purpose: Purpose) -> set[str]:
+    sent = purpose.sent if isinstance(purpose.sent, dict) else {}
+    tops = {fold(name.partition("[")[0]) for name in sent}
+    return {key for key in tops if not re.search("csrf|xsrf|token|nonce", key)}
+
+
+def _ends_in_action(purpose: Purpose) -> bool:
+    """As in /posts/7/report."""
+    return re.search(r"/\d+/\w+/?$", purpose.path) is not None
+
+
+def _leads_to_results(purpose: Purpose, url: str) -> bool:
+    """A search form may redirect to its results. Any other redirect after a POST is the mark of a write."""
+    terms = [str(value) for key, value in purpose.leaves if fold(key) in _TERM_KEYS and value]
+    names = {*words_of(path_of(url)), *words_of(query_of(url).partition("=")[0])}
+    shows_results = not names.isdisjoint({*_SEARCH_WORDS, "results"})
+    is_search = not _SEARCH_WORDS.isdisjoint(purpose.words)
+    carries_term = any(term.split()[0] in url for term in terms if term.strip())
+    return (is_search and shows_results) or (
+        is_query(purpose) and (is_search or shows_results or carries_term)
+    )
+
+
+def _only_acknowledges(reply: Reply) -> bool:
+    value = reply.json
+    if isinstance(value, dict):
+        named = folded(value)
+        has_content = any(isinstance(item, dict | list) for item in named.values())
+        return bool(named) and named.keys() <= _ACKNOWLEDGING_KEYS and not has_content
+    return not reply.body
+
+
+def _lists_results(value: Any, depth: int = 3) -> bool:
+    if isinstance(value, list):
+        return True
+    if not depth or not isinstance(value, dict):
+        return False
+    named = folded(value)
+    if has_identity(named) and "jsonrpc" not in named:
+        return False
+    inner = (item for key, item in named.items() if key not in ("errors", "warnings", "messages"))
+    return any(_lists_results(item, depth - 1) for item in inner)
+
+
+def _gives_figures(purpose: Purpose, reply: Reply) -> bool:
+    """An object that is neither a thing just saved nor an acknowledgement."""
+    named = folded(reply.json) if isinstance(reply.json, dict) else {}
+    is_flagged = not named.keys().isdisjoint(("ok", "success", "saved"))
+    has_own = bool(named.keys() - _ACKNOWLEDGING_KEYS - _top_keys(purpose)) or isinstance(
+        named.get("result"), dict
+    )
+    is_saved = any(key.endswith("id") for key in named if key != "id" or "jsonrpc" not in named)
+    return has_own and not is_saved and not is_flagged and not purpose.is_authored
+
+
+def _repeats_text(purpose: Purpose, reply: Reply) -> bool:
+    """A list that comes back with what was sent in it may be the list that it was added to."""
+    texts = [value for _, value in purpose.leaves if isinstance(value, str) and value]
+    return purpose.is_authored and any(f'"{text}"' in reply.text for text in texts[:10])

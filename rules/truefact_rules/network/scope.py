@@ -1,18 +1,22 @@
-"""Which writes are the user's business: the page's own, and those to the origins they name."""
+"""Which hosts are the page's own without further evidence: its site, and the origins that the user names."""
 
 import re
 from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
 
 from msgspec import Struct
 
 from truefact_rules.network.events import Source
-from truefact_rules.network.urls import origin_of
+from truefact_rules.network.urls import hostname_of, origin_of
 
 _ORIGIN = re.compile(
     r"(?:(?P<scheme>https?|wss?)://)?(?P<host>\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:.]+\])"
     r"(?::(?P<port>\d{1,5}))?/?",
     re.IGNORECASE,
 )
+_LOOPBACK = re.compile(r"(?:.*\.)?localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0")
+_ADDRESS = re.compile(r"[\d.]+|\[.*")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -52,13 +56,36 @@ def is_named(url: str, patterns: Iterable[OriginPattern]) -> bool:
     return any(pattern.text == "*" or (origin and pattern.covers(origin)) for pattern in patterns)
 
 
+def is_same_site(url: str, other: str) -> bool:
+    """By registrable domain, whatever the scheme and port. All of loopback is one site."""
+    return _are_one_site(hostname_of(url), hostname_of(other))
+
+
+@lru_cache(maxsize=256)
+def _are_one_site(host: str, other: str) -> bool:
+    if host == other or (_LOOPBACK.fullmatch(host) and _LOOPBACK.fullmatch(other)):
+        return True
+    if _ADDRESS.fullmatch(host) or host.split(".")[-2:] != other.split(".")[-2:]:
+        return False
+    site = _suffixes().privatesuffix(host)
+    return site is not None and site == _suffixes().privatesuffix(other)
+
+
+@cache
+def _suffixes() -> Any:
+    """Loaded when first needed, which for most runs is never."""
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
+
+
 def in_scope(
     url: str, source: Source, patterns: Iterable[OriginPattern], *, is_form: bool, frame_was_used: bool
 ) -> bool:
     """`frame_was_used`: a user action has been seen in the frame that sent it."""
     origin, page_origin = origin_of(url), origin_of(source.page_url)
     return (
-        origin == page_origin
+        is_same_site(url, page_origin)
         or not page_origin  # Nothing shows that it is someone else's, so it is judged.
         or (is_form and source.is_top_frame)
         or (frame_was_used and origin == origin_of(source.frame_url))

@@ -2,20 +2,28 @@
 
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
+from truefact_rules.network import reads
+from truefact_rules.network.activity import Activity, Moment
+from truefact_rules.network.attribution import Attribution, Role
+from truefact_rules.network.corrections import Resubmission, values_of
 from truefact_rules.network.dialects.interface import SocketCall, SocketDialect
 from truefact_rules.network.dialects.sockets import SOCKET_DIALECTS, is_keepalive
 from truefact_rules.network.events import SocketFrame, Source
 from truefact_rules.network.identity import digest
 from truefact_rules.network.outputs import Attempt, Emit, Excluded, Gap, OutOfScope, RuleFailed, Sent
 from truefact_rules.network.payload import MAX_BODY_BYTES
+from truefact_rules.network.purpose import Purpose
 from truefact_rules.network.scope import in_scope
 from truefact_rules.network.settings import Settings
+from truefact_rules.network.third_parties import Trade, trade_in_name, trade_of
 from truefact_rules.network.timers import Timers
 from truefact_rules.network.transactions import Links, Transactions
-from truefact_rules.network.urls import origin_of
+from truefact_rules.network.urls import hostname_of, origin_of
 from truefact_rules.network.user_rules import rule_for
 from truefact_rules.recent import Recent
-from truefact_rules.verdict import Exclusion, Judgement, Reason
+from truefact_rules.verdict import Exclusion, Judgement, Reason, Verdict
 
 ANSWER_WAIT_S = 30.0
 _MAX_OPEN_CALLS = 1000
@@ -26,7 +34,15 @@ class _Open:
     call: SocketCall
     sent: Sent
     key: bytes | None
+    purpose: Purpose
+    moment: Moment
+    is_declared: bool
+    role: Role | None = None
     reported: bool = False
+
+    @property
+    def is_named_read(self) -> bool:
+        return not self.is_declared and reads.is_named_read(self.purpose)
 
 
 @dataclass(slots=True)
@@ -37,7 +53,17 @@ class _Socket:
 
 
 class Sockets:
-    def __init__(self, settings: Settings, timers: Timers, transactions: Transactions, emit: Emit) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        timers: Timers,
+        transactions: Transactions,
+        activity: Activity,
+        attribution: Attribution,
+        emit: Emit,
+    ) -> None:
+        self._activity = activity
+        self._attribution = attribution
         self._settings = settings
         self._timers = timers
         self._transactions = transactions
@@ -47,7 +73,7 @@ class Sockets:
 
     def unanswered(self) -> list[Sent]:
         calls = (each for socket in self._sockets.values() for each in socket.calls.values())
-        return [each.sent for each in calls if not each.reported]
+        return [each.sent for each in calls if not (each.reported or each.is_named_read)]
 
     def has_open_calls(self, socket_id: str) -> bool:
         return socket_id in self._sockets and bool(self._sockets[socket_id].calls)
@@ -95,10 +121,7 @@ class Sockets:
             self._emit(Excluded(sent, Exclusion.IGNORED))
         elif call.excluded and not forced:
             self._emit(Excluded(sent, call.excluded))
-        elif not (
-            rule
-            or in_scope(url, frame.source, self._settings.api_origins, is_form=False, frame_was_used=True)
-        ):
+        elif not (rule or self._is_the_apps(url, frame.source)):
             self._emit(OutOfScope(sent))
         elif call.id is None:
             self._not_judged(frame)
@@ -106,11 +129,26 @@ class Sockets:
             if call.id in socket.calls or len(socket.calls) >= _MAX_OPEN_CALLS:
                 stale = call.id if call.id in socket.calls else next(iter(socket.calls))
                 self._give_up(frame.id, stale, Judgement(Reason.NO_ANSWER))
-            key = None if call.identity is None else digest("WS", url, call.operation, call.identity)
-            socket.calls[call.id] = _Open(call, sent, key)
+            key = (
+                None
+                if call.identity is None
+                else digest("WS", frame.source.context, url, call.operation, call.identity)
+            )
+            purpose = Purpose(
+                method="WS", name=call.operation or "", sent=call.identity, is_write=call.is_write
+            )
+            moment = self._activity.moment_in(frame.source.tab, frame.time, frame.witness)
+            socket.calls[call.id] = _Open(call, sent, key, purpose, moment, is_declared=rule is not None)
             if key:
                 self._transactions.begin(key)
             self._timers.after(ANSWER_WAIT_S, self._on_overdue, (frame.id, call.id, frame.time))
+
+    def _is_the_apps(self, url: str, source: Source) -> bool:
+        """A page that makes calls over a socket treats its host as a backend, unless that is a vendor's."""
+        if in_scope(url, source, self._settings.api_origins, is_form=False, frame_was_used=True):
+            return True
+        trade = trade_of(hostname_of(url)) or trade_in_name(hostname_of(url))
+        return trade is Trade.BACKEND or (trade is None and (source.is_top_frame or source.is_worker))
 
     def _on_received(self, frame: SocketFrame, socket: _Socket) -> None:
         if frame.text is None or len(frame.text) > MAX_BODY_BYTES or socket.dialect is None:
@@ -137,7 +175,13 @@ class Sockets:
         call = socket.calls.pop(call_id) if final else socket.calls[call_id]
         if call.key and not call.reported:
             self._transactions.end(call.key)
-        call.reported = True
+        was_reported, call.reported = call.reported, True
+        if call.is_named_read and judgement.verdict is Verdict.DID_NOT_LAND:
+            judgement = replace(judgement, reason=Reason.FAILED_READ)
+        elif call.is_named_read:
+            if not was_reported:
+                self._emit(Excluded(call.sent, Exclusion.READ))
+            return
         attempt = Attempt(
             id=f"{socket_id}/{call_id}/{call.sent.began}",
             sent=call.sent,
@@ -145,7 +189,19 @@ class Sockets:
             judgement=judgement,
             dialect=socket.dialect.name if socket.dialect else None,
         )
-        self._transactions.add(attempt, Links(key=call.key), revisable=not final)
+        if call.role is None and not call.is_declared:
+            call.role = self._attribution.role_in_page(attempt, call.purpose, call.moment)
+        role = call.role or Role()
+        values = values_of(call.purpose)
+        form = Resubmission(
+            paths=frozenset([call.sent.url]),
+            names=frozenset(key for key, _ in values),
+            values=values,
+            complaint=(judgement.message or "").lower(),
+        )
+        links = Links(key=call.key, routine=role.routine, resubmission=form)
+        number = self._transactions.add(attempt, links, revisable=not final)
+        self._attribution.recorded(number, role, call.purpose, call.moment)
 
     def _not_judged(self, frame: SocketFrame) -> None:
         url = _url(frame)

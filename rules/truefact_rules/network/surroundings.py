@@ -1,99 +1,151 @@
-"""The reads that bear on writes: the pages that forms come from, and polls of queued jobs."""
+"""The reads that bear on writes: the pages that forms come from, and replies that may tell of a ticket."""
 
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from truefact_rules.network.corrections import Corrections
-from truefact_rules.network.events import Answered, Failed, PageShown, ReplyBody, RequestEvent, RequestSent
+from truefact_rules.network.events import (
+    Answered,
+    Failed,
+    Fetched,
+    PageShown,
+    ReplyBody,
+    RequestEvent,
+    RequestSent,
+    Source,
+)
 from truefact_rules.network.html.forms import is_html
 from truefact_rules.network.html.history import History, Shown
 from truefact_rules.network.http import Reply
 from truefact_rules.network.outputs import Emit, WantReplyBody
 from truefact_rules.network.payload import MAX_BODY_BYTES
-from truefact_rules.network.queued import QueuedWrites
+from truefact_rules.network.tickets import Message, Tickets
 from truefact_rules.recent import Recent
 
 _UNREADABLE_TYPES = ("image/", "video/", "audio/", "font/", "application/pdf", "application/zip")
+_STREAM_TYPES = ("event-stream", "ndjson", "jsonl", "json-seq", "stream+json")
 
 
-def is_worth_reading(reply: Reply) -> bool:
-    length = reply.headers.get("content-length", "")
-    too_large = length.isdecimal() and (len(length) > 9 or int(length) > MAX_BODY_BYTES)
-    return not too_large and not reply.media_type.startswith(_UNREADABLE_TYPES)
+def is_readable(reply: Reply) -> bool:
+    return not reply.media_type.startswith(_UNREADABLE_TYPES)
+
+
+def is_stream(media_type: str) -> bool:
+    return media_type.endswith(_STREAM_TYPES)
 
 
 def want_body(request_id: str, reply: Reply) -> WantReplyBody:
     length = reply.headers.get("content-length", "")
-    plain = length.isdecimal() and "content-encoding" not in reply.headers
+    plain = length.isdecimal() and len(length) < 16 and "content-encoding" not in reply.headers
     return WantReplyBody(request_id, int(length) if plain else None)
 
 
 @dataclass(slots=True)
 class _Read:
-    sent: RequestSent
+    url: str
+    source: Source
+    is_document: bool = False
     reply: Reply | None = None
     shown: Shown | None = None
+    fetched: Fetched | None = None
+    """Set while its body is wanted for a ticket."""
+    heard: int = 0
 
 
 class Surroundings:
     def __init__(
         self,
         history: History,
-        queued: QueuedWrites,
-        corrections: Corrections,
+        tickets: Tickets,
         emit: Emit,
+        on_fetched: Callable[[Fetched], None],
+        on_document: Callable[[Source, Answered], None],
         *,
         read_bodies: bool,
     ) -> None:
         self._history = history
-        self._queued = queued
-        self._corrections = corrections
+        self._tickets = tickets
         self._emit = emit
+        self._on_fetched = on_fetched
+        self._on_document = on_document
         self._read_bodies = read_bodies
         self._reads: Recent[str, _Read] = Recent(512)
+        self._unread: deque[Fetched] = deque(maxlen=16)
+        self._unread_streams: deque[Fetched] = deque(maxlen=16)
 
     def __contains__(self, request_id: str) -> bool:
         return request_id in self._reads
 
     def sent(self, event: RequestSent) -> None:
-        if event.request.method == "GET" and event.id not in self._reads:
-            self._reads.put(event.id, _Read(event))
+        request = event.request
+        if request.method == "GET" and event.id not in self._reads:
+            self._reads.put(event.id, _Read(request.url, event.source, request.resource_type == "Document"))
 
     def live_page(self, event: PageShown) -> None:
         if not self._history.knows(event.frame):
             reply = Reply(url=event.url, status=200, body=event.html)
             self._history.fill(self._history.navigated(event.frame), reply)
 
-    def take(self, event: RequestEvent) -> str | None:
-        """Gives the frame, when this event is its move to a new document."""
+    def fetched(self, event: Fetched) -> None:
+        self._on_fetched(event)
+        is_text = "json" in event.media_type or event.media_type in ("text/plain", "text/event-stream")
+        if self._read_bodies and is_text and 200 <= event.status < 300 and not self._ask_if_useful(event):
+            (self._unread_streams if is_stream(event.media_type) else self._unread).append(event)
+
+    def look_back(self, since: float) -> None:
+        """A ticket has come, and the page may have asked after it already, or have a stream open."""
+        for unread, earliest in (self._unread, since), (self._unread_streams, 0.0):
+            for event in [each for each in unread if each.time >= earliest and self._ask_if_useful(each)]:
+                unread.remove(event)
+
+    def take(self, event: RequestEvent) -> None:
         read = self._reads[event.id]
-        if isinstance(event, Answered) and read.reply is None:
-            return self._answered(read, event.reply)
-        if isinstance(event, ReplyBody) and read.reply is not None:
-            reply = replace(read.reply, body=event.body)
-            if read.shown and event.body is not None:
-                self._history.fill(read.shown, reply)
-            if read.sent.request.resource_type != "Document" and event.body is not None:
-                self._queued.polled(read.sent.request.url, reply)
+        if isinstance(event, Answered) and read.reply is None and read.fetched is None:
+            self._answered(read, event)
+        elif isinstance(event, ReplyBody) and (read.reply or read.fetched):
             if event.complete:
                 del self._reads[event.id]
-        elif isinstance(event, Failed) and read.reply is None:
+            if event.body is None or event.too_large:
+                return
+            if read.shown and read.reply:
+                self._history.fill(read.shown, replace(read.reply, body=event.body))
+            if read.fetched:
+                self._pass_on(read, read.fetched, event.body, is_whole=event.complete)
+        elif isinstance(event, Failed) and read.reply is None and read.fetched is None:
             del self._reads[event.id]
-        return None
 
-    def _answered(self, read: _Read, reply: Reply) -> str | None:
-        request, frame = read.sent.request, read.sent.source.frame
-        is_document = request.resource_type == "Document" and is_html(reply)
+    def _answered(self, read: _Read, event: Answered) -> None:
+        frame, reply = read.source.frame, event.reply
         read.reply = reply
-        if is_document:
+        if read.is_document and is_html(reply):
             read.shown = self._history.navigated(frame)
-            self._corrections.left_page(frame)
+            self._on_document(read.source, event)
         elif is_html(reply) and reply.ok:
             read.shown = self._history.swapped(frame)
-        wanted = read.shown is not None or self._queued.may_be_poll(request.url)
-        if wanted and self._read_bodies and is_worth_reading(reply):
-            self._emit(want_body(read.sent.id, reply))
+        want = want_body(event.id, reply)
+        if read.shown and self._read_bodies and (want.length or 0) <= MAX_BODY_BYTES:
+            self._emit(want)
         else:
-            del self._reads[read.sent.id]
-        return frame if is_document else None
+            del self._reads[event.id]
+        if not read.is_document:
+            self.fetched(
+                Fetched(event.id, event.time, read.url, read.source, False, reply.media_type, reply.status)
+            )
+
+    def _ask_if_useful(self, event: Fetched) -> bool:
+        context, streams = event.source.context, is_stream(event.media_type)
+        if not self._tickets or not self._tickets.may_be_told_at(context, event.url, is_stream=streams):
+            return False
+        self._reads.put(event.id, _Read(event.url, event.source, fetched=event))
+        self._emit(WantReplyBody(event.id, channel=event.channel))
+        return True
+
+    def _pass_on(self, read: _Read, fetched: Fetched, body: bytes, *, is_whole: bool) -> None:
+        """Of a stream, each line once."""
+        start = read.heard if is_stream(fetched.media_type) else 0
+        read.heard = len(body) if is_whole or not is_stream(fetched.media_type) else body.rfind(b"\n") + 1
+        if text := body[start : read.heard].decode(errors="replace"):
+            time = float("inf") if is_stream(fetched.media_type) else fetched.time
+            self._tickets.hear(Message(read.source.context, time, text, url=read.url))

@@ -3,9 +3,12 @@
 import re
 from typing import Any
 
+from truefact_rules.network.activity import Moment
 from truefact_rules.network.dialects.names import vocabulary, words_of
+from truefact_rules.network.events import Witness
 from truefact_rules.network.http import Request
 from truefact_rules.network.payload import dig, fold, folded, list_at, object_at, parse_json, text_at
+from truefact_rules.network.purpose import Purpose
 from truefact_rules.network.urls import origin_of
 from truefact_rules.verdict import Exclusion
 
@@ -33,6 +36,10 @@ _COMMON_WORDS = vocabulary(
     "event events log logs logger logging track tracking collect metric metrics stats error errors exception"
     " exceptions perf performance timing timings monitoring hit hits visit visits ingest batch"
 )
+_COLLECTOR_WORDS = _OWN_WORDS | vocabulary(
+    "collect collector pixel impression tracking jserror csi gen sensor prebid openrtb auction"
+)
+_REPORTING_VERBS = vocabulary("send submit record add")
 _BROWSER_WORDS = vocabulary("js javascript frontend browser")
 _CLIENT_REPORTS = (["client", "error"], ["client", "errors"], ["client", "log"], ["client", "logs"])
 _SETTINGS_WORDS = vocabulary("settings preferences config")
@@ -57,6 +64,8 @@ def background_rule(request: Request) -> Exclusion | None:
     """The rule by which this request is the site's own housekeeping, if there is one."""
     if request.resource_type == "CSPViolationReport" or request.media_type in _REPORT_TYPES:
         return Exclusion.CSP_REPORT
+    if request.media_type == "text/ping":
+        return Exclusion.BEACON
     if request.resource_type == "Document" or request.method != "POST":
         return None
     body = request.form or request.json
@@ -69,6 +78,24 @@ def background_rule(request: Request) -> Exclusion | None:
     if _RESERVED_PATH.search(request.path) or _is_from_vendor(request, body) or _is_home_made(request, body):
         return Exclusion.TELEMETRY
     return None
+
+
+def is_measurement(purpose: Purpose, moment: Moment, *, is_own: bool, is_beacon: bool) -> bool:
+    """A collector of no known make. Less proof is needed off the page's site, and for a beacon."""
+    if purpose.method != "POST" or purpose.is_write:
+        return False
+    words, facts = purpose.path_words, purpose.browser_facts
+    if not words.isdisjoint(_SETTINGS_WORDS) or (
+        purpose.has_verb and purpose.words[0] not in _REPORTING_VERBS
+    ):
+        return not is_own and facts >= 3
+    is_named, is_hinted = not words.isdisjoint(_COLLECTOR_WORDS), not words.isdisjoint(_COMMON_WORDS)
+    if purpose.is_authored and not (is_named and (is_beacon or not is_own)):
+        return False
+    if is_beacon or not is_own:
+        return is_named or is_hinted or facts >= (1 if is_beacon else 2)
+    is_asked_for = moment.is_direct or (moment.gesture and moment.witness is not Witness.INPUTS)
+    return facts + is_hinted + 2 * is_named >= (4 if is_asked_for else 2 + (not is_named and not is_hinted))
 
 
 def _refreshes_token(request: Request, body: dict[str, Any]) -> bool:

@@ -1,12 +1,15 @@
 """Grouping attempts into writes, each with exactly one last word.
 
 Theory of operation. Every judged attempt has a key: its Idempotency-Key, its upload, or the fingerprint
-of its method, URL and body. An attempt joins the transaction that is open under its key, or opens one.
+of its method, URL and body, within its browser context. An attempt joins a transaction that is open under
+its key and had failed before it began, or else opens one.
 
 1. A landed attempt closes its transaction, and is reported at once.
 2. Any other waits a moment for a retry, and for as long as one is in flight. Once reported, it stays open
    for a minute more; a retry or a late answer then reports it again under the same number, and that
    supersedes the earlier word.
+3. A call that the page made by itself is reported at once, as background, and nothing joins it.
+4. A write out of scope waits like any other, and is reported only if it fails, as a gap.
 """
 
 from bisect import insort
@@ -18,16 +21,20 @@ from msgspec.structs import replace
 
 from truefact_rules.network.corrections import Corrections, Resubmission
 from truefact_rules.network.dialects.interface import Call
-from truefact_rules.network.outputs import Attempt, Emit, Sent, Write
+from truefact_rules.network.outputs import Attempt, Background, Emit, Gap, Sent, Write
 from truefact_rules.network.timers import Timers
+from truefact_rules.network.urls import host_of, path_of
 from truefact_rules.recent import Recent
-from truefact_rules.verdict import Judgement, Reason, Verdict
+from truefact_rules.verdict import Judgement, Reason, Routine, Verdict
 
 RETRY_WAIT_S = 1.2
 RETRY_WINDOW_S = 60.0
+TICKET_WAIT_S = 3.0
 UPLOAD_WAIT_S = 30.0
 MAX_HOLD_S = 30.0
 _KEPT_ATTEMPTS = 20
+_OPEN_PER_KEY = 16
+_WAITS = {Reason.UPLOAD_UNFINISHED: UPLOAD_WAIT_S, Reason.AWAITING_COMPLETION: TICKET_WAIT_S}
 _MAY_HAVE_RUN = (Reason.ABORTED, Reason.NO_ANSWER, Reason.CUT_SHORT, Reason.UNREADABLE_REPLY)
 
 
@@ -42,6 +49,9 @@ class Links(Struct, frozen=True, kw_only=True):
     """For one step of an upload: the call, without its bodies."""
     next_key: bytes | None = None
     resubmission: Resubmission | None = None
+    routine: Routine | None = None
+    outside: str = ""
+    """Why it is not judged."""
 
 
 @dataclass(slots=True, eq=False)
@@ -66,7 +76,7 @@ class Transactions:
         self._emit = emit
         self._corrections = corrections
         self._numbers = count()
-        self._by_key: Recent[bytes, _Transaction] = Recent(2048)
+        self._by_key: Recent[bytes, list[_Transaction]] = Recent(2048)
         self._revisable: Recent[str, _Transaction] = Recent(4096)
         self._reported: Recent[int, _Transaction] = Recent(512)
         self._waiting: dict[int, _Transaction] = {}
@@ -81,18 +91,16 @@ class Transactions:
             self._in_flight[key] = remaining
 
     def is_open(self, key: bytes | None, time: float) -> bool:
-        transaction = self._by_key.get(key) if key else None
-        return transaction is not None and time <= transaction.open_until
+        return any(time <= transaction.open_until for transaction in self._under(key))
 
     def parts(self, key: bytes | None) -> list[Call]:
-        transaction = self._by_key.get(key) if key else None
-        return transaction.parts if transaction and transaction.open_until else []
+        return next((each.parts for each in reversed(self._under(key)) if each.open_until), [])
 
     def waiting(self) -> list[Sent]:
         return [transaction.attempts[0].sent for transaction in self._waiting.values()]
 
-    def add(self, attempt: Attempt, links: Links, *, revisable: bool = False) -> None:
-        """A second attempt with the same id replaces the first, if that one was `revisable`."""
+    def add(self, attempt: Attempt, links: Links, *, revisable: bool = False) -> int:
+        """Gives its number. A second attempt with the same id replaces the first, if that was `revisable`."""
         transaction = self._revisable.pop(attempt.id, None)
         if transaction:
             kept = transaction.attempts
@@ -103,6 +111,14 @@ class Transactions:
             self._revisable.put(attempt.id, transaction)
         transaction.links, transaction.overruled = links, None
         self._settle(transaction, attempt)
+        return transaction.number
+
+    def reassign(self, number: int, routine: Routine | None) -> None:
+        """A recent call has turned out to be the page's own, or with None, a user's write."""
+        transaction = self._waiting.get(number) or self._reported.get(number)
+        if transaction and not transaction.links.outside:
+            transaction.links = replace(transaction.links, routine=routine)
+            self._settle(transaction, transaction.attempts[-1])
 
     def revise(self, number: int, judgement: Judgement) -> None:
         """Other evidence has the last word on a write that was reported lately."""
@@ -116,10 +132,12 @@ class Transactions:
         for transaction in list(self._waiting.values()):
             self._report(transaction)
 
+    def _under(self, key: bytes | None) -> list[_Transaction]:
+        return self._by_key.get(key, []) if key else []
+
     def _join(self, attempt: Attempt, links: Links) -> _Transaction:
-        transaction = self._by_key.get(links.key) if links.key else None
-        if transaction and not _continues(transaction, attempt, links):
-            transaction = None
+        joinable = () if links.routine else self._under(links.key)
+        transaction = next((each for each in joinable if _continues(each, attempt, links)), None)
         if transaction is None:
             transaction = _Transaction(next(self._numbers), links)
             transaction.possible_duplicate = (
@@ -141,20 +159,23 @@ class Transactions:
         transaction.open_until = (
             0.0 if landed else now + max(RETRY_WINDOW_S, links.retry_after + RETRY_WAIT_S)
         )
-        if links.key and self._by_key.get(links.key) is transaction:
-            del self._by_key[links.key]
+        if transaction in (siblings := self._under(links.key)):
+            siblings.remove(transaction)
+        if links.routine:
+            self._report(transaction)
+            return
         key = links.next_key or links.key
-        if key and (not landed or links.is_idempotent or key in self._in_flight):
-            self._by_key.put(key, transaction)
+        if key and (not landed or links.is_idempotent):
+            others = [each for each in self._under(key) if each is not transaction]
+            self._by_key.put(key, [*others[1 - _OPEN_PER_KEY :], transaction])
         if landed:
             if links.key and _can_duplicate(attempt, links):
                 self._landed_posts.put(links.key, None)
             transaction.corrects += self._corrections.corrected_by(
                 transaction.number, attempt, links.resubmission
             )
-            for (
-                number
-            ) in transaction.corrects:  # A correction names the failure's record, so that comes first.
+            # A correction names the failure's record, so that comes first.
+            for number in transaction.corrects:
                 if number in self._waiting:
                     self._report(self._waiting[number])
             self._report(transaction)
@@ -165,7 +186,7 @@ class Transactions:
         if transaction.number not in self._waiting or uploading:
             transaction.held_since = now
         self._waiting[transaction.number] = transaction
-        self._wait(transaction, UPLOAD_WAIT_S if uploading else RETRY_WAIT_S)
+        self._wait(transaction, _WAITS.get(judgement.reason, RETRY_WAIT_S))
 
     def _wait(self, transaction: _Transaction, seconds: float) -> None:
         transaction.due = min(self._timers.now + seconds, transaction.held_since + MAX_HOLD_S + RETRY_WAIT_S)
@@ -183,36 +204,45 @@ class Transactions:
 
     def _report(self, transaction: _Transaction) -> None:
         self._waiting.pop(transaction.number, None)
-        judgement = _judgement(transaction)
-        news = (judgement.reason, transaction.attempt_count, transaction.attempts[-1].status)
+        judgement, links = _judgement(transaction), transaction.links
+        if links.outside:
+            if transaction.attempts[-1].has_failed and not transaction.said:
+                transaction.said = True
+                self._emit(_not_judged(transaction.attempts[-1], links.outside))
+            return
+        news = (judgement.reason, transaction.attempt_count, transaction.attempts[-1].status, links.routine)
         if news == transaction.said:
             return
         transaction.said = news
         self._reported.put(transaction.number, transaction)
-        self._emit(
-            Write(
-                number=transaction.number,
-                judgement=judgement,
-                attempts=tuple(transaction.attempts),
-                attempt_count=transaction.attempt_count,
-                possible_duplicate=transaction.possible_duplicate,
-                corrects=transaction.corrects,
-            )
+        write = Write(
+            number=transaction.number,
+            judgement=judgement,
+            attempts=tuple(transaction.attempts),
+            attempt_count=transaction.attempt_count,
+            possible_duplicate=transaction.possible_duplicate and not links.routine,
+            corrects=() if links.routine else transaction.corrects,
         )
+        self._emit(Background(write, links.routine) if links.routine else write)
+
+
+def _not_judged(attempt: Attempt, why: str) -> Gap:
+    sent = attempt.sent
+    how = f"HTTP {attempt.status}" if (attempt.status or 0) >= 400 else attempt.judgement.why
+    what = f"{sent.method} {host_of(sent.url)}{path_of(sent.url)[:200]}"
+    return Gap("write-not-judged", f"{what} failed ({how}) and was not judged: {why}", sent.url, sent)
 
 
 def _continues(transaction: _Transaction, attempt: Attempt, links: Links) -> bool:
-    if transaction.open_until:
-        return links.is_idempotent or attempt.sent.began <= transaction.open_until
-    if (
-        links.is_idempotent
-    ):  # It has landed. A replay under its key is still that write; other content is not.
-        return links.fingerprint == transaction.links.fingerprint
-    # The page retried without waiting, and the first attempt's failure came in after the retry's success.
-    return (
-        attempt.judgement.verdict is not Verdict.LANDED
-        and attempt.sent.began < transaction.attempts[-1].sent.began
-    )
+    if not transaction.open_until:
+        # It has landed. A replay under its idempotency key is still that write; other content is not.
+        return links.is_idempotent and links.fingerprint == transaction.links.fingerprint
+    if links.is_idempotent:
+        return True
+    last = transaction.attempts[-1]
+    # A second ticket is a second job.
+    is_retry = last.answered_by(attempt) and last.judgement.reason is not Reason.AWAITING_COMPLETION
+    return attempt.sent.began <= transaction.open_until and (links.part is not None or is_retry)
 
 
 def _can_duplicate(attempt: Attempt, links: Links) -> bool:

@@ -45,7 +45,7 @@ def speakers(page: Exchange, worker: Exchange) -> list[Exchange]:
     if responder is Responder.SERVER:
         return [page, worker]  # The worker never handled the page's request: they only look alike.
     worker.source, worker.user_action, worker.began = page.source, page.user_action, page.began
-    worker.earlier = page.earlier
+    worker.earlier, worker.moment = page.earlier, page.moment
     return [worker]
 
 

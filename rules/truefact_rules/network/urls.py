@@ -31,6 +31,11 @@ def host_of(url: str) -> str:
     return origin_of(url).partition("://")[2]
 
 
+def hostname_of(url: str) -> str:
+    host = host_of(url)
+    return (host if host.endswith("]") else host.rpartition(":")[0] or host).removesuffix(".")
+
+
 def path_of(url: str) -> str:
     return _parts(url)[2] or "/"
 

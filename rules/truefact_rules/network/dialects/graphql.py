@@ -6,9 +6,9 @@ from itertools import islice
 from truefact_rules.network.dialects.graphql_request import Operation, operation_in
 from truefact_rules.network.dialects.graphql_result import judge_operation
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.mixed_calls import is_named_as_read
 from truefact_rules.network.dialects.names import (
     has_writing_verb,
+    is_named_as_read,
     operation_name,
     shared_exclusion,
     words_of,

@@ -3,8 +3,8 @@
 from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.network.dialects.messages import message_in
-from truefact_rules.network.dialects.mixed_calls import batch_name, is_named_as_read, without_reads
-from truefact_rules.network.dialects.names import background_by_name, vocabulary
+from truefact_rules.network.dialects.mixed_calls import batch_name, without_reads
+from truefact_rules.network.dialects.names import background_by_name, is_named_as_read, vocabulary
 from truefact_rules.network.dialects.outcomes import unclear
 from truefact_rules.network.dialects.redirects import judge_redirect
 from truefact_rules.network.http import Request

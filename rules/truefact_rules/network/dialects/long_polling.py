@@ -11,8 +11,8 @@ from truefact_rules.network.dialects.interface import (
     SocketCall,
     SocketDialect,
 )
-from truefact_rules.network.dialects.mixed_calls import batch_name, is_named_as_read
-from truefact_rules.network.dialects.names import shared_exclusion
+from truefact_rules.network.dialects.mixed_calls import batch_name
+from truefact_rules.network.dialects.names import is_named_as_read, shared_exclusion
 from truefact_rules.network.dialects.outcomes import one, unclear
 from truefact_rules.network.dialects.sockets import is_keepalive
 from truefact_rules.network.http import Request

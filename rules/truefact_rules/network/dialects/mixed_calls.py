@@ -3,13 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from truefact_rules.network.dialects.envelope import judge_result
-from truefact_rules.network.dialects.names import background_by_name, exclusion_by_name, operation_name
+from truefact_rules.network.dialects.names import background_by_name, is_named_as_read, operation_name
 from truefact_rules.network.dialects.outcomes import CONFIRMED
-from truefact_rules.verdict import Exclusion, Judgement, Reason, Verdict
-
-
-def is_named_as_read(name: str) -> bool:
-    return exclusion_by_name(name) is Exclusion.READ
+from truefact_rules.verdict import Judgement, Reason, Verdict
 
 
 def batch_name(names: Iterable[str]) -> str | None:

@@ -2,8 +2,12 @@
 
 from truefact_rules.network.dialects.envelope import judge_envelope
 from truefact_rules.network.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.network.dialects.mixed_calls import is_named_as_read
-from truefact_rules.network.dialects.names import background_by_name, operation_name, vocabulary
+from truefact_rules.network.dialects.names import (
+    background_by_name,
+    is_named_as_read,
+    operation_name,
+    vocabulary,
+)
 from truefact_rules.network.dialects.outcomes import ACCEPTED, CONFIRMED, failed, one, unclear
 from truefact_rules.network.dialects.xml_body import first_text, parse_xml
 from truefact_rules.network.http import Reply, Request

@@ -2,7 +2,7 @@ import pytest
 
 from tests.rules.network.dialects.wire import ORIGIN, reply, request
 from truefact_rules.network.dialects.interface import Call
-from truefact_rules.network.dialects.jobs import job_id, job_urls, read_poll
+from truefact_rules.network.dialects.jobs import Ticket, read_message, ticket_of
 from truefact_rules.verdict import Reason
 
 
@@ -21,7 +21,7 @@ def accepted(body=b"", headers=()):
     ],
 )
 def test_the_poll_url_is_absolute(call):
-    assert job_urls(call) == [f"{ORIGIN}/api/jobs/7"]
+    assert ticket_of(call).urls == (f"{ORIGIN}/api/jobs/7",)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_the_poll_url_is_absolute(call):
     [({"id": 1, "jobId": "a7"}, "a7"), ({"task": {"id": 7}}, "7"), ({"id": True}, None), ("queued", None)],
 )
 def test_the_jobs_own_id_comes_first(body, expected):
-    assert job_id(accepted(body)) == expected
+    assert getattr(ticket_of(accepted(body)), "id", None) == expected
 
 
 @pytest.mark.parametrize(
@@ -48,9 +48,5 @@ def test_the_jobs_own_id_comes_first(body, expected):
     ],
 )
 def test_a_poll_tells_only_of_an_end(body, reason):
-    said = read_poll(reply(body))
+    said = read_message(reply(body).json, "", Ticket(), is_about_it=True)
     assert (said and said.reason) is reason
-
-
-def test_a_poll_that_fails_says_nothing_of_the_job():
-    assert read_poll(reply({"status": "error"}, 500)) is None

@@ -13,20 +13,22 @@ FORM = {"content-type": "application/x-www-form-urlencoded"}
     ("origins", "url", "judged"),
     [
         ("", "https://shop.test:443/a", True),
-        ("", "https://api.shop.test/a", False),
-        ("", "http://shop.test/a", False),
-        ("api.shop.test", "http://api.shop.test:8080/a", True),
-        ("api.shop.test:8080", "http://api.shop.test:8081/a", False),
-        ("api.shop.test:443", "https://api.shop.test/a", True),
-        ("https://API.shop.test/", "https://api.shop.test/a", True),
-        ("https://api.shop.test", "http://api.shop.test/a", False),
-        ("other.test, *.shop.test", "https://a.b.shop.test/a", True),
-        ("*.shop.test", "https://evilshop.test/a", False),
+        ("", "https://api.shop.test/a", True),
+        ("", "http://shop.test:8000/a", True),
+        ("", "https://evilshop.test/a", False),
+        ("api.far.test", "http://api.far.test:8080/a", True),
+        ("api.far.test:8080", "http://api.far.test:8081/a", False),
+        ("api.far.test:443", "https://api.far.test/a", True),
+        ("https://API.far.test/", "https://api.far.test/a", True),
+        ("https://api.far.test", "http://api.far.test/a", False),
+        ("other.test, *.far.test", "https://a.b.far.test/a", True),
+        ("*.far.test", "https://evilfar.test/a", False),
+        ("*.google-analytics.com", "https://www.google-analytics.com/a", True),
         ("[::1]:81", "http://[::1]:81/a", True),
         ("*", "https://anywhere.test/a", True),
     ],
 )
-def test_scope_is_the_pages_origin_and_those_named(origins, url, judged):
+def test_scope_is_the_pages_site_and_those_named(origins, url, judged):
     traffic = Traffic(make_settings(api_origins=origins))
     traffic.post(url)
     assert (len(traffic.end()), len(traffic.of(outputs.OutOfScope))) == (judged, not judged)
@@ -83,7 +85,7 @@ def test_a_blocked_post_is_background_only_without_a_user_action(click, outcome)
     ("url", "options", "outcome"),
     [
         ("/api/search", {"body": {"q": "tea"}}, "read"),
-        ("/api/search", {"status": 500}, "read"),
+        ("/api/search", {"status": 500}, "failed-read"),
         ("/api/products", {"body": {"q": "tea", "page": 2}, "says": {"results": []}}, "read"),
         ("/api/getCart", {}, "read"),
         ("/api/orders?dry_run=true", {}, "read"),
@@ -103,27 +105,6 @@ def test_a_read_sent_as_post_is_excluded_only_on_positive_evidence(url, options,
     traffic = Traffic()
     traffic.post(url, **options)
     assert traffic.reasons() + traffic.excluded == [outcome]
-
-
-@pytest.mark.parametrize(
-    ("body", "pauses", "options", "beats"),
-    [
-        (lambda n: {"ts": 1_800_000_000_000 + n}, [5] * 6, {}, 4),
-        (lambda n: {"sku": n}, [5] * 6, {}, 0),
-        (lambda n: {}, [5, 9, 2, 14, 5, 20], {}, 0),
-        (lambda n: {}, [0.2] * 6, {}, 0),
-        (lambda n: {}, [5] * 6, {"click": True}, 0),
-        (lambda n: {}, [5] * 6, {"status": 503}, 0),
-        (lambda n: {}, [5] * 6, {"method": "PUT"}, 0),
-    ],
-    ids=["steady", "new-content", "unsteady", "too-fast", "clicked", "retries", "put"],
-)
-def test_a_heartbeat_is_steady_unprompted_and_no_retry(body, pauses, options, beats):
-    traffic = Traffic()
-    for number, pause in enumerate(pauses):
-        traffic.post("/api/presence", body=body(number), **{"click": False, **options})
-        traffic.wait(pause)
-    assert traffic.excluded == ["heartbeat"] * beats
 
 
 def test_only_user_actions_keeps_the_unprompted_retry_of_a_prompted_write():

@@ -116,7 +116,7 @@ def test_a_decoy_on_the_landing_page_accuses_nothing(decoy):
         (form(), "", {"to": "/gone", "landing": 404}, "unclear-reply"),
         (form(), "", {"to": "/new/", "status": 301}, "unclear-reply"),
         (form(), None, {}, "unreadable-reply"),
-        (form(), None, {"to": "/plans"}, "redirected"),
+        (form(), None, {"to": "/plans"}, "unreadable-reply"),
         (form(), DANGER + form(), {"settings": {"read_bodies": False}}, "accepted"),
         (form(), "<div>" * 600, {}, "unreadable-reply"),
         (form(), "<span class=text-danger>Taken</span>", {"kind": "XHR"}, "form-error"),

@@ -48,16 +48,11 @@ def test_a_retry_that_is_ready_first_waits_for_the_attempt_it_repeats(traffic, f
     assert traffic.reasons() == ["accepted"]
 
 
-def test_a_first_attempt_that_fails_after_its_retry_landed_is_the_same_write(traffic):
+def test_an_overlapping_success_does_not_hide_a_failure(traffic):
     first = traffic.begin("/a")
     traffic.post("/a")
     traffic.answer(first, 504)
-    (write,) = traffic.end()
-    assert (write.judgement.verdict, statuses(write), write.possible_duplicate) == (
-        "landed",
-        [504, 200],
-        True,
-    )
+    assert traffic.reasons() == ["accepted", "server-error"]
 
 
 @pytest.mark.parametrize(
@@ -198,7 +193,7 @@ def test_a_write_that_a_worker_queued_lands_when_it_is_sent_later(traffic):
 
 
 @pytest.mark.parametrize(
-    ("state", "reason"), [("failed", "job-failed"), ("done", "queued"), ("running", "queued")]
+    ("state", "reason"), [("failed", "job-failed"), ("done", "confirmed"), ("running", "awaiting-completion")]
 )
 @pytest.mark.parametrize("polled_first", [False, True])
 def test_the_pages_own_polls_can_show_that_a_job_failed(traffic, state, reason, polled_first):

@@ -1,0 +1,124 @@
+"""Writes whose outcome is told later: in a poll, an event stream or a socket's frame that has their ticket.
+
+A page can hear the outcome before we have read the reply that names the ticket. So while any write is
+unanswered, the latest messages are kept, and a new ticket is tried against them.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from truefact_rules.network.dialects.jobs import Ticket, messages_in, read_message
+from truefact_rules.network.outputs import Attempt, Sent
+from truefact_rules.network.payload import MAX_BODY_BYTES
+from truefact_rules.network.timers import Timers
+from truefact_rules.network.transactions import TICKET_WAIT_S, Links, Transactions
+from truefact_rules.recent import Recent
+from truefact_rules.verdict import Judgement, Reason, Verdict
+
+FOLLOW_S = 600.0
+_FOLLOW_BARE_ID_S = 10.0
+MAX_TICKETS = 256
+_KEPT_MESSAGES = 32
+_KEPT_MESSAGE_BYTES = 64 << 10
+
+
+class Message(Struct, frozen=True):
+    """`asked` is the URL and body of the request that it answers, if any."""
+
+    context: str
+    time: float
+    text: str
+    name: str = ""
+    url: str = ""
+    asked: str = ""
+
+
+@dataclass(slots=True)
+class _Job:
+    attempt: Attempt
+    links: Links
+    ticket: Ticket
+    since: float
+    warning: Judgement | None = None
+
+    def is_named_in(self, url: str, body: str) -> bool:
+        is_in_body = self.ticket.id is not None and self.ticket.is_all and _quotes(body, self.ticket.id)
+        return is_in_body or (bool(url) and self.ticket.is_polled_at(url))
+
+
+class Tickets:
+    def __init__(self, timers: Timers, transactions: Transactions) -> None:
+        self._timers = timers
+        self._transactions = transactions
+        self._jobs: Recent[str, _Job] = Recent(MAX_TICKETS)
+        self._bare_ids: Recent[str, _Job] = Recent(8)
+        self._messages: deque[Message] = deque(maxlen=_KEPT_MESSAGES)
+
+    def __bool__(self) -> bool:
+        return bool(self._jobs or self._bare_ids)
+
+    def expected_soon(self) -> list[Sent]:
+        since = self._timers.now - TICKET_WAIT_S
+        return [job.attempt.sent for job in self._jobs.values() if job.since > since]
+
+    def follow(self, attempt: Attempt, links: Links, ticket: Ticket) -> None:
+        job = _Job(attempt, links, ticket, self._timers.now)
+        (self._jobs if ticket.is_all else self._bare_ids).put(attempt.id, job)
+        self._timers.after(FOLLOW_S if ticket.is_all else _FOLLOW_BARE_ID_S, self._forget, attempt.id)
+        for message in [each for each in self._messages if each.time >= attempt.sent.began]:
+            if self._read(job, message):
+                break
+
+    def is_asked_after(self, context: str, url: str, body: str = "") -> bool:
+        """Whether a request names an open ticket."""
+        return any(job.is_named_in(url, body) for job in self._in(context) if job.ticket.is_all)
+
+    def may_be_told_at(self, context: str, url: str, *, is_stream: bool) -> bool:
+        """Any reply may be a long poll's. For a bare id, that is not worth the reading."""
+        return any(
+            job.ticket.is_all or is_stream or job.ticket.is_polled_at(url) for job in self._in(context)
+        )
+
+    def hear(self, message: Message) -> None:
+        if len(message.text) <= _KEPT_MESSAGE_BYTES:
+            self._messages.append(message)
+        if len(message.text) <= MAX_BODY_BYTES:
+            for job in self._in(message.context):
+                self._read(job, message)
+
+    def _in(self, context: str) -> list[_Job]:
+        jobs = (*self._jobs.values(), *self._bare_ids.values())
+        return [job for job in jobs if job.attempt.sent.source.context == context]
+
+    def _read(self, job: _Job, message: Message) -> bool:
+        """Whether it settles the job."""
+        is_about_it = job.is_named_in(message.url, message.asked)
+        is_mentioned = job.ticket.id is not None and job.ticket.id in message.text
+        if message.context != job.attempt.sent.source.context or not (is_about_it or is_mentioned):
+            return False
+        for name, value in messages_in(message.text):
+            said = read_message(value, name or message.name, job.ticket, is_about_it=is_about_it)
+            if said and said.verdict is Verdict.INCONCLUSIVE:
+                job.warning = said
+            elif said:
+                self._settle(job, said)
+                return True
+        return False
+
+    def _settle(self, job: _Job, said: Judgement) -> None:
+        self._forget(job.attempt.id)
+        if said.verdict is Verdict.LANDED and job.warning:
+            said = replace(job.warning, detail="its job finished, but sent a warning")
+        if said.reason is not Reason.CONFIRMED or job.attempt.judgement.verdict is not Verdict.LANDED:
+            self._transactions.add(replace(job.attempt, judgement=said), job.links)
+
+    def _forget(self, attempt_id: str) -> None:
+        self._jobs.pop(attempt_id, None)
+        self._bare_ids.pop(attempt_id, None)
+
+
+def _quotes(body: str, ticket: str) -> bool:
+    return ticket in body if len(ticket) >= 8 else f'"{ticket}"' in body
