@@ -21,7 +21,7 @@ _ENDS_AT_SIGN_IN = re.compile(
     r"|account[-_/]?(?:delete|close)|(?:^|/)(?:join|install|setup|reset|forgot|recover|verify)\b",
     re.I,
 )
-_ROUTING_KEYS = ("do", "action", "page", "route", "r", "mode", "view", "controller")
+_ROUTING_KEYS = ("do", "action", "page", "route", "r", "mode", "view", "controller", "task")
 _RETURN_KEY = re.compile(r"next|return|redirect|continue|came_?from|callback|destination|goto|back", re.I)
 
 
@@ -29,7 +29,7 @@ def is_sign_in_url(url: str) -> bool:
     query = dict(parse_query(query_of(url)))
     if "client_id" in query and "response_type" in query:  # An OAuth authorisation request.
         return True
-    routes = (path_of(url), *(query[key] for key in _ROUTING_KEYS if key in query))
+    routes = (path_of(url), *(value for key, value in query.items() if key.lstrip("_") in _ROUTING_KEYS))
     return any(_SIGN_IN.search(route) for route in routes)
 
 

@@ -298,12 +298,12 @@ class _Outcome:
         """A reply that shows nothing itself, and warns or leads elsewhere."""
         if len(self.page.text) > _SIGNPOST_TEXT:
             return None
-        if warnings := [mark for mark in self.new(Tone.WARNING) if mark.is_scripted]:
-            return Judgement(Reason.DOUBTFUL_MARK, message=_message(warnings))
-        if self.succeeded or not self.page.leads_to:
-            return None
-        onward = judge_redirect(self.page.leads_to, self.request)
-        return None if onward.verdict is Verdict.LANDED else onward
+        if self.page.leads_to and not self.succeeded:
+            onward = judge_redirect(self.page.leads_to, self.request)
+            if onward.verdict is not Verdict.LANDED:
+                return onward
+        warnings = [mark for mark in self.new(Tone.WARNING) if mark.is_scripted]
+        return Judgement(Reason.DOUBTFUL_MARK, message=_message(warnings)) if warnings else None
 
     def _by_origin(self) -> Judgement | None:
         return None if self.echoed else judge_stranger(self.exchange, self.page, redirected=self.redirected)

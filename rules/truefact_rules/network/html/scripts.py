@@ -17,7 +17,9 @@ from truefact_rules.wording import Force, Wording, force_of_failure, tone_of_wor
 
 _MAX_SCRIPT = 200_000
 _LOOK_BACK = 160
-_MAY_ACT = re.compile(r"alert|message|msg|toast|noti|flash|growl|swal|snack|error|location", re.I)
+_MAY_ACT = re.compile(
+    r"alert|message|msg|toast|noti|flash|growl|swal|snack|error|location|redirect|visit", re.I
+)
 _STRING_OR_COMMENT = re.compile(
     r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?|//[^\n]*|/\*.*?(?:\*/|\Z)""",
     re.DOTALL,
@@ -34,6 +36,8 @@ _CALL = re.compile(r"(?<![\w$.])([\w$.]{1,80}+) ?\(([^()]{1,400}+)\)")
 _GOES_TO = re.compile(
     r'(?<![\w$.])(?:\w{1,10}\.){0,2}location(?:(?:\.href)? ?= ?|\.(?:replace|assign)\()"(\d+)"'
 )
+_LEADS_ON = re.compile(r"(?:redirect|visit|error)$", re.IGNORECASE)
+_URL = re.compile(r"(?:https?:/|\.)?/\S*")
 _HELD = re.compile(r'"(\d+)"')
 _SHOWS = vocabulary(
     "alert alertify message msg toast toastr notify notification noty notyf flash growl swal snackbar"
@@ -64,7 +68,9 @@ def effects_of(scripts: Iterable[str]) -> Effects:
         for call in islice(_CALL.finditer(code), 10 * MAX_MARKS):
             if len(marks) < MAX_MARKS and _MAY_ACT.search(call[1]) and _is_certain(call):
                 arguments = [unescaped(strings[int(held)]) for held in _HELD.findall(call[2])]
-                marks += filter(None, [_mark(call[1], arguments)])
+                marks += filter(None, [_mark(call[1], arguments) or _raised(call[1])])
+                if _LEADS_ON.search(call[1]) and arguments and _URL.fullmatch(arguments[0]):
+                    destination = arguments[0]
         for move in filter(_is_certain, islice(_GOES_TO.finditer(code), MAX_MARKS)):
             destination = unescaped(strings[int(move[1])])
     return Effects(marks, destination)
@@ -117,6 +123,14 @@ def _mark(callee: str, arguments: list[str]) -> Mark | None:
     named = (_TONES.get(word.lower()) for word in (*names, *arguments))
     tone = next(filter(None, named), None) or _tone_in_words(text)
     return Mark(tone, " ".join(text[:600].split()), is_message=True, is_scripted=True) if tone else None
+
+
+def _raised(callee: str) -> Mark | None:
+    """A call such as `app.session_error()`, whose words the page holds itself."""
+    names = [word for part in callee.split(".") for word in words_of(part)]
+    if names[-1:] != ["error"] or not _DOES_NOT_SHOW.isdisjoint(names) or "reset" in names:
+        return None
+    return Mark(Tone.WARNING, callee, is_message=False, is_scripted=True)
 
 
 def _tone_in_words(text: str) -> Tone | None:

@@ -139,7 +139,7 @@ CASES = {
     "next sets only a cookie": (ACTION, flight("$undefined", "[[],0,1]"), "inconclusive"),
     "next 16 may set only a cookie": (ACTION, flight("$undefined", "1", **COOKIE), "inconclusive"),
     "next 16 refreshes": (ACTION, flight("$undefined", "2", **COOKIE), "landed"),
-    "next revalidates and refuses": (ACTION, flight({"message": "Failed to add"}, "1"), "inconclusive"),
+    "next revalidates and refuses": (ACTION, flight({"message": "Failed to add"}, "1"), "did-not-land"),
     "next revalidates and agrees": (ACTION, flight({"message": "Note saved"}, "1"), "landed"),
     "livewire redraws": (TYPED, reply(component(effects={"html": "<p>"})), "read"),
     "livewire hook refuses": (TYPED, reply(component({"title": ["Taken"]})), "inconclusive"),

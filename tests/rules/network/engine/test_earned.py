@@ -101,6 +101,7 @@ def test_what_a_success_looks_like_is_landed(answer):
         ('{"step":1}\n{"step":2,"done":true}\n', "application/x-ndjson"),
         ('toastr.success("Saved");', "text/javascript"),
         ('$("#n").on("error", function () { alert("Could not save"); });', "text/javascript"),
+        ('form.clearError("title"); Turbo.visit("/notes/7");', "text/javascript"),
         ('if (bad) alert("Could not save");', "text/javascript"),
     ],
 )
@@ -307,6 +308,9 @@ def test_a_result_that_is_refused_pending_or_unfinished_is_not_landed(url, answe
         ('alert("Could not save the note");', "text/javascript", FAILED),
         ('toastr.error("Levy on täynnä");', "text/javascript", FAILED),
         ({"action": "save", "exec": 'this.display_message("Levy on täynnä","error",0);'}, JSON, FAILED),
+        ({"action": "save", "exec": "app.quota_error(7);"}, JSON, UNSURE),
+        ({"action": "save", "exec": 'app.session_error("/?_task=login");'}, JSON, FAILED),
+        ('Turbo.visit("/users/sign_in");', "text/javascript", FAILED),
         (b"\x82\xa2ok\xc2\x01\x00", "application/msgpack", UNSURE),
         ('{"saved": tru', JSON, UNSURE),
         ("<a><b></a>", "application/xml", UNSURE),
