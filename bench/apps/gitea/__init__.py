@@ -69,6 +69,11 @@ def drive(app, page):
             page.fill("#repo_name", "demo")
             page.click("form button.primary")
 
+    content = app.tables("repository", "issue", "comment")
+    with app.no_write("open-dashboard-and-search", state=content, sends=False):
+        app.goto("/")
+        page.locator("#dashboard-repo-list input[type=search]").press_sequentially("de", delay=100)
+
     app.goto("/alice/demo/issues/new")
     page.fill("#issue_title", "   ")
     page.fill("textarea[name=content]", "Steps to **reproduce**.")
@@ -78,6 +83,10 @@ def drive(app, page):
         with app.write(name, "/issues/new", app.changes("select id from issue")):
             page.fill("#issue_title", title)
             page.click("#new-issue button.primary")
+
+    with app.no_write("open-issue-then-idle", state=content, sends=False):
+        app.goto("/alice/demo/issues/1")
+        page.wait_for_timeout(4000)
 
     app.goto("/user/settings/account")
     with app.write(

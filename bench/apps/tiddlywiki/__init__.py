@@ -50,8 +50,10 @@ def drive(app, page):
         press(".tc-tiddler-edit-frame", "save")
 
     serve()
-    app.goto("/")
-    page.wait_for_timeout(1000)  # the first sync
+    with app.no_write("open-wiki", state=content, sends=False):
+        app.goto("/")
+        page.wait_for_timeout(1000)  # the first sync
+    app.idle("idle", state=content)
 
     with app.no_write("search-and-open", "/tiddlers/", content, method="PUT"):
         page.fill(".tc-search input", "Old")
@@ -69,7 +71,9 @@ def drive(app, page):
     draft("Unwritable")
     away = tiddlers.rename(app.data / "unmounted")
     tiddlers.touch()  # the folder is gone, so the server's disk write fails
-    with app.write("server-disk-write-fails", "/tiddlers/Unwritable", stored("Unwritable"), method="PUT"):
+    with app.write(
+        "server-disk-write-fails", "/tiddlers/Unwritable", stored("Unwritable"), method="PUT", hidden=True
+    ):
         save()
 
     draft("Offline")

@@ -43,10 +43,16 @@ def drive(app, page):
     with app.write("comment-edit-conflict", "/ticket/1"):
         page.click("#propertyform [name=submit]")
 
+    app.goto("/query")
+    with app.no_write("update-query", "/query"):
+        page.click("#query [name=update]")
+
     app.goto("/wiki/Notes?action=edit")
     page.fill("#text", "First")
+    with app.no_write("wiki-preview", "/wiki/Notes"):
+        page.click("[type=submit][name=preview] >> nth=0")
     with app.write("wiki-save", "/wiki/Notes"):
-        page.click("[name=save]")
+        page.click("[name=save] >> nth=0")
 
     app.goto("/wiki/Notes?action=edit")
     page.fill("#text", "Mine")
