@@ -190,7 +190,7 @@ class Translator:
         if not report or report[1] not in _INPUTS:
             return ()
         tab, lasted, typing = self.places.target(session).tab.id, int(report[2]) / 1000, report[1] in _TYPING
-        return [events.UserActed(tab, entry.timestamp / 1000 - lasted, lasted, typing)]
+        return [events.UserActed(tab, entry.timestamp / 1000 - lasted, lasted, typing, report[1])]
 
     def _tells_inputs(self, session: str, tells: bool) -> Sequence[Event]:
         if target := self.places.sessions.get(session):

@@ -10,6 +10,7 @@ from truefact_rules.network.outputs import Attempt
 from truefact_rules.network.payload import fold
 from truefact_rules.network.purpose import Purpose
 from truefact_rules.recent import Recent
+from truefact_rules.verdict import Reason
 
 _MAX_FAILURES = 50
 _IDENTIFYING = vocabulary("id ids sku item product variant pk isbn asin")
@@ -45,8 +46,12 @@ class Corrections:
     def __init__(self) -> None:
         self._by_url: Recent[tuple[str, str], list[_Failure]] = Recent(1024)
         self._by_frame: Recent[str, list[_Failure]] = Recent(256)
+        self._unsent: Recent[tuple[str, str], list[int]] = Recent(256)
 
     def failed(self, number: int, attempt: Attempt, form: Resubmission | None) -> None:
+        if attempt.judgement.reason is Reason.VALIDATION_ERROR:  # Only its page tells which form it was.
+            page = attempt.sent.source.tab, attempt.sent.source.page_url
+            self._unsent.put(page, [*self._unsent.get(page, [])[-_MAX_FAILURES:], number])
         if form is None:
             return
         sent, failure = attempt.sent, _Failure(number, attempt, form)
@@ -62,6 +67,8 @@ class Corrections:
     def corrected_by(self, number: int, attempt: Attempt, form: Resubmission | None) -> tuple[int, ...]:
         """The failures' numbers, latest first."""
         sent, corrected = attempt.sent, set[int]()
+        if sent.user_action:
+            corrected.update(self._unsent.pop((sent.source.tab, sent.source.page_url), ()))
         for failures, puts_right in (
             (self._by_url.get((sent.source.context, sent.url)), _overwrites),
             (self._by_frame.get(sent.source.frame), _resubmits),

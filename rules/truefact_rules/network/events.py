@@ -168,6 +168,8 @@ class UserActed(Struct, frozen=True):
     time: float
     lasted: float = 0.0
     typing: bool = False
+    event: str = ""
+    """The DOM's name for it, such as `click`."""
 
 
 class SocketFrame(Struct, frozen=True):

@@ -30,7 +30,7 @@ HINT = re.compile(
     re.IGNORECASE,
 )
 
-_TONES = {
+TONE_WORDS = {
     **dict.fromkeys(
         "error errors err danger invalid negative neg failure failed fail destructive conflict".split(),
         Tone.ERROR,
@@ -64,7 +64,7 @@ def names_of(node: LexborNode) -> Names:
     names = [_words(name) for name in (*classes, *([tag] if "-" in tag else ()))]
     id_words = _words(attributes.get("id") or "")
     if tag not in ("section", "h1", "h2", "h3", "h4") and all(
-        word in _TONES or word in CARRIERS for word in id_words
+        word in TONE_WORDS or word in CARRIERS for word in id_words
     ):
         names.append(id_words)
     if attributes.get("role") in (*ANNOUNCED, "status") or not _MESSAGES.isdisjoint(words_in(names)):
@@ -83,7 +83,7 @@ def is_message_box(node: LexborNode) -> bool:
 
 
 def named_tone(names: Names) -> Tone | None:
-    tones = _TONES if _MESSAGES.isdisjoint(words_in(names)) else _TONES | _TONES_OF_MESSAGES
+    tones = TONE_WORDS if _MESSAGES.isdisjoint(words_in(names)) else TONE_WORDS | _TONES_OF_MESSAGES
     plain = (name for name in names if _DECORATIONS.isdisjoint(name))
     return next((tones[word] for name in plain for word in name if word in tones), None)
 
