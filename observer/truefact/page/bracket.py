@@ -17,6 +17,7 @@ from truefact_rules.page.expect import Expectation
 from truefact_rules.page.patience import settles_at
 from truefact_rules.page.reading import Action, Dialog, Input, Page
 from truefact_rules.page.scene import Scene
+from truefact_rules.verdict import Verdict
 
 MAX_TABS = 8
 _MAX_POPUPS = 3
@@ -105,10 +106,20 @@ class Bracket:
                 check.expectation.kind == "probe" and not check.met for check in account.scene.checks
             )
             if self._observer.connection.closed.is_set() or (remaining <= 0 and (was_due or not unsure)):
-                return account, decision
+                return await self._with_glance(past, account, decision)
             was_due = remaining <= 0
             await self._pause(min(pause if remaining > 0.1 else 0.1, looked + remaining - self._now()))
             pause = min(1.6 * pause, _LONGEST_PAUSE_S)
+
+    async def _with_glance(
+        self, past: Past, account: Account, decision: Decision
+    ) -> tuple[Account, Decision]:
+        """So that a step knows what plain watch would of a message that is up already."""
+        if not decision.writes or decision.judgement.verdict is Verdict.DID_NOT_LAND:
+            return account, decision
+        known = dict(self.writes)
+        await self._observer.glance.flush(patience=0)
+        return (account, decision) if self.writes == known else self.judge(past, account.scene.now)
 
     def judge(self, past: Past, now: float | None = None) -> tuple[Account, Decision]:
         """By the latest look."""

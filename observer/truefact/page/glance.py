@@ -1,8 +1,9 @@
 """Asking the page what came of a write: sending starts the looks, and what they show goes to the engine."""
 
+import math
 import re
 from base64 import b64decode
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
 from typing import Concatenate, ParamSpec
@@ -16,6 +17,7 @@ from truefact.chrome.decoding import decode
 from truefact.chrome.places import Places
 from truefact.chrome.translate import MAX_URL
 from truefact.page.looks import Looks
+from truefact.page.unsent import UnsentPress
 from truefact_rules.network import events
 from truefact_rules.network.dialects.sockets import is_keepalive
 from truefact_rules.network.engine import Engine
@@ -35,7 +37,9 @@ from truefact_rules.network.signin import is_sign_in_url, may_end_at_sign_in
 from truefact_rules.network.urls import host_of, origin_of, path_of
 from truefact_rules.page import links
 from truefact_rules.page.answers import KEPT_BYTES, PROMPT_S, Deed, Kind
+from truefact_rules.page.refusals import SEND_S, Unsent
 from truefact_rules.recent import Recent
+from truefact_rules.sensor.sockets import FRAME_S
 from truefact_rules.verdict import Judgement, Reason, Verdict
 
 P = ParamSpec("P")
@@ -43,6 +47,10 @@ P = ParamSpec("P")
 _FLUSH_S = 2.0
 _START_UP_S = 0.5
 _BURST_S = 0.3
+_SAME_PRESS_S = 0.05
+_CLOCK_GRAIN_S = 0.01
+_PRESSES = frozenset("click dblclick mousedown pointerdown touchend submit change drop keydown".split())
+_AFTERMATH = ("blur", "focusout", "change", "keyup")
 _FAILED_STATUS = re.compile(rb'"status":[45]\d\d')
 _PASSWORD = re.compile(rb"pass|pwd", re.IGNORECASE)
 _FROM_SCRIPT = ("Fetch", "XHR")
@@ -86,8 +94,8 @@ class Glance:
         is_on: bool,
     ) -> None:
         self.is_on = is_on
-        self.judges_frames = True
-        """False where presses are known, which tell more of a socket than its frames do."""
+        self.judges_presses = True
+        """Those that send only frames, or nothing. False where a script in the page tells more of them."""
         self.nursery: trio.Nursery | None = None
         self._connection, self._engine, self._places, self._deliver = connection, engine, places, deliver
         self._pages: dict[str, Looks] = {}
@@ -98,13 +106,17 @@ class Glance:
         self._routines: Recent[tuple[str, str], None] = Recent(256)
         self._unjudged_hosts: Recent[str, None] = Recent(256)
         self._starting_until: Recent[str, float] = Recent(256)
+        self._pressed: Recent[str, float] = Recent(64)
+        self._unprompted: Recent[str, events.SocketFrame] = Recent(64)
+        self._unsent: dict[str, UnsentPress] = {}
         self._telling: _Followed | None = None
         self._has_failed = False
 
     @_guarded
     def user_acted(self, tab: str) -> None:
+        """For whoever hears of a press before the page does."""
         if page := self._page_of(tab):
-            page.answers.user_acted(trio.current_time())
+            page.answers.user_acted(trio.current_time(), is_early=True)
             page.at_once()
             self._run(page)
 
@@ -114,6 +126,8 @@ class Glance:
             async with trio.open_nursery() as nursery:
                 for page in self._pages.values():
                     nursery.start_soon(page.flush, patience)
+                for unsent in self._unsent.values():
+                    nursery.start_soon(unsent.is_judged.wait)
 
     @_guarded
     def tell(self, *, is_last: bool = False) -> None:
@@ -132,6 +146,8 @@ class Glance:
         if method == "Network.requestWillBeSent":
             if links.MAY_ACT.search(params):
                 self._on_possible_link(session, params)
+            if unsent := self._unsent.get(session):
+                unsent.press.has_read |= decode(wire.RequestHead, params).type in _FROM_SCRIPT
         elif method == "Network.responseReceived":
             if _FAILED_STATUS.search(params) or self._by_id:
                 self._on_response(session, params)
@@ -153,6 +169,8 @@ class Glance:
         """Call it before the engine is fed the event."""
         if isinstance(event, events.RequestSent):
             self._on_request(event)
+        elif isinstance(event, events.UserActed):
+            self._on_input(event)
         elif isinstance(event, events.Answered) and (source := self._navigations.pop(event.id, None)):
             self._on_document(event, source)
         elif isinstance(event, events.Redirected) and (followed := self._by_id.get(event.id)):
@@ -195,6 +213,65 @@ class Glance:
         if page := self._pages.pop(session, None):
             self._tell(page, is_last=True)
 
+    def _on_input(self, heard: events.UserActed) -> None:
+        if not (page := self._page_of(heard.tab)):
+            return
+        now, unsent = trio.current_time(), self._unsent.get(page.session)
+        is_same_press = unsent is not None and (
+            heard.time - unsent.press.sent.began < (SEND_S if heard.event == "submit" else _SAME_PRESS_S)
+        )
+        if unsent and is_same_press:
+            unsent.press.was_handled |= heard.event == "submit"
+        elif unsent and heard.event not in _AFTERMATH:
+            unsent.cut()
+        if heard.event in ("input", "beforeinput"):  # So the key before it was typing.
+            self._pressed.pop(heard.tab, None)
+        elif heard.event in _PRESSES:
+            self._pressed.put(heard.tab, now)
+            frame = self._unprompted.pop(heard.tab, None)
+            if frame and frame.time >= heard.time - _CLOCK_GRAIN_S:  # A handler is told of once it has run.
+                self._on_frame_sent(frame)
+        if heard.event in ("click", "submit"):
+            page.answers.user_acted(now)
+            if self.judges_presses and not is_same_press:
+                self._on_press(heard, page)
+
+    def _on_press(self, heard: events.UserActed, page: Looks) -> None:
+        now, answers, source = trio.current_time(), page.answers, self._places.source(page.session)
+        self._void_unsent(page)
+        # A second click on a form that is being sent meets the page's own guard against one.
+        is_sending = any(
+            now < each.began + _BURST_S or now < min(each.answered, each.until) for each in answers.deeds
+        )
+        if not is_sending and origin_of(source.page_url):
+            sent = Sent(
+                method="SUBMIT", url=source.page_url, began=heard.time, source=source, user_action=True
+            )
+            before = answers.look if answers.has_seen_document else None
+            unsent = UnsentPress(Unsent(sent, now, before, was_handled=heard.event == "submit"), page)
+            self._unsent[page.session] = unsent
+            self._spawn(self._follow_unsent, unsent, page)
+
+    async def _follow_unsent(self, unsent: UnsentPress, page: Looks) -> None:
+        try:
+            if await unsent.identify():
+                page.expect(unsent.press.began + SEND_S * unsent.press.submits)
+                page.stir()
+                self._run(page)
+                await unsent.wait()
+        finally:  # The watch may be ending.
+            if self._unsent.get(page.session) is unsent:
+                del self._unsent[page.session]
+            unsent.is_judged.set()
+            if judgement := unsent.judgement():
+                sent = unsent.press.sent
+                attempt = Attempt(id=f"press/{sent.began}", sent=sent, ended=sent.began, judgement=judgement)
+                self._deliver(self._engine.adopt(attempt))
+
+    def _void_unsent(self, page: Looks) -> None:
+        if unsent := self._unsent.get(page.session):
+            unsent.void()
+
     def _on_request(self, event: events.RequestSent) -> None:
         request, source = event.request, event.source
         navigates, is_read = request.resource_type == "Document", request.method in events.READ_METHODS
@@ -207,6 +284,8 @@ class Glance:
             source=source,
             user_action=event.user_action,
         )
+        if navigates or event.user_action or _shape(sent) not in self._routines:
+            self._void_unsent(page)
         if navigates:
             self._navigations.put(event.id, source)
         if not is_read:
@@ -303,20 +382,24 @@ class Glance:
             return
         url = frame.url or origin_of(source.page_url).replace("http", "ws", 1) + "/"
         is_own = host_of(url).rsplit(":", 1)[0] == host_of(source.page_url).rsplit(":", 1)[0]
+        self._void_unsent(page)
         kind = Kind.WRITE if self._engine.awaits_socket(frame.id) else Kind.FRAMES
         if kind is Kind.FRAMES:
-            if not (self.judges_frames and is_own and host_of(url) in self._unjudged_hosts):
+            if not (self.judges_presses and is_own and host_of(url) in self._unjudged_hosts):
                 return
-            if now < self._starting_until.get(frame.id, 0):
-                page.stir(has_loaded=True)  # What the page draws from its first frames was always there.
-                self._run(page)
+            if now > self._pressed.get(source.tab, -math.inf) + FRAME_S:
+                self._unprompted.put(source.tab, frame)
+                if now < self._starting_until.get(frame.id, 0):
+                    page.stir(has_loaded=True)  # What the page draws from its first frames was always there.
+                    self._run(page)
                 return
         burst = self._by_id.get(frame.id)
         if kind is Kind.FRAMES and burst and burst.deed.kind is kind and not burst.said:
-            if now - max(burst.deed.began, burst.deed.concluded) < _BURST_S and now < burst.deed.began + 1:
+            if now - burst.deed.began < _BURST_S:
                 return
             burst.deed.left = now  # Its answer would have come by now, and this frame may get one.
-        sent = Sent(method="WS", url=url, began=frame.time, source=source)
+        self._pressed.pop(source.tab, None)
+        sent = Sent(method="WS", url=url, began=frame.time, source=source, user_action=True)
         self._follow(kind, frame.id, sent, page).deed.request = (frame.text or "").encode()[:KEPT_BYTES]
         page.at_once()
         self._run(page)
@@ -415,15 +498,19 @@ class Glance:
         return None
 
     def _run(self, page: Looks) -> None:
-        if self.nursery and not page.is_running and not self.nursery.cancel_scope.cancel_called:
-            page.is_running = True
-            self.nursery.start_soon(self._look, page)
+        page.is_running = page.is_running or self._spawn(page.run)
 
-    async def _look(self, page: Looks) -> None:
-        try:
-            await page.run()
-        except Exception as error:
-            self.fail(error)
+    def _spawn(self, task: Callable[..., Awaitable[None]], *arguments: object) -> bool:
+        async def guarded() -> None:
+            try:
+                await task(*arguments)
+            except Exception as error:
+                self.fail(error)
+
+        if self.nursery is None or self.nursery.cancel_scope.cancel_called:
+            return False
+        self.nursery.start_soon(guarded)
+        return True
 
 
 class _Status(msgspec.Struct):

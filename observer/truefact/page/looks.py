@@ -34,13 +34,13 @@ class Looks:
         self.session = session
         self.answers = Answers()
         self.is_running = False
-        self._connection, self._on_look = connection, on_look
+        self.connection, self._on_look = connection, on_look
         self._allowance, self._refilled = float(_ALLOWANCE_NODES), trio.current_time()
         self._cost = _LEAST_NODES
         self._counters: list[float] | None = None
         self._looks_owed = 0
-        self._stirred = self._loaded = -math.inf
-        self._asked: _Question | None = None
+        self._stirred = self._loaded = self._expected = -math.inf
+        self._asked: Question | None = None
         self._pause = trio.CancelScope()
         self._waiting: list[trio.Event] = []
 
@@ -50,6 +50,10 @@ class Looks:
         if self._asked is None and self._can_afford(reserve=min(self._cost, _ALLOWANCE_NODES // 2)):
             self._asked = self._ask_for_snapshot()
             self._pause.cancel()
+
+    def expect(self, until: float) -> None:
+        """Till then a change is worth a look, though nothing has been sent."""
+        self._expected = until
 
     def stir(self, *, has_loaded: bool = False) -> None:
         self._stirred = now = trio.current_time()
@@ -71,7 +75,7 @@ class Looks:
 
     async def run(self) -> None:
         """Until nothing that was sent can still be answered."""
-        self._connection.send(raw("Performance.enable"), self.session)
+        self.connection.send(raw("Performance.enable"), self.session)
         self._counters = None
         try:
             while self._asked or self._waiting or trio.current_time() < self._until():
@@ -92,16 +96,19 @@ class Looks:
             self.is_running, self._asked = False, None
             while self._waiting:
                 self._waiting.pop().set()
-            self._connection.send(raw("Performance.disable"), self.session)
+            self.connection.send(raw("Performance.disable"), self.session)
 
     def _until(self) -> float:
-        return max(self.answers.watch_until(), self._loaded + _AFTER_LOAD_S, self._stirred + PROMPT_S)
+        return max(self._awaited_until(), self._loaded + _AFTER_LOAD_S, self._stirred + PROMPT_S)
+
+    def _awaited_until(self) -> float:
+        return max(self.answers.watch_until(), self._expected)
 
     async def _look(self, *, is_urgent: bool) -> bool:
         """False once the page is gone."""
         if self._asked is None:
             began = trio.current_time()
-            metrics = await _Question(self._connection, self.session, "Performance.getMetrics").answer()
+            metrics = await Question(self.connection, self.session, "Performance.getMetrics").answer()
             if isinstance(metrics, CdpError):
                 return not metrics.target_gone
             values = {each["name"]: each["value"] for each in metrics["metrics"]}
@@ -109,7 +116,7 @@ class Looks:
             if counters != self._counters:
                 # What fades in may do so without the page's help, so a small page gets a second look.
                 self._counters, self._looks_owed = counters, 1 + (self._cost < _LARGE_NODES)
-            is_awaited = began < self.answers.watch_until()
+            is_awaited = began < self._awaited_until()
             if not self._looks_owed and not self._asked:
                 self.answers.unchanged(began - _FRAME_S)
                 return True
@@ -148,11 +155,11 @@ class Looks:
         self._refilled = now
         return self._allowance > reserve
 
-    def _ask_for_snapshot(self) -> "_Question":
-        return _Question(self._connection, self.session, "DOMSnapshot.captureSnapshot", computedStyles=STYLES)
+    def _ask_for_snapshot(self) -> "Question":
+        return Question(self.connection, self.session, "DOMSnapshot.captureSnapshot", computedStyles=STYLES)
 
 
-class _Question:
+class Question:
     """A command that goes out at once, and whose answer is timed in its place among the events."""
 
     def __init__(self, connection: Connection, session: str, method: str, **params: object) -> None:

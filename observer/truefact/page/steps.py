@@ -67,7 +67,7 @@ class Steps:
         self._by_write: Recent[int, _Recorded] = Recent(256)
         self._awaiting: deque[_Recorded] = deque(maxlen=64)
         observer.sink = self._on_finding
-        observer.glance.judges_frames = False
+        observer.glance.judges_presses = False
         observer.targets.on_attach.append(self._on_attach)
         self.reader.on_input.append(self._on_input)
         self.reader.on_dialog.append(self._on_dialog)
@@ -233,7 +233,6 @@ class Steps:
 
     def _on_input(self, heard: Input) -> None:
         self._input_times.append(heard.began)
-        self._observer.user_acted(heard)
         if self.open and heard.began >= self.open.began - 0.005:
             self.open.hear(heard)
 

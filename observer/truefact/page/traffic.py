@@ -15,6 +15,7 @@ from truefact_rules.page.causes import Request, shape_of
 from truefact_rules.recent import Recent
 
 _KEPT = 1500
+_EARLIER = 40
 _FOLLOWED = ("Fetch", "XHR", "Document")
 
 
@@ -31,6 +32,17 @@ class Traffic:
     def requests(self, tabs: Collection[str] | None = None) -> list[Request]:
         """Oldest first. A shared or service worker's belong to every tab."""
         return [each for each in self._requests.values() if tabs is None or not each.tab or each.tab in tabs]
+
+    def around(self, tab: str, began: float, ended: float) -> list[Request]:
+        """The tab's in that time and the last few before it, which is enough to show a page's habits."""
+        found: list[Request] = []
+        room = _EARLIER
+        for each in reversed(self._requests.values()):
+            if each.tab in ("", tab) and each.began <= ended:
+                found.append(each)
+                if not (room := room - (each.began < began)):
+                    break
+        return found[::-1]
 
     def _on_event(self, method: str, session: str, params: msgspec.Raw) -> None:
         with suppress(ValueError):  # The observer has met the same event, and recorded the gap.

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from truefact.chrome.commands import Json, raw
 from truefact.chrome.connection import CdpError, Connection
+from truefact_rules.network.html.tones import TONE_WORDS
 
 NAME = "truefact"
 INPUT_BINDING = "truefactInput"
@@ -21,6 +22,10 @@ _ABSENT = "truefact is not installed"
 def script() -> str:
     folder = Path(__file__).with_name("script")
     body = "\n".join((folder / f"{part}.js").read_text(encoding="utf-8") for part in _PARTS)
+    tones: dict[str, list[str]] = {}
+    for word, tone in TONE_WORDS.items():
+        tones.setdefault(tone.value, []).append(word)
+    body = f"const TONE_WORDS = {json.dumps(tones)};\n{body}"
     return f"if (globalThis.truefact?.document !== document) (() => {{\n{body}\n}})();"
 
 

@@ -63,7 +63,7 @@ class _Sensor:
         self._held = HeldWrites(self._tabs, self._records, self._guard)
         self._presses = Presses(self._tabs, self._records, self._sockets, self._spawn)
         observer.sink = self._on_finding
-        observer.glance.judges_frames = False
+        observer.glance.judges_presses = False
         observer.on_frame_sent.append(self._on_frame)
         observer.targets.on_attach.append(self._on_attach)
         self._tabs.reader.on_input.append(self._on_input)
@@ -132,7 +132,6 @@ class _Sensor:
                 self._presses.cut(episode)
 
     def _on_input(self, heard: Input) -> None:
-        self._observer.user_acted(heard)
         if episode := self._tabs.at(heard.tab, heard.began):
             keep(episode.inputs, heard)
             self._presses.stir(episode)

@@ -1,5 +1,6 @@
 """One moment in a tab and all that followed it, until the next."""
 
+import math
 import time
 from contextlib import suppress
 from typing import TypeVar
@@ -38,6 +39,10 @@ class Episode:
         self.beacons: list[str] = []
         self.tabs_opened = 0
         self.is_cut = self.is_recorded = False
+        self.cut_at = math.inf
+        """When the next episode began."""
+        if previous:
+            previous.cut_at = moment.began
         self.past: Past = previous.legacy if previous else Past()
         self.legacy: Past = self.past
         """The past as the next episode will have it."""

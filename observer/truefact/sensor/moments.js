@@ -5,6 +5,7 @@ const LARGEST = 15000, ALLOWANCE = 60000, REFILL_PER_MS = 10, LEAST_COST = 200;
 const OPEN_MS = 25000, TYPING_PAUSE_MS = 3000, SUBMIT_FOLLOWS_MS = 1500;
 const BUTTONS = "button,[role=button],[role=menuitem],input:is([type=submit],[type=button],[type=image])";
 const FIELDS = "textarea,[contenteditable],input:not([type=checkbox],[type=radio],[type=range],[type=file])";
+const TOGGLES = "[type=checkbox],[role=checkbox],[role=switch],label:has([type=checkbox])";
 const OPENERS = "[aria-haspopup],[aria-expanded],[popovertarget],[commandfor]";
 
 let allowance = ALLOWANCE, refilled = Date.now(), current = null, glancing = 0, lastId = 0;
@@ -43,9 +44,11 @@ function coveredSubmit({ type, clientX, clientY }) {
 }
 
 function controlOf(event, element) {
+  if (event.type === "keydown" && (event.ctrlKey || event.metaKey)) return "enter";
   if (event.type === "submit" || isSubmit(element)) return "submit";
   if (element.matches(BUTTONS)) return element.matches(OPENERS) ? "opener" : "button";
   if (element.matches("a")) return "link";
+  if (event.key !== "Enter" && element.closest(TOGGLES)) return "toggle";
   return event.key === "Enter" ? "enter" : element.matches(FIELDS) ? "field" : "other";
 }
 
@@ -95,7 +98,8 @@ const HANDLERS = {
   pointerdown: (event) => event.isPrimary && event.button === 0 && begin(event, true),
   keydown(event) {
     const pressesWithSpace = event.key === " " && event.composedPath()[0].matches?.(BUTTONS);
-    if ((event.key === "Enter" || pressesWithSpace) && !event.repeat && !event.isComposing) begin(event, true);
+    const saves = event.key === "s" && (event.ctrlKey || event.metaKey);
+    if ((event.key === "Enter" || pressesWithSpace || saves) && !event.repeat && !event.isComposing) begin(event, true);
   },
   click(event) {
     if (event.isTrusted || continues(event)) current &&= { ...current, at: Date.now(), event };

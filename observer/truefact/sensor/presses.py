@@ -28,7 +28,11 @@ class Presses:
 
     def stir(self, episode: Episode) -> None:
         """There is news of it."""
-        may_matter = episode.frames or episode.moment.control not in (*_NEVER_WRITES, Control.LINK)
+        may_matter = episode.frames or episode.moment.control not in (
+            *_NEVER_WRITES,
+            Control.LINK,
+            Control.TOGGLE,
+        )
         submits = any(each.submits for each in episode.inputs)
         if (may_matter or submits) and not episode.is_recorded and episode not in self.followed:
             self.followed.append(episode)
@@ -96,7 +100,7 @@ class Presses:
 
     def _account_for_frames(self, press: Press) -> None:
         for frame in prompted_frames(press, account_for(press.scene)):
-            if press.moment.control is Control.OTHER:
+            if press.moment.control in (Control.OTHER, Control.TOGGLE):
                 self._sockets.miss(frame)
             elif press.moment.control is Control.FIELD:
                 self._sockets.account_for(frame, by_a_press=False)

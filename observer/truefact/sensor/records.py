@@ -80,6 +80,6 @@ def _action(press: Press) -> str:
     used = press.pressed or next(iter(press.scene.inputs), None)
     if used is None:
         return "press"
-    verb = "press Enter in" if used.key else "submit" if used.type == "submit" else "click"
+    verb = f"press {used.key} in" if used.key else "submit" if used.type == "submit" else "click"
     meant = next((each.covers for each in press.scene.inputs if each.covers), "")
     return f"{verb} {meant if press.moment.control is Control.SUBMIT and meant else used.label}"

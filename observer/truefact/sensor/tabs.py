@@ -15,6 +15,7 @@ from truefact_rules.sensor.press import Press
 _KEPT = 32
 _LONGEST_EPISODE_S = 30.0
 _CLOCK_GRAIN_S = 0.002
+_TRAILS_S = 0.05
 
 
 class Tabs:
@@ -49,7 +50,7 @@ class Tabs:
         unjudged = (*self._engine.in_flight(), *self._engine.awaiting_retry())
         return episode.press(
             self.reader,
-            self._traffic.requests([episode.tab]),
+            self._traffic.around(episode.tab, episode.moment.began - 0.005, episode.cut_at + _TRAILS_S),
             list(self._input_times),
             [sent for sent in unjudged if self.behind(sent) is episode],
         )

@@ -17,7 +17,6 @@ from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.outputs import Finding, Gap, Output, RuleFailed, WantReplyBody, WantRequestBody
 from truefact_rules.network.settings import Settings
-from truefact_rules.page.reading import Input
 
 Sink = Callable[[Finding], None]
 
@@ -94,11 +93,6 @@ class Observer:
         """Give every open write its record."""
         self._feed(events.End(self.translator.now, why))
         self.glance.tell(is_last=True)
-
-    def user_acted(self, heard: Input) -> None:
-        """For whoever hears of input, so that what it sends is not taken for the page's own doing."""
-        typing = heard.type in ("input", "keydown") and not heard.key
-        self._feed(events.UserActed(heard.tab, heard.began, heard.ended - heard.began, typing))
 
     def _on_event(self, method: str, session: str, params: msgspec.Raw) -> None:
         try:

@@ -41,14 +41,9 @@ _MANY_LINES = 12
 _SHORTEST_QUOTE = 8
 _SIGN_IN_STAYS_S = 1.5
 _WEAK = (Reason.ACCEPTED, Reason.REDIRECTED, Reason.QUEUED)
-UNTOLD = (
-    Reason.UNCLEAR_REPLY,
-    Reason.UNREADABLE_REPLY,
-    Reason.FORM_RETURNED,
-    Reason.DOUBTFUL_MARK,
-    Reason.AWAITING_COMPLETION,
-)
+UNTOLD = (Reason.UNCLEAR_REPLY, Reason.UNREADABLE_REPLY, Reason.FORM_RETURNED, Reason.DOUBTFUL_MARK)
 """The server answered and the reply did not tell, so the page may."""
+_OPEN = (*UNTOLD, Reason.AWAITING_COMPLETION)
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
 _VALUE = re.compile(r'(?<=[=:])\s?"?([^"&=\n]{4,200})')
 _DELETES = re.compile(r"delet|remov|destroy|trash|discard|cancel|reject", re.IGNORECASE)
@@ -85,7 +80,7 @@ class Deed:
     def has_failed(self) -> bool:
         if self.wire is None:
             return (self.status or 0) >= 400
-        return self.wire.verdict is not Verdict.LANDED and self.wire.reason not in UNTOLD
+        return self.wire.verdict is not Verdict.LANDED and self.wire.reason not in _OPEN
 
     @property
     def until(self) -> float:
@@ -152,7 +147,7 @@ class Answers:
     def __init__(self) -> None:
         self.deeds: deque[Deed] = deque(maxlen=_MAX_DEEDS)
         self.look = Look()
-        self._looked = -math.inf
+        self.looked = -math.inf
         self._loaded = -math.inf
         self._acted = -math.inf
         self._shown: dict[tuple[int, str], _Sighting] = {}
@@ -161,6 +156,10 @@ class Answers:
         self._failures: deque[float] = deque(maxlen=32)
         self._sign_in_since = math.inf
         self._baselines: Recent[Deed, float] = Recent(_MAX_DEEDS)
+
+    @property
+    def has_seen_document(self) -> bool:
+        return self.looked > self._loaded
 
     def begin(self, deed: Deed) -> None:
         deed.typed = self.look.typed if len(self.look.typed) <= 40 else frozenset()
@@ -176,8 +175,10 @@ class Answers:
         """A read or a call of the page's own, which may raise an error too."""
         self._failures.append(now)
 
-    def user_acted(self, now: float) -> None:
-        self._acted = now
+    def user_acted(self, now: float, *, is_early: bool = False) -> None:
+        """`is_early`: it is told before the page has handled it."""
+        if is_early:
+            self._acted = now
         for deed in self.deeds:
             if deed.answered < now:
                 deed.left = min(deed.left, now)
@@ -190,13 +191,13 @@ class Answers:
 
     def unchanged(self, time: float) -> None:
         """The page was still as the last look found it."""
-        self._looked = max(self._looked, time)
+        self.looked = max(self.looked, time)
 
     def see(self, look: Look, now: float) -> None:
         before, shown = self._shown, {}
         keys = {(each.node, each.text): each for each in look.notices}
         gone = {key[1]: sighting for key, sighting in before.items() if key not in keys}
-        is_first = self._looked <= self._loaded
+        is_first = not self.has_seen_document
         is_crowded = len(look.lines - self.look.lines) > _MANY_LINES
         follows_typing = not is_first and bool(look.typed - self.look.typed)
         for key, notice in keys.items():
@@ -206,14 +207,14 @@ class Answers:
             else:
                 is_redrawn = bool(earlier) and not notice.floats
                 sighting = _Sighting(
-                    notice, self._looked, now, look.url, is_crowded, is_redrawn, follows_typing, is_first
+                    notice, self.looked, now, look.url, is_crowded, is_redrawn, follows_typing, is_first
                 )
                 self._note(sighting)
             shown[key] = sighting
         for sighting in gone.values():
             sighting.has_left = not is_first and not is_crowded
         self._sign_in_since = min(self._sign_in_since, now) if look.sign_in else math.inf
-        self.look, self._looked, self._shown = look, now, shown
+        self.look, self.looked, self._shown = look, now, shown
 
     def _note(self, sighting: _Sighting) -> None:
         notice = sighting.notice
@@ -234,7 +235,7 @@ class Answers:
 
     def judgements(self, *, is_last: bool = False) -> Iterator[tuple[Deed, Judgement | None]]:
         """What the page makes of each deed. None leaves the wire's word standing."""
-        while self._news and self._looked - self._news[0].seen > 4 * SLOW_ANSWER_S:
+        while self._news and self.looked - self._news[0].seen > 4 * SLOW_ANSWER_S:
             expired = self._news.popleft()
             for deed in [each for each in self.deeds if each.answered < expired.seen]:
                 self.deeds.remove(deed)
@@ -296,7 +297,7 @@ class Answers:
         is_rivalled = any(sighting.absent - 1 <= each <= sighting.seen for each in self._failures)
         if is_elsewhere:
             # Another view has banners of its own, and the wire has read the page that a form led to.
-            is_open = deed.kind is Kind.LINK or (deed.wire is not None and deed.wire.reason in UNTOLD)
+            is_open = deed.kind is Kind.LINK or (deed.wire is not None and deed.wire.reason in _OPEN)
             if notice.floats or (notice.is_message and (sighting.has_left or is_open)):
                 return not is_rivalled and (states_failure or is_quoted)
             return None
@@ -304,6 +305,8 @@ class Answers:
             return True
         is_new = is_new or sighting.absent >= self._baselines.get(deed, math.inf)
         is_prompt = _is_prompt(sighting, deed)
+        if deed.left < sighting.seen:  # It may answer what was done next, which need not have sent anything.
+            return False if is_new and is_prompt else None
         if words.ASKS_FOR_INPUT.search(notice.text) and deed.kind is not Kind.FRAMES:
             # The page's own check of the next thing that was tried looks just like this.
             return False if is_new and is_prompt and not sighting.follows_typing else None
@@ -323,7 +326,7 @@ class Answers:
             _Answer(_Says.ERROR, each, True)
             for each in self._news
             if each.has_answered
-            and each.seen < deed.answered < self._looked
+            and each.seen < deed.answered < self.looked
             and not each.has_left
             and not deed.loaded
             and b"<" not in (deed.reply or b"")[:1]
@@ -333,14 +336,14 @@ class Answers:
 
     def _sign_in_again(self, deed: Deed, is_last: bool) -> Judgement | None:
         """An app may show its sign-in form for a moment while it checks the session."""
-        is_open = deed.wire is not None and deed.wire.reason in (*_WEAK, *UNTOLD)
+        is_open = deed.wire is not None and deed.wire.reason in (*_WEAK, *_OPEN)
         if not (deed.signs_in and is_open and deed.answered <= self._loaded < deed.left):
             return None
         since = self._sign_in_since
         is_tried_again = any(each.signs_in and each.began > since for each in self.deeds)
         if since > deed.until or not any(_letters(name) in deed.asked for name in self.look.sign_in):
             return None
-        if is_last or is_tried_again or self._looked - since >= _SIGN_IN_STAYS_S:
+        if is_last or is_tried_again or self.looked - since >= _SIGN_IN_STAYS_S:
             self.forget(deed)
             return Judgement(Reason.SIGN_IN_FAILED, "the page drew the sign-in form again")
         return None
@@ -357,7 +360,7 @@ def _is_prompt(sighting: _Sighting, deed: Deed) -> bool:
 
 def _says(notice: Notice, deed: Deed) -> _Says | None:
     text, tone = notice.text, notice.tone
-    if any(part.endswith(("?", "？", "؟")) for part in notice.parts) or words.UNSAVED.search(text):
+    if any(part.endswith(("?", "？", "؟")) for part in notice.parts) or words.is_reminder(text):
         return None
     if len(said := _letters(text)) >= 4 and said in deed.asked:
         return None
@@ -384,7 +387,7 @@ def _judge(deed: Deed, answers: list[_Answer]) -> Judgement | None:
     wire = deed.wire
     if not answers or deed.has_failed or (wire is None and deed.kind is Kind.WRITE):
         return None
-    is_open = wire is None or wire.reason in UNTOLD
+    is_open = wire is None or wire.reason in _OPEN
     good = [each for each in answers if each.says is _Says.SUCCESS]
     confirmed = [each for each in good if each.is_sure]
     bad = [each for each in answers if each.says is not _Says.SUCCESS and (each.is_sure or not confirmed)]
@@ -397,7 +400,7 @@ def _judge(deed: Deed, answers: list[_Answer]) -> Judgement | None:
     text = worst.sighting.notice.text
     is_plain = worst.is_sure and worst.says is _Says.ERROR
     is_mixed = confirmed or any(each.sighting.seen >= worst.sighting.seen for each in good)
-    if is_plain and not is_mixed and (wire is None or wire.reason in (*_WEAK, *UNTOLD)):
+    if is_plain and not is_mixed and (wire is None or wire.reason in (*_WEAK, *_OPEN)):
         return Judgement(Reason.PAGE_ERROR, "", text)
     if wire is None or is_open or not (worst.is_sure or wire.reason in _WEAK):
         return None

@@ -8,6 +8,7 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from enum import Enum
 
@@ -139,11 +140,11 @@ def attribute(
 def _idle(earlier: list[Request], timeline: Timeline) -> list[float]:
     """When this document made such a request unprompted. The first after an input may be its answer."""
     times: list[float] = []
+    inputs = sorted(timeline.earlier_inputs)
     previous = 0.0
     for began in (each.began for each in earlier if each.began >= timeline.since):
-        last_input = max(
-            (time for time in timeline.earlier_inputs if time <= began + _CLOCK_GRAIN_S), default=-1
-        )
+        before = bisect_right(inputs, began + _CLOCK_GRAIN_S)
+        last_input = inputs[before - 1] if before else -1
         if (previous > last_input or began - last_input > _WAKE_S) and began - previous > 0.05:
             times.append(began)
         previous = began

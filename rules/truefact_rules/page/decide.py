@@ -14,6 +14,7 @@ from truefact_rules.network.signin import is_sign_in_url
 from truefact_rules.network.urls import path_of
 from truefact_rules.page import words
 from truefact_rules.page.account import Account, account_for
+from truefact_rules.page.answers import UNTOLD
 from truefact_rules.page.appearance import (
     failure_beside,
     judge_arrival,
@@ -29,8 +30,6 @@ from truefact_rules.page.values import judge_values
 from truefact_rules.page.walls import is_bare
 from truefact_rules.verdict import Judgement, Reason, Verdict
 
-# The server answered and the reply did not tell, so the page may.
-_UNTOLD = (Reason.FORM_RETURNED, Reason.UNREADABLE_REPLY, Reason.UNCLEAR_REPLY, Reason.DOUBTFUL_MARK)
 _UNANSWERED = (Reason.NO_ANSWER, Reason.CUT_SHORT, Reason.AWAITING_COMPLETION)
 _PAGE_SILENT = (Reason.NO_CHANGE, Reason.AMBIENT_CHANGE, Reason.UNCLEAR_CHANGE, Reason.PAGE_UNREADABLE)
 
@@ -133,7 +132,7 @@ def _with_page(account: Account, wire: Judgement, write: Write | None) -> Judgem
         return unclear(f"{over} lay over the target, and what was sent may be its doing")
     if write is None or scene.before is None or scene.after is None:
         return wire
-    if wire.reason in _UNTOLD:
+    if wire.reason in UNTOLD:
         if stopped := wall(account) or validation(account) or page_error(account):
             return stopped
         successes = [line for line in account.added(Tone.SUCCESS) if line.tone or line.has_role(*LIVE)]
@@ -204,7 +203,7 @@ def _with_expectations(account: Account, seen: Judgement, wire: Judgement | None
     if (
         wire
         and wire.verdict is not Verdict.LANDED
-        and wire.reason not in (*_UNTOLD, Reason.SERVICE_WORKER_ONLY)
+        and wire.reason not in (*UNTOLD, Reason.SERVICE_WORKER_ONLY)
     ):
         return seen
     # A wall takes things off the page, and an undone banner is no confirmation.

@@ -5,10 +5,11 @@ from truefact_rules.page import words
 from truefact_rules.page.account import Account
 from truefact_rules.page.reading import Field, Line, Target
 from truefact_rules.page.scene import Scene
-from truefact_rules.page.tones import LIVE, Tone, is_content
+from truefact_rules.page.tones import LIVE, Tone, is_content, wording_of
 from truefact_rules.page.values import wanted_value
 from truefact_rules.page.walls import captcha_appeared, login_wall_appeared
 from truefact_rules.verdict import Judgement, Reason
+from truefact_rules.wording import Wording
 
 _PRESSES = ("click", "keydown", "submit", "input", "change", "drop")
 _MANY_LINES = 12
@@ -125,7 +126,7 @@ def page_error(account: Account) -> Judgement | None:
     if account.added(Tone.SUCCESS) or account.form_was_taken() or _changed_content(account):
         return None
     for line in account.added(Tone.ERROR):
-        signs = bool(line.tone) + line.has_role(*LIVE) + bool(words.FAILURE.search(line.text))
+        signs = bool(line.tone) + line.has_role(*LIVE) + (wording_of(line.text) is Wording.FAILURE)
         if (signs >= 2 or line.tone == "error") and len(added) <= _MANY_LINES and not is_content(line):
             return Judgement(Reason.PAGE_ERROR, quoted(line.text))
     return None

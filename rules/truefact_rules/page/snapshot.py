@@ -94,6 +94,9 @@ class Look(Struct, frozen=True, kw_only=True):
     """Every text, for telling how much of the page is new."""
     typed: frozenset[str] = frozenset()
     """What its fields hold, apart from passwords."""
+    fields: frozenset[int] = frozenset()
+    invalid: frozenset[int] = frozenset()
+    """The fields that are marked so."""
     sign_in: frozenset[str] = frozenset()
     """The fields' names, if all that it asks for is one password and at most two other things."""
 
@@ -114,6 +117,8 @@ def read_snapshot(snapshot: Snapshot) -> Look:
         notices=tuple(notices),
         lines=frozenset(text for frame in frames for text in frame.runs.values()),
         typed=frozenset(field.value for field in fields if field.value and not field.is_password),
+        fields=frozenset(field.id for field in fields),
+        invalid=frozenset(field.id for field in fields if field.is_invalid),
         sign_in=frozenset(field.name for field in fields) if signs_in else frozenset(),
     )
 
@@ -123,6 +128,8 @@ class _Field(Struct, frozen=True):
     name: str
     value: str
     is_password: bool
+    id: int
+    is_invalid: bool
 
 
 class _Element(Struct):
@@ -188,7 +195,13 @@ class _Frame:
                     given = self._attributes(node)
                     if (kind := given.get("type", "").lower()) not in _UNTYPED:
                         name = given.get("name") or given.get("id") or kind
-                        yield _Field(node, name, self._strings[value], kind == "password")
+                        is_invalid = (
+                            given.get("aria-invalid") == "true" or self._marked(node)[0] is Tone.ERROR
+                        )
+                        identity = self._nodes.backend_node_id[node]
+                        yield _Field(
+                            node, name, self._strings[value], kind == "password", identity, is_invalid
+                        )
 
     def _inherit(self) -> tuple[list[int], list[int]]:
         """What each node is within, and the block whose line its text is part of."""
@@ -329,7 +342,8 @@ def _marks_of(tag: str, attributes: tuple[tuple[str, str], ...]) -> tuple[Tone |
     given = dict(attributes)
     # Some libraries name the part in an attribute's name, as in data-app-toast.
     parts = [key for key in given if key.startswith("data-") and key.rpartition("-")[2] in _MESSAGE_WORDS]
-    given["class"] = " ".join((given.get("class", ""), *parts))
+    # ng-invalid is there before anyone types.
+    given["class"] = " ".join((given.get("class", "").replace("ng-invalid", ""), *parts))
     names = names_of(cast(Any, _Element(tag, given)))
     return named_tone(names), not _MESSAGE_WORDS.isdisjoint(words_in(names))
 

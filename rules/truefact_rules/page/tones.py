@@ -1,14 +1,17 @@
 """What a line of the page says of an outcome: by its class or colour, its role, and last its words."""
 
 from enum import Enum
+from functools import lru_cache
 
 from truefact_rules.page import words
 from truefact_rules.page.reading import Line
+from truefact_rules.wording import Wording, tone_of_words
 
 _LONGEST_MESSAGE = 300
 _CONTROLS = ("link", "tab", "menuitem", "option", "checkbox", "radio", "switch", "img")
 _LISTED = ("listitem", "row", "article", "log")
 LIVE = ("alert", "alertdialog", "status")
+wording_of = lru_cache(maxsize=2048)(tone_of_words)
 
 
 class Tone(Enum):
@@ -35,9 +38,13 @@ def tone_of(line: Line, typed: frozenset[str] = frozenset()) -> Tone:
         return Tone.BUSY
     if is_content(line) and line.tone != "error":
         return Tone.NONE
-    fails = words.FAILURE.search(text) is not None
-    negated = words.NEGATION.search(text) is not None
-    succeeds = words.SUCCESS.search(text) is not None and not fails and not negated
+    if words.is_reminder(text):
+        return Tone.NONE
+    wording = wording_of(text)
+    if wording in (Wording.MIXED, Wording.NOTHING_CHANGED):
+        return Tone.DOUBT
+    fails, negated = wording is Wording.FAILURE, words.NEGATION.search(text) is not None
+    succeeds = wording is Wording.SUCCESS and not negated
     if len(text) < 60 and words.BUSY.search(text) and not fails and not succeeds and line.tone != "error":
         return Tone.BUSY
     if line.role == "button":
@@ -49,6 +56,6 @@ def tone_of(line: Line, typed: frozenset[str] = frozenset()) -> Tone:
         return Tone.DOUBT if fails else Tone.SUCCESS
     if fails:
         return Tone.ERROR
-    if line.tone == "warning" or (negated and words.SUCCESS.search(text)):
+    if line.tone == "warning" or (negated and wording is Wording.SUCCESS):
         return Tone.DOUBT
     return Tone.SUCCESS if succeeds else Tone.NONE

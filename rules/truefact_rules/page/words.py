@@ -2,6 +2,8 @@
 
 import re
 
+from truefact_rules.wording import plainly_fails
+
 
 def _stems(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     """`spaced` stems begin a word; `_` stands for a space. `unspaced` ones may stand anywhere."""
@@ -9,37 +11,6 @@ def _stems(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     return re.compile("|".join([rf"\b(?:{starts})", *unspaced.split()]), re.IGNORECASE)
 
 
-FAILURE = _stems(
-    r"""
-    (?<!no_)(?<!0_)(?<!without_)errors?\b (?<!\b0_)fail(?:ed|ure) invalid\b incorrect denied declined rejected
-    unable_to could_?n.?t can_?n?.t\b went_wrong try_again is_required are_required expired unavailable
-    not_(?:be_|been_)?(?:saved|sent|valid|allowed|available|found|placed|added|updated) out_of_stock
-    sold_out unsuccessful must_(?:be|have|contain|match|accept|agree) do(?:es)?_not_match
-    already_(?:taken|exists|in_use) fehler fehlgeschlagen ungültig erforderlich abgelehnt abgelaufen
-    pflichtfeld nicht_(?:gespeichert|möglich) konnte_nicht erreur échec échoué invalide obligatoire
-    impossible refusé expiré réessayer inválid obligatori no_se_(?:pudo|ha_podido|puede) rechazad
-    caducad fall[oó]\b erro\b falh[ao] obrigatóri não_foi_possível errore non_valid obbligatori
-    non_riuscit fout\b mislukt ongeldig verplicht błąd nieprawidłow nie_udało wymagan ошибк не_удалось
-    неверн обязательн помилк hata\b başarısız geçersiz misslyckades ogiltig virhe epäonnistui chyba
-    gagal lỗi thất_bại
-    """,
-    "エラー 失敗 できません 必須 無効 正しくありません 错误 錯誤 "
-    "失败 无效 无法 必填 오류 실패 필수 خطأ فشل שגיאה त्रुटि विफल",
-)
-SUCCESS = _stems(
-    r"""
-    success saved\b thank(?:s|_you) confirmed placed\b added\b created\b updated\b deleted\b removed\b
-    sent\b submitted complete(?:d\b|\W*$) done\b subscribed booked applied copied published received
-    erfolgreich gespeichert danke vielen_dank hinzugefügt gesendet bestätigt gelöscht aktualisiert
-    succès enregistrée?s?\b merci ajoutée?s?\b envoyée?s?\b confirmée?s?\b supprimée?s?\b éxito guardad
-    gracias añadid agregad enviad confirmad eliminad actualizad sucesso salv[oa]s?\b obrigad[oa]\b
-    adicionad salvat grazie aggiunt inviat confermat opgeslagen bedankt toegevoegd verzonden zapisan
-    dziękuj dodan успешн сохранен сохранён спасибо добавлен отправлен збережен kaydedildi başarıyla
-    teşekkür sparad sparat tallennettu uložen berhasil tersimpan thành_công đã_lưu
-    """,
-    "しました されました 完了 ありがとう 成功 已保存 已添加 "
-    "已提交 已儲存 谢谢 완료 되었습니다 감사합니다 بنجاح شكرا נשמר ✓ ✔ ✅",
-)
 NEGATION = _stems(
     r"""
     not\b no\b never nothing \w+n['’]t\b nicht kein pas\b aucun non\b não niet geen nie\b не\b inte\b
@@ -88,11 +59,15 @@ ASKS_FOR_INPUT = _stems(
     "必須 入力してください 必填 请输入 필수",
 )
 """What a page's own check of a form says."""
-UNSAVED = _stems(
+_UNSAVED = _stems(
     r"""
     unsaved not_(?:been_)?saved_yet not_yet_(?:been_)?saved preview can(?:no|.)t_be_undone
     noch_nicht_gespeichert ungespeichert vorschau pas_encore_enregistr aperçu sin_guardar vista_previa
     """,
     "プレビュー 预览",
 )
-"""A reminder of what is still to be done, which is no failure."""
+
+
+def is_reminder(text: str) -> bool:
+    """It tells of what is still to be done, which is no failure."""
+    return _UNSAVED.search(text) is not None and not plainly_fails(text)

@@ -29,6 +29,9 @@ def judge_press(press: Press) -> Ruling:
         ruling = Ruling(None if press.moment.searches else refusal)
     elif frame := writing_frame(press, account):
         ruling = judge_answer(press, account, frame)
+        is_told = ruling.judgement and ruling.judgement.reason in (Reason.PAGE_ERROR, Reason.PAGE_CONFIRMED)
+        if press.moment.control is Control.TOGGLE and not is_told:  # It may only be part of a form.
+            ruling = Ruling(None, min(ruling.due, frame.began + 2 * FRAME_S))
     else:
         ruling = _without_a_write(press, account)
     return replace(ruling, judgement=ruling.judgement and _without_advice(ruling.judgement))

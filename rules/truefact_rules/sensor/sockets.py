@@ -27,7 +27,7 @@ _PLAIN_S = 3.0
 _COUNTER_S = 2.0
 _TRAPPINGS = ("button", "img", "progressbar")
 _TELLING = (Tone.ERROR, Tone.DOUBT, Tone.SUCCESS)
-_WRITING = (Control.SUBMIT, Control.BUTTON, Control.ENTER)
+_WRITING = (Control.SUBMIT, Control.BUTTON, Control.ENTER, Control.TOGGLE)
 
 
 def prompted_frames(press: Press, account: Account) -> list[Sent]:

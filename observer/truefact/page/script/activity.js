@@ -127,7 +127,8 @@ function noteOverflow(event, field) {
 }
 
 function inputOf(event, element, control) {
-  const key = event.key === "Enter" ? "Enter" : undefined; // Any other may be part of a password.
+  const saves = event.key === "s" && (event.ctrlKey || event.metaKey);
+  const key = event.key === "Enter" ? "Enter" : saves ? "Ctrl+S" : undefined; // Any other may be part of a password.
   const type = event.type === "beforeinput" ? "input" : event.type;
   const pressesSubmit = event.type === "click" && /^(submit|image)$/.test(control.type);
   return {
@@ -137,7 +138,7 @@ function inputOf(event, element, control) {
     key,
     onTarget: !!step.selector && isOnTarget(element),
     disabled: isDisabled(control),
-    submits: event.type === "submit" || (!!control.form && (pressesSubmit || (!!key && control.tagName === "INPUT"))),
+    submits: event.type === "submit" || (!!control.form && (pressesSubmit || (key === "Enter" && control.tagName === "INPUT"))),
     opens: control.matches("[aria-haspopup],[aria-controls],[aria-expanded],[popovertarget],[commandfor]"),
     forwards: control.tagName === "LABEL" && !!control.control,
     covers: controlUnder(event, element),

@@ -119,9 +119,8 @@ function fieldOf(element, text = valueOf(element)) {
 }
 
 const CLASS_TONES = [
-  ["error", / (errors?|errorlist|errornote|err|danger|invalid|negative|failure|failed|fail|destructive) /],
-  ["warning", / (warning|warn) /],
-  ["success", / (success|successful|succeeded|positive|ok|saved|confirmation) /],
+  // TONE_WORDS is the rules' own list.
+  ...Object.entries(TONE_WORDS).map(([tone, words]) => [tone, RegExp(` (${words.join("|")})(list|note)? `)]),
   ["busy", / (spinner|spin|loader|busy|skeleton|saving|submitting) /],
 ];
 const classTones = new Map();
