@@ -9,7 +9,8 @@ from bench.speed.stage import open_stage
 chosen = sys.argv[1:] or list(MEASURES)
 if unknown := set(chosen) - set(MEASURES):
     sys.exit(f"unknown measure {unknown.pop()}. Choose from: {', '.join(MEASURES)}")
-install_puppeteer()
+if set(chosen) - {"clicks", "large_page"}:
+    install_puppeteer()
 print("| Measure | Result |\n|---|---|")
 with open_stage() as stage:
     for name in chosen:

@@ -55,7 +55,7 @@ class Contender:
 
 
 @contextmanager
-def attached(name, port):
+def attached(name, port, *options):
     with tempfile.TemporaryDirectory() as folder:
         log, said = Path(folder, "log.jsonl"), Path(folder, "said")
         command = {
@@ -64,7 +64,7 @@ def attached(name, port):
             "playwright": [sys.executable, HERE / "playwright_listener.py", str(port), log],
         }[name]
         with said.open("w") as output:
-            process = subprocess.Popen(command, stdout=output, stderr=output)
+            process = subprocess.Popen([*command, *options], stdout=output, stderr=output)
         contender = Contender(process, log)
         try:
             while "watching" not in said.read_text():

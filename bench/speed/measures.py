@@ -107,6 +107,39 @@ def page_workload(stage, rounds=7):
         yield f"Page workload, {label}", f"{alone:.0f} ms alone; {_each(slower, '{:+.0%}')}"
 
 
+def _cpu_for_clicks(stage, options, times, pause_s):
+    """The observer's CPU seconds and the page's, with time for the last looks."""
+    with attached("truefact", stage.port, *options) as observer:
+        before = observer.cpu_s()
+        busy = stage.click(times, pause_s=pause_s)
+        observer.wait_for(times)
+        time.sleep(3)
+        return observer.cpu_s() - before, busy
+
+
+def clicks(stage):
+    stage.show_form(100)
+    for options in ((), ("--page",)):
+        spent = {f"{n} clicks": _cpu_for_clicks(stage, options, n, 0.02)[0] / n * 1000 for n in (50, 500)}
+        yield " ".join(("CPU per quick click, watch", *options)), _each(spent, "{:.1f} ms")
+    stage.show_form(0)
+
+
+def large_page(stage, times=10):
+    stage.show_form(10_000)
+    alone = stage.click(times, pause_s=1)
+    for options in (("--no-body-errors",), (), ("--page",)):
+        spent, busy = _cpu_for_clicks(stage, options, times, 1)
+        millis = {"truefact": spent / times * 1000, "added to the page": (busy - alone) / times * 1000}
+        yield " ".join(("CPU per write on 10,000 nodes, watch", *options)), _each(millis, "{:.0f} ms")
+    with attached("truefact", stage.port) as observer:
+        stage.click(1, pause_s=5)
+        before = observer.cpu_s()
+        time.sleep(10)
+        yield "CPU between writes on 10,000 nodes", f"{(observer.cpu_s() - before) * 100:.1f} ms a second"
+    stage.show_form(0)
+
+
 def verify_start(_stage, rounds=41):
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(
@@ -129,4 +162,7 @@ def verify_start(_stage, rounds=41):
     )
 
 
-MEASURES = {each.__name__: each for each in (cpu, memory, burst, latency, page_workload, verify_start)}
+MEASURES = {
+    each.__name__: each
+    for each in (cpu, memory, burst, latency, page_workload, clicks, large_page, verify_start)
+}

@@ -31,6 +31,18 @@ _LOAD = """async (total, lanes, writeEvery, route, pauseMs) => {
   return performance.now() - began;
 }"""
 
+# Rows of two nodes each, under a button that writes and then shows a toast.
+_FORM = """nodes => {
+  const rows = Array.from({length: nodes / 2}, (_, n) => `<li>Item ${n}</li>`).join("");
+  document.body.innerHTML = `<button id=save style="position:fixed;top:0;left:0;padding:20px">Save</button>
+    <input value=milk><p id=said role=status style="position:fixed;top:0;right:0"></p><ul>${rows}</ul>`;
+  save.onclick = async () => {
+    const id = (window.serial = (window.serial ?? 0) + 1);
+    await (await fetch(`/orders/${id}`, {method: "POST", body: JSON.stringify({item: id})})).text();
+    said.textContent = `Order ${id} saved`;
+  };
+}"""
+
 
 @dataclass
 class Stage:
@@ -40,6 +52,30 @@ class Stage:
 
     def load(self, total, *, lanes=6, write_every=10, route="orders", pause_ms=0):
         return self.evaluate(f"({_LOAD})({total}, {lanes}, {write_every}, '{route}', {pause_ms})")
+
+    def show_form(self, nodes):
+        self.evaluate(f"({_FORM})({nodes})")
+
+    def click(self, times, *, pause_s):
+        """With real input events. Gives the seconds that the page's main thread was busy."""
+
+        async def act(connection, session):
+            async def busy():
+                metrics = (await connection.call(raw("Performance.getMetrics"), session))["metrics"]
+                return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+            await connection.call(raw("Performance.enable", timeDomain="threadTicks"), session)
+            before = await busy()
+            for _ in range(times):
+                for kind in ("mousePressed", "mouseReleased"):
+                    press = raw(
+                        "Input.dispatchMouseEvent", type=kind, x=10, y=10, button="left", clickCount=1
+                    )
+                    await connection.call(press, session, timeout=60)
+                await trio.sleep(pause_s)
+            return await busy() - before
+
+        return self._in_tab(act)
 
     def events_per_request(self):
         async def count(connection, session):

@@ -71,8 +71,8 @@ class Deed:
     """When the user went on to something else."""
     wire: Judgement | None = None
     status: int | None = None
-    loaded: set[str] = field(default_factory=set)
-    """The frames that it has led to a new document."""
+    loaded: dict[str, float] = field(default_factory=dict)
+    """When each frame first got a new document after it."""
     signs_in: bool = False
     typed: frozenset[str] = frozenset()
 
@@ -187,7 +187,7 @@ class Answers:
         if is_top:
             self._loaded, self._sign_in_since = now, math.inf
         for deed in self.deeds:
-            deed.loaded.add(frame)
+            deed.loaded.setdefault(frame, now)
 
     def unchanged(self, time: float) -> None:
         """The page was still as the last look found it."""
@@ -279,8 +279,9 @@ class Answers:
         """True if it surely answers the deed, False if it may, and None if nothing suggests so."""
         notice = sighting.notice
         is_new = sighting.absent >= deed.began or sighting.faded_in
+        is_reloaded = deed.loaded.get(notice.frame, math.inf) < sighting.seen
         is_elsewhere = (
-            notice.frame in deed.loaded
+            is_reloaded
             or (
                 sighting.url.partition("#")[0] != deed.sent.source.page_url.partition("#")[0]
                 and deed.sent.source.is_top_frame
@@ -291,7 +292,7 @@ class Answers:
             return None
         if says is _Says.SUCCESS:
             if is_elsewhere:
-                return (notice.is_message and (is_new or is_quoted or notice.frame in deed.loaded)) or None
+                return (notice.is_message and (is_new or is_quoted or is_reloaded)) or None
             return is_new or is_quoted
         states_failure = plainly_fails(notice.text, deed.own_words)
         is_rivalled = any(sighting.absent - 1 <= each <= sighting.seen for each in self._failures)

@@ -25,6 +25,7 @@ _CONTROLS = frozenset(
 )
 _UNTYPED = frozenset("hidden submit button reset image checkbox radio".split())
 _MESSAGE_WORDS = CARRIERS - {"list", "box", "summary", "field", "form", "login", "note", "help", "hint"}
+_LIGATURE = re.compile(r"[a-z_]{3,30}").fullmatch
 _NUMBER = re.compile(r"-?\d*\.?\d+")
 _HIDDEN, _CONTROL, _CONTENT, _LIVE, _FLOATS = 1, 2, 4, 8, 16
 
@@ -179,14 +180,21 @@ class _Frame:
     def _measure(self) -> None:
         """How much text each node holds, and where its descendants end."""
         lengths, ends, parents, strings = self._lengths, self._ends, self._parents, self._strings
-        for node, text in zip(self._layout.node_index, self._layout.text, strict=True):
-            if text >= 0 and _has_letters(strings[text]):
+        for box, (node, text) in enumerate(zip(self._layout.node_index, self._layout.text, strict=True)):
+            if text >= 0 and _LIGATURE(strings[text]) and self._is_glyph(parents[node]):
+                self._layout.text[box] = -1
+            elif text >= 0 and _has_letters(strings[text]):
                 lengths[node] += len(strings[text].strip())
         for node in range(len(parents) - 1, 0, -1):
             parent = parents[node]
             lengths[parent] += lengths[node]
             if ends[node] > ends[parent]:
                 ends[parent] = ends[node]
+
+    def _is_glyph(self, node: int) -> bool:
+        """An icon font draws a word, such as "error", as a picture."""
+        given = self._attributes(node)
+        return given.get("aria-hidden") == "true" or "material-" in given.get("class", "")
 
     def _fields(self) -> Iterator[_Field]:
         for values in self._nodes.input_value, self._nodes.text_value:
