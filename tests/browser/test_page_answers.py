@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from fixtures.adapters.socket_server import echo_socket
 from fixtures.traps.site import TrapSite
 from tests.support.commands import Watch, last_words
 from tests.support.pages import api
@@ -105,3 +106,41 @@ def test_a_sign_in_form_that_a_script_draws_again_is_a_failed_sign_in(watched):
     page.fill("[type=password]", "wrong")
     page.click("button")
     watch.until(lambda: said(watch, "enter") == [("did-not-land", "sign-in-failed")])
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "check"),
+    [("by-browser", "required", "true"), ("by-script", "", "note.value || !(said.textContent = 'Vantar')")],
+)
+def test_a_submit_that_the_page_refuses_fails_until_it_is_sent(watched, name, field, check):
+    watch, context, site = watched
+    page = context.new_page()
+    form = f'<form method=post action={api("fixed-" + name, status=204)} onsubmit="return !!({check})">'
+    form += f"<input id=note aria-invalid=true {field}><p id=said class=text-danger></p><button>Go</button>"
+    page.goto(site.page(f"/{name}", form))
+    page.click("button")
+    refusal = watch.write(f"SUBMIT /{name}")
+    page.fill("#note", "milk")
+    page.click("button", no_wait_after=True)
+    assert (refusal["reason"], watch.write(f"fixed-{name}")["corrects"]) == (
+        "validation-error",
+        refusal["seq"],
+    )
+
+
+def test_a_shortcut_and_a_checkbox_on_a_socket_are_judged_by_the_page(watched):
+    watch, context, site = watched
+    page = context.new_page()
+    with echo_socket() as port:
+        markup = f"""<input type=checkbox onchange="socket.send('echo <p role=status>Setting saved')">
+            <div id=view></div><script>const socket = new WebSocket("ws://127.0.0.1:{port}/live");
+            socket.onmessage = (message) => view.innerHTML = message.data;
+            onkeydown = (event) => event.key === "s" && socket.send("echo <p role=alert>Could not save");
+            </script>"""
+        page.goto(site.page("/socket", markup))
+        page.wait_for_function("socket.readyState === 1")
+        page.click("input")
+        watch.until(lambda: said(watch, "live"))
+        page.keyboard.press("Control+s")
+        watch.until(lambda: said(watch, "live")[1:])
+    assert said(watch, "live") == [("landed", "page-confirmed"), FAILED]

@@ -63,6 +63,7 @@ class _Followed:
     id: str
     number: int | None = None
     said: Judgement | None = None
+    is_dropped: bool = False
     is_action: bool = False
     """For a link: it acts, so silence about it would be a gap."""
 
@@ -206,6 +207,8 @@ class Glance:
             self._let_go(finding.call.attempts[-1].sent, has_failed=failed)
         elif isinstance(finding, Excluded | OutOfScope):
             self._let_go(finding.sent, has_failed=False)
+        elif isinstance(finding, Gap) and finding.sent:
+            self._let_go(finding.sent, has_failed=True)
         elif isinstance(finding, Gap) and finding.reason == "socket-not-judged":
             self._unjudged_hosts.put(host_of(finding.target or ""), None)
 
@@ -422,6 +425,9 @@ class Glance:
         deed.answered = min(deed.answered, now)
         deed.wire, followed.number, followed.said = write.judgement, write.number, None
         self._routines.pop(_shape(deed.sent), None)
+        if followed.is_dropped:  # It was taken for the page's own at first.
+            followed.is_dropped = False
+            followed.page.answers.begin(deed)
         followed.page.stir()
         self._run(followed.page)
 
@@ -441,6 +447,7 @@ class Glance:
         return followed
 
     def _drop(self, followed: _Followed) -> None:
+        followed.is_dropped = True
         followed.page.answers.forget(followed.deed)
         self._by_id.pop(followed.id, None)
 

@@ -18,7 +18,7 @@ from truefact.page.traffic import Traffic
 from truefact.watch.evidence import sent_evidence
 from truefact.watch.journal import Journal, JournalSink
 from truefact.watch.observer import Observer
-from truefact_rules.network.outputs import Excluded, Finding, OutOfScope, Write
+from truefact_rules.network.outputs import Background, Excluded, Finding, OutOfScope, Write
 from truefact_rules.network.scope import OriginPattern
 from truefact_rules.page.account import Account
 from truefact_rules.page.causes import request_of
@@ -208,6 +208,8 @@ class Steps:
             bracket.out_of_scope.append(finding.sent)
         elif bracket and isinstance(finding, Excluded):
             bracket.excluded.append(finding.sent)
+        elif bracket and isinstance(finding, Background):
+            bracket.writes.pop(finding.call.number, None)
         self._sink(finding)
 
     def _pass_on(self, write: Write) -> None:

@@ -18,7 +18,7 @@ from truefact.watch.journal import Journal, JournalSink
 from truefact.watch.observer import Observer
 from truefact.watch.watcher import Companion
 from truefact_rules.network.events import SocketFrame
-from truefact_rules.network.outputs import Excluded, Finding, Gap, OutOfScope, RuleFailed, Write
+from truefact_rules.network.outputs import Background, Excluded, Finding, Gap, OutOfScope, RuleFailed, Write
 from truefact_rules.page.reading import Dialog, Frame, Input
 from truefact_rules.page.scene import Scene
 from truefact_rules.sensor.press import Control, Moment
@@ -161,7 +161,15 @@ class _Sensor:
         else:
             if isinstance(finding, Excluded | OutOfScope):
                 self._note_unjudged(finding)
+            elif isinstance(finding, Background):
+                self._withdraw(finding.call)
             self._sink(finding)
+
+    def _withdraw(self, call: Write) -> None:
+        """It may have been taken for a write at first."""
+        self._held.drop(call.number)
+        if episode := self._tabs.behind(call.attempts[-1].sent):
+            episode.writes = [each for each in episode.writes if each.number != call.number]
 
     def _note_unjudged(self, finding: Excluded | OutOfScope) -> None:
         sent = finding.sent

@@ -47,6 +47,9 @@ class HeldWrites:
         if len(self._held) > _MAX_HELD:  # In a flood the verdicts go on, with what evidence there is.
             self.record()
 
+    def drop(self, number: int) -> None:
+        self._held = [each for each in self._held if each.write.number != number]
+
     async def run(self) -> None:
         while True:
             await self._arrived.wait()

@@ -46,6 +46,21 @@ def test_enter_is_a_press(show, sensed):
     assert sensed.told(1) == [('press Enter in field "Note"', "page-error")]
 
 
+def test_the_shortcut_that_saves_and_a_checkbox_are_presses(show, sensed):
+    page = show(
+        """<input aria-label=Note onkeydown="event.key === 's' && say('echo ' + next.innerHTML)">
+        <template id=next><p role=status>Saved</p><input type=checkbox aria-label=Done
+        onchange="say('echo <p role=alert class=error>Ei onnistu')"></template>"""
+    )
+    page.press("input", "Control+s")
+    page.click("[type=checkbox]")
+
+    assert sensed.told(2) == [
+        ('press Ctrl+S in field "Note"', "page-confirmed"),
+        ('click field "Done"', "page-error"),
+    ]
+
+
 def test_a_banner_that_did_not_wait_for_the_server_confirms_nothing(show, sensed):
     page = show(
         """<button onclick="say('save'); said.textContent = 'Saved'">Save</button><p id=said role=status>"""
