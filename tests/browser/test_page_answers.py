@@ -132,10 +132,11 @@ def test_a_shortcut_and_a_checkbox_on_a_socket_are_judged_by_the_page(watched):
     watch, context, site = watched
     page = context.new_page()
     with echo_socket() as port:
-        markup = f"""<input type=checkbox onchange="socket.send('echo <p role=status>Setting saved')">
-            <div id=view></div><script>const socket = new WebSocket("ws://127.0.0.1:{port}/live");
-            socket.onmessage = (message) => view.innerHTML = message.data;
-            onkeydown = (event) => event.key === "s" && socket.send("echo <p role=alert>Could not save");
+        markup = f"""<input type=checkbox onchange="socket.send('echo 0')"><div id=view></div>
+            <script>const socket = new WebSocket("ws://127.0.0.1:{port}/live");
+            const answers = ["<p role=status>Setting saved", "<p role=alert>Could not save"];
+            socket.onmessage = (message) => setTimeout(() => view.innerHTML = answers[message.data], 500);
+            onkeydown = (event) => event.key === "s" && socket.send("echo 1");
             </script>"""
         page.goto(site.page("/socket", markup))
         page.wait_for_function("socket.readyState === 1")

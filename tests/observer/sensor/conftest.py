@@ -8,12 +8,15 @@ class Sensed:
 
     def __init__(self, watch):
         self.watch = watch
-        self._first = len(watch.records())
+        self._first = len(self._judged())
+
+    def _judged(self):
+        return [each for each in self.watch.records() if each["kind"] not in ("unjudged", "background")]
 
     def records(self, count=0):
         """Waits until there are that many."""
-        self.watch.until(lambda: len(self.watch.records()) >= self._first + count)
-        return self.watch.records()[self._first :]
+        self.watch.until(lambda: len(self._judged()) >= self._first + count)
+        return self._judged()[self._first :]
 
     def told(self, count):
         return [(each.get("action"), each["reason"]) for each in self.records(count)]

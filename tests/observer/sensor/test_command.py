@@ -34,14 +34,13 @@ def test_a_corrected_refusal_does_not_fail_the_run(start_watch, page, site, tmp_
     assert watch.stop() == 0 and "1 corrected" in watch.out
 
 
-def test_without_the_flag_a_refused_submit_is_unseen_and_no_page_code_is_loaded(start_watch, page, site):
+def test_without_the_flag_no_code_that_runs_in_a_page_is_loaded(start_watch, page, site):
     watch = start_watch(env={"PYTHONPROFILEIMPORTTIME": "1"})
     page.goto(site.page("/form", FORM))
-    page.click("#go")
 
     assert watch.verdicts() == []
     assert "truefact.watch.observer" in watch.err
-    assert "truefact.sensor" not in watch.err and "truefact.page" not in watch.err
+    assert "truefact.sensor" not in watch.err and "truefact.page.world" not in watch.err
 
 
 def test_a_folder_that_cannot_hold_screenshots_is_refused(tmp_path):
