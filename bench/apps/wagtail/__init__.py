@@ -40,6 +40,8 @@ def drive(app, page):
         with app.write(name, "/admin/login/"):
             page.click("[type=submit]")
 
+    app.opens("open-dashboard", "/admin/")
+
     add = "/admin/pages/add/home/homepage/3/"
     for name, title in ("page-blank-title", " "), ("save-draft", "Erreur fatale"):
         visit(add)
@@ -48,10 +50,15 @@ def drive(app, page):
         with app.write(name, add):
             page.click("button.action-save")
 
-    visit("/admin/pages/4/edit/")
+    app.opens("open-editor", "/admin/pages/4/edit/")
+    with app.no_write("idle-in-editor", "/editing-sessions/"):
+        pass
     with app.no_write("live-preview", "/preview/"):
         page.click("[data-side-panel-toggle=preview]")
     page.click("[data-side-panel-toggle=preview]")
+
+    with app.no_write("leave-editor", sends=False):
+        visit("/admin/pages/3/")
 
     visit("/admin/pages/4/copy/")
     with app.write("copy-to-taken-slug", "/copy/"):
