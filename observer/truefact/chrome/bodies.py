@@ -17,7 +17,7 @@ from truefact_rules.network.events import Event, ReplyBody, RequestBody
 from truefact_rules.network.outputs import WantReplyBody, WantRequestBody
 from truefact_rules.network.payload import MAX_BODY_BYTES
 
-_POLL_S = 0.03
+_POLL_S = 0.02
 _SETTLED_S = 0.2
 _PROGRESS_S = 1.0
 _MAX_STREAMED_BYTES = 64 << 20
@@ -36,11 +36,14 @@ class _Wanted:
     streamed: bytearray | None = None
     told: float = 0.0
     told_bytes: int = 0
+    is_asked_for: bool = True
+    """False while it is only expected."""
 
 
 class Bodies:
     """A body is fetched when its request ends. One that goes quiet instead is streamed, because a reply that
-    the page never reads never ends."""
+    the page never reads never ends. A write that is slow to be answered is streamed beforehand, so that its
+    body reaches us even if its tab closes at the reply."""
 
     def __init__(
         self, connection: Connection, feed: Callable[[Event], None], is_wanted: Callable[[str], bool]
@@ -56,7 +59,8 @@ class Bodies:
 
     @property
     def busy(self) -> bool:
-        unasked = any(wanted.streamed is None and not wanted.failures for wanted in self._replies.values())
+        asked_for = (wanted for wanted in self._replies.values() if wanted.is_asked_for)
+        unasked = any(wanted.streamed is None and not wanted.failures for wanted in asked_for)
         return bool(self.outstanding or self._requests or unasked)
 
     def want_request(self, want: WantRequestBody, session: str) -> None:
@@ -66,9 +70,16 @@ class Bodies:
             self._requests[want.id] = (session, trio.current_time())
             self._set_alarm()
 
+    def expect_reply(self, request_id: str, session: str) -> None:
+        self._replies[request_id] = _Wanted(session, None, trio.current_time(), is_asked_for=False)
+        self._set_alarm()
+
     def want_reply(self, want: WantReplyBody, session: str) -> None:
-        wanted = self._replies[want.id] = _Wanted(session, want.length, trio.current_time())
-        if (want.length or 0) > MAX_BODY_BYTES:
+        wanted = self._replies.setdefault(want.id, _Wanted(session, None, 0.0))
+        wanted.session, wanted.length, wanted.is_asked_for = session, want.length, True
+        wanted.heard = wanted.told = trio.current_time()
+        wanted.failures = 0
+        if (want.length or 0) > MAX_BODY_BYTES and wanted.streamed is None and not wanted.asking:
             self._stream(want.id, wanted)
         self._set_alarm()
 
@@ -81,7 +92,9 @@ class Bodies:
 
     def ended(self, request_id: str, session: str, *, is_cut: bool) -> None:
         self.answered(request_id)
-        if wanted := self._replies.get(request_id):
+        if (wanted := self._replies.get(request_id)) and not wanted.is_asked_for:
+            del self._replies[request_id]
+        elif wanted:
             wanted.ended, wanted.session = True, session
             if wanted.streamed is not None and is_cut:
                 self._feed(ReplyBody(request_id, bytes(wanted.streamed), complete=False))
@@ -108,7 +121,8 @@ class Bodies:
                 await trio.sleep_forever()
             self._alarm = trio.CancelScope()
             self._look_at_the_quiet_ones(trio.current_time())
-            self._set_alarm()
+            if self._requests or any(wanted.is_asked_for for wanted in self._replies.values()):
+                self._set_alarm()
 
     def _set_alarm(self) -> None:
         """Most bodies come before it rings, and then nothing has to wake."""
@@ -128,6 +142,9 @@ class Bodies:
             quiet = now - wanted.heard
             if not self._is_wanted(request_id):
                 self._replies.pop(request_id, None)
+            elif not wanted.is_asked_for:
+                if wanted.streamed is None and not wanted.failures:
+                    self._stream(request_id, wanted)
             elif wanted.streamed is None:
                 if quiet >= _POLL_S + wanted.failures * _SETTLED_S:
                     self._stream(request_id, wanted)
@@ -165,6 +182,9 @@ class Bodies:
         wanted.asking = False
         if request_id not in self._replies:
             return
+        if isinstance(result, CdpError) and not wanted.is_asked_for:
+            wanted.failures += 1
+            return
         if isinstance(result, CdpError) or wanted.ended:  # It has finished loading, or its page is gone.
             self._fetch(request_id, wanted)
             return
@@ -191,6 +211,8 @@ class Bodies:
 
     def _check_size(self, request_id: str, wanted: _Wanted) -> None:
         streamed = wanted.streamed
+        if not wanted.is_asked_for:
+            return
         if streamed is not None and (len(streamed) > MAX_BODY_BYTES or len(streamed) == wanted.length):
             self._finish(request_id, bytes(streamed))
         elif streamed is None and wanted.received > MAX_BODY_BYTES and not (wanted.asking or wanted.failures):

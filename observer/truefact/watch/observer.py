@@ -121,6 +121,12 @@ class Observer:
             self._bodies.ended(event.id, session, is_cut=isinstance(event, events.Failed))
         elif isinstance(event, events.Answered | events.Redirected):
             self._bodies.answered(event.id)
+        elif isinstance(event, events.RequestSent):
+            is_scripts_write = (
+                event.request.method not in events.READ_METHODS and event.request.resource_type != "Document"
+            )
+            if is_scripts_write and self.settings.read_bodies and self.engine.follows(event.id):
+                self._bodies.expect_reply(event.id, session)
         elif isinstance(event, events.RequestBody):
             self._bodies.request_settled(event.id)
 

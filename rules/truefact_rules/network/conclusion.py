@@ -113,6 +113,7 @@ def _links_of(exchange: Exchange, ruling: Ruling, judgement: Judgement, now: flo
         key=exchange.key,
         fingerprint=exchange.fingerprint,
         is_idempotent=not is_part and idempotency_key(exchange.request) is not None,
+        is_form=exchange.is_form,
         retry_after=_retry_after(call.reply.headers.get("retry-after"), now) if call else 0.0,
         part=_without_bodies(call) if call and is_part else None,
         next_key=part_key(exchange.source.context, ruling.continues_as) if ruling.continues_as else None,

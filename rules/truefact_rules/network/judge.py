@@ -113,7 +113,9 @@ def _without_reply(exchange: Exchange) -> Judgement | Exclusion:
 
 
 def _exclusion(exchange: Exchange, reply: Reply) -> Exclusion | None:
-    if reads.is_auth_probe(exchange, reply):
+    if reads.is_auth_probe(exchange, reply) and not routines.errand_signs(
+        exchange.purpose, exchange.moment.visit.url
+    ):
         return Exclusion.AUTH_PROBE
     is_preview = reply.status == 200 and not exchange.recognised and reads.pressed_preview(exchange)
     return Exclusion.READ if is_preview else None

@@ -24,6 +24,12 @@ _REPORT_WORDS = vocabulary(
     " grid facets geocode translate convert format diff details info"
 )
 _RENDER_WORDS = vocabulary("markdown markup render preview")
+_LOOKS_AGAIN = re.compile(r"(?:check(?:for)?|refresh|reload)(?:recent|new\w*|updates?|status|mail|list|view)")
+_CHANGES_ROWS = re.compile(
+    r"(?:^|;)\s*(?:insert\s+into|update\s+\S+\s+set|delete\s+from"
+    r"|(?:create|drop|alter|truncate)\s+(?:table|index|view|database))\b",
+    re.I,
+)
 _MAY_CHANGE = vocabulary("load count read list")
 _SAVING_KEY = re.compile(r"(?:save|create|update|delete|insert|upsert|subscribe)(?!d)", re.IGNORECASE)
 _PREVIEW_CONTROL = re.compile(r"(?:wp|btn|do|action|submit)?[\W_]*preview(?:[-_]?(?:button|btn))?\]?", re.I)
@@ -58,7 +64,8 @@ def is_dry_run(request: Request) -> bool:
 def is_named_read(purpose: Purpose) -> bool:
     if not _may_be_read(purpose):
         return False
-    return is_named_as_read(purpose.name) or bool(purpose.words and purpose.words[-1] in _SEARCH_WORDS)
+    is_search = bool(purpose.words) and purpose.words[-1] in _SEARCH_WORDS
+    return is_search or is_named_as_read(purpose.name) or bool(_LOOKS_AGAIN.fullmatch("".join(purpose.words)))
 
 
 def is_query(purpose: Purpose) -> bool:
@@ -78,16 +85,18 @@ def is_query(purpose: Purpose) -> bool:
 def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
     """For a reply that nothing objects to."""
     purpose, reply = exchange.purpose, call.reply
+    if purpose.name in ("new", "edit") and purpose.method == "POST" and reply.ok and is_script(reply):
+        return True  # In Rails these actions only draw a form.
     if not _may_be_read(purpose):
         return False
     if reply.status in (302, 303):
         return _leads_to_results(purpose, call.landing.url)
     if reply.status != 200:
         return False
-    if purpose.name in ("new", "edit") and is_script(reply):  # In Rails these actions only draw a form.
-        return True
     named, asks, last = is_named_read(purpose), is_query(purpose), "".join(purpose.words[-1:])
-    if reply.body is None and "attachment" not in reply.headers.get("content-disposition", ""):
+    if reply.media_type == "text/csv" or "attachment" in reply.headers.get("content-disposition", ""):
+        return named or asks or not _REPORT_WORDS.isdisjoint(purpose.words) or not purpose.is_authored
+    if reply.body is None:
         return named and (asks or _MAY_CHANGE.isdisjoint(purpose.words))
     if reply.media_type == "text/html" and reply.json is None:
         is_search = asks and not _TERM_KEYS.isdisjoint(_top_keys(purpose))
@@ -95,10 +104,7 @@ def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
         return named or is_search or is_report or not _RENDER_WORDS.isdisjoint(purpose.words)
     if named and _MAY_CHANGE.isdisjoint(purpose.words):
         return exchange.recognised is not None or not _only_acknowledges(reply)
-    is_file = reply.media_type == "text/csv" or "attachment" in reply.headers.get("content-disposition", "")
-    if not (
-        is_file or _lists_results(reply.json) or (last in _REPORT_WORDS and _gives_figures(purpose, reply))
-    ):
+    if not (_lists_results(reply.json) or (last in _REPORT_WORDS and _gives_figures(purpose, reply))):
         return named and (purpose.words[0] != "load" or _gives_figures(purpose, reply))
     is_look_up = is_typing and len(purpose.leaves) <= 4
     return asks or ((named or is_look_up or last in _REPORT_WORDS) and not _repeats_text(purpose, reply))
@@ -142,6 +148,8 @@ def _may_be_read(purpose: Purpose) -> bool:
         and not is_named_as_read(purpose.name)
         and purpose.words[:1] not in (["run"], ["execute"])
     ):
+        return False
+    if any(key in ("sql", "query") and _CHANGES_ROWS.search(str(value)) for key, value in purpose.leaves):
         return False
     return not any(map(_SAVING_KEY.match, [*_top_keys(purpose), *purpose.path.split("/")]))
 

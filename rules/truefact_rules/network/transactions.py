@@ -44,6 +44,7 @@ class Links(Struct, frozen=True, kw_only=True):
     key: bytes | None = None
     fingerprint: bytes | None = None
     is_idempotent: bool = False
+    is_form: bool = False
     retry_after: float = 0.0
     part: Call | None = None
     """For one step of an upload: the call, without its bodies."""
@@ -66,6 +67,8 @@ class _Transaction:
     due: float = 0.0
     held_since: float = 0.0
     corrects: tuple[int, ...] = ()
+    repeats: tuple[int, ...] = ()
+    """The earlier writes that it is a copy of, and corrects if it lands."""
     said: object = None
     overruled: Judgement | None = None
 
@@ -81,6 +84,7 @@ class Transactions:
         self._reported: Recent[int, _Transaction] = Recent(512)
         self._waiting: dict[int, _Transaction] = {}
         self._in_flight: dict[bytes, int] = {}
+        self._forms_landed: Recent[str, float] = Recent(256)
         self._landed_posts: Recent[bytes, None] = Recent(8192)
 
     def begin(self, key: bytes) -> None:
@@ -135,10 +139,19 @@ class Transactions:
     def _under(self, key: bytes | None) -> list[_Transaction]:
         return self._by_key.get(key, []) if key else []
 
+    def _has_moved_on(self, transaction: _Transaction) -> bool:
+        """Another form has landed in its frame since, so the same fields may now mean something else."""
+        sent = transaction.attempts[-1].sent
+        return not transaction.links.part and self._forms_landed.get(sent.source.frame, 0.0) > sent.began
+
     def _join(self, attempt: Attempt, links: Links) -> _Transaction:
         joinable = () if links.routine else self._under(links.key)
         transaction = next((each for each in joinable if _continues(each, attempt, links)), None)
-        if transaction is None:
+        earlier = transaction
+        if earlier and links.is_form and self._has_moved_on(earlier):
+            self._under(links.key).remove(earlier)
+            transaction = _Transaction(next(self._numbers), links, repeats=(*earlier.repeats, earlier.number))
+        elif transaction is None:
             transaction = _Transaction(next(self._numbers), links)
             transaction.possible_duplicate = (
                 _can_duplicate(attempt, links) and links.key in self._landed_posts
@@ -171,8 +184,11 @@ class Transactions:
         if landed:
             if links.key and _can_duplicate(attempt, links):
                 self._landed_posts.put(links.key, None)
-            transaction.corrects += self._corrections.corrected_by(
-                transaction.number, attempt, links.resubmission
+            if links.is_form:
+                self._forms_landed.put(attempt.sent.source.frame, attempt.sent.began)
+            mended = self._corrections.corrected_by(transaction.number, attempt, links.resubmission)
+            transaction.corrects = tuple(
+                dict.fromkeys(transaction.corrects + mended + transaction.repeats[-20:])
             )
             # A correction names the failure's record, so that comes first.
             for number in transaction.corrects:
