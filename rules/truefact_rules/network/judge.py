@@ -157,7 +157,9 @@ def _unread(exchange: Exchange, call: Call, landed: Judgement) -> Judgement | No
         return None
     needs_all = exchange.recognised is not None and exchange.recognised.intent.needs_body
     if state is Body.WITHHELD:
-        tells_alone = reply.status in (201, 202, 204, 205) or not reply.ok
+        # A form that redirects has been taken. A script follows a redirect to fetch its result.
+        is_sent_on = not reply.ok and (exchange.is_form or not exchange.redirects)
+        tells_alone = reply.status in (201, 202, 204, 205) or is_sent_on
         return (
             None
             if tells_alone and not needs_all

@@ -85,7 +85,12 @@ def is_query(purpose: Purpose) -> bool:
 def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
     """For a reply that nothing objects to."""
     purpose, reply = exchange.purpose, call.reply
-    if purpose.name in ("new", "edit") and purpose.method == "POST" and reply.ok and is_script(reply):
+    if (
+        purpose.path.endswith(("/new.js", "/edit.js"))
+        and purpose.method == "POST"
+        and reply.ok
+        and is_script(reply)
+    ):
         return True  # In Rails these actions only draw a form.
     if not _may_be_read(purpose):
         return False
@@ -102,7 +107,7 @@ def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
         is_search = asks and not _TERM_KEYS.isdisjoint(_top_keys(purpose))
         is_report = last in _REPORT_WORDS and not purpose.is_authored and not _ends_in_action(purpose)
         return named or is_search or is_report or not _RENDER_WORDS.isdisjoint(purpose.words)
-    if named and _MAY_CHANGE.isdisjoint(purpose.words):
+    if named and (_MAY_CHANGE.isdisjoint(purpose.words) or (exchange.recognised and last == "list")):
         return exchange.recognised is not None or not _only_acknowledges(reply)
     if not (_lists_results(reply.json) or (last in _REPORT_WORDS and _gives_figures(purpose, reply))):
         return named and (purpose.words[0] != "load" or _gives_figures(purpose, reply))

@@ -141,7 +141,7 @@ def test_a_call_that_an_input_sends(url, options, typing, kind):
 @pytest.mark.parametrize(
     ("page", "url", "body", "status", "said"),
     [
-        ("/signin?token=a81f0c", "/api/session", {"token": "a81f0c"}, 401, ("write", "did-not-land")),
+        ("/signin?token=a81f0c", "/api/session", {"token": "a81f0c"}, 401, ("write", "inconclusive")),
         ("/pay/return?ref=7", "/api/payments/confirm", {}, 500, ("write", "did-not-land")),
         ("/verify?token=a81f0c", "/api/verify", {"token": "a81f0c"}, 200, ("write", "landed")),
         ("/orders?page=2", "/api/seats", ROW, 500, ("start-up", "did-not-land")),

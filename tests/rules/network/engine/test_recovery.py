@@ -90,7 +90,7 @@ def test_the_newer_of_two_saves_answered_in_reverse_may_have_lost(
 def test_a_form_sent_again_after_another_landed_is_a_new_write_that_corrects_it():
     traffic = Traffic()
     traffic.submit("/checkout", {"action": "place"}, "", status=409)
-    traffic.submit("/basket", {"quantity": "1"}, "<h1>Basket</h1>", to="/basket/")
+    traffic.submit("/basket", {"quantity": "1"}, "<h1>Basket</h1>", to="/cart")
     traffic.submit("/checkout", {"action": "place"}, "<h1>Thanks</h1>", to="/thanks")
     said = {write.number: (write.judgement.verdict, write.corrects) for write in traffic.end()}
     assert said == {0: ("did-not-land", ()), 1: ("landed", ()), 2: ("landed", (0,))}

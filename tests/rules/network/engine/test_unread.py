@@ -59,3 +59,12 @@ def test_a_mocks_answer_is_no_servers(status):
     traffic = Traffic()
     traffic.answer(traffic.begin("/a"), status, by=events.Responder.MOCK)
     assert traffic.reasons() == ["mocked"]
+
+
+def test_a_result_that_a_no_cors_redirect_hides_does_not_land():
+    traffic = Traffic()
+    request = traffic.begin("/macros/exec")
+    traffic.redirect(request, 302, "/echo?key=1")
+    traffic.feed(events.AnsweredOnWire(request, 200, {}))
+    traffic.fail(request, "ERR_BLOCKED_BY_ORB")
+    assert traffic.reasons() == ["unreadable-reply"]
