@@ -1,0 +1,103 @@
+"""Syncthing, cut off from every peer and service. Truth is in its config.xml and its database."""
+
+from xml.etree import ElementTree
+
+from bench.apps.install import from_conda_forge, run
+
+BATCH = 1
+
+_ALONE = {
+    "listenAddress": "tcp://127.0.0.1:0",
+    "globalAnnounceEnabled": "false",
+    "localAnnounceEnabled": "false",
+    "relaysEnabled": "false",
+    "natEnabled": "false",
+    "stunKeepaliveStartS": "0",
+    "crashReportingEnabled": "false",
+    "urAccepted": "-1",
+    "autoUpgradeIntervalH": "0",
+    "setLowPriority": "false",
+}
+# The example in Syncthing's manual. With discovery off, there is no address to dial.
+_PEER = "MFZWI3D-BONSGYC-YLTMRWG-C43ENR5-QXGZDMM-FZWI3DP-BONSGYY-LTMRWAD"
+
+
+def install(home):
+    from_conda_forge(home, "syncthing=2.0.15")
+    login = "--gui-user=alice", "--gui-password=right-password"
+    run(home / "env/bin/syncthing", "generate", "--home", home / "seed/home", "--no-port-probing", *login)
+
+
+def drive(app, page):
+    config = app.data / "home/config.xml"
+    tree = ElementTree.parse(config)
+    for option, value in _ALONE.items():
+        tree.find(f"options/{option}").text = value
+    tree.find("gui/address").text = f"127.0.0.1:{app.port}"
+    tree.write(config)
+    options = "--no-browser", "--no-restart", "--no-upgrade", "--no-port-probing"
+    folders = "--config", config.parent, "--data", app.data / "state"
+    app.start(app.home / "env/bin/syncthing", "serve", *folders, *options, HOME=app.data)
+    app.db = app.data / "state/index-v2/main.db"
+    app.state = config.read_bytes
+
+    def fill_login(password):
+        page.fill("#user", "alice")
+        page.fill("#password", password)
+
+    app.goto("/")
+    for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
+        fill_login(password)
+        signed_in = app.changes("select value from kv where key = 'misc/sessions'")
+        with app.write(name, landed=signed_in, method="*"):
+            page.keyboard.press("Enter")
+            page.wait_for_selector("text=Incorrect user name" if password == "nope" else "text=Add Folder")
+            page.wait_for_timeout(500)
+
+    def save(name, modal):
+        with app.write(name, method="*"):
+            page.click(f"{modal} .modal-footer button:has-text('Save')")
+
+    def open_modal(button, modal):
+        page.click(button)
+        page.wait_for_selector(f"{modal}.in")
+
+    open_modal("button:has-text('Add Folder')", "#editFolder")
+    page.fill("#folderLabel", "Photos")
+    page.fill("#folderPath", str(app.data / "photos"))
+    save("add-folder", "#editFolder")
+
+    open_modal("button:has-text('Add Remote Device')", "#editDevice")
+    page.fill("#deviceID", _PEER)
+    page.fill("#editDevice #name", "Laptop")
+    save("add-device", "#editDevice")
+
+    page.click("button.panel-heading:has-text('Photos')")
+    with app.write("pause-folder", method="*"):
+        page.click(".panel:has-text('Photos') button:has-text('Pause'):visible")
+
+    with app.no_write("reload", method="*"):
+        page.reload()
+        page.wait_for_selector("text=Photos")
+    with app.no_write("idle", method="*", sends=False):
+        page.wait_for_timeout(2000)
+
+    def open_settings():
+        page.click("a.dropdown-toggle:has-text('Actions')")
+        open_modal("a:has-text('Settings'):visible", "#settings")
+
+    open_settings()
+    page.fill("#DeviceName", "Attic")
+    app.drop_cookies()
+    save("session-expired", "#settings")
+
+    app.goto("/")
+    fill_login("right-password")
+    page.keyboard.press("Enter")
+    page.wait_for_selector("text=Photos")
+    open_settings()
+    page.fill("#DeviceName", "Study")
+    # The disk that holds the settings goes away. A read-only folder would not stop root.
+    unplugged = config.parent.rename(app.data / "unplugged")
+    app.state = (unplugged / config.name).read_bytes
+    save("rename-settings-disk-gone", "#settings")
