@@ -21,7 +21,7 @@ YES, NO, UNSURE = "landed", "did-not-land", "inconclusive"
 NOTE = {"title": "Quarterly plan"}
 REFUSAL = '{"success":false}'
 PRELUDE = """<!doctype html><link rel=icon href="data:,"><button id=go>Go</button><input id=box><script>
-const post = (url, body, options) => fetch(url, {method: 'POST', body: JSON.stringify(body ?? {}), ...options})
+const post = (url, body, more) => fetch(url, {method: 'POST', body: JSON.stringify(body ?? {}), ...more})
   .then(reply => reply.text()).catch(() => '');
 const pause = ms => new Promise(resolve => setTimeout(resolve, ms));
 const end = () => { document.title = 'over' };
@@ -143,7 +143,7 @@ SCENES = {
     "beacons": clicked(
         "navigator.sendBeacon({{collect}}, 'e=click'); navigator.sendBeacon({{drafts}}, '{\"text\":\"a\"}');"
         "await post({{search}}, {q: 'a'}); await pause(300)",
-        {"collect": {"status": 500}, "drafts": {"status": 403}, "search": {"body": "[]"}},
+        {"collect": {"status": 500}, "drafts": {"status": 422}, "search": {"body": "[]"}},
         [("write", "drafts", NO)],
     ),
     "overlap": clicked(
@@ -222,10 +222,13 @@ def records_in(log):
 def calls_of(name, records):
     calls = (each for each in records if each["kind"] in ("write", "background"))
     paths = ((each, urlsplit(each["evidence"]["network"]["url"]).path) for each in calls)
-    return sorted(
+    said = [
         (each.get("routine", "write"), path.rpartition("/")[2], each["verdict"])
         for each, path in paths
         if path.startswith(f"/api/{name}/")
+    ]
+    return sorted(
+        [*(each for each in said if each[0] == "write"), *{each for each in said if each[0] != "write"}]
     )
 
 

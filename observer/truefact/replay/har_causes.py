@@ -37,6 +37,8 @@ class Causes:
         stack = entry.initiator.stack if entry.initiator and not isinstance(entry.initiator, str) else None
         if _is_from_handler(stack):
             return Trigger.HANDLER
+        if stack and stack.call_frames and stack.call_frames[-1].url == "":
+            return Trigger.DRIVER
         began, loaded = self._loading.get(entry.pageref or "", (0.0, 0.0))
         return Trigger.LOADING if began <= entry.began <= loaded else Trigger.UNKNOWN
 

@@ -105,6 +105,7 @@ class ServerEvent(Struct, frozen=True, rename="camel"):
 
 class _CallFrame(Struct, frozen=True, rename="camel"):
     function_name: str | None = None
+    url: str | None = None
 
 
 class Stack(Struct, frozen=True, rename="camel"):

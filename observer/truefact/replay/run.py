@@ -38,7 +38,8 @@ def _caveats(capture: Capture, player: Player, settings: Settings) -> list[str]:
     if player.bodies_missing:
         caveats.append(
             f"the capture lacks {player.bodies_missing:,} of the {player.bodies_wanted:,} reply bodies"
-            " that the rules wanted to read, so a 200 among them is inconclusive; --no-body-errors lets statuses decide"
+            " that the rules wanted to read, so a 200 among them is inconclusive;"
+            " --no-body-errors lets statuses decide"
         )
     if settings.only_user_actions and not capture.tells_user_actions:
         caveats.append("a HAR shows user actions on forms only, so --only-user-actions excludes every fetch")

@@ -60,7 +60,7 @@ class Attribution:
         self, attempt: Attempt, purpose: Purpose, moment: Moment, exchange: Exchange | None = None
     ) -> Role:
         """For a call to the app itself. A socket's has no exchange, and no stack to show a driver by."""
-        sent, failed = attempt.sent, attempt.has_failed
+        sent = attempt.sent
         content = exchange.fingerprint if exchange else repr(purpose.sent).encode()[:4096]
         rhythm = self._rhythms.count(sent.source.tab, sent.url, purpose, content, moment)
         is_retry = exchange is not None and self._transactions.is_open(exchange.key, sent.began)
@@ -76,8 +76,7 @@ class Attribution:
         elif routine is Routine.START_UP and (errand := _as_errand(attempt, purpose, moment, rhythm)):
             return errand
         elif routine is None and exchange and not sent.source.is_worker and not is_retry:
-            is_harmless = not failed or purpose.weight is Weight.PLAIN
-            routine = Routine.POLL if is_harmless and routines.is_unattended(purpose, moment) else None
+            routine = Routine.POLL if routines.is_unattended(purpose, moment) else None
         rhythm.own_calls += routine is not None
         return Role(routine=routine, rhythm=rhythm)
 
@@ -116,7 +115,8 @@ def _as_errand(attempt: Attempt, purpose: Purpose, moment: Moment, rhythm: Rhyth
     """A page that the user's action led to may finish that action as it loads."""
     signs, failed = routines.errand_signs(purpose, moment.visit.url), attempt.has_failed
     is_unsure = attempt.judgement.verdict is Verdict.INCONCLUSIVE
-    if signs > 1 or (signs and (failed or is_unsure)):
+    is_late = moment.pause > routines.SHORT_PAUSE_S and purpose.weight > Weight.PLAIN and not rhythm.own_calls
+    if signs > 1 or (signs and is_unsure) or (failed and (signs or is_late)):
         return Role(rhythm=rhythm)
     may_be_one = purpose.weight > Weight.PLAIN and attempt.status not in _NOT_SERVED and not rhythm.own_calls
     if not (failed and may_be_one and moment.visit.was_led_to):

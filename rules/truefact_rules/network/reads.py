@@ -20,8 +20,8 @@ from truefact_rules.network.urls import path_of, query_of
 _SEARCH_WORDS = vocabulary("search msearch multisearch livesearch quicksearch typeahead autocomplete suggest")
 _REPORT_WORDS = vocabulary(
     "query queries filter list results report reports export download stats statistics summary aggregate"
-    " aggregations chart series calculate compute estimate quote quotes rates availability data rows table"
-    " grid facets geocode translate convert format diff details info"
+    " aggregations chart series calculate compute estimate quote quotes rates availability facets"
+    " geocode translate convert diff"
 )
 _RENDER_WORDS = vocabulary("markdown markup render preview")
 _LOOKS_AGAIN = re.compile(r"(?:check(?:for)?|refresh|reload)(?:recent|new\w*|updates?|status|mail|list|view)")
@@ -210,7 +210,11 @@ def _gives_figures(purpose: Purpose, reply: Reply) -> bool:
     has_own = bool(named.keys() - _ACKNOWLEDGING_KEYS - _top_keys(purpose)) or isinstance(
         named.get("result"), dict
     )
-    is_saved = any(key.endswith("id") for key in named if key != "id" or "jsonrpc" not in named)
+    is_saved = any(
+        key.endswith(("id", "ticket", "job", "task"))
+        for key in named
+        if key != "id" or "jsonrpc" not in named
+    )
     return has_own and not is_saved and not is_flagged and not purpose.is_authored
 
 

@@ -44,7 +44,8 @@ _ERRAND_WORDS = vocabulary(
     " redeem accept magic callback return unsubscribe exchange consume claim invite invitation reset"
 )
 _ERRAND_KEYS = re.compile(r"token|code|secret|key|ticket|otp|session|intent|payer|payment|order|sig|hash|^t$")
-_MEANT_PAUSE_S = 1.5
+_ANYBODYS_KEYS = vocabulary("n i count counter position action op do cmd method active visible token")
+SHORT_PAUSE_S = 1.2
 _PERSON_REACTS_S = 2.0
 
 
@@ -63,9 +64,18 @@ def routine_of(purpose: Purpose, moment: Moment, *, is_worker: bool) -> Routine 
 
 
 def is_unattended(purpose: Purpose, moment: Moment) -> bool:
-    """We have listened to this page since it arrived, and nobody has done anything on it."""
+    """Nobody has been heard on this page, and the call carries only a program's own values.
+
+    It takes both, since a click that the page's own timer makes is not heard.
+    """
     is_sure = moment.witness is Witness.INPUTS and moment.visit.arrived is not None
-    return is_sure and moment.is_untouched and not moment.gesture and purpose.weight < Weight.DELIBERATE
+    return is_sure and moment.is_untouched and not moment.gesture and _is_a_programs(purpose)
+
+
+def _is_a_programs(purpose: Purpose) -> bool:
+    if purpose.weight is Weight.PLAIN:
+        return purpose.is_opening or bool(purpose.keys - _ANYBODYS_KEYS)
+    return purpose.weight is Weight.DATA and purpose.browser_facts > 0
 
 
 def is_completion(purpose: Purpose, moment: Moment) -> bool:
@@ -145,16 +155,16 @@ def _is_start_up(purpose: Purpose, moment: Moment) -> bool:
     match moment.witness:
         case Witness.INPUTS:
             # A driver's polling sets the gesture flag too, so it counts only beside a call that looks meant.
-            return moment.is_untouched and not (
-                is_meant and (moment.gesture or moment.pause > _MEANT_PAUSE_S)
-            )
+            may_be_slow = _is_a_programs(purpose) or (moment.visit.has_scripts and not is_meant)
+            is_in_time = may_be_slow or moment.pause <= SHORT_PAUSE_S
+            return moment.is_untouched and is_in_time and not (is_meant and moment.gesture)
         case Witness.GESTURES:
-            is_soon = moment.pause <= _MEANT_PAUSE_S and not purpose.is_authored
+            is_soon = moment.pause <= SHORT_PAUSE_S and not purpose.is_authored
             return moment.is_untouched and not moment.gesture and is_soon
         case Witness.PERSON if moment.visit.has_scripts:
             if is_meant:
                 return moment.age <= _PERSON_REACTS_S and moment.pause <= 0.5
-            return purpose.weight is Weight.PLAIN or moment.pause <= _MEANT_PAUSE_S
+            return purpose.weight is Weight.PLAIN or moment.pause <= SHORT_PAUSE_S
     return False
 
 

@@ -41,10 +41,12 @@ def _pairs(headers):
     return [{"name": name, "value": value} for name, value in (headers or {}).items()]
 
 
-def fetch_events(request_id="1", url=SITE + "/api/orders", *, at=0.0, document=SITE + "/", frame="top"):
-    """A POST answered 200, as CDP tells it."""
+def fetch_events(
+    request_id="1", url=SITE + "/api/orders", *, at=0.0, document=SITE + "/", frame="top", status=200
+):
+    """An answered POST, as CDP tells it."""
     request = {"method": "POST", "url": url, "headers": {}, "postData": f'{{"n": {request_id}}}'}
-    response = {"url": url, "status": 200, "headers": {"Content-Type": "application/json"}}
+    response = {"url": url, "status": status, "headers": {"Content-Type": "application/json"}}
     sent = {"request": request, "wallTime": START + at, "type": "Fetch", "documentURL": document}
     return [
         {"method": f"Network.{name}", "params": {"requestId": request_id, "timestamp": 50 + at, **params}}

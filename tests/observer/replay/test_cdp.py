@@ -28,12 +28,16 @@ def test_a_body_is_found_even_after_its_request_has_ended(replay, packed, body):
 
 def test_a_body_that_chrome_refused_is_a_missing_body(replay):
     replayed = replay([*fetch_events(), {**ASKED, "id": 7}, {"id": 7, "error": {"code": -32000}}])
-    assert replayed.reasons == ["accepted"]
+    assert replayed.reasons == ["unreadable-reply"]
     assert "lacks 1 of the 1" in replayed.err
 
 
 def test_a_reply_that_never_finishes_loading_is_judged_by_its_body(replay):
-    messages = [*fetch_events()[:2], {**ASKED, "result": {"body": REFUSAL}}, *fetch_events("2", at=90)]
+    messages = [
+        *fetch_events()[:2],
+        {**ASKED, "result": {"body": REFUSAL}},
+        *fetch_events("2", at=90, status=204),
+    ]
     assert [write["verdict"] for write in replay(messages).writes] == ["did-not-land", "landed"]
 
 
@@ -58,7 +62,7 @@ def test_events_of_unflattened_sessions_are_unwrapped(replay):
             "method": "Target.receivedMessageFromTarget",
             "params": {"sessionId": "s", "message": json.dumps(each)},
         }
-        for each in fetch_events()
+        for each in fetch_events(status=204)
     ]
     assert replay(wrapped).reasons == ["accepted"]
 
@@ -72,4 +76,6 @@ def test_without_target_events_an_iframe_that_speaks_first_is_not_taken_for_the_
 
 def test_events_of_other_domains_are_passed_over(replay):
     other = {"method": "Runtime.consoleAPICalled", "params": {"args": [1]}}
-    assert replay([other, *fetch_events(), {"method": "Page.loadEventFired"}]).reasons == ["accepted"]
+    assert replay([other, *fetch_events(status=204), {"method": "Page.loadEventFired"}]).reasons == [
+        "accepted"
+    ]

@@ -35,8 +35,8 @@ def test_a_missing_body_that_should_tell_is_inconclusive(replay, content):
     assert "lacks 1 of the 1 reply bodies" in replayed.err
 
 
-def test_a_body_over_the_limit_leaves_it_to_the_status(replay):
-    assert replay(with_content(text=REFUSAL + " " * (1 << 20))).reasons == ["accepted"]
+def test_a_body_over_the_limit_is_judged_by_its_head(replay):
+    assert replay(with_content(text=REFUSAL + " " * (1 << 20))).reasons == ["error-reply"]
 
 
 def test_an_attachment_is_read_from_the_captures_folder_and_nowhere_else(replay, tmp_path):
@@ -53,7 +53,7 @@ def test_an_attachment_is_read_from_the_captures_folder_and_nowhere_else(replay,
     assert verdict("body.json") == "did-not-land"
     assert {
         verdict(name) for name in ("../body.json", str(tmp_path / "body.json"), "link.json", ".", "\0")
-    } == {"landed"}
+    } == {"inconclusive"}
 
 
 def test_a_har_zipped_by_hand_is_found_in_its_archive(replay):
@@ -171,3 +171,18 @@ def test_only_user_actions_warns_that_a_har_shows_few(replay):
     replayed = replay(har(entry("POST", "/api/orders")), "--only-user-actions")
     assert replayed.writes == []
     assert "excludes every fetch" in replayed.err
+
+
+@pytest.mark.parametrize("mark", [{"_wasFulfilled": True}, {"_fetchType": "Inspector Override"}])
+def test_a_mocks_answer_is_inconclusive(replay, mark):
+    capture = with_content(text='{"ok": true}')
+    capture["log"]["entries"][0] |= mark
+    assert replay(capture).reasons == ["mocked"]
+
+
+def test_an_entry_with_no_time_as_safari_writes_is_judged_with_the_rest(replay):
+    capture = with_content(text=REFUSAL)
+    (timed,) = capture["log"]["entries"]
+    untimed = timed | {"startedDateTime": "", "request": timed["request"] | {"url": SITE + "/api/other"}}
+    capture["log"]["entries"].insert(0, untimed)
+    assert replay(capture).reasons == ["error-reply"] * 2

@@ -10,8 +10,16 @@ from tests.observer.replay import tour
 from tests.observer.replay.captures import toured
 from tests.support.commands import last_words
 
-EVERYWHERE = "--api-origins", "*"
 EXPECTED = dict(tour.VERDICTS)
+
+
+@pytest.fixture(autouse=True)
+def _toured_calls_are_writes(tmp_path):
+    """The tour sends them as it loads, with no user."""
+    paths = [path for path in [*EXPECTED, "/api/alone"] if path.startswith("/api/")]
+    (tmp_path / "truefact.toml").write_text(
+        "".join(f'[[rule]]\nurl = "{path}"\njudge = true\n' for path in paths)
+    )
 
 
 def verdicts(writes):
@@ -19,26 +27,25 @@ def verdicts(writes):
 
 
 def test_a_devtools_har_gives_every_verdict(replay):
-    replayed = replay(toured("devtools.har"), *EVERYWHERE)
+    replayed = replay(toured("devtools.har"))
     assert list(verdicts(replayed.writes).items()) == tour.VERDICTS
     assert len(replayed.writes) == len(EXPECTED)
     assert replayed.records[-1]["excluded"] == {"beacon": 1}
 
 
 def test_a_firefox_har_is_open_about_the_errors_and_socket_messages_that_it_lacks(replay):
-    replayed = replay(toured("firefox.har"), *EVERYWHERE)
-    expected = EXPECTED | {"/api/refused": "inconclusive", "/api/seen": "landed"}
+    replayed = replay(toured("firefox.har"))
+    expected = EXPECTED | {"/api/refused": "inconclusive"}
     del expected["/socket"]
     assert verdicts(replayed.writes) == expected
     assert replayed.gaps == ["socket-not-judged"]
 
 
 def test_chromedrivers_log_is_judged_without_bodies_and_says_so(replay):
-    replayed = replay(toured("chromedriver.json"), *EVERYWHERE)
-    assert verdicts(replayed.writes) == EXPECTED | {
-        "/api/envelope": "landed",
-        "/form/invalid": "inconclusive",
-    }
+    replayed = replay(toured("chromedriver.json"))
+    assert verdicts(replayed.writes) == EXPECTED | dict.fromkeys(
+        ("/api/envelope", "/api/flaky", "/api/upload", "/form/invalid"), "inconclusive"
+    )
     assert "lacks 13 of the 13 reply bodies" in replayed.err
 
 
@@ -58,10 +65,9 @@ def test_chromedrivers_log_reads_the_same_however_it_was_saved(replay, saved):
 
 
 @pytest.mark.parametrize("name", ["devtools.har", "firefox.har", "chromedriver.json"])
-def test_an_iframe_does_not_take_over_its_pages_scope(replay, name):
-    replayed = replay(toured(name))
-    assert {"/api/created", "/api/broken"} <= set(verdicts(replayed.writes))
-    assert sum(replayed.records[-1]["outOfScope"].values()) == 2
+def test_an_iframe_does_not_take_over_its_page(replay, name):
+    pages = {write["evidence"]["network"].get("page") or "" for write in replay(toured(name)).writes}
+    assert pages and not any(page.endswith("/frame") for page in pages)
 
 
 @pytest.mark.parametrize("name", ["devtools-worker.har", "playwright-worker.har"])
@@ -75,7 +81,7 @@ def test_behind_a_service_worker_each_write_is_judged_once_by_what_the_server_sa
 
 
 def test_playwrights_hars_agree_with_watch_on_the_same_traffic(replay, browser, start_watch, tmp_path):
-    watch = start_watch(*EVERYWHERE)
+    watch = start_watch()
     with tour.serving() as url, browser.new_context(record_har_path=tmp_path / "inline.har") as context:
         with context.tracing.start_har(tmp_path / "zipped.zip", mode="minimal"):
             take_tour(context.new_page(), url)
@@ -83,7 +89,7 @@ def test_playwrights_hars_agree_with_watch_on_the_same_traffic(replay, browser, 
     shutil.unpack_archive(tmp_path / "zipped.zip", tmp_path / "beside")
     assert verdicts(last_words(watch.records())) == EXPECTED
     for name in "inline.har", "zipped.zip", "beside/har.har":
-        replayed = replay(tmp_path / name, *EVERYWHERE)
+        replayed = replay(tmp_path / name)
         # Playwright leaves preflights out.
         assert verdicts(replayed.writes) == EXPECTED | {"/api/denied": "inconclusive"}, name
 
