@@ -55,6 +55,14 @@ def drive(app, page):
             page.fill("#dw__login [name=p]", password)
             page.click("#dw__login [type=submit]")
 
+    app.opens("open-page", "/doku.php?id=start", start.read_text)
+    with app.no_write("quick-search", "/ajax.php", start.read_text):
+        page.locator("#qsearch__in").press_sequentially("sta", delay=100)
+
+    edit("start", "First edit.")
+    with app.no_write("link-wizard-search", "/ajax.php", start.read_text):
+        page.click("#tool__bar button[aria-controls=link__wiz]")
+        page.locator("#link__wiz_entry").press_sequentially("st", delay=100)
     edit("start", "First edit.")
     with app.no_write("preview", "/doku.php", start.read_text):
         page.click("#edbtn__preview")

@@ -63,6 +63,11 @@ def drive(app, page):
     with app.write("save-page", "action=submit"):
         page.click("#wpSave")
 
+    app.opens("open-page", "/index.php?title=Notizen")
+    with app.no_write("search-suggestions", "/api.php", method="GET"):
+        page.locator("#searchInput").press_sequentially("Not", delay=300)
+    page.keyboard.press("Escape")
+
     with app.write("watch-page", "/api.php"):
         page.click("#ca-watch a")
 
