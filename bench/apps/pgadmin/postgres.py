@@ -1,0 +1,46 @@
+"""A throwaway PostgreSQL, for an app that sets DROPS_ROOT. Its one role is `alice`."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from bench.apps.harness import HOST, App, free_port
+from bench.apps.install import run, system_packages
+
+PASSWORD = "right-password"
+_USER = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+
+
+def _program(name: str) -> Path:
+    return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+
+
+def _hand_over(folder: Path) -> None:
+    if _USER:
+        for path in folder, *folder.rglob("*"):
+            shutil.chown(path, _USER)
+
+
+def create(home: Path) -> None:
+    system_packages("postgresql")
+    cluster, password = home / "seed/postgres", home / "password"
+    cluster.mkdir()
+    _hand_over(cluster)
+    password.write_text(PASSWORD)
+    options = "--username=alice --auth=scram-sha-256 --encoding=UTF8 --no-locale --no-sync --wal-segsize=1"
+    run(_program("initdb"), *options.split(), f"--pwfile={password}", cluster, cwd=home, user=_USER)
+
+
+def serve(app: App) -> tuple[int, Callable[[str], str]]:
+    """Its port, and a way to run SQL on it."""
+    port, cluster = free_port(), app.data / "postgres"
+    app.data.chmod(0o755)
+    _hand_over(cluster)
+    # It is killed, so it must leave no shared memory behind in /dev/shm.
+    options = "-F", "-k", "", "-c", "dynamic_shared_memory_type=mmap", "-c", "shared_buffers=16MB"
+    app.start(_program("postgres"), "-D", cluster, "-h", HOST, "-p", port, *options, user=_USER, port=port)
+    address = f"postgresql://alice:{PASSWORD}@{HOST}:{port}/postgres"
+    while "ready" not in (cluster / "postmaster.pid").read_text():  # it listens before it serves
+        app.page.wait_for_timeout(50)
+    return port, lambda query: run(_program("psql"), "-XAt", address, "-c", query)
