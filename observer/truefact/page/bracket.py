@@ -10,14 +10,14 @@ from truefact.page.checks import Checker
 from truefact.page.reader import Reader
 from truefact.page.traffic import Traffic
 from truefact.watch.observer import Observer
-from truefact_rules.network.outputs import Sent, Write
+from truefact_rules.network.outputs import Background, Sent, Write
 from truefact_rules.page.account import Account, account_for
 from truefact_rules.page.decide import Decision, weigh
 from truefact_rules.page.expect import Expectation
 from truefact_rules.page.patience import settles_at
 from truefact_rules.page.reading import Action, Dialog, Input, Page
 from truefact_rules.page.scene import Scene
-from truefact_rules.verdict import Verdict
+from truefact_rules.verdict import Routine, Verdict
 
 MAX_TABS = 8
 _MAX_POPUPS = 3
@@ -74,6 +74,10 @@ class Bracket:
 
     def tab_opened(self, tab: str, opener: str) -> None:
         self._opened[tab] = opener
+
+    def may_have_caused(self, call: Background) -> bool:
+        """A popup may be opened just to send what it sends as it starts."""
+        return call.routine is Routine.START_UP and bool(self._opened.get(call.call.sent.source.tab))
 
     async def open(self) -> None:
         """Until it acts, nobody knows which tab an agent will use, so the likely ones are all read."""

@@ -33,13 +33,14 @@ from truefact_rules.network.outputs import (
     Sent,
     Write,
 )
+from truefact_rules.network.settings import Settings
 from truefact_rules.network.signin import is_sign_in_url, may_end_at_sign_in
 from truefact_rules.network.urls import host_of, origin_of, path_of
 from truefact_rules.page import links
 from truefact_rules.page.answers import KEPT_BYTES, PROMPT_S, Deed, Kind
 from truefact_rules.page.refusals import SEND_S, Unsent
 from truefact_rules.recent import Recent
-from truefact_rules.sensor.sockets import FRAME_S
+from truefact_rules.sensor.sockets import FRAME_S, is_the_pages_own
 from truefact_rules.verdict import Judgement, Reason, Verdict
 
 P = ParamSpec("P")
@@ -91,10 +92,9 @@ class Glance:
         engine: Engine,
         places: Places,
         deliver: Callable[[Iterable[Output]], None],
-        *,
-        is_on: bool,
+        settings: Settings,
     ) -> None:
-        self.is_on = is_on
+        self.is_on, self._api_origins = settings.read_bodies, settings.api_origins
         self.judges_presses = True
         """Those that send only frames, or nothing. False where a script in the page tells more of them."""
         self.nursery: trio.Nursery | None = None
@@ -384,8 +384,9 @@ class Glance:
         if (frame.text is not None and is_keepalive(frame.text)) or not (page := self._page_for(source)):
             return
         url = frame.url or origin_of(source.page_url).replace("http", "ws", 1) + "/"
-        is_own = host_of(url).rsplit(":", 1)[0] == host_of(source.page_url).rsplit(":", 1)[0]
-        self._void_unsent(page)
+        is_own = is_the_pages_own(url, source, self._api_origins)
+        if is_own:
+            self._void_unsent(page)
         kind = Kind.WRITE if self._engine.awaits_socket(frame.id) else Kind.FRAMES
         if kind is Kind.FRAMES:
             if not (self.judges_presses and is_own and host_of(url) in self._unjudged_hosts):

@@ -65,6 +65,7 @@ class Steps:
         self._refused: Recent[tuple[str, str], int] = Recent(64)
         self._secrets: Secrets = Recent(256)
         self._by_write: Recent[int, _Recorded] = Recent(256)
+        self._borrowed: Recent[int, Background] = Recent(64)
         self._awaiting: deque[_Recorded] = deque(maxlen=64)
         observer.sink = self._on_finding
         observer.glance.judges_presses = False
@@ -197,6 +198,9 @@ class Steps:
 
     def _on_finding(self, finding: Finding) -> None:
         bracket = self.open
+        if bracket and isinstance(finding, Background) and bracket.may_have_caused(finding):
+            self._borrowed.put(finding.call.number, finding)
+            finding = finding.call
         if isinstance(finding, Write):
             latest = request_of(finding.attempts[-1].sent, self._traffic.requests()) if bracket else None
             if bracket and latest and latest.number >= bracket.first_request:
@@ -216,7 +220,8 @@ class Steps:
         """More news of a finished step's write supersedes that step. Any other write gets its own record."""
         step = self._by_write.get(write.number) or self._awaiting_step(write)
         if step is None:
-            self._sink(write)
+            borrowed = self._borrowed.pop(write.number, None)
+            self._sink(borrowed if borrowed and borrowed.call is write else write)
             return
         step.decision = revise(step.decision, write, others_open=bool(step.unanswered))
         self._store(step, {} if step.seq is None else {"supersedes": step.seq})

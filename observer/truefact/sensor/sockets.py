@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from truefact_rules.network.dialects.sockets import is_keepalive
 from truefact_rules.network.events import SocketFrame
 from truefact_rules.network.outputs import Gap, Sent
-from truefact_rules.network.scope import OriginPattern, in_scope
+from truefact_rules.network.scope import OriginPattern
 from truefact_rules.network.urls import host_of
+from truefact_rules.sensor.sockets import is_the_pages_own
 
 _MAX_SOCKETS = 256
 
@@ -35,7 +36,11 @@ class UnjudgedSockets:
     def unjudged(self, frame: SocketFrame) -> Sent | None:
         gap, self._announced = self._announced, None
         url = frame.url or (gap and gap.target) or self._opened_earlier(frame)
-        if gap and len(self._sockets) < _MAX_SOCKETS and self._is_the_pages_own(url, frame):
+        if (
+            gap
+            and len(self._sockets) < _MAX_SOCKETS
+            and is_the_pages_own(url, frame.source, self._api_origins)
+        ):
             self._sockets.setdefault(_place(url), _Socket(gap))
         elif gap:
             self._report(gap)
@@ -65,13 +70,6 @@ class UnjudgedSockets:
         """Such a socket never tells its URL, so the engine has named it after its page."""
         host = host_of(frame.source.page_url)
         return next((place for place in self._sockets if place.endswith(f"://{host}/")), "")
-
-    def _is_the_pages_own(self, url: str, frame: SocketFrame) -> bool:
-        """Another host's socket may be a session recorder, which sends a frame for every click."""
-        names = {host_of(each).rsplit(":", 1)[0] for each in (url, frame.source.page_url)}
-        return len(names) == 1 or in_scope(
-            url, frame.source, self._api_origins, is_form=False, frame_was_used=True
-        )
 
 
 def _place(url: str) -> str:

@@ -38,9 +38,7 @@ class Observer:
         on_page = self._feed if settings.read_bodies else None
         self.targets = Targets(connection, lambda gap: self.sink(gap), on_page)
         self._bodies = Bodies(connection, self._feed, self.engine.follows)
-        self.glance = Glance(
-            connection, self.engine, self.translator.places, self._deliver, is_on=settings.read_bodies
-        )
+        self.glance = Glance(connection, self.engine, self.translator.places, self._deliver, settings)
         self._session = ""
         self._unreadable: set[str] = set()
         connection.listeners.append(self._on_event)

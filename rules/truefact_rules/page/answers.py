@@ -26,9 +26,10 @@ from truefact_rules.network.html.tones import Tone
 from truefact_rules.network.outputs import Sent
 from truefact_rules.page import words
 from truefact_rules.page.snapshot import Look, Notice
+from truefact_rules.page.tones import wording_of
 from truefact_rules.recent import Recent
 from truefact_rules.verdict import Judgement, Reason, Verdict
-from truefact_rules.wording import Wording, plainly_fails, tone_of_words
+from truefact_rules.wording import Wording, plainly_fails
 
 ANSWER_S = 3.0
 """How long after a reply a message can still answer it."""
@@ -365,7 +366,7 @@ def _says(notice: Notice, deed: Deed) -> _Says | None:
         return None
     if len(said := _letters(text)) >= 4 and said in deed.asked:
         return None
-    wording = tone_of_words(text, deed.own_words)
+    wording = wording_of(text, deed.own_words)
     if wording is Wording.SUCCESS:
         return _Says.SUCCESS if tone or notice.is_message or len(text) < 40 else None
     if wording is Wording.PENDING:

@@ -4,9 +4,13 @@ What the page changes while handling the press was decided before the server hea
 Nor does what merely comes and goes round any round trip: a spinner, a Stop button, an earlier toast.
 """
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
+from truefact_rules.network.events import Source
 from truefact_rules.network.outputs import Sent
+from truefact_rules.network.scope import OriginPattern, in_scope
 from truefact_rules.page.account import Account
 from truefact_rules.page.appearance import is_busy, judge_page
 from truefact_rules.page.causes import Cause
@@ -28,6 +32,11 @@ _COUNTER_S = 2.0
 _TRAPPINGS = ("button", "img", "progressbar")
 _TELLING = (Tone.ERROR, Tone.DOUBT, Tone.SUCCESS)
 _WRITING = (Control.SUBMIT, Control.BUTTON, Control.ENTER, Control.TOGGLE)
+
+
+def is_the_pages_own(url: str, source: Source, api_origins: Iterable[OriginPattern]) -> bool:
+    """Another site's socket may be a session recorder, which sends a frame for every click."""
+    return in_scope(url, source, api_origins, is_form=False, frame_was_used=True)
 
 
 def prompted_frames(press: Press, account: Account) -> list[Sent]:

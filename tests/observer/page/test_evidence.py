@@ -61,13 +61,13 @@ def test_a_popup_is_read_and_its_failed_write_is_the_steps(tr, show):
 
 
 def test_a_tab_that_closes_itself_after_its_write_has_landed(tr, show):
-    show(button("open('pay')"), pay=button("await (await post('save')).text(); close()"))
+    show(button("open('pay')"), pay=button("await (await post('save-quietly')).text(); close()"))
     with tr.page.expect_popup() as opened:
         tr.page.click("#go")
     opened.value.wait_for_selector("#go")
     with tr.step("pay") as step, opened.value.expect_event("close"):
         opened.value.evaluate("$('go').click()")
-    assert (step.verdict, step.evidence["page"]["tabsClosed"]) == ("landed", 1)
+    assert (step.verdict, step.evidence["page"]["tabsClosed"]) == ("landed", 1), step.why
 
 
 def test_passwords_and_named_fields_are_masked_even_where_a_later_page_repeats_them(tr, show):

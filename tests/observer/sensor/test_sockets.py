@@ -3,6 +3,9 @@
 import pytest
 
 from fixtures.adapters.socket_server import echo_socket
+from truefact.sensor.sockets import UnjudgedSockets
+from truefact_rules.network.events import SocketFrame, Source
+from truefact_rules.network.outputs import Gap
 
 PAGE = """<!doctype html><h1>Notes</h1><div id=view>{view}</div>
 <script>
@@ -19,9 +22,9 @@ def port():
 
 @pytest.fixture
 def show(context, site, port, request):
-    def show(view, host="127.0.0.1"):
+    def show(view):
         page = context.new_page()
-        url = f"ws://{host}:{port}/{request.node.originalname[-12:]}"
+        url = f"ws://127.0.0.1:{port}/{request.node.originalname[-12:]}"
         page.goto(site.page("/live", PAGE.format(view=view, url=url)))
         page.wait_for_function("socket.readyState === 1")
         return page
@@ -80,15 +83,16 @@ def test_a_frame_from_something_that_is_no_button_leaves_a_gap(show, sensed):
     assert sensed.told(1) == [(None, "socket-not-judged")]
 
 
-def test_another_hosts_socket_makes_no_press_a_write(show, sensed):
-    page = show(
-        """<button onclick="say('clicked')">Help</button> <form><input required><button id=go>Go</button>""",
-        host="localhost",
+@pytest.mark.parametrize(("host", "is_own"), [("live.notes.example", True), ("recorder.example", False)])
+def test_another_sites_socket_makes_no_press_a_write(host, is_own):
+    gaps, url = [], f"wss://{host}/events"
+    sockets = UnjudgedSockets((), gaps.append)
+    sockets.announce(gap := Gap("socket-not-judged", "", url))
+    sent = sockets.unjudged(
+        SocketFrame("1", 0, url, Source(page_url="https://notes.example/"), True, "clicked")
     )
-    page.click("button")
-    page.click("#go")
 
-    assert sensed.told(2) == [(None, "socket-not-judged"), ('click button "Go"', "validation-error")]
+    assert (bool(sent), gaps) == (is_own, [] if is_own else [gap])
 
 
 def test_typing_that_no_press_follows_leaves_a_gap_at_the_end(show, start_watch):
