@@ -32,6 +32,7 @@ _VALUE = r"([\w+/=%.:|-]{8,})"
 _NAMED_SECRET = re.compile(
     rf"""{_NAME}(?:=|["']?\s*:\s*["']|["'][^<>]{{0,80}}?(?:value|content)=["']|"\r\n\r\n){_VALUE}""", re.I
 )
+_PATH_SPELLINGS = str, lambda path: quote(path, safe=""), lambda path: path.replace("/", "\\/")
 _COOKIE = re.compile(r"([^=;\s]+)=([^;\n]*)")
 
 
@@ -51,7 +52,7 @@ def scrub(lines: list[dict]) -> list[dict]:
         and (line["params"].get("requestId", "") not in assets or _is_script_reply(line))
         and browser_ui.isdisjoint((line.get("sessionId"), line["params"].get("sessionId")))
     ]
-    stand_ins = {str(path): "/srv" for path in _local_folders()}
+    stand_ins = {spell(str(path)): spell("/srv") for path in _local_folders() for spell in _PATH_SPELLINGS}
     for number, secret in enumerate(dict.fromkeys(_secrets(kept))):
         for spelling in secret, quote(secret, safe=""), quote(secret):
             stand_ins.setdefault(spelling, f"scrubbed{number:04}")

@@ -1,9 +1,11 @@
 import base64
 import json
+from urllib.parse import quote
 
 from bench.accuracy.score import MEASURES, Write, asides, last_words, measure, score, stray_failures
 from bench.accuracy.scrub import scrub
 from bench.apps.case import Case
+from bench.apps.install import CACHE
 
 
 def case(truth, t0):
@@ -143,3 +145,9 @@ def test_scrubbing_keeps_inputs_the_arrival_of_scripts_and_the_outermost_caller(
     )
     lines = [move, click, *asset("Image"), *asset("Script", headers={}), save("inner", "outer")]
     assert scrub(lines) == [click, asset("Script")[1], save("outer")]
+
+
+def test_scrubbing_hides_a_local_folder_in_a_query_too():
+    url = f"/?db={quote(str(CACHE), safe='')}%2Fshop.db&at={CACHE}"
+    [line] = scrub([{"method": "Page.frameNavigated", "params": {"url": url}}])
+    assert line["params"]["url"] == "/?db=%2Fsrv%2Fshop.db&at=/srv"
