@@ -83,9 +83,13 @@ def drive(app, page):
         page.click("#content .contextual .issue-1-watcher >> nth=0")
 
     page.click("#relations .contextual a")
+    with app.no_write("issue-autocomplete", "/auto_complete", method="GET"):
+        page.locator("#relation_issue_to_id").press_sequentially("99")
     page.fill("#relation_issue_to_id", "999")
     with app.write("relate-to-missing-issue", "/relations"):
         page.click("#new-relation-form [name=commit]")
+
+    app.opens("open-issue-list", "/projects/demo/issues")
 
     app.goto("/issues/1/edit")
     page.fill("#issue_subject", "私の変更")
