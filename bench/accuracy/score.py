@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bench.apps.case import Case, matches
 
@@ -32,6 +33,8 @@ class Write(Struct, frozen=True):
     url: str
     verdict: str
     reason: str = ""
+    stages: tuple["Write", ...] = ()
+    """Each record of this write in turn, timed by its latest attempt."""
 
 
 class Aside(Struct, frozen=True):
@@ -55,12 +58,17 @@ class Scored(Struct, frozen=True):
 
 
 def last_words(log: Path) -> list[Write]:
-    writes = []
-    for record in _standing(log, "write"):
-        network = record["evidence"].get("network") or {}
-        method, url = network.get("method", ""), network.get("url", "")
-        writes.append(Write(_seconds(record["timestamp"]), method, url, record["verdict"], record["reason"]))
-    return writes
+    writes: dict[int, Write] = {}
+    for record in _records(log):
+        before = writes.pop(record.get("supersedes"), None)
+        if record["kind"] == "write":
+            network = record["evidence"].get("network") or {}
+            method, url = network.get("method", ""), network.get("url", "")
+            write = Write(_seconds(record["timestamp"]), method, url, record["verdict"], record["reason"])
+            starts = [_seconds(attempt["startedAt"]) for attempt in network.get("attempts", ())]
+            stage = replace(write, began=max(starts, default=write.began))
+            writes[record["seq"]] = replace(write, stages=(*(before.stages if before else ()), stage))
+    return list(writes.values())
 
 
 def asides(log: Path) -> list[Aside]:
@@ -75,8 +83,12 @@ def asides(log: Path) -> list[Aside]:
     ]
 
 
+def _records(log: Path) -> list[dict]:
+    return [json.loads(line) for line in log.read_bytes().splitlines()]
+
+
 def _standing(log: Path, *kinds: str) -> list[dict]:
-    records = [json.loads(line) for line in log.read_bytes().splitlines()]
+    records = _records(log)
     superseded = {record.get("supersedes") for record in records}
     return [record for record in records if record["kind"] in kinds and record["seq"] not in superseded]
 
@@ -85,8 +97,9 @@ def _seconds(timestamp: str) -> float:
     return datetime.fromisoformat(timestamp).timestamp()
 
 
-def score(cases: Iterable[Case], writes: list[Write], beside: Sequence[Aside] = ()) -> list[Scored]:
+def score(cases: Sequence[Case], writes: list[Write], beside: Sequence[Aside] = ()) -> list[Scored]:
     """A case takes the worst verdict among its own writes that began in its window."""
+    writes = [part for write in writes for part in _per_case(write, cases)]
     scored = []
     for case in cases:
         own = [write for write in writes if _during(case, write) and _is_own(case, write)]
@@ -100,6 +113,17 @@ def score(cases: Iterable[Case], writes: list[Write], beside: Sequence[Aside] = 
         )
         scored.append(Scored(case, worst, tuple(reasons), tuple(said)))
     return scored
+
+
+def _per_case(write: Write, cases: Sequence[Case]) -> list[Write]:
+    """A case that repeats an earlier one's request is logged as its retry. Each keeps what was said of it."""
+    last = {
+        case: stage
+        for stage in write.stages
+        for case in cases
+        if case.truth != "no-write" and _during(case, stage) and _is_own(case, stage)
+    }
+    return list(last.values()) if len(last) > 1 else [write]
 
 
 def _is_own(case: Case, write: Write) -> bool:

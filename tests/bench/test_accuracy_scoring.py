@@ -151,3 +151,17 @@ def test_scrubbing_hides_a_local_folder_in_a_query_too():
     url = f"/?db={quote(str(CACHE), safe='')}%2Fshop.db&at={CACHE}"
     [line] = scrub([{"method": "Page.frameNavigated", "params": {"url": url}}])
     assert line["params"]["url"] == "/?db=%2Fsrv%2Fshop.db&at=/srv"
+
+
+def test_a_case_logged_as_the_retry_of_an_earlier_one_leaves_that_its_verdict(tmp_path):
+    def record(seq, verdict, *seconds, **more):
+        attempts = [{"startedAt": f"1970-01-01T00:00:{second}.000Z"} for second in seconds]
+        network = {"method": "POST", "url": "/order", "attempts": attempts}
+        fields = {"kind": "write", "timestamp": attempts[0]["startedAt"], "reason": "why", **more}
+        return json.dumps({"seq": seq, "verdict": verdict, "evidence": {"network": network}, **fields})
+
+    log = tmp_path / "log.jsonl"
+    log.write_text("\n".join([record(0, "did-not-land", 11), record(1, "landed", 11, 21, supersedes=0)]))
+    first, second = (Case("app", "order", "POST", "/order", t0, t0 + 2, "landed") for t0 in (10, 20))
+    assert [one.verdict for one in score([first, second], last_words(log))] == ["did-not-land", "landed"]
+    assert [one.verdict for one in score([first], last_words(log))] == ["landed"]
