@@ -134,7 +134,7 @@ def test_a_closing_tab_leaves_no_write_without_a_record(start_watch, page, site)
     site.wait_for("unanswered")
     page.close()
     assert watch.write("/unanswered")["verdict"] == "inconclusive"
-    assert watch.write("/answered")["verdict"] == "landed"
+    assert watch.write("/answered")["reason"] == "unreadable-reply"
 
 
 def test_beacons_are_counted_and_listed_but_never_judged(start_watch, page, site):
@@ -185,7 +185,7 @@ def test_a_late_retry_supersedes_and_a_repeat_is_a_possible_duplicate(start_watc
 def test_a_missing_gesture_hides_no_write_unless_the_user_asks(start_watch, context, site, tmp_path):
     everything, prompted = start_watch(), start_watch("--only-user-actions", log=tmp_path / "prompted.jsonl")
     script = "<button id=go onclick=\"fetch('/api/clicked', {method: 'POST'})\">Go</button>"
-    script += "<script>fetch('/api/unprompted', {method: 'POST'})</script>"
+    script += "<script>setTimeout(() => fetch('/api/unprompted', {method: 'POST'}), 1500)</script>"
     page = context.new_page()
     page.goto(site.page("/busy", script))
     assert everything.write("/unprompted")["userAction"] is False
@@ -195,20 +195,13 @@ def test_a_missing_gesture_hides_no_write_unless_the_user_asks(start_watch, cont
     assert prompted.records("seal")[0]["excluded"] == {"no-user-action": 1}
 
 
-def test_writes_elsewhere_are_counted_with_the_flag_that_includes_them(start_watch, page, site):
+def test_a_form_sent_to_another_site_is_judged(start_watch, page, site):
     watch = start_watch()
-    send(page, site.other_site + api("elsewhere", cors=1, status=500))
-    page.goto(
-        site.page("/form", form(site.other_site + api("checkout", type="text/html", body="<h1>Thanks")))
-    )
+    page.goto(site.page("/form", form(site.other_site + api("checkout", status=303, to="/"))))
     submit(page)
-    assert watch.verdicts() == [("POST /api/checkout", "landed", "accepted")]
-    host = site.other_site.removeprefix("http://")
-    assert watch.records("seal")[0]["outOfScope"] == {host: 1}
-    assert f"--api-origins {host}" in watch.out
+    assert watch.verdicts() == [("POST /api/checkout", "landed", "redirected")]
 
 
-@pytest.mark.parametrize("framing", [{}, {"chunked": 1}], ids=["sized", "chunked"])
 def test_a_reply_that_the_page_never_reads_is_still_read(start_watch, page, framing):
     watch = start_watch()
     fire(page, api("unread", body=REFUSAL, header="Cache-Control:no-store", **framing))

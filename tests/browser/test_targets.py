@@ -48,28 +48,26 @@ def test_a_form_that_opens_a_new_tab_is_judged(start_watch, page, site):
 def test_tabs_of_the_default_and_incognito_contexts_are_followed(start_watch, browser, page, site):
     watch = start_watch()
     later = browser.contexts[0].new_page()
-    later.goto(site.page("/later", f"<script>{post('default')}</script>"))
+    later.goto(site.url)
+    send(later, api("default"))
     send(page, api("incognito"))
     tabs = {watch.write(name)["evidence"]["network"]["tab"] for name in ("/default", "/incognito")}
     later.close()
     assert len(tabs) == 2
 
 
-def test_a_cross_origin_frame_counts_once_it_has_been_used(start_watch, context, site):
-    watch = start_watch("--show-excluded")
+def test_a_frames_write_is_told_from_its_start_up_call(start_watch, context, site):
+    watch = start_watch()
     site.page("/widget", f'<button onclick="{post("paid")}">Pay</button><script>{post("advert")}</script>')
     site.page("/own", f"<script>{post('own')}</script>")
     page = context.new_page()
     page.goto(
         site.page("/host", f"<iframe id=w src={site.other_site}/widget></iframe><iframe src=/own></iframe>")
     )
-    watch.until(lambda: "/api/advert" in watch.out)
+    watch.until(lambda: len(watch.records("background")) == 2)
     page.frame_locator("#w").locator("button").click()
     watch.write("/paid")
-    assert watch.verdicts() == [
-        ("POST /api/own", "landed", "accepted"),
-        ("POST /api/paid", "landed", "accepted"),
-    ]
+    assert watch.verdicts() == [("POST /api/paid", "landed", "accepted")]
 
 
 def test_dedicated_nested_and_shared_workers_are_followed(start_watch, page, site):

@@ -17,6 +17,7 @@ class Tab:
     """Empty until it is seen, in a recording that has no Target events."""
     url: str
     context: str = ""
+    is_popup: bool = False
 
 
 @dataclass(slots=True)
@@ -47,6 +48,7 @@ class Places:
                 info.target_id,
                 opener.tab.url if opener and not origin_of(info.url) else info.url,
                 info.browser_context_id,
+                bool(info.opener_id),
             )
         self._frame_urls.put(info.target_id, info.url)
         target = self.sessions[attached.session_id] = Target(
@@ -90,6 +92,7 @@ class Places:
             page_url=tab.url,
             frame_url=self._frame_urls.get(frame, ""),
             is_top_frame=frame == tab.top_frame,
+            is_popup=tab.is_popup,
             is_worker=target.type.endswith("worker"),
             is_service_worker=target.type == "service_worker",
         )

@@ -118,9 +118,14 @@ def _as_errand(attempt: Attempt, purpose: Purpose, moment: Moment, rhythm: Rhyth
     is_late = moment.pause > routines.SHORT_PAUSE_S and purpose.weight > Weight.PLAIN and not rhythm.own_calls
     if signs > 1 or (signs and is_unsure) or (failed and (signs or is_late)):
         return Role(rhythm=rhythm)
-    may_be_one = purpose.weight > Weight.PLAIN and attempt.status not in _NOT_SERVED and not rhythm.own_calls
-    if not (failed and may_be_one and moment.visit.was_led_to):
+    if routines.is_a_programs(purpose) or rhythm.own_calls:
         return None
-    if purpose.weight is Weight.DELIBERATE and purpose.method != "PUT":
+    if attempt.sent.source.is_popup and not moment.visit.has_scripts:
+        return Role(rhythm=rhythm)  # A page so slight was opened to make this call.
+    if not (moment.visit.was_led_to or attempt.sent.source.is_popup):
+        return None
+    if purpose.weight is Weight.DELIBERATE and purpose.method != "PUT" and (failed or is_unsure):
         return Role(rhythm=rhythm)
+    if not failed or attempt.status in _NOT_SERVED:
+        return None
     return Role(instead=Judgement(Reason.FAILED_ON_ARRIVAL, attempt.judgement.detail), rhythm=rhythm)

@@ -29,6 +29,7 @@ class Source(Struct, frozen=True, kw_only=True):
     """The top page, or a service or shared worker's own URL; "" when unknown."""
     frame_url: str = ""
     is_top_frame: bool = True
+    is_popup: bool = False
     is_worker: bool = False
     is_service_worker: bool = False
 

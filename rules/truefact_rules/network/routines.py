@@ -69,10 +69,10 @@ def is_unattended(purpose: Purpose, moment: Moment) -> bool:
     It takes both, since a click that the page's own timer makes is not heard.
     """
     is_sure = moment.witness is Witness.INPUTS and moment.visit.arrived is not None
-    return is_sure and moment.is_untouched and not moment.gesture and _is_a_programs(purpose)
+    return is_sure and moment.is_untouched and not moment.gesture and is_a_programs(purpose)
 
 
-def _is_a_programs(purpose: Purpose) -> bool:
+def is_a_programs(purpose: Purpose) -> bool:
     if purpose.weight is Weight.PLAIN:
         return purpose.is_opening or bool(purpose.keys - _ANYBODYS_KEYS)
     return purpose.weight is Weight.DATA and purpose.browser_facts > 0
@@ -155,7 +155,7 @@ def _is_start_up(purpose: Purpose, moment: Moment) -> bool:
     match moment.witness:
         case Witness.INPUTS:
             # A driver's polling sets the gesture flag too, so it counts only beside a call that looks meant.
-            may_be_slow = _is_a_programs(purpose) or (moment.visit.has_scripts and not is_meant)
+            may_be_slow = is_a_programs(purpose) or (moment.visit.has_scripts and not is_meant)
             is_in_time = may_be_slow or moment.pause <= SHORT_PAUSE_S
             return moment.is_untouched and is_in_time and not (is_meant and moment.gesture)
         case Witness.GESTURES:
