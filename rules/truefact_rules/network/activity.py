@@ -8,6 +8,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from truefact_rules.network.events import RequestSent, Trigger, UserActed, Witness
 from truefact_rules.recent import Recent
@@ -18,6 +19,9 @@ _PROMPTS_FOR_S = 5.0
 _AT_ONCE_S = 0.12
 _TYPING_PAUSE_S = 1.5
 _CLOCK_SLACK_S = 0.02
+_ONE_INPUT_S = 0.03
+_ALSO_BY_PAGES = ("blur", "focusout", "change")
+"""A page sets these off as it moves the focus and fills in its own fields."""
 _MAX_URLS = 500
 
 
@@ -109,8 +113,13 @@ class Activity:
         visit = self._visit(event.tab)
         if visit.arrived is not None and event.time < visit.arrived:
             return  # It was on the page before.
-        visit.touched_at = min(visit.touched_at, event.time)
-        visit.inputs.append(event)
+        if event.event not in _ALSO_BY_PAGES:
+            visit.touched_at = min(visit.touched_at, event.time)
+        last = visit.inputs[-1] if visit.inputs else None
+        if last and last.typing == event.typing and 0 <= event.time - last.time <= last.lasted + _ONE_INPUT_S:
+            visit.inputs[-1] = replace(last, lasted=max(last.lasted, event.time + event.lasted - last.time))
+        else:
+            visit.inputs.append(event)
 
     def moment(self, event: RequestSent) -> Moment:
         if event.trigger in (Trigger.HANDLER, Trigger.DRIVER):

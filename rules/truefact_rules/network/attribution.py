@@ -43,8 +43,9 @@ class Attribution:
             return Role(routine=None if exchange.rule else routine)
         purpose, moment, failed = exchange.purpose, exchange.moment, attempt.has_failed
         is_beacon = exchange.request.resource_type == "Ping"
+        is_the_apps = exchange.is_own or self._backends.is_trusted(exchange.request, exchange.source)
         if not exchange.recognised and is_measurement(
-            purpose, moment, is_own=exchange.is_own, is_beacon=is_beacon
+            purpose, moment, is_own=is_the_apps, is_beacon=is_beacon
         ):
             return Role(excluded=Exclusion.BEACON if is_beacon else Exclusion.TELEMETRY)
         role = Role(routine=routine) if routine else self.role_in_page(attempt, purpose, moment, exchange)
@@ -76,7 +77,9 @@ class Attribution:
         elif routine is Routine.START_UP and (errand := _as_errand(attempt, purpose, moment, rhythm)):
             return errand
         elif routine is None and exchange and not sent.source.is_worker and not is_retry:
-            routine = Routine.POLL if routines.is_unattended(purpose, moment) else None
+            routine = (
+                Routine.POLL if routines.is_unattended(purpose, moment, failed=attempt.has_failed) else None
+            )
         rhythm.own_calls += routine is not None
         return Role(routine=routine, rhythm=rhythm)
 
@@ -108,7 +111,7 @@ class Attribution:
         is_known = self._rhythms.is_own(
             exchange.source.tab, exchange.request.url, purpose, exchange.fingerprint
         )
-        return moment.is_direct or not (is_known or routines.is_unattended(purpose, moment))
+        return moment.is_direct or not (is_known or routines.is_unattended(purpose, moment, failed=True))
 
 
 def _as_errand(attempt: Attempt, purpose: Purpose, moment: Moment, rhythm: Rhythm) -> Role | None:

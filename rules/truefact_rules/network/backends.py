@@ -38,6 +38,14 @@ class Backends:
         if source.is_top_frame or source.is_worker:
             self._with(source, hostname_of(url)).serves_data = True
 
+    def is_trusted(self, request: Request, source: Source) -> bool:
+        """Whether its host counts as a backend whatever is sent there."""
+        host = hostname_of(request.url)
+        if self._with(source, host).is_backend or trade_of(host) is Trade.BACKEND:
+            return True
+        is_vendor = self._with(source, _domain(host)).serves_scripts or trade_in_name(host)
+        return not is_vendor and any(map(_CREDENTIAL.search, request.headers))
+
     def why_outside(self, request: Request, source: Source, purpose: Purpose, moment: Moment | None) -> str:
         """Empty for a backend. `moment` is None for a call that the page made by itself."""
         host = hostname_of(request.url)

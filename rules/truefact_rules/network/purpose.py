@@ -20,7 +20,19 @@ _ID_SEGMENT = re.compile(r"\d+|v\d[\w.]*|(?=.*\d)[\w~.%=:-]{12,}|[0-9a-f]{6,}(?<
 _EXTENSION = re.compile(r"\.(?:json|php|as[hmp]x|asp|do|action|jsp|cgi|html?|js|xml)$", re.IGNORECASE)
 _ENCODED_FORM = re.compile(r"[\w.%\[\]-]+=[^\s&]*(?:&[\w.%\[\]-]+=[^\s&]*)*")
 _PROSE = re.compile(r"[^\W\d]{2} [^\W\d]|\w@[\w-]+\.\w|[\u3040-\u9fff\uac00-\ud7af]{2}")
-_ACTION_KEYS = ("action", "_action", "do", "op", "cmd", "command", "intent", "submit", "commit", "wc-ajax")
+_ACTION_KEYS = (
+    "action",
+    "_action",
+    "do",
+    "op",
+    "cmd",
+    "call",
+    "command",
+    "intent",
+    "submit",
+    "commit",
+    "wc-ajax",
+)
 
 # Values that a program keeps for itself. A cursor differs from one poll to the next.
 CURSOR_KEYS = vocabulary(
@@ -45,6 +57,7 @@ _BROWSER_FACTS = vocabulary(
     " fcp lineno colno gdpr gdprconsent usprivacy tmax bidfloor adunitcode auctionid pageviewid eventname"
     " eventtype event events sensordata fingerprint sdkversion utmsource"
 )
+_PAGE_KEYS = vocabulary("url page path location loc u dl")
 _OPENING_WORDS = vocabulary(
     "init initialize initialise boot bootstrap startup hello handshake negotiate connect config configuration"
     " flags features experiments manifest context session sessions visit visitor guest anonymous device"
@@ -97,7 +110,11 @@ class Purpose(Struct, frozen=True, dict=True, kw_only=True):
     @cached_property
     def browser_facts(self) -> int:
         """How many of its keys are things that a script measures."""
-        return len(self.keys & _BROWSER_FACTS)
+        names_a_page = any(
+            fold(key) in _PAGE_KEYS and str(value).startswith(("http", "/")) for key, value in self.leaves
+        )
+        facts = len(self.keys & _BROWSER_FACTS)
+        return facts + (names_a_page and facts > 0)
 
     @cached_property
     def is_authored(self) -> bool:

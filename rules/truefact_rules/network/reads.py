@@ -48,6 +48,7 @@ _PAGING_KEYS = vocabulary(
 _NARROWING_KEYS = vocabulary(
     "size order from to start end since until startdate enddate datefrom dateto range period category type"
     " status state lang locale fields columns format dir direction scope submit commit utf8 go action"
+    " call cmd op do mode method task"
 )
 _ACKNOWLEDGING_KEYS = vocabulary("ok success status message msg code id result error errors jsonrpc")
 
@@ -92,6 +93,9 @@ def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
         and is_script(reply)
     ):
         return True  # In Rails these actions only draw a form.
+    is_rewritten = path_of(call.landing.url) == purpose.path and query_of(call.landing.url).count("&") > 1
+    if reply.status in (302, 303) and is_rewritten and purpose.name in ("search", "query", "filter"):
+        return True  # Its fields became the URL of its results, whatever its button is called.
     if not _may_be_read(purpose):
         return False
     if reply.status in (302, 303):

@@ -63,13 +63,14 @@ def routine_of(purpose: Purpose, moment: Moment, *, is_worker: bool) -> Routine 
     return Routine.POLL if _is_named_poll(purpose, moment) else None
 
 
-def is_unattended(purpose: Purpose, moment: Moment) -> bool:
-    """Nobody has been heard on this page, and the call carries only a program's own values.
+def is_unattended(purpose: Purpose, moment: Moment, *, failed: bool) -> bool:
+    """Nobody has been heard on this page, and nothing about the call suggests a user.
 
     It takes both, since a click that the page's own timer makes is not heard.
     """
     is_sure = moment.witness is Witness.INPUTS and moment.visit.arrived is not None
-    return is_sure and moment.is_untouched and not moment.gesture and is_a_programs(purpose)
+    is_harmless = moment.visit.has_scripts and purpose.weight < Weight.DELIBERATE and not failed
+    return is_sure and moment.is_untouched and not moment.gesture and (is_harmless or is_a_programs(purpose))
 
 
 def is_a_programs(purpose: Purpose) -> bool:

@@ -48,6 +48,8 @@ def outcome(traffic):
         ("https://chat.far.test/messages", {"headers": {"authorization": "t"}}, ["write-not-judged"]),
         ("https://api.segment.io/v1/x", {"body": NOTE, "headers": {"authorization": "k"}}, ["telemetry"]),
         ("https://far.test/e", {"body": {"event": "click", "referrer": "", "title": "A b"}}, ["telemetry"]),
+        ("https://far.test/e", {"body": {"event": "load", "url": "https://shop.test/"}}, ["telemetry"]),
+        ("https://far.test/logs", {"body": {"hours": 3}, "headers": {"x-api-key": "k"}}, ["did-not-land"]),
         ("https://far.test/v2/collect", {"body": {"a": 1}}, ["telemetry"]),
         ("https://metrics.shop.test/b/ss", {"body": {"a": 1}}, ["telemetry"]),
         ("https://tracker.shop.test/issues", {"body": NOTE}, ["did-not-land"]),
