@@ -223,7 +223,7 @@ _QUOTED = re.compile(
     r"|(?<!\S)[^\s@/]*[@/]\S+"
 )
 
-_deed = re.compile(rf"(?<!already )(?<!be )(?<!bereits )(?<!déjà ){_DEED}")
+_deed = re.compile(rf"(?<!\ba )(?<!\ban )(?<!already )(?<!be )(?<!bereits )(?<!déjà ){_DEED}")
 _succeeds = re.compile(_SUCCEEDS)
 _thanks = re.compile(_THANKS)
 _lesser_deed = re.compile(_LESSER_DEED)

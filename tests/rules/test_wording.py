@@ -35,6 +35,7 @@ Saved, but the mail could not be sent | The mail could not be sent, but the user
 Error log cleared | Failed jobs deleted | 3 imported, 2 failed | Order placed. Could not send the receipt.
 """
 SILENT = """
+Exports are a paid feature.
 Welcome back | This is a preview. It is not saved yet. | Noch nicht gespeichert | Last saved at noon
 Your address will not be published | Terror in the aisles | You have unsaved work | We can't wait to see you
 """
