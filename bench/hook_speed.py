@@ -9,10 +9,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from truefact.log.keys import child_environment
+from truefact.base.environment import child_environment
 from truefact.log.recorder import Recorder
 from truefact.log.records import step_record
-from truefact_rules.verdict import Judgement, Reason
+from truefact_rules.base.verdict import Judgement, Reason
 
 CALLS = 15
 WRITES = 100_000

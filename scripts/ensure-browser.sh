@@ -7,7 +7,7 @@ find_browser() {
   "$python" - <<'PY'
 import sys
 from truefact.chrome.find import find_browser
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 try:
     find_browser()
 except TrueFactError as error:

@@ -12,7 +12,7 @@ import truefact as package
 from tests.support.commands import truefact
 from truefact.cli.main import COMMANDS
 from truefact.log.records import FORMAT
-from truefact_rules.verdict import Exclusion, Reason
+from truefact_rules.base.verdict import Exclusion, Reason
 
 ROOT = Path(__file__).parents[1]
 LOGS = ROOT / "fixtures" / "logs"
@@ -44,10 +44,10 @@ def test_every_public_name_and_command_loads():
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("cli.verify cli.assert_ cli.hook", "trio cdp selectolax"),
+        ("cli.commands.verify cli.commands.assert_ cli.commands.hook", "trio cdp selectolax"),
         (
-            "cli.watch watch.run watch.locate",
-            "truefact.claims truefact_rules.claims truefact.sensor mcp httpx",
+            "cli.commands.watch watch.run watch.locate",
+            "truefact.checks truefact_rules.claims truefact.steps mcp httpx",
         ),
     ],
 )

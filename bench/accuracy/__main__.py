@@ -14,7 +14,7 @@ from bench.accuracy.scrub import scrub
 from bench.accuracy.split.compare import compare
 from bench.accuracy.split.layouts import SPLIT, TRACKER_ONLY, Layout, layouts_for
 from bench.apps import GROUPS, HELD_OUT_APPS, SCORED_APPS
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 
 
 @click.command(help=__doc__)

@@ -6,7 +6,7 @@ from bench.accuracy.runs import Run
 from bench.accuracy.score import HIDDEN, MEASURES, UNSEEN, Scored, measure, score, stray_failures
 from bench.accuracy.split.compare import Comparison
 from bench.accuracy.status_only import judge_by_status
-from truefact_rules.wilson import rate_text
+from truefact_rules.base.wilson import rate_text
 
 
 def report(title: str, runs: dict[str, Run]) -> None:

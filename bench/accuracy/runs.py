@@ -18,7 +18,7 @@ from bench.accuracy.split.rewrite import rewritten
 from bench.apps.browser import chromium
 from bench.apps.case import Case
 from bench.apps.install import environment
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 
 _TRUEFACT = sys.executable, "-m", "truefact"
 

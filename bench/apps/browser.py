@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from bench.apps.install import environment
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 
 HOST = "127.0.0.1"
 _FLAGS = (

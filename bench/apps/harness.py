@@ -16,7 +16,7 @@ from bench.apps import load
 from bench.apps.browser import HOST, Front, kill_group
 from bench.apps.case import Case, matches
 from bench.apps.install import environment, installed
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 
 _SETTLE_MS = 1500
 _ANSWER_SECONDS = 8

@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 from types import ModuleType
 
-from truefact.errors import TrueFactError
-from truefact.log.keys import child_environment
+from truefact.base.environment import child_environment
+from truefact.base.errors import TrueFactError
 
 # Resolved, so that checkouts which link to one cache share its installs.
 CACHE = (Path(__file__).resolve().parents[2] / ".cache" / "apps").resolve()

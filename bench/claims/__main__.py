@@ -10,10 +10,10 @@ from pathlib import Path
 
 import truefact
 from bench.claims.pages import labelled_pages, page_path
-from truefact.claims.api import check_page
+from truefact.checks.claims.api import check_page
+from truefact_rules.base.wilson import rate_text
 from truefact_rules.claims.compact import compact_view, count_tokens
 from truefact_rules.claims.html.outline import read_page
-from truefact_rules.wilson import rate_text
 
 Scored = list[tuple[bool, dict]]
 

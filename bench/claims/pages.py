@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from truefact.log.keys import child_environment
+from truefact.base.environment import child_environment
 
 HERE = Path(__file__).parent
 UNPACKED = HERE.parents[1] / ".cache" / "claims-docs"

@@ -3,7 +3,7 @@
 import argparse
 
 from bench.dialects import frameworks, recordings, score
-from truefact_rules.wilson import rate_text
+from truefact_rules.base.wilson import rate_text
 
 _FAILED = ("did-not-land", "partly")
 # A measure's name, the truths that it counts among, and the verdicts that it counts.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.dialects import recordings
-from truefact.log.keys import child_environment
+from truefact.base.environment import child_environment
 
 SUITES = Path(__file__).parent / "suites"
 ROOT = Path(__file__).resolve().parents[2]

@@ -12,7 +12,7 @@ from bench.page_truth.apps import run_app
 from bench.page_truth.climb import WAYS, Result, climb
 from fixtures.ladder import RUNGS
 from fixtures.ladder.site import Ladder
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 
 _PARTS = ("ladder", "apps", "speed")
 

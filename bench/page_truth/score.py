@@ -1,7 +1,7 @@
 """The benchmark's rates, and its targets."""
 
 from bench.page_truth.climb import Result
-from truefact_rules.wilson import rate_text
+from truefact_rules.base.wilson import rate_text
 
 MOST_INCONCLUSIVE = 0.05
 MOST_ADDED_MS = 300

@@ -15,7 +15,8 @@ from typing import NamedTuple
 import psutil
 
 from fixtures.log_builder import write
-from truefact.log.keys import child_environment, write_key_pair
+from truefact.base.environment import child_environment
+from truefact.log.keys import write_key_pair
 from truefact.log.recorder import Recorder
 
 CACHE = Path(__file__).parents[2] / ".cache" / "verify_speed"

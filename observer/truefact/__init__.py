@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from truefact.version import VERSION as __version__
+from truefact.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from truefact.adapters.wrap import with_truefact
-    from truefact.claims.api import extract
-    from truefact.contracts.api import (
+    from truefact.base.errors import TrueFactError
+    from truefact.checks.claims.api import extract
+    from truefact.checks.contracts.api import (
         contract,
         run_check,
         run_contract,
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
         verify_with_retry,
         wrap_tool,
     )
-    from truefact.errors import TrueFactError
-    from truefact.readback.api import open_run
-    from truefact.session.api import attach, launch
+    from truefact.checks.readback.api import open_run
+    from truefact.steps.adapters.wrap import with_truefact
+    from truefact.steps.session.api import attach, launch
 
 __all__ = [
     "TrueFactError",
@@ -38,18 +38,18 @@ __all__ = [
 
 # Loaded on first use, so that offline commands and hooks start without trio or CDP.
 _HOMES = {
-    "TrueFactError": "errors",
-    "attach": "session.api",
-    "contract": "contracts.api",
-    "extract": "claims.api",
-    "launch": "session.api",
-    "open_run": "readback.api",
-    "run_check": "contracts.api",
-    "run_contract": "contracts.api",
-    "validate_contract": "contracts.api",
-    "verify_with_retry": "contracts.api",
-    "with_truefact": "adapters.wrap",
-    "wrap_tool": "contracts.api",
+    "TrueFactError": "base.errors",
+    "attach": "steps.session.api",
+    "contract": "checks.contracts.api",
+    "extract": "checks.claims.api",
+    "launch": "steps.session.api",
+    "open_run": "checks.readback.api",
+    "run_check": "checks.contracts.api",
+    "run_contract": "checks.contracts.api",
+    "validate_contract": "checks.contracts.api",
+    "verify_with_retry": "checks.contracts.api",
+    "with_truefact": "steps.adapters.wrap",
+    "wrap_tool": "checks.contracts.api",
 }
 
 

@@ -8,7 +8,7 @@ from huggingface_hub import snapshot_download
 
 import truefact
 from tests.support.commands import truefact as command
-from truefact.claims.models import EMBEDDING_MODEL, NLI_MODEL, describe, load_models
+from truefact.checks.claims.models import EMBEDDING_MODEL, NLI_MODEL, describe, load_models
 
 PAGE = """<h1>Harbour Hotel</h1><p>The lobby was repainted in spring. Trains stop nearby.
 The gym opens at 6 am. Towels are changed daily. Guests may bring their dogs.

@@ -4,11 +4,11 @@ import json
 from itertools import count
 from urllib.parse import urlencode
 
+from truefact_rules.base.urls import path_of
 from truefact_rules.network import events, outputs
 from truefact_rules.network.engine import Engine
-from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.settings import Settings
-from truefact_rules.network.urls import path_of
+from truefact_rules.web.http import Reply, Request
 
 SITE = "https://shop.test"
 PAGE = events.Source(tab="tab", frame="tab", target="tab", page_url=f"{SITE}/cart", frame_url=f"{SITE}/cart")

@@ -7,7 +7,7 @@ import sys
 
 from bench.apps.harness import free_port, in_files
 from bench.apps.install import system_packages
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 
 DROPS_ROOT = True
 

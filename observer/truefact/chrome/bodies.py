@@ -13,9 +13,9 @@ from truefact.chrome import wire
 from truefact.chrome.commands import Json, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.decoding import decode
+from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.network.events import Event, ReplyBody, RequestBody
 from truefact_rules.network.outputs import WantReplyBody, WantRequestBody
-from truefact_rules.network.payload import MAX_BODY_BYTES
 
 _POLL_S = 0.02
 _SETTLED_S = 0.2

@@ -9,7 +9,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from msgspec import Struct
 
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 
 # `localhost` may resolve to only one of these, and Chrome may listen on only the other.
 _LOOPBACK = ("127.0.0.1", "[::1]")

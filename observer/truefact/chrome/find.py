@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 
 BROWSER_VARIABLE = "TRUEFACT_CHROME"
 

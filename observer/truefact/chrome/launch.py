@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from truefact.base.environment import child_environment
+from truefact.base.errors import TrueFactError
 from truefact.chrome.find import find_browser
-from truefact.errors import TrueFactError
-from truefact.log.keys import child_environment
 
 _START_TIMEOUT_S = 60
 _LISTENING = re.compile(r"DevTools listening on (ws://\S+)\s")

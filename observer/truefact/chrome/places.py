@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from truefact.chrome.wire import Attached
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.urls import origin_of
 from truefact_rules.network.events import Source
-from truefact_rules.network.urls import origin_of
-from truefact_rules.recent import Recent
 
 _OWN_ORIGIN = ("service_worker", "shared_worker")
 

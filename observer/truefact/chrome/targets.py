@@ -14,9 +14,9 @@ from truefact.chrome.commands import Json, auto_attach, enable_network, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.decoding import decode
 from truefact.chrome.inputs import Inputs
+from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.network.events import PageShown
 from truefact_rules.network.outputs import Gap
-from truefact_rules.network.payload import MAX_BODY_BYTES
 
 ANSWER_TIMEOUT_S = 5.0
 _FRAMES = ("page", "iframe", "webview", "background_page")

@@ -7,13 +7,13 @@ from typing import Any
 from truefact.chrome import wire
 from truefact.chrome.decoding import Encoded, decode
 from truefact.chrome.places import Places
+from truefact_rules.base.payload import MAX_BODY_BYTES
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.urls import origin_of
 from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.events import READ_METHODS, Event, Responder, Trigger, Witness
-from truefact_rules.network.http import Reply, Request
-from truefact_rules.network.payload import MAX_BODY_BYTES
-from truefact_rules.network.urls import origin_of
-from truefact_rules.recent import Recent
+from truefact_rules.web.http import Reply, Request
 
 MAX_URL = 16_384
 _FROM_SCRIPT = ("Fetch", "XHR")

@@ -4,13 +4,12 @@ Top-level keys are watch's options, and apply to any command that has the same o
 applies to that command alone. `[[rule]]` tables are left in `ctx.meta` for the commands that judge traffic.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from truefact.cli.main import COMMANDS
-from truefact.errors import TrueFactError, suggest
-from truefact.textfile import read_toml
+from truefact.base.errors import TrueFactError, suggest
+from truefact.base.textfile import read_toml
 
 RULES = "truefact.rules"
 
@@ -18,14 +17,16 @@ RULES = "truefact.rules"
 def apply_config(ctx: click.Context, path: str) -> None:
     document = read_toml(path, "the config file")
     ctx.meta[RULES] = (path, document.pop("rule", []))
-    tables = {name: document.pop(name) for name in COMMANDS if isinstance(document.get(name), dict)}
+    group = cast(click.Group, ctx.find_root().command)
+    commands = group.list_commands(ctx)
+    tables = {name: document.pop(name) for name in commands if isinstance(document.get(name), dict)}
     options = _options(ctx.command)
     defaults = {}
     for key, value in document.items():
         if option := options.get(_flag(key)):
             defaults[str(option.name)] = _checked(option, key, value, path)
-        elif _flag(key) not in _watch_options():
-            known = {*options, *_watch_options(), *COMMANDS, "rule"}
+        elif _flag(key) not in (shared := _options(cast(click.Command, group.get_command(ctx, "watch")))):
+            known = {*options, *shared, *commands, "rule"}
             raise TrueFactError(f"{path} has an unknown key {key!r}", suggest(_flag(key), known))
     for key, value in tables.get(ctx.info_name or "", {}).items():
         if not (option := options.get(_flag(key))):
@@ -48,12 +49,6 @@ def _options(command: click.Command) -> dict[str, click.Option]:
         if isinstance(option, click.Option) and option.expose_value
         for flag in option.opts
     }
-
-
-def _watch_options() -> dict[str, click.Option]:
-    from truefact.cli.watch import command
-
-    return _options(command)
 
 
 def _checked(option: click.Option, key: str, value: Any, path: str) -> Any:

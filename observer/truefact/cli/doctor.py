@@ -1,34 +1,100 @@
-import sys
+"""Each check says what it found and, when that is wrong, the fix. None changes anything."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
-import click
-import msgspec
+import trio
+from msgspec import Struct
 
-from truefact.cli.options import config_option, json_option
-from truefact.cli.watch_options import browser_options, take_browser
-from truefact.terminal.text import json_line, printable, wants_colour
+from truefact.base.environment import KEY_VARIABLE
+from truefact.base.errors import TrueFactError
+from truefact.checks.claims.models import describe as describe_models
+from truefact.chrome.commands import raw
+from truefact.chrome.connection import CdpError, open_connection
+from truefact.chrome.endpoint import Endpoint
+from truefact.chrome.find import find_browser
+from truefact.chrome.launch import launch_chrome
+from truefact.log.file import LogFile
+from truefact.log.keys import load_signing_key, public_key_text
+from truefact.watch.locate import locate_now, locator
+
+# Older versions cannot hand over a reply that the page never reads.
+OLDEST_CHROME = 120
 
 
-@click.command()
-@browser_options
-@click.option("--jsonl", metavar="FILE", help="The log that you mean to write.")
-@click.option("--signing-key", metavar="PEM|PATH", help="The key that you mean to sign with.")
-@json_option
-@config_option
-def command(jsonl: str | None, signing_key: str | None, as_json: bool, **options: Any) -> None:
-    """Check the browser, port, version, key, log path and models, and give the fix for each."""
-    from truefact.doctor.checks import run_checks
+class Check(Struct, frozen=True):
+    name: str
+    ok: bool
+    found: str
+    fix: str = ""
+    optional: bool = False
 
-    checks = list(run_checks(take_browser(options), jsonl, signing_key))
-    healthy = all(check.ok or check.optional for check in checks)
-    if as_json:
-        click.echo(json_line({"ok": healthy, "checks": msgspec.to_builtins(checks)}))
-    for check in () if as_json else checks:
-        state, shade = (
-            ("ok", "green") if check.ok else ("note", "yellow") if check.optional else ("FAIL", "red")
+
+def run_checks(browser: dict[str, Any], jsonl: str | None, signing_key: str | None) -> Iterator[Check]:
+    endpoints: list[Endpoint] = []
+
+    def port() -> str:
+        endpoints.append(locate_now(locator(**browser)))
+        return f"a debugging endpoint is at {endpoints[0].place}"
+
+    reached = _check("port", port)
+    installed = _check("browser", find_browser)
+    # A browser that is reached need not be installed here.
+    yield Check(installed.name, installed.ok, installed.found, installed.fix, optional=reached.ok)
+    yield reached
+    yield _check("version", partial(_version, endpoints[0] if endpoints else None))
+    yield _check("key", partial(_key, signing_key))
+    yield _check("log", partial(_log, jsonl))
+    available, found = describe_models()
+    yield Check("models", available, found, optional=True)
+
+
+def _check(name: str, look: Callable[[], str]) -> Check:
+    try:
+        return Check(name, True, look())
+    except TrueFactError as error:
+        return Check(name, False, error.cause, error.fix)
+
+
+def _version(endpoint: Endpoint | None) -> str:
+    if endpoint and endpoint.needs_approval:
+        return "144 or newer, since it asks its user about each connection"
+    if endpoint:
+        product = trio.run(_product, endpoint.url)
+    else:
+        with launch_chrome() as chrome:
+            product = trio.run(_product, chrome.url)
+    major = re.search(r"/(\d+)", product)
+    if major and int(major[1]) < OLDEST_CHROME:
+        raise TrueFactError(
+            f"{product} is too old", f"Update the browser to version {OLDEST_CHROME} or newer."
         )
-        label = click.style(f"{state:<4}", fg=shade)
-        click.echo(f"{label}  {check.name:<8} {printable(check.found)}", color=wants_colour(sys.stdout))
-        for line in check.fix.splitlines():
-            click.echo(f"{'':15}{printable(line)}")
-    sys.exit(0 if healthy else 1)
+    return product if endpoint else f"{product} is installed, and starts"
+
+
+async def _product(url: str) -> str:
+    async with open_connection(url) as connection:
+        try:
+            return str((await connection.call(raw("Browser.getVersion")))["product"])
+        except (CdpError, KeyError):
+            raise TrueFactError(
+                "the endpoint does not tell its version", "Check that it is a Chrome."
+            ) from None
+
+
+def _key(source: str | None) -> str:
+    key = load_signing_key(source)
+    if key is None:
+        return f"none, so logs are chained but unsigned (see `truefact keygen` and {KEY_VARIABLE})"
+    return f"ed25519, public key {public_key_text(key.public_key())}"
+
+
+def _log(path: str | None) -> str:
+    if path is None:
+        return "none given, so nothing would be stored (see --jsonl)"
+    log = LogFile(path)
+    log.close()
+    state = f"holds {log.next_seq:,} records and can be continued" if log.last else "can be written"
+    return f"{path} {state}" + ("; its torn last line will be set aside" if log.torn else "")

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from truefact.errors import TrueFactError
-from truefact.version import VERSION
+from truefact.base.errors import TrueFactError
+from truefact.base.version import VERSION
 
-# Each name's module, truefact.cli.NAME, holds a click command called `command`.
+# Each name's module, truefact.cli.commands.NAME, holds a click command called `command`.
 COMMANDS = {
     "watch": "Give each write in a running Chrome a live verdict.",
     "demo": "See it work on a small bundled shop.",
@@ -42,7 +42,7 @@ class LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = "assert_" if cmd_name == "assert" else cmd_name.replace("-", "_")
-        command: click.Command = import_module(f"truefact.cli.{module}").command
+        command: click.Command = import_module(f"truefact.cli.commands.{module}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -53,7 +53,7 @@ class LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except TrueFactError as error:
-            from truefact.terminal.text import printable, printable_lines
+            from truefact.base.printable import printable, printable_lines
 
             click.echo(f"error: {printable(error.cause)}", err=True)
             if error.fix:

@@ -50,7 +50,7 @@ models_options = stacked(
 
 
 def remark(notes: Iterable[str]) -> None:
-    from truefact.terminal.text import printable
+    from truefact.base.printable import printable
 
     for note in notes:
         click.echo(f"note: {printable(note)}", err=True)

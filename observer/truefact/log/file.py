@@ -8,7 +8,7 @@ import sys
 import time
 from typing import BinaryIO
 
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 from truefact.log.canonical import record_hash
 from truefact.log.records import FORMAT, MAX_LINE_BYTES, Record
 

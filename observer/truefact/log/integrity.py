@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from truefact.base.printable import counted
 from truefact.log.reader import Entry, Flaw, LogReader, Run
-from truefact.terminal.text import counted
 
 TYPESCRIPT_REMARK = "the TypeScript tool's records have no seal, so a cut tail would not show"
 

@@ -4,28 +4,18 @@ import base64
 import os
 from typing import TYPE_CHECKING
 
-from truefact.errors import TrueFactError
-from truefact.textfile import read_text
+from truefact.base.environment import KEY_VARIABLE
+from truefact.base.errors import TrueFactError
+from truefact.base.textfile import read_text
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-KEY_VARIABLE = "TRUEFACT_SIGNING_KEY"
 _MAKE_ONE = "Make a pair with `truefact keygen PATH`."
 # PEM's armour, the same in base64, and how every ed25519 private key opens. None is ever echoed as a path.
 _KEY_MARKS = ("-----", "LS0tLS1", "MC4CAQAw")
 
 KeySource = str | os.PathLike[str]
-
-
-def child_environment() -> dict[str, str]:
-    """The environment for every process that we start: ours, without the signing key."""
-    return {name: value for name, value in os.environ.items() if name.upper() != KEY_VARIABLE}
-
-
-def forget_signing_key() -> None:
-    """For commands that never sign, before they run code that starts child processes by itself."""
-    os.environ.pop(KEY_VARIABLE, None)
 
 
 def load_signing_key(source: KeySource | None) -> "Ed25519PrivateKey | None":

@@ -11,15 +11,15 @@ from typing import Any
 
 import msgspec
 
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 from truefact.log.block import Stretch, check_block, signer_after
 from truefact.log.fields import count_of, list_at, mapping_at, verdict_of
 from truefact.log.line import NOT_JSON, OverLimit, check_line, decode_plain, signature_holds
 from truefact.log.records import ASIDE_KINDS, FORMAT, Record
 from truefact.log.source import file_chunks, line_blocks, log_name
 from truefact.log.typescript import in_our_shape
-from truefact_rules.tally import Tally
-from truefact_rules.verdict import Verdict
+from truefact_rules.base.tally import Tally
+from truefact_rules.base.verdict import Verdict
 
 # Starting workers takes about as long as checking this much. A signature costs as much as ten plain lines.
 _BYTES_BEFORE_WORKERS = 8 << 20
@@ -172,7 +172,7 @@ class LogReader:
             yield block, False
             done += len(block)
             if self._parallel and done + self.signed * _SIGNATURE_AS_BYTES > _BYTES_BEFORE_WORKERS:
-                from truefact.log.workers import core_count, on_all_cores
+                from truefact.base.workers import core_count, on_all_cores
 
                 if core_count() == 1:
                     self._parallel = False

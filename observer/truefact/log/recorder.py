@@ -6,14 +6,14 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
+from truefact.base.version import VERSION
 from truefact.log.file import LogFile
 from truefact.log.keys import KeySource, load_signing_key, public_key_text, sign
 from truefact.log.records import ASIDE_KINDS, FORMAT, Record, gap_record, timestamp
 from truefact.log.redact import Redactor
 from truefact.log.storable import storable
-from truefact.version import VERSION
-from truefact_rules.tally import Tally
+from truefact_rules.base.tally import Tally
 
 
 class Recorder:

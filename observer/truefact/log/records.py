@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from truefact_rules.verdict import Judgement
+from truefact_rules.base.verdict import Judgement
 
 FORMAT = 1
 MAX_LINE_BYTES = 16 << 20

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_plus, unquote, unquote_plus
 
-from truefact.errors import TrueFactError
-from truefact_rules.blanks import REDACTED
+from truefact.base.errors import TrueFactError
+from truefact_rules.base.blanks import REDACTED
 
 # Readers depend on these, so they stay whole even when a hidden value is "2026" or "land".
 _OWN_WORDING = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|landed|did-not-land|inconclusive")
@@ -82,7 +82,7 @@ class Redactor:
         if new := set(values) - self._hidden:
             from html import escape
 
-            from truefact_rules.readback.masking import Mask
+            from truefact_rules.checks.masking import Mask
 
             self._hidden |= new
             encoded = [(value, quote_plus(value, errors="replace"), escape(value)) for value in self._hidden]

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 from truefact.log.records import MAX_LINE_BYTES
 
 CHUNK_BYTES = 1 << 19

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from truefact.log.fields import is_not_judged, list_at
 from truefact.log.records import Record
-from truefact_rules.verdict import Verdict
+from truefact_rules.base.verdict import Verdict
 
 _MAX_KEPT = 1000
 

@@ -9,7 +9,7 @@ import msgspec
 from truefact.log.canonical import MAX_SAFE_INTEGER, canonical
 from truefact.log.records import MAX_LINE_BYTES, Record
 from truefact.log.redact import Redactor, names_a_credential, starred
-from truefact_rules.blanks import REDACTED
+from truefact_rules.base.blanks import REDACTED
 
 MAX_TEXT = 8192
 _MAX_DEPTH = 64

@@ -8,10 +8,10 @@ from contextlib import suppress
 
 import trio
 
+from truefact.base.environment import child_environment
+from truefact.base.errors import TrueFactError
 from truefact.chrome.endpoint import Endpoint, NoBrowser, endpoint_of_port
 from truefact.chrome.processes import PIPE_ADVICE, BrowserProcess, browsers_below
-from truefact.errors import TrueFactError
-from truefact.log.keys import child_environment
 from truefact.watch.watcher import Watcher
 
 # Chrome takes longer than this to start. Once one is starting, its port is tried far more often.

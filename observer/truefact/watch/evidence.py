@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from truefact.log.records import NOT_JUDGED, Record, gap_record, step_record, timestamp
-from truefact_rules.blanks import Address
+from truefact_rules.base.blanks import Address
+from truefact_rules.base.urls import path_of
 from truefact_rules.network.outputs import Attempt, Background, Gap, Sent, Write
-from truefact_rules.network.urls import path_of
 
 
 def write_record(write: Write, *, keep_messages: bool) -> Record:

@@ -16,10 +16,10 @@ from truefact.watch.evidence import (
     write_record,
 )
 from truefact.watch.repeats import Repeats, Series
-from truefact_rules.blanks import Address, Folder
+from truefact_rules.base.blanks import Address, Folder
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.urls import host_of
 from truefact_rules.network.outputs import Background, Excluded, Finding, Gap, OutOfScope, Sent, Write
-from truefact_rules.network.urls import host_of
-from truefact_rules.recent import Recent
 
 Listener = Callable[[Finding | None, Record | None], None]
 """Hears each finding with its record if it has one, and each other record with no finding."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from truefact.base.errors import TrueFactError
 from truefact.chrome.endpoint import (
     Endpoint,
     NoBrowser,
@@ -12,7 +13,6 @@ from truefact.chrome.endpoint import (
     endpoint_of_profile,
     endpoint_of_url,
 )
-from truefact.errors import TrueFactError
 
 DEFAULT_PORT = 9222
 

@@ -12,7 +12,7 @@ from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.targets import Targets
 from truefact.chrome.translate import Translator
-from truefact.page.glance import Glance
+from truefact.watch.glance import Glance
 from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.outputs import Finding, Gap, Output, RuleFailed, WantReplyBody, WantRequestBody

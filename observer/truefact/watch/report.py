@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from truefact.base.printable import counted, json_line, printable
+from truefact.log.display import badge, clock_time, record_line, request_line
 from truefact.log.fields import is_failed_background, is_not_judged
 from truefact.log.recorder import Recorder
 from truefact.log.records import Record, timestamp
-from truefact.terminal.lines import badge, clock_time, record_line, request_line
-from truefact.terminal.text import counted, json_line, printable
 from truefact.watch.evidence import sent_evidence
 from truefact.watch.journal import Journal
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.verdict import Verdict
 from truefact_rules.network.outputs import (
     Background,
     Excluded,
@@ -23,8 +25,6 @@ from truefact_rules.network.outputs import (
     Sent,
     Write,
 )
-from truefact_rules.recent import Recent
-from truefact_rules.verdict import Verdict
 
 Print = Callable[[str], None]
 

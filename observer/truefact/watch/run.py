@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import trio
 
+from truefact.base.printable import counted, wants_colour
+from truefact.base.printer import Printer
 from truefact.chrome.connection import sole_error
-from truefact.terminal.printer import Printer
-from truefact.terminal.text import counted, wants_colour
 from truefact.watch.child import Child
 from truefact.watch.report import Report
 from truefact.watch.signals import handle_signals

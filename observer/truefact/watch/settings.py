@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from truefact.errors import TrueFactError, suggest
+from truefact.base.errors import TrueFactError, suggest
 from truefact.log.records import Record
 from truefact_rules.network.scope import OriginPattern, parse_origin
 from truefact_rules.network.settings import Settings

@@ -6,12 +6,12 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 
 import trio
 
+from truefact.base.errors import TrueFactError
+from truefact.base.printable import counted, printable
 from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError, Connection, open_connection
 from truefact.chrome.endpoint import Endpoint, NoBrowser
-from truefact.errors import TrueFactError
 from truefact.log.records import Record, gap_record
-from truefact.terminal.text import counted, printable
 from truefact.watch.ending import Ending, Liveness
 from truefact.watch.journal import Journal, JournalSink
 from truefact.watch.locate import Locate

@@ -5,8 +5,8 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from truefact_rules.base.verdict import Reason
 from truefact_rules.claims.page import Link
-from truefact_rules.verdict import Reason
 
 
 class ClaimVerdict(StrEnum):

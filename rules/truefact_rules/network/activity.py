@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 from msgspec.structs import replace
 
+from truefact_rules.base.recent import Recent
 from truefact_rules.network.events import RequestSent, Trigger, UserActed, Witness
-from truefact_rules.recent import Recent
 
 LONGEST_PAUSE_S = 3.0
 _LONGEST_START_S = 20.0

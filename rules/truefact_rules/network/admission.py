@@ -1,9 +1,11 @@
 """Whether a request that looks like a write is to be judged, as far as the request alone tells."""
 
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.urls import hostname_of, origin_of
+from truefact_rules.base.verdict import Exclusion
+from truefact_rules.dialects.registry import recognise
 from truefact_rules.network import reads
-from truefact_rules.network.dialects.registry import recognise
 from truefact_rules.network.exchange import Exchange
-from truefact_rules.network.identity import digest, fingerprint, idempotency_key
 from truefact_rules.network.outputs import Excluded
 from truefact_rules.network.purpose import Weight
 from truefact_rules.network.scope import in_scope, is_named
@@ -11,10 +13,8 @@ from truefact_rules.network.settings import Settings
 from truefact_rules.network.telemetry import background_rule
 from truefact_rules.network.third_parties import Trade, trade_in_name, trade_of
 from truefact_rules.network.transactions import Transactions
-from truefact_rules.network.urls import hostname_of, origin_of
 from truefact_rules.network.user_rules import rule_for
-from truefact_rules.recent import Recent
-from truefact_rules.verdict import Exclusion
+from truefact_rules.web.identity import digest, fingerprint, idempotency_key
 
 
 def part_key(context: str, part_of: str) -> bytes:

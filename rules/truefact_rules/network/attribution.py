@@ -4,6 +4,7 @@ from collections import deque
 
 from msgspec import Struct
 
+from truefact_rules.base.verdict import Exclusion, Judgement, Reason, Routine, Verdict
 from truefact_rules.network import routines
 from truefact_rules.network.activity import Moment
 from truefact_rules.network.backends import Backends
@@ -13,7 +14,6 @@ from truefact_rules.network.purpose import Purpose, Weight
 from truefact_rules.network.rhythms import Rhythm, Rhythms, is_poll
 from truefact_rules.network.telemetry import is_measurement
 from truefact_rules.network.transactions import Transactions
-from truefact_rules.verdict import Exclusion, Judgement, Reason, Routine, Verdict
 
 _NOT_SERVED = (401, 403, 404, 405, 501)
 

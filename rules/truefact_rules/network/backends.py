@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.urls import hostname_of
 from truefact_rules.network.activity import Moment
 from truefact_rules.network.events import Fetched, Source
-from truefact_rules.network.http import Request
 from truefact_rules.network.purpose import Purpose, Weight
 from truefact_rules.network.third_parties import Trade, trade_in_name, trade_of
-from truefact_rules.network.urls import hostname_of
-from truefact_rules.recent import Recent
+from truefact_rules.web.http import Request
 
 _CREDENTIAL = re.compile(r"authorization|api-?key|csrf|xsrf|-(?:token|jwt|session|project|application-id)$")
 _NO_EVIDENCE = "nothing shows that this host is the app's backend"

@@ -4,20 +4,20 @@ import re
 
 from msgspec.structs import replace
 
+from truefact_rules.base.verdict import Judgement, Reason, Routine, Verdict
+from truefact_rules.dialects.interface import Call
 from truefact_rules.network.admission import part_key
 from truefact_rules.network.attribution import Attribution, Role
 from truefact_rules.network.corrections import Resubmission, values_of
-from truefact_rules.network.dialects.interface import Call
 from truefact_rules.network.exchange import Exchange
-from truefact_rules.network.http import Reply
-from truefact_rules.network.identity import idempotency_key, is_one_time
 from truefact_rules.network.judge import Ruling
 from truefact_rules.network.outputs import Attempt, Emit, Excluded, OutOfScope
 from truefact_rules.network.overlaps import Overlaps
 from truefact_rules.network.purpose import Weight
 from truefact_rules.network.tickets import Message, Tickets
 from truefact_rules.network.transactions import Links, Transactions
-from truefact_rules.verdict import Judgement, Reason, Routine, Verdict
+from truefact_rules.web.http import Reply
+from truefact_rules.web.identity import idempotency_key, is_one_time
 
 _MAX_RETRY_AFTER_S = 86_400
 _ENVELOPE_KEY = re.compile(r'"(?:message|title|name|text)"\s*:\s*(?=")')

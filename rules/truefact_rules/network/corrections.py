@@ -5,12 +5,12 @@ from difflib import SequenceMatcher
 
 from msgspec import Struct
 
-from truefact_rules.network.dialects.names import vocabulary, words_of
+from truefact_rules.base.payload import fold
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.verdict import Reason
 from truefact_rules.network.outputs import Attempt
-from truefact_rules.network.payload import fold
 from truefact_rules.network.purpose import Purpose
-from truefact_rules.recent import Recent
-from truefact_rules.verdict import Reason
+from truefact_rules.web.names import vocabulary, words_of
 
 _MAX_FAILURES = 50
 _IDENTIFYING = vocabulary("id ids sku item product variant pk isbn asin")

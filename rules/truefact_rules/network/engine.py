@@ -2,6 +2,9 @@
 
 from msgspec.structs import replace
 
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.timers import Timers
+from truefact_rules.base.verdict import Exclusion, Judgement, Reason, Verdict
 from truefact_rules.network import events, twins
 from truefact_rules.network.activity import Activity
 from truefact_rules.network.admission import Admission
@@ -10,9 +13,8 @@ from truefact_rules.network.backends import Backends
 from truefact_rules.network.conclusion import Conclusions
 from truefact_rules.network.corrections import Corrections
 from truefact_rules.network.exchange import Body, Exchange
-from truefact_rules.network.html.forms import is_html
-from truefact_rules.network.html.history import History
-from truefact_rules.network.http import Reply
+from truefact_rules.network.forms import is_html
+from truefact_rules.network.history import History
 from truefact_rules.network.judge import Ruling, judge
 from truefact_rules.network.outputs import (
     Attempt,
@@ -29,10 +31,8 @@ from truefact_rules.network.sockets import ANSWER_WAIT_S, Sockets
 from truefact_rules.network.succession import Succession
 from truefact_rules.network.surroundings import Surroundings, is_readable, want_body
 from truefact_rules.network.tickets import Message, Tickets
-from truefact_rules.network.timers import Timers
 from truefact_rules.network.transactions import Links, Transactions
-from truefact_rules.recent import Recent
-from truefact_rules.verdict import Exclusion, Judgement, Reason, Verdict
+from truefact_rules.web.http import Reply
 
 PENDING_AFTER_S = 1.0
 LATE_ANSWER_S = 600.0

@@ -8,8 +8,8 @@ from enum import Enum
 
 from msgspec import Struct
 
-from truefact_rules.network.http import Reply, Request
-from truefact_rules.network.payload import HEAD_BYTES, MAX_BODY_BYTES
+from truefact_rules.base.payload import HEAD_BYTES, MAX_BODY_BYTES
+from truefact_rules.web.http import Reply, Request
 
 READ_METHODS = frozenset(
     ("GET", "HEAD", "OPTIONS", "TRACE", "CONNECT", "PROPFIND", "REPORT", "SEARCH", "QUERY")

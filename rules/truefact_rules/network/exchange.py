@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from truefact_rules.base.payload import closed_json, parse_json
+from truefact_rules.base.verdict import Judgement
+from truefact_rules.dialects.registry import Recognised
 from truefact_rules.network.activity import Moment
-from truefact_rules.network.dialects.registry import Recognised
 from truefact_rules.network.events import (
     Answered,
     AnsweredOnWire,
@@ -20,16 +22,14 @@ from truefact_rules.network.events import (
     Responder,
     Source,
 )
-from truefact_rules.network.http import Reply, Request
 from truefact_rules.network.outputs import Sent
-from truefact_rules.network.payload import closed_json, parse_json
 from truefact_rules.network.purpose import Purpose, purpose_of
 from truefact_rules.network.user_rules import UserRule
-from truefact_rules.verdict import Judgement
+from truefact_rules.web.http import Reply, Request
 
 if TYPE_CHECKING:
     from truefact_rules.network.attribution import Role
-    from truefact_rules.network.html.history import Earlier
+    from truefact_rules.network.history import Earlier
 
 REDIRECTS = frozenset((301, 302, 303, 307, 308))
 _MAX_HOPS = 32

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from truefact_rules.base.verdict import Exclusion, Judgement, Reason, Routine, Verdict
+from truefact_rules.dialects.interface import Call, Reading
+from truefact_rules.dialects.jobs import Ticket, ticket_of
+from truefact_rules.dialects.registry import read_reply, server_message
 from truefact_rules.network import reads, routines, status, success
-from truefact_rules.network.dialects.interface import Call, Reading
-from truefact_rules.network.dialects.jobs import Ticket, ticket_of
-from truefact_rules.network.dialects.registry import read_reply, server_message
 from truefact_rules.network.exchange import Body, Exchange
-from truefact_rules.network.html.forms import PageReading, flashed_error, read_page
-from truefact_rules.network.http import Reply
+from truefact_rules.network.forms import PageReading, flashed_error, read_page
 from truefact_rules.network.surroundings import is_stream
 from truefact_rules.network.user_rules import declared_judgement
-from truefact_rules.verdict import Exclusion, Judgement, Reason, Routine, Verdict
+from truefact_rules.web.http import Reply
 
 _MAY_BE_TICKETS = (Reason.ACCEPTED, Reason.CONFIRMED, Reason.QUEUED, Reason.AWAITING_COMPLETION)
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from truefact_rules.base.verdict import Exclusion, Judgement, Routine, Verdict
 from truefact_rules.network.events import Source
-from truefact_rules.verdict import Exclusion, Judgement, Routine, Verdict
 
 
 class Sent(Struct, frozen=True, kw_only=True):

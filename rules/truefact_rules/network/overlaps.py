@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from truefact_rules.network.dialects.names import vocabulary
+from truefact_rules.base.payload import fold
+from truefact_rules.base.recent import Recent
 from truefact_rules.network.outputs import Attempt
-from truefact_rules.network.payload import fold
 from truefact_rules.network.purpose import CURSOR_KEYS, Purpose, is_id
-from truefact_rules.recent import Recent
+from truefact_rules.web.names import vocabulary
 
 _SAVES = vocabulary("save autosave update edit set draft put store write sync")
 _ADDS = vocabulary("add create new insert append send submit upload post increment vote like")

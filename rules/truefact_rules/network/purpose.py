@@ -8,11 +8,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from truefact_rules.network.dialects.interface import Intent
-from truefact_rules.network.dialects.names import has_writing_verb, vocabulary, words_of
-from truefact_rules.network.http import Request
-from truefact_rules.network.identity import is_one_time
-from truefact_rules.network.payload import fold, parse_json, parse_query
+from truefact_rules.base.payload import fold, parse_json, parse_query
+from truefact_rules.dialects.interface import Intent
+from truefact_rules.web.http import Request
+from truefact_rules.web.identity import is_one_time
+from truefact_rules.web.names import has_writing_verb, vocabulary, words_of
 
 MAX_LEAVES = 200
 _MAX_VALUE = 200

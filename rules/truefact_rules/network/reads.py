@@ -7,15 +7,15 @@ not call it a write; and the reply has to show a read. So a name alone never hid
 import re
 from typing import Any
 
-from truefact_rules.network.dialects.interface import Call
-from truefact_rules.network.dialects.names import is_named_as_read, vocabulary, words_of
-from truefact_rules.network.dialects.resources import has_identity
+from truefact_rules.base.payload import fold, folded
+from truefact_rules.base.urls import path_of, query_of
+from truefact_rules.dialects.interface import Call
 from truefact_rules.network.exchange import Exchange
-from truefact_rules.network.html.embedded import is_script
-from truefact_rules.network.http import Reply, Request
-from truefact_rules.network.payload import fold, folded
 from truefact_rules.network.purpose import CURSOR_KEYS, Purpose
-from truefact_rules.network.urls import path_of, query_of
+from truefact_rules.web.embedded import is_script
+from truefact_rules.web.http import Reply, Request
+from truefact_rules.web.names import is_named_as_read, vocabulary, words_of
+from truefact_rules.web.resources import has_identity
 
 _SEARCH_WORDS = vocabulary("search msearch multisearch livesearch quicksearch typeahead autocomplete suggest")
 _REPORT_WORDS = vocabulary(

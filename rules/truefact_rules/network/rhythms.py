@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from truefact_rules.base.payload import fold, parse_query
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.urls import query_of
 from truefact_rules.network.activity import Moment
 from truefact_rules.network.events import Trigger, Witness
-from truefact_rules.network.identity import digest
-from truefact_rules.network.payload import fold, parse_query
 from truefact_rules.network.purpose import CURSOR_KEYS, MAX_LEAVES, Purpose, Weight
-from truefact_rules.network.urls import query_of
-from truefact_rules.recent import Recent
+from truefact_rules.web.identity import digest
 
 _JITTER = 0.25
 _MIN_INTERVAL_S = 0.9

@@ -5,13 +5,13 @@ Each needs evidence. That no user was seen is never enough for a call that looks
 
 import re
 
+from truefact_rules.base.payload import fold, parse_query
+from truefact_rules.base.urls import path_of, query_of
+from truefact_rules.base.verdict import Routine
 from truefact_rules.network.activity import LONGEST_PAUSE_S, Moment
-from truefact_rules.network.dialects.names import vocabulary, words_of
 from truefact_rules.network.events import Trigger, Witness
-from truefact_rules.network.payload import fold, parse_query
 from truefact_rules.network.purpose import CURSOR_KEYS, Purpose, Weight
-from truefact_rules.network.urls import path_of, query_of
-from truefact_rules.verdict import Routine
+from truefact_rules.web.names import vocabulary, words_of
 
 _PRESENCE = re.compile(r"heartbeats?|keep(?:alive|sessionalive)|presence|typing|lastseen|lastactiv|imalive")
 _WEAK_PRESENCE = vocabulary(

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from truefact_rules.base.urls import hostname_of, origin_of
 from truefact_rules.network.events import Source
-from truefact_rules.network.urls import hostname_of, origin_of
 
 _ORIGIN = re.compile(
     r"(?:(?P<scheme>https?|wss?)://)?(?P<host>\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:.]+\])"

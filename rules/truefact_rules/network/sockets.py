@@ -4,26 +4,26 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from truefact_rules.base.payload import MAX_BODY_BYTES
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.timers import Timers
+from truefact_rules.base.urls import hostname_of, origin_of
+from truefact_rules.base.verdict import Exclusion, Judgement, Reason, Verdict
+from truefact_rules.dialects.interface import SocketCall, SocketDialect
+from truefact_rules.dialects.sockets import SOCKET_DIALECTS, is_keepalive
 from truefact_rules.network import reads
 from truefact_rules.network.activity import Activity, Moment
 from truefact_rules.network.attribution import Attribution, Role
 from truefact_rules.network.corrections import Resubmission, values_of
-from truefact_rules.network.dialects.interface import SocketCall, SocketDialect
-from truefact_rules.network.dialects.sockets import SOCKET_DIALECTS, is_keepalive
 from truefact_rules.network.events import SocketFrame, Source
-from truefact_rules.network.identity import digest
 from truefact_rules.network.outputs import Attempt, Emit, Excluded, Gap, OutOfScope, RuleFailed, Sent
-from truefact_rules.network.payload import MAX_BODY_BYTES
 from truefact_rules.network.purpose import Purpose
 from truefact_rules.network.scope import in_scope
 from truefact_rules.network.settings import Settings
 from truefact_rules.network.third_parties import Trade, trade_in_name, trade_of
-from truefact_rules.network.timers import Timers
 from truefact_rules.network.transactions import Links, Transactions
-from truefact_rules.network.urls import hostname_of, origin_of
 from truefact_rules.network.user_rules import rule_for
-from truefact_rules.recent import Recent
-from truefact_rules.verdict import Exclusion, Judgement, Reason, Verdict
+from truefact_rules.web.identity import digest
 
 ANSWER_WAIT_S = 30.0
 _MAX_OPEN_CALLS = 1000

@@ -2,12 +2,12 @@
 
 import re
 
+from truefact_rules.base.urls import host_of, origin_of, path_of, resolve
+from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.network.events import Failed
 from truefact_rules.network.exchange import REDIRECTS, Exchange
-from truefact_rules.network.http import Reply
-from truefact_rules.network.signin import is_identity_provider, is_sign_in_url, may_end_at_sign_in, returns_to
-from truefact_rules.network.urls import host_of, origin_of, path_of, resolve
-from truefact_rules.verdict import Judgement, Reason
+from truefact_rules.web.http import Reply
+from truefact_rules.web.signin import is_identity_provider, is_sign_in_url, may_end_at_sign_in, returns_to
 
 # Losing the network, or a route, also ends the requests that are in flight, so those errors are not here.
 _NEVER_SENT = re.compile(

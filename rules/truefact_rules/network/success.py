@@ -9,24 +9,24 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from truefact_rules.base.payload import folded, whole_number
+from truefact_rules.base.verdict import Judgement, Reason, Verdict
+from truefact_rules.dialects.caveats import MESSAGE_KEYS, judge_message, messages_in, wants_refusal
+from truefact_rules.dialects.interface import Call
+from truefact_rules.dialects.outcomes import failed, unclear, unreadable
+from truefact_rules.dialects.redirects import names_an_error
+from truefact_rules.dialects.stray_output import json_in, without_notices
+from truefact_rules.dialects.streams import parts_of
+from truefact_rules.dialects.xml_body import parse_xml
 from truefact_rules.network import status
-from truefact_rules.network.dialects.caveats import MESSAGE_KEYS, judge_message, messages_in, wants_refusal
-from truefact_rules.network.dialects.interface import Call
-from truefact_rules.network.dialects.marks import holds_error
-from truefact_rules.network.dialects.names import vocabulary
-from truefact_rules.network.dialects.outcomes import failed, unclear, unreadable
-from truefact_rules.network.dialects.redirects import names_an_error
-from truefact_rules.network.dialects.resources import Asked, asked_by, has_identity, is_resource
-from truefact_rules.network.dialects.stray_output import json_in, without_notices
-from truefact_rules.network.dialects.streams import parts_of
-from truefact_rules.network.dialects.xml_body import parse_xml
 from truefact_rules.network.exchange import Exchange
-from truefact_rules.network.html.embedded import is_script
-from truefact_rules.network.html.forms import is_html
-from truefact_rules.network.http import Reply
-from truefact_rules.network.payload import folded, whole_number
-from truefact_rules.verdict import Judgement, Reason, Verdict
-from truefact_rules.wording import Force, Wording, force_of_failure, is_qualified, tone_of_words
+from truefact_rules.network.forms import is_html
+from truefact_rules.web.embedded import is_script
+from truefact_rules.web.flags import holds_error
+from truefact_rules.web.http import Reply
+from truefact_rules.web.names import vocabulary
+from truefact_rules.web.resources import Asked, asked_by, has_identity, is_resource
+from truefact_rules.web.wording import Force, Wording, force_of_failure, is_qualified, tone_of_words
 
 _MAX_VALUES = 300
 _MAX_COMPLAINTS = 3

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from truefact_rules.base.payload import MAX_BODY_BYTES
+from truefact_rules.base.recent import Recent
 from truefact_rules.network.events import (
     Answered,
     Failed,
@@ -16,13 +18,11 @@ from truefact_rules.network.events import (
     RequestSent,
     Source,
 )
-from truefact_rules.network.html.forms import is_html
-from truefact_rules.network.html.history import History, Shown
-from truefact_rules.network.http import Reply
+from truefact_rules.network.forms import is_html
+from truefact_rules.network.history import History, Shown
 from truefact_rules.network.outputs import Emit, WantReplyBody
-from truefact_rules.network.payload import MAX_BODY_BYTES
 from truefact_rules.network.tickets import Message, Tickets
-from truefact_rules.recent import Recent
+from truefact_rules.web.http import Reply
 
 _UNREADABLE_TYPES = ("image/", "video/", "audio/", "font/", "application/pdf", "application/zip")
 _STREAM_TYPES = ("event-stream", "ndjson", "jsonl", "json-seq", "stream+json")

@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
+from truefact_rules.base.payload import dig, fold, folded, list_at, object_at, parse_json, text_at
+from truefact_rules.base.urls import origin_of
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.network.activity import Moment
-from truefact_rules.network.dialects.names import vocabulary, words_of
 from truefact_rules.network.events import Witness
-from truefact_rules.network.http import Request
-from truefact_rules.network.payload import dig, fold, folded, list_at, object_at, parse_json, text_at
 from truefact_rules.network.purpose import Purpose
-from truefact_rules.network.urls import origin_of
-from truefact_rules.verdict import Exclusion
+from truefact_rules.web.http import Request
+from truefact_rules.web.names import vocabulary, words_of
 
 _REPORT_TYPES = ("application/csp-report", "application/reports+json", "application/expect-ct-report+json")
 _RESERVED_PATH = re.compile(

@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from functools import lru_cache
 
-from truefact_rules.network.dialects.names import vocabulary
+from truefact_rules.web.names import vocabulary
 
 
 class Trade(Enum):

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
-from truefact_rules.network.dialects.jobs import Ticket, messages_in, read_message
+from truefact_rules.base.payload import MAX_BODY_BYTES
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.timers import Timers
+from truefact_rules.base.verdict import Judgement, Reason, Verdict
+from truefact_rules.dialects.jobs import Ticket, messages_in, read_message
 from truefact_rules.network.outputs import Attempt, Sent
-from truefact_rules.network.payload import MAX_BODY_BYTES
-from truefact_rules.network.timers import Timers
 from truefact_rules.network.transactions import TICKET_WAIT_S, Links, Transactions
-from truefact_rules.recent import Recent
-from truefact_rules.verdict import Judgement, Reason, Verdict
 
 FOLLOW_S = 600.0
 _FOLLOW_BARE_ID_S = 10.0

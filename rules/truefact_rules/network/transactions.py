@@ -19,13 +19,13 @@ from itertools import count
 from msgspec import Struct
 from msgspec.structs import replace
 
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.timers import Timers
+from truefact_rules.base.urls import host_of, path_of
+from truefact_rules.base.verdict import Judgement, Reason, Routine, Verdict
+from truefact_rules.dialects.interface import Call
 from truefact_rules.network.corrections import Corrections, Resubmission
-from truefact_rules.network.dialects.interface import Call
 from truefact_rules.network.outputs import Attempt, Background, Emit, Gap, Sent, Write
-from truefact_rules.network.timers import Timers
-from truefact_rules.network.urls import host_of, path_of
-from truefact_rules.recent import Recent
-from truefact_rules.verdict import Judgement, Reason, Routine, Verdict
 
 RETRY_WAIT_S = 1.2
 RETRY_WINDOW_S = 60.0

@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct
 
-from truefact_rules.network.http import Reply
-from truefact_rules.patterns import url_matches
-from truefact_rules.verdict import Judgement, Reason
+from truefact_rules.base.patterns import url_matches
+from truefact_rules.base.verdict import Judgement, Reason
+from truefact_rules.web.http import Reply
 
 
 class Condition(Struct, frozen=True, forbid_unknown_fields=True):

@@ -22,14 +22,14 @@ from enum import Enum
 from functools import cached_property
 from urllib.parse import unquote_plus
 
-from truefact_rules.network.html.tones import Tone
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.network.outputs import Sent
 from truefact_rules.page import words
 from truefact_rules.page.snapshot import Look, Notice
 from truefact_rules.page.tones import wording_of
-from truefact_rules.recent import Recent
-from truefact_rules.verdict import Judgement, Reason, Verdict
-from truefact_rules.wording import Wording, plainly_fails
+from truefact_rules.web.tones import Tone
+from truefact_rules.web.wording import Wording, plainly_fails
 
 ANSWER_S = 3.0
 """How long after a reply a message can still answer it."""

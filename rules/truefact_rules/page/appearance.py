@@ -1,6 +1,7 @@
 """The verdict of the page alone, for a step that sent no write."""
 
-from truefact_rules.network.urls import host_of, path_of
+from truefact_rules.base.urls import host_of, path_of
+from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.page import words
 from truefact_rules.page.account import Account
 from truefact_rules.page.causes import Cause, request_of
@@ -9,7 +10,6 @@ from truefact_rules.page.reading import Line, Page
 from truefact_rules.page.scene import Scene
 from truefact_rules.page.tones import Tone, is_content, tone_of
 from truefact_rules.page.values import judge_values
-from truefact_rules.verdict import Judgement, Reason, Verdict
 
 DECLARE = "declare what should follow with expect: a text, an element or a probe"
 _DIALOGS = ("dialog", "alertdialog")

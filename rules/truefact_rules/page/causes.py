@@ -14,9 +14,9 @@ from enum import Enum
 
 from msgspec import Struct
 
+from truefact_rules.base.urls import origin_of, path_of
 from truefact_rules.network.events import READ_METHODS
 from truefact_rules.network.outputs import Sent
-from truefact_rules.network.urls import origin_of, path_of
 from truefact_rules.page.reading import Input
 
 PROMPT_S = 0.15

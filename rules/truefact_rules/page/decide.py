@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from truefact_rules.base.urls import path_of
+from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.network.outputs import Write
-from truefact_rules.network.signin import is_sign_in_url
-from truefact_rules.network.urls import path_of
 from truefact_rules.page import words
 from truefact_rules.page.account import Account, account_for
 from truefact_rules.page.answers import UNTOLD
@@ -28,7 +28,7 @@ from truefact_rules.page.scene import Scene
 from truefact_rules.page.tones import LIVE, Tone, is_content
 from truefact_rules.page.values import judge_values
 from truefact_rules.page.walls import is_bare
-from truefact_rules.verdict import Judgement, Reason, Verdict
+from truefact_rules.web.signin import is_sign_in_url
 
 _UNANSWERED = (Reason.NO_ANSWER, Reason.CUT_SHORT, Reason.AWAITING_COMPLETION)
 _PAGE_SILENT = (Reason.NO_CHANGE, Reason.AMBIENT_CHANGE, Reason.UNCLEAR_CHANGE, Reason.PAGE_UNREADABLE)

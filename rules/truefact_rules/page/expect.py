@@ -8,9 +8,9 @@ from typing import Any
 import regex
 from msgspec import Struct
 
-from truefact_rules.network.signin import is_sign_in_url
-from truefact_rules.network.urls import path_of
+from truefact_rules.base.urls import path_of
 from truefact_rules.page.reading import Line, Page
+from truefact_rules.web.signin import is_sign_in_url
 
 MAX_EXPECTATIONS = 50
 _MAX_TEXT = 2000

@@ -2,8 +2,8 @@
 
 import re
 
-from truefact_rules.network.payload import parse_query
-from truefact_rules.network.urls import path_of, query_of
+from truefact_rules.base.payload import parse_query
+from truefact_rules.base.urls import path_of, query_of
 
 _VERBS = (
     "delete|del|remove|destroy|trash|untrash|restore|toggle|enable|disable|activate|deactivate|approve|unapprove"

@@ -1,6 +1,6 @@
 """The ways in which a page stops a step. Without one of these, the page never accuses."""
 
-from truefact_rules.network.signin import is_sign_in_url
+from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.page import words
 from truefact_rules.page.account import Account
 from truefact_rules.page.reading import Field, Line, Target
@@ -8,8 +8,8 @@ from truefact_rules.page.scene import Scene
 from truefact_rules.page.tones import LIVE, Tone, is_content, wording_of
 from truefact_rules.page.values import wanted_value
 from truefact_rules.page.walls import captcha_appeared, login_wall_appeared
-from truefact_rules.verdict import Judgement, Reason
-from truefact_rules.wording import Wording
+from truefact_rules.web.signin import is_sign_in_url
+from truefact_rules.web.wording import Wording
 
 _PRESSES = ("click", "keydown", "submit", "input", "change", "drop")
 _MANY_LINES = 12

@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
+from truefact_rules.base.verdict import Reason, Verdict
 from truefact_rules.page.account import Account, account_for
 from truefact_rules.page.appearance import is_busy
 from truefact_rules.page.causes import Cause
 from truefact_rules.page.decide import Decision, weigh
 from truefact_rules.page.scene import Scene
-from truefact_rules.verdict import Reason, Verdict
 
 LONGEST_S = 20.0
 EXPECT_S = 5.0

@@ -5,12 +5,12 @@ Most presses that send nothing are no writes, so two signs must agree before one
 
 from dataclasses import dataclass
 
-from truefact_rules.network.html.tones import Tone
+from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.network.outputs import Sent
 from truefact_rules.page import words
 from truefact_rules.page.snapshot import Look, Notice
-from truefact_rules.verdict import Judgement, Reason
-from truefact_rules.wording import Wording, tone_of_words
+from truefact_rules.web.tones import Tone
+from truefact_rules.web.wording import Wording, tone_of_words
 
 SEND_S = 1.0
 """How long a page may take to check a form before it sends it."""

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from msgspec import Struct
 
-from truefact_rules.network.html.tones import CARRIERS, Tone, named_tone, names_of, words_in
+from truefact_rules.web.tones import CARRIERS, Tone, named_tone, names_of, words_in
 
 STYLES = ("visibility", "opacity", "position", "overflow-y", "display", "color", "background-color", "fill")
 _VISIBILITY, _OPACITY, _POSITION, _OVERFLOW, _DISPLAY, _COLOUR, _BACKGROUND, _FILL = range(len(STYLES))

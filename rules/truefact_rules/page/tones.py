@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from truefact_rules.page import words
 from truefact_rules.page.reading import Line
-from truefact_rules.wording import Wording, tone_of_words
+from truefact_rules.web.wording import Wording, tone_of_words
 
 _LONGEST_MESSAGE = 300
 _CONTROLS = ("link", "tab", "menuitem", "option", "checkbox", "radio", "switch", "img")

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from decimal import Decimal
 
+from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.page.account import Account
 from truefact_rules.page.reading import Action, Field
 from truefact_rules.page.scene import Scene
-from truefact_rules.verdict import Judgement, Reason
 
 _SETS = (
     "fill",

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from truefact_rules.network.signin import is_sign_in_url
 from truefact_rules.page.reading import Field, Page
 from truefact_rules.page.words import CHALLENGE
+from truefact_rules.web.signin import is_sign_in_url
 
 CAPTCHA_MARKER = re.compile(
     r"captcha|turnstile|challenges\.cloudflare\.com|cf-chl|challenge-(?:form|stage|platform)|arkoselabs"

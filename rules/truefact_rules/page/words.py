@@ -2,7 +2,7 @@
 
 import re
 
-from truefact_rules.wording import plainly_fails
+from truefact_rules.web.wording import plainly_fails
 
 
 def _stems(spaced: str, unspaced: str = "") -> re.Pattern[str]:

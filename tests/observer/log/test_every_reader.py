@@ -7,11 +7,11 @@ import pytest
 import trio
 
 from fixtures.log_builder import cli, found, journal_run, not_judged, poll
-from truefact.adapters.briefing import Briefing
+from truefact.cli.mcp.answers import Answers
+from truefact.cli.mcp.history import History
 from truefact.log.reader import read_records
 from truefact.log.recorder import Recorder
-from truefact.mcp.answers import Answers
-from truefact.mcp.history import History
+from truefact.steps.adapters.briefing import Briefing
 from truefact.watch.journal import Journal, JournalSink
 from truefact.watch.report import Report, reporting_journal
 from truefact.watch.watcher import Watcher

@@ -4,8 +4,9 @@ import stat
 import pytest
 
 from fixtures.log_builder import cli
-from truefact.errors import TrueFactError
-from truefact.log.keys import KEY_VARIABLE, child_environment, load_signing_key, public_key_text, trusted_key
+from truefact.base.environment import KEY_VARIABLE, child_environment
+from truefact.base.errors import TrueFactError
+from truefact.log.keys import load_signing_key, public_key_text, trusted_key
 
 
 @pytest.fixture

@@ -3,10 +3,11 @@ import os
 import pytest
 
 from fixtures.log_builder import chain_by_hand, cli, record_run, typescript_log, write
-from truefact.errors import TrueFactError
+from truefact.base import workers
+from truefact.base.environment import KEY_VARIABLE
+from truefact.base.errors import TrueFactError
 from truefact.log import reader as reader_module
-from truefact.log import workers
-from truefact.log.keys import KEY_VARIABLE, write_key_pair
+from truefact.log.keys import write_key_pair
 from truefact.log.reader import Entry, Flaw, LogReader, Run, read_records
 
 

@@ -11,7 +11,7 @@ import pytest
 import rfc8785
 
 from fixtures.log_builder import chain_by_hand, cli, record_run, typescript_log, write
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 from truefact.log import file as log_file
 from truefact.log.keys import load_public_key, write_key_pair
 from truefact.log.reader import read_records

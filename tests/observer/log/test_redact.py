@@ -4,7 +4,7 @@ import string
 
 import pytest
 
-from truefact.errors import TrueFactError
+from truefact.base.errors import TrueFactError
 from truefact.log.redact import Redactor
 
 scrub = Redactor().scrub

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from truefact_rules.claims.html import outline, selectors, styles
 from truefact_rules.claims.html.limits import OverLimit
 from truefact_rules.claims.html.outline import read_page
-from truefact_rules.markup import parse_html
+from truefact_rules.web.markup import parse_html
 
 URL = "https://shop.example/"
 

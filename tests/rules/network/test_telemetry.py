@@ -1,8 +1,8 @@
 import pytest
 
-from tests.rules.network.dialects.wire import request
+from tests.rules.dialects.wire import request
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.network.telemetry import background_rule
-from truefact_rules.verdict import Exclusion
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Scenes built by hand. The page has been open since 0, and the click comes at 100."""
 
+from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.network.events import Source
 from truefact_rules.network.outputs import Attempt, Sent, Write
 from truefact_rules.page.causes import Request, shape_of
@@ -7,7 +8,6 @@ from truefact_rules.page.decide import decide
 from truefact_rules.page.expect import Check, parse_expectations
 from truefact_rules.page.reading import Frame, Input, Line, Page, Touch
 from truefact_rules.page.scene import Scene
-from truefact_rules.verdict import Judgement, Reason
 
 SHOP = "https://shop.example"
 CLICKED = 100.0

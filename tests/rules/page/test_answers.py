@@ -2,14 +2,14 @@
 
 import pytest
 
+from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.network.events import Source
-from truefact_rules.network.html.tones import Tone
 from truefact_rules.network.outputs import Sent
 from truefact_rules.page.answers import Answers, Deed, Kind
 from truefact_rules.page.links import names_a_deed
 from truefact_rules.page.refusals import Unsent, judge_unsent
 from truefact_rules.page.snapshot import Look, Notice
-from truefact_rules.verdict import Judgement, Reason
+from truefact_rules.web.tones import Tone
 
 URL = "https://notes.example/edit"
 SENT = Sent(method="POST", url="https://notes.example/save", began=10, source=Source(page_url=URL))

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.rules.page.scenes import CLICKED, expected, line, page, post, reason_for, scene
+from truefact_rules.base.verdict import Reason
 from truefact_rules.page.patience import is_settled
 from truefact_rules.page.reading import Touch
-from truefact_rules.verdict import Reason
 
 JUST_LOADED = page(since=CLICKED - 0.3)
 

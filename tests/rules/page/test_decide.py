@@ -2,9 +2,9 @@ import pytest
 from msgspec.structs import replace
 
 from tests.rules.page.scenes import CLICKED, event, expected, line, page, post, reason_for, scene
+from truefact_rules.base.verdict import Reason
 from truefact_rules.page.decide import decide, revise
 from truefact_rules.page.reading import Field
-from truefact_rules.verdict import Reason
 
 BANNER = page(line("Order placed", tone="success"))
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from truefact_rules.claims.html.limits import MAX_STYLE_STEPS, Allowance
-from truefact_rules.nesting import MAX_DEPTH
+from truefact_rules.web.nesting import MAX_DEPTH
 
 _PIECE = re.compile(r"""\\.|\[(?:[^\]"']|"[^"]*"|'[^']*')*+\]|\s*[>+~]\s*|\s+|.""", re.S)
 _SHALLOW = 32

@@ -12,7 +12,7 @@ from truefact_rules.claims.html.layout import Layout, base_of, resolved
 from truefact_rules.claims.html.limits import MAX_TAGS, TOO_DEEP, OverLimit
 from truefact_rules.claims.html.styles import cascade, imported_sheets, linked_sheets
 from truefact_rules.claims.page import Line, Script
-from truefact_rules.markup import parse_html
+from truefact_rules.web.markup import parse_html
 
 _SELF_CLOSED = re.compile(r"<(a|span|div|p|td|th|script|title|textarea|iframe)(\s[^<>]*|)/>")
 _DECLARED = re.compile(

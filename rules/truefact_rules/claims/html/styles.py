@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truefact_rules.claims.html.limits import MAX_STYLE_RULES, Allowance
 from truefact_rules.claims.html.selectors import Matcher, split_selectors
-from truefact_rules.markup import hides_itself
+from truefact_rules.web.markup import hides_itself
 
 Style = dict[str, str]
 Colour = tuple[int, ...]

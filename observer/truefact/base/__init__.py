@@ -1,0 +1,1 @@
+"""What any part may need: errors, text, and ways of running."""

@@ -1,0 +1,15 @@
+"""The signing key's variable, which no process that we start may see."""
+
+import os
+
+KEY_VARIABLE = "TRUEFACT_SIGNING_KEY"
+
+
+def child_environment() -> dict[str, str]:
+    """The environment for every process that we start: ours, without the signing key."""
+    return {name: value for name, value in os.environ.items() if name.upper() != KEY_VARIABLE}
+
+
+def forget_signing_key() -> None:
+    """For commands that never sign, before they run code that starts child processes by itself."""
+    os.environ.pop(KEY_VARIABLE, None)

@@ -1,0 +1,42 @@
+"""Small text files as people save them: with a BOM, CRLF, or as UTF-16 from a PowerShell redirect."""
+
+import json
+from os import PathLike
+from typing import Any
+
+from truefact.base.errors import TrueFactError
+
+MAX_BYTES = 4 << 20
+
+
+def read_text(path: str | PathLike[str], what: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise TrueFactError(
+            f"cannot read {what} {path}: {error.strerror}", "Check the path and its permissions."
+        ) from None
+    if len(data) > MAX_BYTES:
+        raise TrueFactError(
+            f"{what} {path} is over {MAX_BYTES >> 20} MiB", "Check that it is the right file."
+        )
+    try:
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise TrueFactError(
+            f"{what} {path} is not Unicode text at line {line}", "Save it as UTF-8."
+        ) from None
+
+
+def read_toml(path: str | PathLike[str], what: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(read_text(path, what))
+    except (ValueError, RecursionError) as error:
+        problem = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise TrueFactError(
+            f"{what} {path} is not valid TOML: {problem}", "Correct it and run again."
+        ) from None

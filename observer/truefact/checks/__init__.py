@@ -1,0 +1,1 @@
+"""Evidence that needs no watched browser: read-back, tool contracts and claims."""

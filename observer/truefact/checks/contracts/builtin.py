@@ -1,0 +1,69 @@
+"""The shipped contracts, for the file-writing tools of Claude Code and Codex."""
+
+import os
+import stat
+from typing import Any
+
+from truefact_rules.checks.contracts import edits
+from truefact_rules.checks.contracts.model import Contract, Finding, Predicate, Unverifiable
+
+MAX_FILE_BYTES = 32 << 20
+
+
+def _write(args: Any, result: Any) -> Finding:
+    path, told = args["file_path"], result if isinstance(result, dict) else {}
+    finding = edits.write_finding(path, _text_of(path), args["content"], told.get("originalFile"))
+    return _unless_user_changed(finding, told)
+
+
+def _edit(args: Any, result: Any) -> Finding:
+    path = args["file_path"]
+    hunk = edits.Hunk(args["old_string"], args["new_string"])
+    finding = edits.edit_finding(path, _text_of(path), hunk, everywhere=bool(args.get("replace_all")))
+    return _unless_user_changed(finding, result)
+
+
+def _multi_edit(args: Any, result: Any) -> Finding:
+    """A later edit may rewrite what an earlier one wrote, and all apply or none, so the last one tells."""
+    return _edit({**args, **args["edits"][-1]}, result)
+
+
+def _notebook_edit(args: Any) -> Finding:
+    return edits.notebook_finding(args["notebook_path"], _text_of(args["notebook_path"]), args)
+
+
+def _apply_patch(args: Any) -> Finding:
+    files = edits.parse_patch(args["command"])
+    found = [edits.patched_finding(patched, _text_of(patched.path)) for patched in files]
+    return edits.worst(found, Finding(True, "; ".join(one.expected for one in found), "it does"))
+
+
+def _unless_user_changed(finding: Finding, told: Any) -> Finding:
+    if finding.holds is False and isinstance(told, dict) and told.get("userModified"):
+        return Finding(None, finding.expected, "the user changed it before accepting it")
+    return finding
+
+
+def _text_of(path: str) -> str | None:
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+        raise Unverifiable(f"{path} is not a regular file of at most {MAX_FILE_BYTES >> 20} MiB")
+    with open(path, "rb") as file:
+        data = file.read()
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
+    return edits.plain_newlines(data.decode(encoding, errors="replace"))
+
+
+CONTRACTS = [
+    Contract(tool, (Predicate(verify, "the file to show the change"),), timeout_ms=5000)
+    for tool, verify in (
+        ("Write", _write),
+        ("Edit", _edit),
+        ("MultiEdit", _multi_edit),
+        ("NotebookEdit", _notebook_edit),
+        ("apply_patch", _apply_patch),
+    )
+]

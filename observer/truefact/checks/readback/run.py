@@ -1,0 +1,163 @@
+"""A run of writes, each judged by reading its record back."""
+
+import time
+import warnings
+from collections.abc import Awaitable, Callable
+from typing import Any, Self
+
+from truefact.base.effects import Answer, Call, Pause, Ready, Steps, describe, perform
+from truefact.checks.agent_claim import agent_claim, claimed
+from truefact.checks.ledger import Ledger
+from truefact.log.outcome import Outcome, attach_outcome
+from truefact.log.recorder import Recorder
+from truefact.log.records import step_record
+from truefact_rules.checks.masking import Mask
+from truefact_rules.checks.readback.compare import expectation
+from truefact_rules.checks.readback.judge import Reading, judge
+from truefact_rules.checks.values import ABSENT, as_data
+
+MAX_WAIT_MS = 86_400_000
+# However short the wait, a read gets this long before it counts as hung.
+_LEAST_READ_S = 2.0
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.025, 0.5
+
+
+class Written(Ready):
+    """`value` is what the action returned, and `truefact` is what reading back showed."""
+
+    __slots__ = ("truefact", "value")
+
+    def __init__(self, value: Any, truefact: Outcome) -> None:
+        self.value = value
+        self.truefact = truefact
+
+    def __repr__(self) -> str:
+        return f"Written(value={self.value!r}, truefact={self.truefact!r})"
+
+
+class Run:
+    """Writes on the chain of a Recorder that has begun. Threads and tasks may share one."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._ledger = Ledger(recorder)
+
+    def write(
+        self,
+        name: str,
+        action: Callable[[], Any],
+        *,
+        read: Callable[[], Any],
+        expect: object = ABSENT,
+        wait_ms: float = 5000,
+    ) -> Any:
+        """Run `action`, and judge it by whether `read` comes to show `expect` within `wait_ms`.
+
+        Gives `.value` and `.truefact`; await it if either function is async.
+        """
+        for role, function in (("action", action), ("read", read)):
+            if not callable(function):
+                raise TypeError(f"{role} must be a function of no arguments, such as `lambda: ...`.")
+        if (
+            isinstance(wait_ms, bool)
+            or not isinstance(wait_ms, int | float)
+            or not 0 <= wait_ms <= MAX_WAIT_MS
+        ):
+            raise ValueError(f"wait_ms must be a number from 0 to {MAX_WAIT_MS:,}, not {wait_ms!r}.")
+        wanted = expect if expect is ABSENT else expectation(expect)
+        self._ledger.refuse_if_sealed()
+        return perform(self._write(str(name), action, read, wanted, wait_ms / 1000))
+
+    @property
+    def verdict(self) -> str:
+        """The run's verdict so far."""
+        return self._recorder.tally.verdict(sealed=not self._recorder.lost).value
+
+    @property
+    def head(self) -> str:
+        """The last hash, for `truefact verify --head`."""
+        return self._recorder.head
+
+    def close(self) -> None:
+        """Seal the run. Closing twice is harmless."""
+        self._ledger.seal()
+        if problem := self._recorder.write_error:
+            warnings.warn(f"the log {self._recorder.path} is incomplete: {problem}", stacklevel=2)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+    def _write(
+        self, name: str, action: Callable[[], Any], read: Callable[[], Any], expect: Any, wait_s: float
+    ) -> Steps[Answer]:
+        def record(after: Reading) -> Outcome:
+            said = claimed(done) if done else None
+            mask = Mask(self._ledger.masks, expect, said, after.data, before.data)
+            judgement, evidence = judge(expect, before, after, mask)
+            claim = agent_claim(said, mask, raised=done.error is not None) if done else None
+            return self._ledger.append(
+                step_record(mask.text(name), judgement, {"record": evidence}, began=began, agent_claim=claim)
+            )
+
+        before = yield from _read(read, max(wait_s, _LEAST_READ_S))
+        began, done = time.time(), None
+        with self._ledger.writing(lambda problem: record(Reading(problem=problem))):
+            done = yield Call(action)
+            outcome = record((yield from _poll(read, expect, before, wait_s)))
+        if done.error is not None:
+            attach_outcome(done.error, outcome)
+            return done
+        return Answer(Written(done.value, outcome))
+
+
+def ledger_of(run: object) -> Ledger:
+    """For a Run, or a browser session, which keeps its own as `_run`."""
+    run = getattr(run, "_run", run)
+    if not isinstance(run, Run):
+        raise TypeError("run must come from truefact.open_run(), attach() or launch().")
+    return run._ledger
+
+
+def _poll(read: Callable[[], Any], expect: Any, before: Reading, wait_s: float) -> Steps[Reading]:
+    """The first reading that shows `expect` (with none, a change), or one begun after the wait was spent."""
+    deadline = time.monotonic() + wait_s
+    pause_s, slowest_s = _FIRST_PAUSE_S, 0.0
+    while True:
+        began = time.monotonic()
+        is_last = began >= deadline
+        limit_s = max(deadline - began, _LEAST_READ_S, 2 * slowest_s)
+        reading = yield from _read(read, limit_s, expect if is_last else ABSENT)
+        if is_last or (reading.differs_from(before) if expect is ABSENT else reading.shows(expect)):
+            return reading
+        now = time.monotonic()
+        if reading.problem and now >= deadline:
+            return reading
+        slowest_s = max(slowest_s, now - began)
+        yield Pause(max(0, min(pause_s, deadline - now)))
+        pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
+
+
+def _read(read: Callable[[], Any], limit_s: float, accusing: Any = ABSENT) -> Steps[Reading]:
+    """`accusing` is the expectation, when failing it now would make the write did-not-land."""
+
+    async def convert_later(pending: Awaitable[Any]) -> Any:
+        return as_data(await pending)
+
+    def read_data() -> Any:  # Converted at once: a cursor is read here, and a live object may change later.
+        value = read()
+        return convert_later(value) if isinstance(value, Awaitable) else as_data(value)
+
+    doubted = None if accusing is ABSENT else lambda data: not Reading(data).shows(accusing)
+    answer = yield Call(read_data, limit_s, doubted)
+    if answer.overdue:
+        return Reading(problem=f"the read gave no answer in {limit_s:.1f} s")
+    return Reading(answer.value) if answer.error is None else Reading(problem=describe(answer.error))

@@ -1,0 +1,1 @@
+"""One thin file for each command, loaded only when it runs."""

@@ -1,0 +1,72 @@
+import os
+import sys
+
+import click
+
+from truefact.base.errors import TrueFactError
+from truefact.base.printable import json_line, printable, wants_colour
+from truefact.cli.commands.verify import trust_options
+from truefact.cli.options import config_option, json_option
+from truefact.log.keys import trusted_key
+from truefact.log.reader import LogReader
+from truefact.log.source import refuse_to_overwrite
+from truefact.reports.assertions.checks import NODE_SUFFIXES, load_check
+from truefact.reports.assertions.gate import Gate, judge_log
+from truefact.reports.assertions.report import annotations, json_report, text_lines, write_junit
+from truefact.reports.assertions.rule_file import load_assertions
+
+
+@click.command()
+@click.argument("logs", metavar="LOG...", nargs=-1, required=True)
+@click.option(
+    "--with", "files", metavar="FILE", multiple=True, help="Add rules (.toml) or a check (.py, .mjs)."
+)
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Also fail on what is inconclusive, corrected or unobserved, or a failed background call.",
+)
+@click.option("--allow-empty", is_flag=True, help="Accept a log that holds no writes.")
+@trust_options
+@click.option("--junit", metavar="FILE", help="Write JUnit XML.")
+@json_option
+@config_option
+def command(
+    logs: tuple[str, ...],
+    files: tuple[str, ...],
+    strict: bool,
+    allow_empty: bool,
+    pubkey: str | None,
+    allow_open: bool,
+    junit: str | None,
+    as_json: bool,
+) -> None:
+    """Verify each LOG, then fail if a write did not land, if there was none, or if a rule is broken."""
+    rule_files = [path for path in files if path.lower().endswith(".toml")]
+    check_files = [path for path in files if path not in rule_files]
+    for path in check_files:
+        if not path.lower().endswith((".py", *NODE_SUFFIXES)):
+            raise TrueFactError(f"cannot tell what {path} is", "Give --with a .toml, .py or .mjs file.")
+    if junit:
+        refuse_to_overwrite(junit, [*logs, *files], "--junit")
+    public_key = trusted_key(pubkey)
+    checks = {path: load_check(path) for path in check_files}
+    gate = Gate(load_assertions(rule_files), checks, strict, allow_empty, allow_open)
+    outcomes = [judge_log(LogReader(log, public_key=public_key, parallel=True), gate) for log in logs]
+
+    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+    for outcome in outcomes:
+        for line in () if as_json else text_lines(outcome, wants_colour(sys.stdout)):
+            # The Actions runner obeys ##[command] anywhere in a line.
+            click.echo(line.replace("##[", "## [") if on_github else line)
+        for line in annotations(outcome) if on_github else ():
+            click.echo(line, err=as_json)
+        for remark in outcome.remarks:
+            click.echo(printable(f"note: {outcome.log}: {remark}"), err=True)
+    if as_json:
+        report = json_line(json_report(outcomes))
+        click.echo(report.replace("##[", "#\\u0023[") if on_github else report)
+    if junit:
+        write_junit(outcomes, junit)
+    if any(outcome.failures for outcome in outcomes):
+        raise SystemExit(1)

@@ -1,0 +1,38 @@
+import os
+import sys
+from typing import Any
+
+import click
+
+from truefact.cli.options import config_option, json_option, log_options
+from truefact.cli.watch_options import rule_options, show_excluded_option, strict_option, take_settings
+
+
+@click.command()
+@click.argument("capture")
+@log_options
+@rule_options
+@show_excluded_option
+@strict_option
+@json_option
+@config_option
+def command(capture: str, strict: bool, as_json: bool, show_excluded: bool, **options: Any) -> None:
+    """Give each write in a HAR file or a CDP recording the verdict that watch would."""
+    from truefact.base.printable import wants_colour
+    from truefact.watch.replay.run import replay
+    from truefact.watch.report import Report
+
+    settings = take_settings(options)
+    colour = wants_colour(sys.stderr if as_json else sys.stdout)
+    report = Report(
+        _echo, lambda line: _echo(line, err=True), colour=colour, as_json=as_json, show_excluded=show_excluded
+    )
+    sys.exit(replay(capture, settings, report, strict=strict, **options))
+
+
+def _echo(line: str, err: bool = False) -> None:
+    """Piping into `head` must not leave the log unsealed."""
+    try:
+        click.echo(line, err=err, color=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())

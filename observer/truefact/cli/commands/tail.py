@@ -1,0 +1,45 @@
+import contextlib
+import os
+
+import click
+
+from truefact.cli.commands.verify import pubkey_option
+from truefact.cli.options import config_option, json_option
+from truefact.log.keys import trusted_key
+from truefact.reports.tail import Tail
+from truefact_rules.base.verdict import Verdict
+
+
+@click.command()
+@click.argument("log")
+@click.option(
+    "-n",
+    "--lines",
+    type=click.IntRange(0),
+    metavar="N",
+    default=10,
+    show_default=True,
+    help="Start with the last N verdicts.",
+)
+@click.option(
+    "--only",
+    type=click.Choice([*(verdict.value for verdict in Verdict), "gap"]),
+    multiple=True,
+    help="Show only this verdict. Can be repeated.",
+)
+@click.option("--no-follow", is_flag=True, help="Stop at the end of the file.")
+@pubkey_option
+@json_option
+@config_option
+def command(
+    log: str, lines: int, only: tuple[str, ...], no_follow: bool, pubkey: str | None, as_json: bool
+) -> None:
+    """Show the last verdicts in LOG and follow new ones. Exits 1 if the chain broke."""
+    tail = Tail(log, trusted_key(pubkey), lines, only, as_json)
+    can_grow = log != "-" and not log.endswith(".gz") and (os.path.isfile(log) or not os.path.exists(log))
+    with contextlib.suppress(KeyboardInterrupt):
+        if can_grow and not no_follow:
+            tail.follow()
+        else:
+            tail.print_once()
+    raise SystemExit(int(tail.broken))

@@ -1,0 +1,40 @@
+import os
+
+import click
+
+from truefact.base.printable import printable
+from truefact.cli.commands.verify import pubkey_option
+from truefact.cli.options import config_option
+from truefact.log.keys import trusted_key
+from truefact.log.source import refuse_to_overwrite
+from truefact.reports.view.content import read_content
+from truefact.reports.view.deliver import open_page, save_page
+from truefact.reports.view.page import page_html
+
+
+@click.command()
+@click.argument("log")
+@click.option("--out", metavar="FILE", help="Write the page here (- for standard output) and do not open it.")
+@pubkey_option
+@config_option
+def command(log: str, out: str | None, pubkey: str | None) -> None:
+    """Write LOG as one standalone page, LOG.html, and open it. Exits 1 if the chain is broken."""
+    path = out or (
+        f"{log}.html"
+        if log != "-" and os.path.isfile(log) and not log.startswith("/dev/")
+        else "truefact.html"
+    )
+    refuse_to_overwrite(path, [log], "--out")
+    content = read_content(log, trusted_key(pubkey))
+    if path == "-":
+        click.echo(page_html(content), nl=False)
+    else:
+        save_page(page_html(content), path)
+        click.echo(printable(path))
+    if not out and not open_page(path):
+        click.echo("note: no browser could be opened here; open the file in one", err=True)
+    for remark in content.integrity.remarks:
+        click.echo(f"note: {remark}", err=True)
+    if flaw := content.integrity.flaw:
+        click.echo(printable(f"the chain is broken, and the page says so: {flaw}"), err=True)
+        raise SystemExit(1)

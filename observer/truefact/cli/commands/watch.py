@@ -1,0 +1,110 @@
+import sys
+from contextlib import ExitStack, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from truefact.base.errors import TrueFactError
+from truefact.cli.options import config_option, json_option, log_options
+from truefact.cli.watch_options import (
+    browser_options,
+    rule_options,
+    show_excluded_option,
+    strict_option,
+    take_browser,
+    take_settings,
+)
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@browser_options
+@click.option("--launch", is_flag=True, help="Start a visible Chrome on --port, with a profile of its own.")
+@click.option("--follow", is_flag=True, help="Wait for a browser, and attach again after each restart.")
+@click.option("--page", is_flag=True, help="Also notice clicks and submits, and add what the page shows.")
+@click.option(
+    "--screenshots", metavar="DIR", help="With --page, save a screenshot of each write's page here."
+)
+@log_options
+@rule_options
+@show_excluded_option
+@strict_option
+@json_option
+@config_option
+@click.argument("program", nargs=-1, metavar="[-- COMMAND...]", type=click.UNPROCESSED)
+def command(
+    program: tuple[str, ...],
+    launch: bool,
+    follow: bool,
+    page: bool,
+    screenshots: str | None,
+    strict: bool,
+    as_json: bool,
+    show_excluded: bool,
+    **options: Any,
+) -> None:
+    """Attach to Chrome and give each write a verdict: landed, did-not-land or inconclusive.
+
+    With a COMMAND, run it, watch each Chrome that it starts, and end when it does.
+    """
+    from truefact.watch.child import Child
+    from truefact.watch.locate import locate_now, locator
+    from truefact.watch.report import reporting_journal
+    from truefact.watch.run import exit_status, live_report, run_watch
+    from truefact.watch.watcher import Companion, Watcher
+
+    browser, settings = take_browser(options), take_settings(options)
+    _refuse_conflicts(browser, program=bool(program), launch=launch, follow=follow)
+    if screenshots and not page:
+        raise TrueFactError("--screenshots needs --page", "Add --page, or drop --screenshots.")
+    locate = locator(**browser)
+    with ExitStack() as cleanup:
+        report = cleanup.enter_context(live_report(as_json=as_json, show_excluded=show_excluded))
+        journal = reporting_journal(report, **options)
+        cleanup.callback(journal.recorder.close)
+        companion: Companion = nullcontext
+        if page:
+            from truefact.steps.sensor.companion import page_sensor
+
+            companion = page_sensor(journal, screenshots=screenshots)
+        chosen = {"strict": strict, "page": page}
+        watcher = Watcher(settings, journal, remark=report.remark, companion=companion, more_settings=chosen)
+        child = Child(program) if program else None
+        if child:
+            run_watch(watcher, report, partial(child.run, watcher), child=child)
+        elif follow:
+            run_watch(watcher, report, partial(watcher.follow, locate))
+        else:
+            if launch:
+                locate = locator(cdp_url=_launch(cleanup, browser["port"], browser["user_data_dir"]))
+            run_watch(watcher, report, partial(watcher.watch, locate_now(locate)))
+    sys.exit((child and child.status) or exit_status(watcher, strict=strict))
+
+
+def _refuse_conflicts(browser: dict[str, Any], *, program: bool, launch: bool, follow: bool) -> None:
+    context = click.get_current_context()
+    ways = [
+        "--" + name.replace("_", "-")
+        for name in browser
+        if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+    ]
+    if launch:
+        ways = [way for way in ways if way == "--cdp-url"] + ["--launch"] + ["--follow"] * follow
+    ways += ["-- COMMAND"] * program
+    if len(ways) > 1:
+        raise TrueFactError(f"{ways[0]} and {ways[1]} cannot be used together", "Give only one of them.")
+
+
+def _launch(cleanup: ExitStack, port: int | None, profile: str | None) -> str:
+    from truefact.chrome.endpoint import is_listening
+    from truefact.chrome.launch import launch_chrome
+    from truefact.watch.locate import DEFAULT_PORT
+
+    port = port or DEFAULT_PORT
+    if is_listening(port):
+        raise TrueFactError(
+            f"port {port} is in use", "Drop --launch to watch what is there, or give another --port."
+        )
+    folder = Path(profile).expanduser().resolve() if profile else None
+    return cleanup.enter_context(launch_chrome(headless=False, port=port, profile=folder)).url

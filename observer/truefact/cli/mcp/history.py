@@ -1,0 +1,133 @@
+"""The last word on each recent write, and the answers that follow from it."""
+
+import re
+from collections import Counter
+
+from msgspec import Struct
+
+from truefact.base.printable import printable
+from truefact.log.brief import brief, subject
+from truefact.log.fields import is_not_judged, requests_of, text_at
+from truefact.log.records import Record
+from truefact.log.standing import Standing
+from truefact_rules.base.patterns import url_matches
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.verdict import Verdict
+
+MAX_REMEMBERED = 5000
+_MAX_LISTED = 8
+_NOT_JUDGED = "not judged"
+
+
+class Entry(Struct):
+    """A write; or a gap or background call, with no `verdict`. `requests` are method, URL and operation."""
+
+    verdict: str
+    line: str
+    action: str = ""
+    requests: tuple[tuple[str, str, str], ...] = ()
+    may_have_applied: bool = False
+    reported: bool = False
+
+
+class History:
+    def __init__(self) -> None:
+        self._entries: Recent[object, Entry] = Recent(MAX_REMEMBERED)
+        self._standing = Standing()
+
+    def add(self, record: Record, message: str | None = None, *, reported: bool = False) -> None:
+        """`message` is the server's own, already redacted."""
+        key = record.get("seq", object())
+        requests = tuple(map(request_key, requests_of(record)))
+        earlier = self._entries.pop(record.get("supersedes"), None)
+        for seq in self._standing.take(record, lambda _: _line(record, message)):
+            if corrected := self._entries.get(seq):
+                corrected.line += " [since corrected]"
+        if is_not_judged(record):
+            self._entries.put(key, Entry(_NOT_JUDGED, _line(record, None), "", requests, True))
+        elif record["kind"] == "gap":
+            self._entries.put(key, Entry("", f"not observed: {printable(record['why'], 200)}"))
+        elif record["kind"] == "write":
+            replaces = earlier and earlier.reported and earlier.verdict
+            line = _line(record, message) + (" [replaces the earlier verdict]" if replaces else "")
+            entry = Entry(
+                record["verdict"], line, record["action"], requests, record["mayHaveApplied"], reported
+            )
+            self._entries.put(key, entry)
+        elif record["kind"] == "background" and record["verdict"] == Verdict.LANDED and record["count"]:
+            # Never news, but a "no" to a question about it would invite a duplicate.
+            line = f"{_line(record, None)} [sent by the page itself]"
+            self._entries.put(key, Entry("", line, "", requests, may_have_applied=True, reported=True))
+
+    def news(self) -> list[str]:
+        """What has not been reported yet. When there is much, what went wrong comes before what landed."""
+        fresh = [entry for entry in self._entries.values() if not entry.reported]
+        overflowed = len(fresh) >= MAX_REMEMBERED
+        for entry in fresh:
+            entry.reported = True
+        return listed(fresh) + (
+            ["and earlier ones that are forgotten; see run_verdict"] if overflowed else []
+        )
+
+    def like(self, pattern: str, method: str) -> list[Entry]:
+        return [
+            entry
+            for entry in self._entries.values()
+            if any(is_like(request, pattern, method) for request in entry.requests)
+            or (entry.verdict and not entry.requests and pattern.lower() in entry.action.lower())
+        ]
+
+    def failures(self) -> list[Entry]:
+        """Those that stand."""
+        return [
+            Entry(Verdict.DID_NOT_LAND if failure.judged else _NOT_JUDGED, failure.text)
+            for failure in self._standing.failures
+        ]
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self._entries) < MAX_REMEMBERED
+
+
+def request_key(network: Record) -> tuple[str, str, str]:
+    return text_at(network, "method"), text_at(network, "url"), text_at(network, "operation")
+
+
+def is_like(request: tuple[str, str, str], pattern: str, method: str) -> bool:
+    """A pattern that names a path must cover it, so that /order is not answered by /order/7/cancel."""
+    own_method, url, operation = request
+    if method and method.upper() != own_method:
+        return False
+    if "/" in pattern or "*" in pattern:
+        return url_matches(pattern, url) or url_matches(f"*://{pattern}", url)
+    return pattern.lower() in f"{url.partition('://')[2].partition('/')[2]} {operation}".lower()
+
+
+def loosened(pattern: str) -> str:
+    """Its last word, since a model only guesses at a URL, and a wrong no invites a duplicate."""
+    words = re.findall(r"[^\W\d_]{3,}", pattern.partition("?")[0])
+    return words[-1].removesuffix("s") if words else pattern
+
+
+def listed(entries: list[Entry]) -> list[str]:
+    repeats = Counter(entry.line for entry in entries)
+    verdicts = {entry.line: entry.verdict for entry in entries}
+    urgency = {Verdict.DID_NOT_LAND.value: 3, _NOT_JUDGED: 2, Verdict.LANDED.value: 0}
+    shown = set(sorted(repeats, key=lambda line: urgency.get(verdicts[line], 1))[-_MAX_LISTED:])
+    lines = [line + (f" (x{times})" if times > 1 else "") for line, times in repeats.items() if line in shown]
+    rest = Counter(entry.verdict or "not observed" for entry in entries if entry.line not in shown)
+    if rest:
+        lines.append("and " + ", ".join(f"{number:,} more {verdict}" for verdict, number in rest.items()))
+    return lines
+
+
+def _line(record: Record, message: str | None) -> str:
+    if is_not_judged(record):
+        return f"{_NOT_JUDGED}: {brief(record)}"
+    plain = record["verdict"] == Verdict.LANDED and record["reason"] != "queued"
+    line = f"{record['verdict']} {subject(record) if plain else brief(record)}"
+    if message and not plain:
+        line += f'; the site said "{printable(message, 160)}"'
+    if record.get("possibleDuplicate"):
+        line += " [possible duplicate]"
+    return line

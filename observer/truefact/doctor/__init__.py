@@ -1,1 +1,0 @@
-"""Finding out why TrueFact does not work."""

@@ -1,0 +1,130 @@
+"""Printing a log's last verdicts, and then each new one."""
+
+import sys
+
+import click
+
+from truefact.base.printable import counted, json_line, printable, wants_colour
+from truefact.log.display import record_line
+from truefact.log.fields import is_failed_background, is_not_judged, verdict_of
+from truefact.log.follow import Replaced, followed_chunks
+from truefact.log.integrity import TYPESCRIPT_REMARK
+from truefact.log.reader import Entry, Flaw, LogReader, Run
+
+# How far back a record can be superseded and still be known as one that was, or would be, shown.
+_MEMORY = 5000
+
+
+class Tail:
+    """Records are held until the end of the file is first reached, so that only the last ones are printed."""
+
+    def __init__(
+        self, path: str, public_key: str | None, last: int, only: tuple[str, ...], as_json: bool
+    ) -> None:
+        self.broken = False
+        self._path = path
+        self._public_key = public_key
+        self._last = last
+        self._only = only
+        self._as_json = as_json
+        self._held: dict[int, Entry] = {}
+        self._caught_up = False
+        self._waiting = False
+        self._seen_up_to = ""
+        self._last_flawed_line = 0
+        self._run: Run | None = None
+
+    def print_once(self) -> None:
+        self._caught_up = self._path == "-"  # A pipe has no end to count back from.
+        self._read(LogReader(self._path, public_key=self._public_key))
+        self._catch_up()
+
+    def follow(self) -> None:
+        while True:
+            chunks = followed_chunks(self._path, self._on_idle)
+            reader = LogReader(self._path, public_key=self._public_key, chunks=chunks)
+            try:
+                self._read(reader)
+            except Replaced:
+                _remark(f"{self._path} was replaced or cut; reading it from the start")
+                self._held.clear()
+                self._seen_up_to, self._last, self._caught_up, self._run = reader.head, _MEMORY, False, None
+
+    def _read(self, reader: LogReader) -> None:
+        for item in reader:
+            if isinstance(item, Entry):
+                self._take(item, reader.places([item.record.get("supersedes")]))
+            elif isinstance(item, Flaw) and item.torn:
+                self._catch_up()
+                _remark(f"{item}: it is still being written, or its writer was killed")
+            elif isinstance(item, Flaw):
+                self._shout(reader.name, item)
+
+    def _take(self, entry: Entry, superseded: list[int]) -> None:
+        self._run = entry.run
+        kind = entry.record.get("kind")
+        replaces_one = any(self._held.pop(seq, None) for seq in superseded)
+        label = "gap" if kind == "gap" else verdict_of(entry.record)
+        # Whoever asks for failures wants to hear of one that could not be judged.
+        labels = {label, "did-not-land", "inconclusive"} if is_not_judged(entry.record) else {label}
+        is_shown = kind in ("write", "nav", "read", "gap") or is_failed_background(entry.record)
+        wanted = is_shown and (not self._only or not labels.isdisjoint(self._only))
+        # A verdict that was printed must not be left standing once it is taken back, whatever the filter.
+        if self._caught_up and (wanted or replaces_one):
+            self._print(entry)
+        if wanted:
+            self._held[entry.seq] = entry
+            if len(self._held) > self._last + _MEMORY:
+                del self._held[next(iter(self._held))]
+        if not self._caught_up and entry.record.get("hash") == self._seen_up_to:
+            self._held.clear()
+        if self._caught_up and kind == "seal":
+            _remark_on_seal(entry.run)
+
+    def _on_idle(self, exists: bool) -> None:
+        if not exists and not self._waiting:
+            _remark(f"waiting for {self._path}")
+        if not self._caught_up:
+            self._catch_up()
+            if exists:
+                _remark(f"following {self._path}; Ctrl-C stops")
+        self._waiting = not exists
+
+    def _catch_up(self) -> None:
+        if self._caught_up:
+            return
+        self._caught_up = True
+        for entry in list(self._held.values())[-self._last :] if self._last else ():
+            self._print(entry)
+        if self._run and self._run.seal:
+            _remark_on_seal(self._run)
+        if self._run and self._run.typescript:
+            _remark(f"note: {TYPESCRIPT_REMARK}")
+        if self.broken and not self._seen_up_to:
+            _remark("!!! the chain is broken, as said above; `truefact verify` names the first bad line")
+
+    def _print(self, entry: Entry) -> None:
+        record = entry.record
+        click.echo(
+            json_line(record) if self._as_json else record_line(record, colour=wants_colour(sys.stdout))
+        )
+
+    def _shout(self, name: str, flaw: Flaw) -> None:
+        follows_another = self.broken and flaw.line == self._last_flawed_line + 1
+        self.broken, self._last_flawed_line = True, flaw.line
+        if follows_another:  # With the wrong key, say, every line is flawed.
+            return
+        text = printable(f"!!! CHAIN BROKEN in {name}: {flaw}. Do not trust this log from there on.")
+        loud = click.style(text, fg="white", bg="red", bold=True)
+        click.echo(loud if wants_colour(sys.stderr) else text, err=True)
+
+
+def _remark_on_seal(run: Run) -> None:
+    counts = ", ".join(f"{number:,} {verdict}" for verdict, number in run.tally.counts.items() if number)
+    failed = run.tally.background["did-not-land"]
+    aside = f"; {counted(failed, 'background call')} failed" if failed else ""
+    _remark(f"run sealed as {run.verdict}: {counts or 'no writes seen'}{aside}")
+
+
+def _remark(text: str) -> None:
+    click.echo(printable(text), err=True)

@@ -1,0 +1,98 @@
+"""What an agent is told of its writes, and how its last word compares with them."""
+
+import threading
+
+from msgspec import Struct
+
+from truefact.log.brief import brief
+from truefact.log.fields import is_not_judged, mapping_at
+from truefact.log.records import Record
+from truefact.log.standing import Standing
+from truefact_rules.base.verdict import Reason, Verdict
+
+_MAX_TOLD_AT_ONCE = 5
+_MAX_KEPT = 1000
+
+
+class Comparison(Struct, frozen=True):
+    """A run's evidence beside the agent's claim. `claimed` is None if the agent never finished."""
+
+    verdict: str
+    claimed: bool | None
+    failures: tuple[str, ...]
+    head: str
+    not_judged: tuple[str, ...] = ()
+
+    @property
+    def false_success(self) -> bool:
+        return self.claimed is True and self.verdict == Verdict.DID_NOT_LAND
+
+    def __str__(self) -> str:
+        said = {True: "claims success", False: "admits failure", None: "did not finish"}[self.claimed]
+        agrees = self.claimed is None or self.claimed == (self.verdict == Verdict.LANDED)
+        summary = f"the agent {said}, {'and' if agrees else 'but'} the run is {self.verdict}"
+        return "; ".join(
+            (summary, *self.failures[-_MAX_TOLD_AT_ONCE:], *self.not_judged[-_MAX_TOLD_AT_ONCE:])
+        )
+
+
+class Briefing:
+    """Hears records on the session's thread, and is asked on the agent's."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._untold: dict[object, str] = {}
+        self._standing = Standing()
+
+    def hear(self, record: Record) -> None:
+        with self._lock:
+            for earlier in (record.get("supersedes"), *self._standing.take(record, brief)):
+                self._untold.pop(earlier, None)
+            if sentence := sentence_for(record):
+                self._untold[record.get("seq", object())] = sentence
+            if len(self._untold) > _MAX_KEPT:
+                del self._untold[next(iter(self._untold))]
+
+    def news(self) -> str:
+        """One sentence for each write since the last call. In a flood, failures come first."""
+        with self._lock:
+            untold, self._untold = self._untold, {}
+            failed = {failure.seq for failure in self._standing.failures}
+        chosen = sorted(untold, key=failed.__contains__)[-_MAX_TOLD_AT_ONCE:]
+        return "\n".join(sentence for key, sentence in untold.items() if key in chosen)
+
+    def objection(self) -> str:
+        with self._lock:
+            due = self._standing.to_object_to()
+        if not due:
+            return ""
+        grounds = [
+            f"this {what}: {'; '.join(texts[-_MAX_TOLD_AT_ONCE:])}"
+            for judged, what in ((True, "did not land"), (False, "seemed to fail and could not be judged"))
+            if (texts := [failure.text for failure in due if failure.judged is judged])
+        ]
+        advice = "Mend it" if any(failure.judged for failure in due) else "Check it"
+        return f"TrueFact refused your `done`, because {', and '.join(grounds)}. {advice}, or report failure."
+
+    def failures(self, *, judged: bool = True) -> tuple[str, ...]:
+        with self._lock:
+            return tuple(failure.text for failure in self._standing.failures if failure.judged is judged)
+
+
+def sentence_for(record: Record) -> str:
+    """Empty for a step that the agent needs no word about, such as a field that took its value."""
+    if is_not_judged(record):
+        return f"TrueFact: this seemed to fail and could not be judged, so check it: {brief(record)}."
+    if record["kind"] != "write":
+        return ""
+    was_sent = bool(mapping_at(record, "evidence", "network"))
+    if record["verdict"] == Verdict.DID_NOT_LAND:
+        return f"TrueFact: this did NOT land, whatever the page says: {brief(record)}."
+    if record["verdict"] == Verdict.LANDED:
+        is_write = was_sent or record["reason"] == Reason.PAGE_CONFIRMED.code
+        return f"TrueFact: this has landed, so do not repeat it: {brief(record)}." if is_write else ""
+    if was_sent:
+        return f"TrueFact: this may or may not have landed, so check before repeating it: {brief(record)}."
+    return (
+        f"TrueFact: this had no effect: {brief(record)}." if record["reason"] == Reason.NO_CHANGE.code else ""
+    )

@@ -1,0 +1,125 @@
+"""A Stagehand, and the pages and locators that it hands out."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
+
+from truefact.base.errors import TrueFactError
+from truefact.log.records import Record
+from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, step_of
+from truefact.steps.adapters.link import Link
+from truefact.steps.adapters.step import Step, Tell, Told, bracket_async, returned, strings_in
+from truefact.steps.adapters.subclass import handing_out, override
+from truefact.steps.session.session import Session
+
+_HANDS_OUT = ("pages", "new_page", "active_page", "locator", "first", "nth")
+
+
+def wrap(stagehand: Any, options: dict[str, Any], session: Session | None) -> None:
+    if not getattr(stagehand, "initialized", False):
+        raise TrueFactError(
+            "this Stagehand is closed, or older than version 4",
+            "Wrap what `await Stagehand.create(...)` returns.",
+        )
+    link = Link("stagehand", options, session)
+    link._open(cdp_url=_endpoint(stagehand) if link._must_find_browser else None)
+    override(stagehand, _stagehand_overrides, _truefact=link, truefact=link)
+    override(stagehand.browser.context, _overrides, _truefact=link)
+
+
+def _endpoint(stagehand: Any) -> str:
+    try:  # Nothing public gives it.
+        return str(stagehand.browser._attachment.cdp_client.web_socket_debugger_url)
+    except AttributeError:
+        raise TrueFactError(
+            "this version of Stagehand does not show where its browser is",
+            "Pass the browser's endpoint as port= or cdp_url=.",
+        ) from None
+
+
+def _stagehand_overrides(base: Any) -> dict[str, Any]:
+    @wraps(base.act)
+    async def act(self: Any, instruction: Any, *, expect: Any = None, **options: Any) -> Any:
+        variables = _variables(options)
+        is_text = isinstance(instruction, str)
+        given = {} if is_text else _fields(instruction)
+        step = Step(
+            name=instruction if is_text else str(given.get("description") or given.get("selector") or "act"),
+            action=None if is_text else _action(given, variables),
+            tab=await _tab(self, options),
+            expect=expect,
+            secrets=strings_in(variables),
+        )
+
+        def tell(result: Any) -> Told:
+            done = result.data.actions
+            return Told(
+                claim={"success": result.data.success, "message": result.data.message},
+                action=_action(_fields(done[-1]), variables) if done else None,
+            )
+
+        return await _recorded(self._truefact, step, partial(base.act, self, instruction, **options), tell)
+
+    @wraps(base.extract)
+    async def extract(self: Any, instruction: str, *args: Any, expect: Any = None, **options: Any) -> Any:
+        step = Step(name=f"extract {instruction}", kind="read", tab=await _tab(self, options), expect=expect)
+        return await _recorded(
+            self._truefact, step, partial(base.extract, self, instruction, *args, **options)
+        )
+
+    @wraps(base.close)
+    async def close(self: Any) -> None:
+        await self._truefact._close_async()
+        await base.close(self)
+
+    return {"act": act, "extract": extract, "close": close}
+
+
+def _overrides(base: Any) -> dict[str, Any]:
+    """For a context, a page or a locator."""
+    members = dict(inspect.getmembers(base))
+    steps = {name: _step(name, members[name]) for name in (*ACTIONS, *NAVIGATIONS) if name in members}
+    return steps | {name: handing_out(members[name], _overrides) for name in _HANDS_OUT if name in members}
+
+
+def _step(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    async def recorded(self: Any, *args: Any, expect: Any = None, **kwargs: Any) -> Any:
+        given = arguments_of(method, self, *args, **kwargs)
+        label = getattr(self, "selector", "")
+        selector = "" if getattr(self, "nth_index", None) else label
+        step = step_of(name, given, selector=selector, label=label, tab=self.page_id, expect=expect)
+        return await _recorded(self._truefact, step, partial(method, self, *args, **kwargs))
+
+    return recorded
+
+
+async def _recorded(link: Link, step: Step, call: Callable[[], Any], tell: Tell = returned) -> Any:
+    return await (call() if link._closed else bracket_async(link, step, call, tell))
+
+
+async def _tab(stagehand: Any, options: dict[str, Any]) -> str | None:
+    page = options.get("page") or await stagehand.browser.context.active_page()
+    return page.page_id if page else None
+
+
+def _variables(options: dict[str, Any]) -> dict[str, str]:
+    given = options.get("variables") or {}
+    return {name: str(each["value"] if isinstance(each, dict) else each) for name, each in given.items()}
+
+
+def _fields(action: Any) -> Record:
+    fields: Record = action if isinstance(action, dict) else action.model_dump()
+    return fields
+
+
+def _action(fields: Record, variables: dict[str, str]) -> Record:
+    arguments = list(fields.get("arguments") or [])
+    for name, value in variables.items():
+        arguments = [argument.replace(f"%{name}%", value) for argument in arguments]
+    return {
+        "selector": fields.get("selector") or "",
+        "method": fields.get("method") or "",
+        "arguments": arguments,
+    }

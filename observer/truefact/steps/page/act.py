@@ -1,0 +1,122 @@
+"""Performing an action with real input events, over our own connection."""
+
+from contextlib import suppress
+
+import trio
+
+from truefact.base.errors import TrueFactError, suggest
+from truefact.chrome.commands import raw
+from truefact.chrome.connection import CdpError
+from truefact.steps.page.reader import Reader
+from truefact.steps.page.world import World
+from truefact_rules.page.reading import Action
+from truefact_rules.page.values import method_of, wanted_value
+
+_REACH_S = 2.0
+_POINTER = ("click", "dblclick", "check", "uncheck")
+_ARGUMENT = ("fill", "type", "press", "selectoption")
+_KEY_CODES = {
+    "Enter": 13, "Tab": 9, "Escape": 27, "Backspace": 8, "Delete": 46, "Space": 32, "Home": 36, "End": 35,
+    "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40,
+}  # fmt: skip
+
+
+def refuse_unless_doable(action: Action) -> None:
+    method = method_of(action)
+    if not action.selector:
+        raise TrueFactError(
+            "the action has no selector", 'For example: {"selector": "#pay", "method": "click"}'
+        )
+    if method not in _POINTER + _ARGUMENT:
+        known = [*_POINTER, "fill", "type", "press", "selectOption"]
+        raise TrueFactError(f"act cannot {action.method!r}", suggest(action.method, known))
+    if method in _ARGUMENT and not action.arguments:
+        raise TrueFactError(f"{action.method} needs a value", 'Add "arguments": ["..."] to the action.')
+    if method == "press" and len(key := action.arguments[0]) != 1 and key not in _KEY_CODES:
+        raise TrueFactError(f"act cannot press {key!r}", suggest(key, _KEY_CODES))
+
+
+async def perform(reader: Reader, tab: str, action: Action) -> None:
+    """A target that stays missing, disabled or covered is left alone: a click would hit something else."""
+    method = method_of(action)
+    with suppress(CdpError):  # The action may end its own document. The verdict tells what came of it.
+        if reached := await _reach(reader, tab, action.selector, needs_pointer=method in _POINTER):
+            world, element = reached
+            await _do(reader, tab, world, element, action)
+            world.release()
+
+
+async def _reach(reader: Reader, tab: str, selector: str, *, needs_pointer: bool) -> tuple[World, str] | None:
+    deadline = trio.current_time() + _REACH_S
+    while True:
+        for world in await reader.worlds(tab):
+            with suppress(CdpError):
+                if element := await world.handle("reach", selector, needs_pointer):
+                    return world, element
+        if trio.current_time() >= deadline:
+            return None
+        await trio.sleep(0.1)
+
+
+async def _do(reader: Reader, tab: str, world: World, element: str, action: Action) -> None:
+    method = method_of(action)
+    text = action.arguments[0] if action.arguments else ""
+    if method in ("check", "uncheck") and await world.call_with(element, "isChecked") == (
+        wanted_value(action) == "checked"
+    ):
+        return
+    if method in _POINTER:
+        quad = (await world.command("DOM.getContentQuads", objectId=element))["quads"][0]
+        at = {"x": sum(quad[::2]) / 4, "y": sum(quad[1::2]) / 4}
+        await _send(reader, tab, world, "Input.dispatchMouseEvent", type="mouseMoved", **at)
+        for count in (1, 2) if method == "dblclick" else (1,):
+            for kind in "mousePressed", "mouseReleased":
+                await _send(
+                    reader,
+                    tab,
+                    world,
+                    "Input.dispatchMouseEvent",
+                    type=kind,
+                    button="left",
+                    clickCount=count,
+                    **at,
+                )
+    elif method == "selectoption":
+        await world.call_with(element, "choose", list(action.arguments))
+    elif method == "fill":
+        if not await world.call_with(element, "readyToFill", text):
+            await (
+                _send(reader, tab, world, "Input.insertText", text=text)
+                if text
+                else _press(reader, tab, world, "Delete")
+            )
+    else:
+        await world.command("DOM.focus", objectId=element)
+        for key in [text] if method == "press" else text:
+            await _press(reader, tab, world, "Enter" if key == "\n" else key)
+
+
+async def _press(reader: Reader, tab: str, world: World, key: str) -> None:
+    text = {"Enter": "\r", "Space": " "}.get(key, key if len(key) == 1 else "")
+    code = _KEY_CODES.get(key, ord(key.upper()[0]) if key.isascii() and key.isalnum() else 0)
+    named = {"key": " " if key == "Space" else key, "windowsVirtualKeyCode": code}
+    await _send(
+        reader,
+        tab,
+        world,
+        "Input.dispatchKeyEvent",
+        type="keyDown" if text else "rawKeyDown",
+        text=text,
+        **named,
+    )
+    await _send(reader, tab, world, "Input.dispatchKeyEvent", type="keyUp", **named)
+
+
+async def _send(reader: Reader, tab: str, world: World, method: str, **params: object) -> None:
+    """Input is acknowledged once it is handled, which is never while a dialog that it raised is open."""
+    handled = trio.Event()
+    reader.connection.send(raw(method, **params), world.session, lambda _: handled.set())
+    with trio.move_on_after(10):
+        while not handled.is_set() and tab not in reader.open_dialogs:
+            with trio.move_on_after(0.05):
+                await handled.wait()

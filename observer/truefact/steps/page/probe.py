@@ -1,0 +1,60 @@
+"""A declared GET, made by the browser with the page's cookies, and only within the scope's origins."""
+
+import base64
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from truefact.chrome.connection import CdpError
+from truefact.steps.page.reader import Reader
+from truefact.steps.page.world import World
+from truefact_rules.base.payload import MAX_BODY_BYTES
+from truefact_rules.base.urls import host_of, origin_of, resolve
+from truefact_rules.network.scope import OriginPattern, is_named
+from truefact_rules.page.expect import ProbeReply
+
+_TIMEOUT_MS = 4000
+
+
+def probe_url(get: str, pages: Sequence[str]) -> str:
+    """A relative one is taken from the first of `pages` that is on the web."""
+    return resolve(next((url for url in pages if url.startswith("http")), ""), get)
+
+
+async def probe(
+    reader: Reader, tab: str, get: str, pages: Sequence[str], api_origins: Iterable[OriginPattern]
+) -> ProbeReply:
+    """`pages` are the tab's addresses before and after the step."""
+    url = probe_url(get, pages)
+    if not url.lower().startswith(("http://", "https://")) or "\\" in url.partition("?")[0]:
+        return ProbeReply(problem="it is not an http(s) address")
+    if origin_of(url) not in map(origin_of, pages) and not is_named(url, api_origins):
+        return ProbeReply(problem=f"it is out of scope; add --api-origins {host_of(url)}")
+    try:
+        world = await reader.top_world(tab)
+        # Only fetch() tells of a redirect, such as one to sign-in, so it is tried first.
+        fetched = await world.call("probe", url, MAX_BODY_BYTES, _TIMEOUT_MS)
+        return msgspec.convert(fetched, ProbeReply) if fetched else await _load(world, url)
+    except CdpError:
+        return ProbeReply(problem="it did not answer")
+
+
+async def _load(world: World, url: str) -> ProbeReply:
+    options = {"disableCache": True, "includeCredentials": True}
+    loaded = await world.command("Network.loadNetworkResource", frameId=world.frame, url=url, options=options)
+    resource = loaded["resource"]
+    status = int(resource.get("httpStatusCode", 0))
+    if not status:
+        return ProbeReply(
+            problem=f"it is unreachable: {resource.get('netErrorName', '').removeprefix('net::')}"
+        )
+    body, ended = b"", "stream" not in resource
+    while not ended and len(body) <= MAX_BODY_BYTES:
+        chunk = await world.command("IO.read", handle=resource["stream"], size=MAX_BODY_BYTES)
+        body += base64.b64decode(chunk["data"]) if chunk.get("base64Encoded") else chunk["data"].encode()
+        ended = chunk["eof"]
+    if "stream" in resource:
+        await world.command("IO.close", handle=resource["stream"])
+    # Chrome keeps back the body of an error, so nothing shows that a text is not in it.
+    cut = not ended or "stream" not in resource
+    return ProbeReply(status, body.decode(errors="replace"), cut=cut, may_be_redirected=True)

@@ -1,0 +1,111 @@
+"""Writes wait here, in order, for the page to show what came of them."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import trio
+from msgspec.structs import replace
+
+from truefact.log.records import Record
+from truefact.steps.sensor.episode import Episode
+from truefact.steps.sensor.records import Records
+from truefact.steps.sensor.tabs import Tabs
+from truefact_rules.network.outputs import Write
+from truefact_rules.page.account import account_for
+from truefact_rules.page.causes import Cause
+from truefact_rules.page.press_verdicts import with_page
+from truefact_rules.page.reading import Page
+from truefact_rules.page.scene import Scene
+
+_MAX_HELD = 500
+_STILL_S = 0.12
+_LONGEST_S = 1.0
+
+
+@dataclass(slots=True, eq=False)
+class _Held:
+    write: Write
+    episode: Episode | None
+    tab: str
+    shown: Page | None = None
+    picture: Record | None = None
+
+
+class HeldWrites:
+    def __init__(
+        self, tabs: Tabs, records: Records, guard: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        """`guard` reports and swallows a fault, after which a write is recorded as plain watch would."""
+        self._tabs, self._records, self._guard = tabs, records, guard
+        self._held: list[_Held] = []
+        self._arrived = trio.Event()
+
+    def hold(self, write: Write, episode: Episode | None) -> None:
+        self._held.append(_Held(write, episode, self._tabs.tab_of(write.sent)))
+        self._arrived.set()
+        if len(self._held) > _MAX_HELD:  # In a flood the verdicts go on, with what evidence there is.
+            self.record()
+
+    def drop(self, number: int) -> None:
+        self._held = [each for each in self._held if each.write.number != number]
+
+    async def run(self) -> None:
+        while True:
+            await self._arrived.wait()
+            self._arrived = trio.Event()
+            await self.illustrate()
+
+    async def illustrate(self) -> None:
+        """Those that wait in one tab share its readings."""
+        batch = list(self._held)
+        with self._guard():
+            async with trio.open_nursery() as nursery:
+                for tab in {each.tab for each in batch}:
+                    nursery.start_soon(self._illustrate, tab, [each for each in batch if each.tab == tab])
+        self.record(sum(each in self._held for each in batch))
+
+    def record(self, count: int | None = None) -> None:
+        """The oldest `count`, or all."""
+        due = self._held[:count]
+        del self._held[:count]
+        for each in due:
+            with self._guard():
+                self._record(each)
+                continue
+            self._records.write(each.write, each.write.judgement, None, "", None)
+
+    async def _illustrate(self, tab: str, waiting: list[_Held]) -> None:
+        deadline = trio.current_time() + _LONGEST_S
+        shown: Page | None = None
+        while True:
+            earlier, shown = shown, await self._tabs.look(tab)
+            for each in waiting:
+                each.shown = shown or each.shown
+            is_still = earlier and shown and not shown.top.loading and _text(earlier) == _text(shown)
+            if is_still or trio.current_time() >= deadline or not self._tabs.reader.sessions(tab):
+                break
+            await trio.sleep(_STILL_S)
+        picture = await self._tabs.photograph(tab)
+        for each in waiting:
+            each.picture = picture
+
+    def _record(self, held: _Held) -> None:
+        write, episode = held.write, held.episode
+        if episode is None:
+            self._records.write(
+                write, write.judgement, Scene(before=None, after=held.shown), "", held.picture
+            )
+            return
+        press = self._tabs.press(episode)
+        scene, judgement = press.scene, write.judgement
+        if scene.after and max(frame.time for frame in scene.after.frames) >= write.attempts[-1].ended:
+            judgement = with_page(write, press)
+        elif held.shown:  # The next thing was done before the answer came, so the page can only illustrate.
+            scene = replace(scene, after=episode.comparable(held.shown))
+        is_own = account_for(press.scene).cause_of(write.sent) is not Cause.PAGE
+        self._records.write(write, judgement, scene, episode.moment.form if is_own else "", held.picture)
+
+
+def _text(page: Page) -> list[str]:
+    return [str(line) for line in page.lines()]

@@ -1,0 +1,85 @@
+"""The sensor's records, and which of them corrects which."""
+
+from msgspec.structs import replace
+
+from truefact.log.records import Record, step_record
+from truefact.steps.page.evidence import Secrets, masker, page_evidence
+from truefact.watch.evidence import sent_evidence, write_record
+from truefact.watch.journal import Journal, JournalSink, correcting
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.verdict import Judgement, Verdict
+from truefact_rules.network.outputs import Write
+from truefact_rules.page.press import Control, Press, Ruling
+from truefact_rules.page.scene import Scene
+
+_MAX_REFUSALS = 100
+
+
+class Records:
+    def __init__(self, journal: Journal, sink: JournalSink) -> None:
+        self._journal, self._sink = journal, sink
+        self._redactor = journal.recorder.redactor
+        self._refusals: Recent[str, list[int]] = Recent(256)
+        self._secrets: Secrets = Recent(256)
+
+    def learn_secrets(self, scene: Scene) -> None:
+        """What a masked field held at any moment stays masked on the pages that follow."""
+        masker(scene, self._redactor, self._secrets)
+
+    def has_refusal(self, form: str) -> bool:
+        return form in self._refusals
+
+    def write(
+        self, write: Write, judgement: Judgement, scene: Scene | None, form: str, picture: Record | None
+    ) -> None:
+        """`form` is the one that sent it, or empty."""
+        record = write_record(write, keep_messages=self._journal.keep_messages)
+        if scene and (scene.before or scene.after):
+            record["evidence"]["page"] = self._page(scene, picture)
+        if scene and judgement is not write.judgement:
+            judgement = self._masked(judgement, scene)
+            record |= {
+                "verdict": judgement.verdict.value,
+                "reason": judgement.reason.code,
+                "why": judgement.why,
+            }
+            record["mayHaveApplied"] = judgement.verdict is Verdict.DID_NOT_LAND
+        stored = self._sink.record(write, record, self._corrected(form, judgement))
+        if judgement is not write.judgement:
+            self._note_refusal(form, stored)
+
+    def press(self, press: Press, ruling: Ruling, picture: Record | None) -> None:
+        assert ruling.judgement is not None
+        scene, judgement = press.scene, self._masked(ruling.judgement, press.scene)
+        evidence: Record = {"page": self._page(scene, picture), "transactions": []}
+        if ruling.frame:
+            evidence["network"] = {**sent_evidence(ruling.frame), "status": None, "attempts": []}
+        action = masker(scene, self._redactor, self._secrets)(_action(press))
+        record = step_record(action, judgement, evidence, began=scene.began)
+        record["mayHaveApplied"] = bool(ruling.frame) and judgement.verdict is Verdict.DID_NOT_LAND
+        record |= correcting(self._corrected(press.moment.form, judgement))
+        self._note_refusal(press.moment.form, self._journal.append(record))
+
+    def _page(self, scene: Scene, picture: Record | None) -> Record:
+        return page_evidence(scene, self._redactor, self._secrets) | (
+            {"screenshot": picture} if picture else {}
+        )
+
+    def _masked(self, judgement: Judgement, scene: Scene) -> Judgement:
+        return replace(judgement, detail=masker(scene, self._redactor, self._secrets)(judgement.detail))
+
+    def _corrected(self, form: str, judgement: Judgement) -> list[int]:
+        return self._refusals.pop(form, []) if judgement.verdict is Verdict.LANDED else []
+
+    def _note_refusal(self, form: str, stored: Record) -> None:
+        if form and stored["verdict"] == Verdict.DID_NOT_LAND and "seq" in stored:
+            self._refusals.put(form, [*self._refusals.get(form, []), stored["seq"]][-_MAX_REFUSALS:])
+
+
+def _action(press: Press) -> str:
+    used = press.pressed or next(iter(press.scene.inputs), None)
+    if used is None:
+        return "press"
+    verb = f"press {used.key} in" if used.key else "submit" if used.type == "submit" else "click"
+    meant = next((each.covers for each in press.scene.inputs if each.covers), "")
+    return f"{verb} {meant if press.moment.control is Control.SUBMIT and meant else used.label}"

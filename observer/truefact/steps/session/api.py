@@ -1,0 +1,97 @@
+"""`truefact.attach` and `truefact.launch`."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from truefact.base.errors import TrueFactError, suggest
+from truefact.chrome.launch import launch_chrome
+from truefact.log.keys import KeySource
+from truefact.log.recorder import Recorder
+from truefact.steps.page.screenshots import Screenshots
+from truefact.steps.session.driver import Driver
+from truefact.steps.session.session import Session
+from truefact.watch.journal import Journal, Listener
+from truefact.watch.locate import locate_now, locator
+from truefact.watch.settings import make_settings
+from truefact_rules.network.settings import Settings
+
+
+class Options(TypedDict, total=False):
+    """The options of `watch`, by the same names."""
+
+    jsonl: str | os.PathLike[str] | None
+    signing_key: KeySource | None
+    actor: Mapping[str, str] | None
+    redact_fields: Iterable[str | re.Pattern[str]]
+    api_origins: str | Iterable[str]
+    body_errors: bool
+    only_user_actions: bool
+    keep_messages: bool
+    screenshots: str | os.PathLike[str] | None
+
+
+_RULE_OPTIONS = ("api_origins", "body_errors", "only_user_actions")
+_LOG_OPTIONS = ("jsonl", "signing_key", "actor", "redact_fields")
+
+
+def attach(
+    port: int | None = None,
+    *,
+    cdp_url: str | None = None,
+    user_data_dir: str | Path | None = None,
+    **options: Unpack[Options],
+) -> Session:
+    """Begin a run on a Chrome that is running. Use it in `with` or `async with`, or `close()` it."""
+    return open_session("attach", port=port, cdp_url=cdp_url, user_data_dir=user_data_dir, **options)
+
+
+def launch(*, headless: bool = True, args: Sequence[str] = (), **options: Unpack[Options]) -> Session:
+    """Begin a run on a Chrome of its own, which ends with it. `args` go to Chrome's command line."""
+    _refuse_unknown(options)
+    with ExitStack() as owned:
+        chrome = owned.enter_context(launch_chrome(headless=headless, arguments=args))
+        return open_session("launch", cdp_url=chrome.url, owned=owned, **options)
+
+
+def open_session(
+    source: str,
+    *,
+    port: int | None = None,
+    cdp_url: str | None = None,
+    user_data_dir: str | Path | None = None,
+    listener: Listener | None = None,
+    settings: Settings | None = None,
+    owned: ExitStack | None = None,
+    **options: Any,
+) -> Session:
+    """`source` names the way in, for the log. Once attached, the session takes over what `owned` holds."""
+    _refuse_unknown(options)
+    if port is not None and (type(port) is not int or not 0 < port < 65536):
+        raise TrueFactError(
+            f"{port!r} is not a port", "Give Chrome's debugging port as a number, such as 9222."
+        )
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = settings or make_settings(**{name: given[name] for name in _RULE_OPTIONS if name in given})
+    endpoint = locate_now(locator(port=port, cdp_url=cdp_url, user_data_dir=user_data_dir))
+    screenshots = Screenshots(given["screenshots"]) if given.get("screenshots") else None
+    recorder = Recorder(**{name: given[name] for name in _LOG_OPTIONS if name in given})
+    journal = Journal(recorder, keep_messages=given.get("keep_messages", False), listener=listener)
+    driver = Driver(source, settings, journal, screenshots)
+    try:
+        driver.start(endpoint)
+    except BaseException:
+        recorder.close()
+        raise
+    return Session(
+        driver, endpoint.url, owned.pop_all() if owned else ExitStack(), launched=owned is not None
+    )
+
+
+def _refuse_unknown(options: Mapping[str, object]) -> None:
+    for name in options:
+        if name not in Options.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}. {suggest(name, Options.__annotations__)}")

@@ -1,0 +1,210 @@
+"""A run on one browser. Its methods work from plain code and from async code alike."""
+
+import asyncio
+import atexit
+import warnings
+from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any, Self, TypeVar
+
+import sniffio
+import trio
+
+from truefact.base.effects import Ready
+from truefact.base.errors import TrueFactError
+from truefact.checks.readback.run import Run
+from truefact.log.outcome import Outcome
+from truefact.log.records import Record
+from truefact.steps.page.act import refuse_unless_doable
+from truefact.steps.page.bracket import Plan
+from truefact.steps.session.driver import Driver
+from truefact.steps.session.own_page import open_async_page, open_page
+from truefact.steps.session.plans import action_of, plan_of
+from truefact.steps.session.step import Step
+from truefact.steps.session.waiting import Pending, awaited, in_async_code, then
+
+T = TypeVar("T")
+
+
+class Session:
+    """Public: `step`, `act`, `write`, `check_claims`, `verdict`, `head`, `page`, `cdp_url` and `close`."""
+
+    def __init__(self, driver: Driver, cdp_url: str, owned: ExitStack, *, launched: bool) -> None:
+        self.cdp_url = cdp_url
+        self.journal = driver.watcher.journal
+        self.pump: Callable[[], object] | None = None
+        """Called over and over while plain code waits, so that sync Playwright's handlers can run."""
+        self._driver, self._owned, self._launched = driver, owned, launched
+        self._run = Run(self.journal.recorder)
+        self.write = self._run.write
+        self._page: Any = None
+        self._stop_playwright: Callable[[], None] | None = None
+        self._stop_async_playwright: Callable[[], Awaitable[None]] | None = None
+        self._closing: Future[None] | None = None
+        atexit.register(self._close_at_exit)
+
+    def step(
+        self,
+        name: str,
+        *,
+        expect: object = None,
+        action: Mapping[str, Any] | None = None,
+        kind: str = "write",
+    ) -> Step:
+        """Bracket the block of a `with` or `async with`. `action` says what the block is about to do."""
+        return Step(self, plan_of(name, kind=kind, action=action, expect=expect))
+
+    def act(self, action: Mapping[str, Any], *, expect: object = None) -> Any:
+        """Perform an action and give its outcome. Await it in async code."""
+        plan = plan_of(action=action, expect=expect)
+        refuse_unless_doable(plan.action)
+        return self._result(then(self._driver.submit(self._driver.act, plan), Acted))
+
+    def check_claims(self, claims: str | Iterable[str], *, models: Any = None) -> Any:
+        """Check claims against the page as it stands, and record each. Await it in async code."""
+        from truefact.checks.claims.api import check_page
+        from truefact.checks.claims.browser import SNAPSHOT_SCRIPT, document_of
+
+        async def check() -> Any:
+            document = document_of(await self._driver.evaluate(SNAPSHOT_SCRIPT))
+            checking = partial(check_page, recorder=self.journal.recorder, models=models)
+            return await trio.to_thread.run_sync(checking, document.html, document.url, claims)
+
+        return self._result(self._driver.submit(check))
+
+    @property
+    def verdict(self) -> str:
+        """The run's verdict so far."""
+        return self._run.verdict
+
+    @property
+    def head(self) -> str:
+        """The last hash, for `truefact verify --head`."""
+        return self._run.head
+
+    @property
+    def page(self) -> Any:
+        """A Playwright page: an async one after `async with` or `await` on `launch`, else a sync one."""
+        if self._page is None:
+            if self._closing:
+                raise TrueFactError("this session is closed", "Attach again.")
+            self._page, self._stop_playwright = open_page(self.cdp_url)
+            self.pump = partial(self._page.wait_for_timeout, 5)
+        return self._page
+
+    def close(self) -> Any:
+        """Wait for pending writes, seal the run and let go of the browser. Closing twice is harmless."""
+        if self._stop_async_playwright and in_async_code():
+            return asyncio.ensure_future(self._aclose())  # It runs whether or not it is awaited.
+        try:
+            self.wait(self.closing())
+        finally:
+            self._release()
+        return Ready()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        return self.__aenter__().__await__()
+
+    async def __aenter__(self) -> Self:
+        if self._launched and self._page is None and sniffio.current_async_library() == "asyncio":
+            with suppress(TrueFactError):  # Without Playwright, only `page` is out of reach, and it says so.
+                self._page, self._stop_async_playwright = await open_async_page(self.cdp_url)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._aclose()
+
+    # What follows is for the adapters and `serve`. None of it blocks but `wait`.
+
+    def begin(self, name: str | None = None, **plan: Any) -> "Future[None]":
+        """Takes the keywords of `plans.plan_of`."""
+        return self.begin_plan(plan_of(name, **plan))
+
+    def begin_plan(self, plan: Plan) -> "Future[None]":
+        return self._driver.submit(self._driver.begin, plan)
+
+    def finish(
+        self,
+        *,
+        action: object = None,
+        name: str | None = None,
+        kind: str | None = None,
+        claim: Record | None = None,
+        wait: bool = True,
+    ) -> "Future[Outcome]":
+        """`action`, `name` and `kind` are for what was learned only by acting."""
+        learned = {"action": action and action_of(action), "name": name, "kind": kind}
+        given = {field: value for field, value in learned.items() if value}
+        return then(self._driver.submit(self._driver.finish, given, claim, wait), Outcome)
+
+    def settle(self, timeout: float) -> "Future[bool]":
+        return self._driver.submit(self._driver.watcher.settle, timeout)
+
+    def closing(self) -> "Future[None]":
+        if self._closing is None:
+            atexit.unregister(self._close_at_exit)
+            self._closing = self._driver.submit(self._seal)
+        return self._closing
+
+    @property
+    def was_cut_short(self) -> bool:
+        """The browser was lost, or the log refused a record."""
+        return self._driver.watcher.lost or bool(self.journal.recorder.lost)
+
+    def wait(self, future: "Future[T]") -> T:
+        while self.pump and not wait([future], timeout=0.002).done:
+            try:
+                self.pump()
+            except Exception:  # Its page has closed, or this is another thread: there is nothing to run.
+                break
+        return future.result()
+
+    def _result(self, future: "Future[Any]") -> Any:
+        return Pending(future) if in_async_code() else self.wait(future)
+
+    async def _seal(self) -> None:
+        try:
+            await self._driver.close()
+        finally:
+            self.journal.seal()
+
+    async def _aclose(self) -> None:
+        try:
+            await awaited(self.closing())
+        finally:
+            stop, self._stop_async_playwright = self._stop_async_playwright, None
+            try:
+                if stop:
+                    await stop()
+            finally:
+                self._release()
+
+    def _release(self) -> None:
+        stop, self._stop_playwright, self.pump = self._stop_playwright, None, None
+        with self._owned:
+            if stop:
+                stop()
+        if problem := self.journal.recorder.write_error:
+            warnings.warn(f"the log {self.journal.recorder.path} is incomplete: {problem}", stacklevel=3)
+
+    def _close_at_exit(self) -> None:
+        self.pump = self._stop_playwright = self._stop_async_playwright = None
+        self.close()
+
+
+class Acted(Outcome):
+    """An outcome that is also its own `.truefact`, as every other result has one."""
+
+    __slots__ = ()
+
+    @property
+    def truefact(self) -> Outcome:
+        return self

@@ -1,0 +1,46 @@
+"""The whole of `truefact replay`: read, judge, then log and report as `watch` does."""
+
+import os
+from contextlib import closing
+from typing import Any
+
+from truefact.watch.journal import JournalSink
+from truefact.watch.replay.capture import Capture
+from truefact.watch.replay.formats import read_capture
+from truefact.watch.replay.player import Player
+from truefact.watch.report import Report, reporting_journal
+from truefact.watch.settings import settings_record
+from truefact_rules.network.settings import Settings
+
+
+def replay(path: str, settings: Settings, report: Report, *, strict: bool, **log_options: Any) -> int:
+    """Gives the exit status."""
+    capture = read_capture(path)
+    player = Player(capture, settings)
+    player.play()
+    journal = reporting_journal(report, **log_options)
+    with closing(journal.recorder) as recorder:
+        recorded = settings_record(settings, keep_messages=journal.keep_messages)
+        recorded.update(strict=strict, capture={"name": os.path.basename(path), "format": capture.format})
+        recorder.begin("replay", settings=recorded, browser=capture.browser or None)
+        sink = JournalSink(journal)
+        for finding in player.findings:
+            sink(finding)
+        journal.seal()
+    for caveat in _caveats(capture, player, settings):
+        report.remark(f"note: {caveat}")
+    report.summarise(journal)
+    return int(bool(recorder.lost) or not recorder.tally.passes(strict=strict))
+
+
+def _caveats(capture: Capture, player: Player, settings: Settings) -> list[str]:
+    caveats = []
+    if player.bodies_missing:
+        caveats.append(
+            f"the capture lacks {player.bodies_missing:,} of the {player.bodies_wanted:,} reply bodies"
+            " that the rules wanted to read, so a 200 among them is inconclusive;"
+            " --no-body-errors lets statuses decide"
+        )
+    if settings.only_user_actions and not capture.tells_user_actions:
+        caveats.append("a HAR shows user actions on forms only, so --only-user-actions excludes every fetch")
+    return caveats

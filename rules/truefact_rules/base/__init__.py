@@ -1,0 +1,1 @@
+"""Verdicts, JSON, URLs and masking: what every rule may need."""

@@ -1,0 +1,1 @@
+"""The rules of read-back, tool contracts and assertions."""

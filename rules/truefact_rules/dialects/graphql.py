@@ -1,0 +1,134 @@
+"""GraphQL over HTTP: plain, batched, persisted, uploaded, and answered as a stream."""
+
+import re
+from itertools import islice
+
+from truefact_rules.base.payload import dig, fold, list_at, object_at, parse_json, text_at
+from truefact_rules.base.verdict import Exclusion, Judgement, Verdict
+from truefact_rules.dialects.graphql_request import Operation, operation_in
+from truefact_rules.dialects.graphql_result import judge_operation
+from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.dialects.outcomes import unclear, unreadable
+from truefact_rules.web.http import Reply, Request
+from truefact_rules.web.names import (
+    has_writing_verb,
+    is_named_as_read,
+    operation_name,
+    shared_exclusion,
+    words_of,
+)
+
+_MAX_BATCH = 200
+_ENDPOINT = re.compile(r"graphql|\bgql\b", re.I)
+_PROTOCOL_KEYS = frozenset({"query", "variables", "operationName", "extensions", "id", "documentId"})
+_STREAMED_RESULT = re.compile(rb"^(?:data: ?)?(\{.*)", re.MULTILINE)
+_NEGOTIATION = ("persistedquerynotfound", "persistedquerynotsupported")
+
+
+def _payloads(request: Request) -> list[object]:
+    if request.media_type == "application/graphql":
+        return [{**request.query, "query": request.text}]
+    body = parse_json(request.form.get("operations")) or request.form or request.json or request.query
+    return body if isinstance(body, list) else [body]
+
+
+def _operations(request: Request) -> list[Operation]:
+    payloads = _payloads(request)
+    is_endpoint = bool(_ENDPOINT.search(request.path))
+    operations = []
+    for payload in payloads if len(payloads) <= _MAX_BATCH else ():
+        # Elsewhere, {"name": ..., "query": ...} saves a query and does not run it.
+        if not isinstance(payload, dict) or not (is_endpoint or payload.keys() <= _PROTOCOL_KEYS):
+            return []
+        if not (
+            operation := operation_in(payload, is_graphql_endpoint=is_endpoint, batch_size=len(payloads))
+        ):
+            return []
+        operations.append(operation)
+    return operations
+
+
+def _recognise(request: Request) -> Intent | None:
+    if request.resource_type == "Document":
+        return None
+    if not (operations := _operations(request)):
+        return None
+    writes = [operation for operation in operations if not operation.excluded]
+    return Intent(
+        operation=operation_name(operation.name for operation in writes or operations),
+        excluded=shared_exclusion(operation.excluded for operation in operations),
+        is_write=any(operation.is_mutation for operation in operations),
+        needs_body=True,
+    )
+
+
+def _results(reply: Reply) -> list[object]:
+    if reply.media_type in ("multipart/mixed", "text/event-stream"):
+        # What @defer sends later lies under a root field that has already run.
+        first = _STREAMED_RESULT.search(reply.body or b"")
+        result = parse_json(first[1]) if first else None
+        return [dig(result, "payload") or result]
+    return reply.json if isinstance(reply.json, list) else [reply.json]
+
+
+def _asks_for_the_text(result: object) -> bool:
+    error = dig(list_at(result, "errors"), 0)
+    said = (text_at(error, "message"), text_at(error, "extensions", "code"))
+    return any(fold(text) in _NEGOTIATION for text in said)
+
+
+def _answers_a_query(operation: Operation, result: object) -> bool:
+    if typename := text_at(result, "data", "__typename"):
+        return "Query" in typename
+    data = object_at(result, "data")
+    if not data or (list_at(result, "errors") and None in data.values()):
+        return False
+    if all(map(is_named_as_read, data)):
+        return True
+    is_named = operation.is_named_as_query or is_named_as_read(operation.name)
+    return is_named and not any(map(_names_a_change, data))
+
+
+def _names_a_change(field: str) -> bool:
+    """As createOrder and orderCreate do. A lone word, such as `store`, is a noun."""
+    words = words_of(field)
+    return len(words) > 1 and any(map(has_writing_verb, (words[0], words[-1])))
+
+
+def _judge(operation: Operation, result: object) -> list[Judgement]:
+    judgements = judge_operation(operation, result)
+    names = (operation.name, text_at(result, "errors", 0, "path", 0), *islice(object_at(result, "data"), 5))
+    if not operation.may_be_query or any(map(has_writing_verb, names)):
+        return judgements
+    doubt = "a persisted operation failed, and it may be only a query"
+    return [
+        unclear(doubt, each.message) if each.verdict is Verdict.DID_NOT_LAND else each for each in judgements
+    ]
+
+
+def _read(call: Call) -> Reading | None:
+    operations, results = _operations(call.request), _results(call.reply)
+    if len(results) == 1 and not dig(results[0], "data"):
+        results *= len(operations)  # One error for the whole batch.
+    if len(results) != len(operations):
+        return None
+    items: list[Judgement] = []
+    excluded = None
+    understood = False
+    for operation, result in zip(operations, results, strict=True):
+        if operation.excluded:
+            continue
+        if _asks_for_the_text(result):
+            excluded = Exclusion.NEGOTIATION
+        elif operation.may_be_query and _answers_a_query(operation, result):
+            excluded = Exclusion.READ
+        else:
+            judgements = _judge(operation, result)
+            understood = understood or bool(judgements)
+            items += judgements or [unreadable("it is no GraphQL result")]
+    if understood:
+        return Reading(items=items)
+    return Reading(excluded=excluded) if excluded and not items else None
+
+
+DIALECT = Dialect(name="graphql", recognise=_recognise, read=_read)

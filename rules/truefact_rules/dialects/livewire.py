@@ -1,0 +1,101 @@
+"""Livewire 3 and 4. Errors persist in a component's snapshot, so only new ones count."""
+
+from truefact_rules.base.payload import dig, list_at, object_at, parse_json, text_at
+from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.dialects.envelope import judge_envelope
+from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
+from truefact_rules.dialects.mixed_calls import batch_name, without_reads
+from truefact_rules.dialects.outcomes import unclear
+from truefact_rules.dialects.redirects import judge_redirect
+from truefact_rules.web.http import Request
+from truefact_rules.web.messages import message_in
+from truefact_rules.web.names import background_by_name, is_named_as_read, vocabulary
+
+_STATE_ONLY = vocabulary(
+    "$refresh $set $sync $commit $toggle __lazyLoad __lazyLoadIsland gotoPage nextPage previousPage setPage"
+    " resetPage _startUpload"
+)
+
+
+def _components(request: Request) -> list[object]:
+    return list_at(request.json, "components")
+
+
+def _methods(component: object) -> list[str]:
+    called = (text_at(call, "method") for call in list_at(component, "calls"))
+    return [method for method in called if method not in _STATE_ONLY and not background_by_name(method)]
+
+
+def _name(component: object) -> str:
+    """Its first call that may write, or else its first."""
+    return min(_methods(component), key=is_named_as_read)
+
+
+def _errors(component: object) -> dict[str, object]:
+    return object_at(parse_json(text_at(component, "snapshot")), "memo", "errors")
+
+
+def _recognise(request: Request) -> Intent | None:
+    components = _components(request)
+    if not text_at(components, 0, "snapshot") or not isinstance(dig(components, 0, "calls"), list):
+        return None
+    if methods := [method for component in components for method in _methods(component)]:
+        return Intent(operation=batch_name(methods), needs_body=True)
+    if any(map(_sets_a_field, components)):
+        return Intent(operation="update")
+    return Intent(excluded=Exclusion.READ)
+
+
+def _sets_a_field(component: object) -> bool:
+    """Which runs the component's `updated` hook, and that may save."""
+    called = (text_at(call, "method") for call in list_at(component, "calls"))
+    return bool(object_at(component, "updates")) or any(method in ("$set", "$toggle") for method in called)
+
+
+def _new_errors(before: object, after: object) -> dict[str, object]:
+    old = _errors(before)
+    return {
+        field: texts
+        for field, texts in _errors(after).items()
+        if message_in(texts) != message_in(old.get(field))
+    }
+
+
+def _judge_call(before: object, after: object, request: Request) -> Judgement:
+    if fresh := _new_errors(before, after):
+        return Judgement(Reason.FORM_ERROR, "the component has new errors", message_in(fresh))
+    if target := text_at(after, "effects", "redirect"):
+        return judge_redirect(target, request, ",".join(_methods(before)))
+    if errors := _errors(after):
+        return unclear("the component still has its earlier errors", errors)
+    returned = judge_envelope(dig(after, "effects", "returns", 0))
+    return returned or unclear("Livewire does not report whether a call saved anything")
+
+
+def _judge_hook(before: object, after: object) -> Judgement | None:
+    """None when nothing shows that more happened than a redraw."""
+    if fresh := _new_errors(before, after):
+        return unclear("a field was refused, and its hook may be what saves it", fresh)
+    if list_at(after, "effects", "dispatches") or text_at(after, "effects", "redirect"):
+        return unclear("a field's hook ran, and Livewire does not report whether it saved anything")
+    return None
+
+
+def _read(call: Call) -> Reading | None:
+    pairs = list(zip(_components(call.request), list_at(call.reply.json, "components"), strict=False))
+    if not pairs:
+        return None
+    calls = [
+        (_name(before), _judge_call(before, after, call.request))
+        for before, after in pairs
+        if _methods(before)
+    ]
+    if any(not is_named_as_read(name) or said.reason is not Reason.UNCLEAR_REPLY for name, said in calls):
+        return Reading(items=without_reads(calls))
+    hooks = [
+        said for before, after in pairs if _sets_a_field(before) and (said := _judge_hook(before, after))
+    ]
+    return Reading(items=hooks) if hooks else Reading(excluded=Exclusion.READ)
+
+
+DIALECT = Dialect(name="livewire", recognise=_recognise, read=_read)

@@ -1,0 +1,34 @@
+"""XML bodies, by local names. Entities and DTDs are refused, and nothing here raises."""
+
+from typing import TYPE_CHECKING
+
+from truefact_rules.base.payload import MAX_BODY_BYTES
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+
+def parse_xml(body: bytes | None) -> "Element | None":
+    if not body or len(body) > MAX_BODY_BYTES:
+        return None
+    from defusedxml.ElementTree import ParseError, fromstring
+
+    try:
+        # Chrome hands text over as UTF-8, whatever the declaration says.
+        text = body.decode("utf-8-sig", errors="replace").lstrip()
+        root: Element = fromstring(text, forbid_dtd=True)
+    except (ParseError, ValueError, LookupError):
+        return None
+    return root
+
+
+def local_name(element: "Element") -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def descendants(element: "Element", *names: str) -> "list[Element]":
+    return [found for found in element.iter() if local_name(found) in names]
+
+
+def first_text(element: "Element", *names: str) -> str:
+    return next((text for found in descendants(element, *names) if (text := (found.text or "").strip())), "")

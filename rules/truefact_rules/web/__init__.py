@@ -1,0 +1,1 @@
+"""What HTTP messages and markup say, in any protocol."""

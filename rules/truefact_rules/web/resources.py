@@ -1,0 +1,118 @@
+"""Telling a saved resource from an envelope. A failure that a resource records is data, not a verdict."""
+
+import re
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+
+from truefact_rules.base.payload import fold
+from truefact_rules.web.http import Request
+from truefact_rules.web.names import vocabulary, words_of
+
+_MAX_SENT_VALUES = 5000
+_MAX_REPEATED_VALUES = 50
+_VERB_KEYS = ("action", "decision", "intent", "op", "event")
+_IDENTITY = vocabulary("id uuid guid pk @id objectid")
+_TIMESTAMPS = vocabulary(
+    "createdat updatedat insertedat modifiedat createdon updatedon datecreated createddate createtime"
+    " updatetime creationtimestamp lastmodified"
+)
+_ENVELOPE = vocabulary(
+    "ok success succeeded issuccess successful status statuscode state type result outcome code errcode errno"
+    " errorcode error errors err message messages msg errmsg errormsg errormessage detail details reason"
+    " description data meta timestamp time path requestid traceid jsonrpc warning warnings field typename"
+)
+
+
+def has_identity(named: dict[str, Any]) -> bool:
+    return any(type(named.get(key)) in (str, int) and named[key] not in ("", 0) for key in _IDENTITY)
+
+
+def has_timestamps(named: dict[str, Any]) -> bool:
+    return any(named.get(key) for key in _TIMESTAMPS)
+
+
+def is_resource(named: dict[str, Any]) -> bool:
+    return has_timestamps(named) or (has_identity(named) and bool(own_keys(named)))
+
+
+def own_keys(named: dict[str, Any]) -> set[str]:
+    """The keys that no envelope would have."""
+    return named.keys() - _ENVELOPE - _IDENTITY
+
+
+class Asked(Struct, frozen=True, dict=True):
+    """What a request said: its JSON value or fields, and its operation. Taken apart only when needed."""
+
+    sent: object
+    name: str = ""
+    path: str = ""
+
+    @cached_property
+    def _pairs(self) -> set[tuple[str, str]]:
+        return _flatten(self.sent)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return {key for key, _ in self._pairs}
+
+    @cached_property
+    def _values(self) -> set[str]:
+        return {text for _, text in self._pairs}
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """What a message might repeat: its values, and names such as `sold_out` as they are spoken."""
+        longest = sorted(self._values, key=lambda text: (-len(text), text))[:_MAX_REPEATED_VALUES]
+        names = (words_of(text) for text in (self.name, *longest) if len(text) < 40 and " " not in text)
+        return longest + [" ".join(words) for words in names if len(words) > 1]
+
+    @cached_property
+    def verbs(self) -> list[str]:
+        """Words that may say what to do, as in /jobs/7/fail or {"action": "reject"}."""
+        named = (text for key, text in self._pairs if key in _VERB_KEYS)
+        return [*words_of(self.name), *islice(named, 20)]
+
+    def orders(self, word: str) -> bool:
+        """Whether `word` is what one of its verbs leads to, as "locked" is for /files/7/lock."""
+        stem = "den" if word == "denied" else re.sub(r"(?<=([lpgnt]))\1ed$|ed$", "", word)
+        return word.endswith("ed") and len(stem) > 2 and any(verb.startswith(stem) for verb in self.verbs)
+
+    def mentions(self, value: str | bool) -> bool:
+        return _spelling(value) in self._values
+
+    def is_repeated_by(self, key: str, value: object) -> bool:
+        if key not in self.keys and not isinstance(value, dict | list):
+            return False
+        returned = _flatten({key: value}, _MAX_REPEATED_VALUES)
+        return any(text for _, text in returned) and returned <= self._pairs
+
+
+def asked_by(request: Request) -> Asked:
+    return Asked(request.form or request.json, request.path.rstrip("/").rpartition("/")[2], request.path)
+
+
+def _flatten(value: object, limit: int = _MAX_SENT_VALUES) -> set[tuple[str, str]]:
+    """Each key with its scalar values, at any depth."""
+    pairs: set[tuple[str, str]] = set()
+    pending: list[tuple[str, object]] = [("", value)]
+    for key, item in pending:
+        room = max(limit - len(pending), 0)
+        if isinstance(item, dict):
+            # A form spells a nested field as build[status].
+            named = islice(item.items(), room)
+            pending += [(fold(name.rstrip("]").rpartition("[")[2]), inner) for name, inner in named]
+        elif isinstance(item, list):
+            pending += [(key, inner) for inner in item[:room]]
+        else:
+            pairs.add((key, _spelling(item)))
+    return pairs
+
+
+def _spelling(value: object) -> str:
+    """As a form would send it."""
+    if isinstance(value, str):
+        return value[:200].lower()
+    return "" if value is None else str(value).lower()

@@ -1,0 +1,32 @@
+from truefact.cli.mcp.history import History
+from truefact.log.records import gap_record, step_record
+from truefact_rules.base.verdict import Judgement, Reason
+
+
+def write(seq, path, reason, **more):
+    network = {"method": "POST", "url": f"https://shop.test{path}"}
+    return step_record(f"POST {path}", Judgement(reason), {"network": network}) | {"seq": seq, **more}
+
+
+def test_much_news_is_short_and_keeps_what_went_wrong():
+    history = History()
+    history.add(write(0, "/pay", Reason.REJECTED))
+    history.add(gap_record("browser-absent", "the browser closed"))
+    for seq in range(1, 101):
+        history.add(write(seq, f"/item/{seq // 2}", Reason.ACCEPTED))
+    news = history.news()
+    assert news[:3] == [
+        "did-not-land POST shop.test/pay: the server rejected it",
+        "not observed: the browser closed",
+        "landed POST shop.test/item/45 (x2)",
+    ]
+    assert news[8:] == ["and 89 more landed"]
+
+
+def test_only_the_last_word_counts_and_a_changed_one_is_flagged():
+    history = History()
+    history.add(write(1, "/pay", Reason.UNAVAILABLE))
+    history.news()
+    history.add(write(2, "/pay", Reason.ACCEPTED, supersedes=1))
+    assert history.news() == ["landed POST shop.test/pay [replaces the earlier verdict]"]
+    assert [entry.verdict for entry in history.like("pay", "")] == ["landed"]

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.observer.readback.crm import serve_crm
-
-
-@pytest.fixture
-def crm():
-    with serve_crm() as server:
-        yield server
