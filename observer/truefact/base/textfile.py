@@ -1,10 +1,10 @@
 """Small text files as people save them: with a BOM, CRLF, or as UTF-16 from a PowerShell redirect."""
 
-import json
 from os import PathLike
 from typing import Any
 
 from truefact.base.errors import TrueFactError
+from truefact_rules.base.text import text_of
 
 MAX_BYTES = 4 << 20
 
@@ -22,7 +22,7 @@ def read_text(path: str | PathLike[str], what: str) -> str:
             f"{what} {path} is over {MAX_BYTES >> 20} MiB", "Check that it is the right file."
         )
     try:
-        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+        return text_of(data, errors="strict").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise TrueFactError(

@@ -4,8 +4,8 @@ from typing import Any
 
 from truefact.base.effects import Answer, describe
 from truefact.log.records import Record
-from truefact_rules.checks.masking import Mask
-from truefact_rules.checks.values import Reach, as_data, as_text, shortened
+from truefact_rules.base.masking import Mask
+from truefact_rules.base.values import Reach, as_data, as_text, shortened
 
 _MAX_MESSAGE = 500
 

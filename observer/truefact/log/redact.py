@@ -82,7 +82,7 @@ class Redactor:
         if new := set(values) - self._hidden:
             from html import escape
 
-            from truefact_rules.checks.masking import Mask
+            from truefact_rules.base.masking import Mask
 
             self._hidden |= new
             encoded = [(value, quote_plus(value, errors="replace"), escape(value)) for value in self._hidden]

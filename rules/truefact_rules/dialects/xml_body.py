@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from truefact_rules.base.payload import MAX_BODY_BYTES
+from truefact_rules.base.text import text_of
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -15,7 +16,7 @@ def parse_xml(body: bytes | None) -> "Element | None":
 
     try:
         # Chrome hands text over as UTF-8, whatever the declaration says.
-        text = body.decode("utf-8-sig", errors="replace").lstrip()
+        text = text_of(body).lstrip()
         root: Element = fromstring(text, forbid_dtd=True)
     except (ParseError, ValueError, LookupError):
         return None

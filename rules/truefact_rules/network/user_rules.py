@@ -7,6 +7,7 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from truefact_rules.base.patterns import url_matches
+from truefact_rules.base.values import ABSENT, at_path
 from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.web.http import Reply
 
@@ -33,7 +34,8 @@ class Condition(Struct, frozen=True, forbid_unknown_fields=True):
             return True
         if reply.body is None:
             return None
-        value = _at(reply.json, self.json)
+        value = at_path(reply.json, self.json)
+        value = None if value is ABSENT else value
         if self.equals is UNSET:
             return bool(value)
         return bool(value == self.equals) and isinstance(value, bool) == isinstance(self.equals, bool)
@@ -85,14 +87,3 @@ def declared_judgement(rule: UserRule, reply: Reply) -> Judgement | None:
     return (
         Judgement(Reason.DECLARED_FAILURE, "it lacks what you declared as success") if rule.success else None
     )
-
-
-def _at(value: Any, path: str) -> Any:
-    for key in path.removeprefix("$.").replace("[", ".").replace("]", "").strip(".").split("."):
-        if isinstance(value, list) and key.isdecimal() and int(key) < len(value):
-            value = value[int(key)]
-        elif isinstance(value, dict):
-            value = value.get(key)
-        else:
-            return None
-    return value

@@ -12,9 +12,9 @@ from truefact.checks.contracts.results import Context, Verification
 from truefact.checks.ledger import Ledger
 from truefact.checks.readback.run import ledger_of
 from truefact.log.redact import Redactor
+from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.model import Contract, Predicate
 from truefact_rules.checks.contracts.parse import check_errors, contract_errors, parse_contract
-from truefact_rules.checks.values import ABSENT
 
 
 def contract(source: Mapping[str, Any] | None = None, /, **fields: Any) -> dict[str, Any]:

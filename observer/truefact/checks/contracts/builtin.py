@@ -4,6 +4,7 @@ import os
 import stat
 from typing import Any
 
+from truefact_rules.base.text import text_of
 from truefact_rules.checks.contracts import edits
 from truefact_rules.checks.contracts.model import Contract, Finding, Predicate, Unverifiable
 
@@ -53,8 +54,7 @@ def _text_of(path: str) -> str | None:
         raise Unverifiable(f"{path} is not a regular file of at most {MAX_FILE_BYTES >> 20} MiB")
     with open(path, "rb") as file:
         data = file.read()
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
-    return edits.plain_newlines(data.decode(encoding, errors="replace"))
+    return edits.plain_newlines(text_of(data))
 
 
 CONTRACTS = [

@@ -12,6 +12,8 @@ from truefact.base.effects import Answer, Block, Call, Steps, describe
 from truefact.base.time_limit import call_on_helper
 from truefact.checks.contracts.files import look_at
 from truefact.checks.contracts.results import Context
+from truefact_rules.base.masking import Mask
+from truefact_rules.base.values import ABSENT, Reach, as_data, shortened
 from truefact_rules.checks.contracts import findings
 from truefact_rules.checks.contracts.model import (
     Check,
@@ -34,8 +36,6 @@ from truefact_rules.checks.contracts.templates import (
     stdout_pattern,
     text_at,
 )
-from truefact_rules.checks.masking import Mask
-from truefact_rules.checks.values import ABSENT, Reach, as_data, shortened
 
 _CONTEXT_NAMES = ("tool", "args", "result", "before")
 

@@ -16,8 +16,8 @@ from truefact.checks.contracts.record import contract_record
 from truefact.checks.contracts.results import Checked, Signal, Verification
 from truefact.checks.ledger import Ledger
 from truefact.log.outcome import Outcome, attach_outcome
+from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.model import Contract, Finding
-from truefact_rules.checks.values import ABSENT
 
 
 class Guard(Struct, frozen=True):

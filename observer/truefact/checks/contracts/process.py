@@ -12,6 +12,7 @@ from typing import IO
 
 from truefact.base.environment import child_environment
 from truefact.base.time_limit import Overdue
+from truefact_rules.base.text import text_of
 from truefact_rules.checks.contracts.findings import Exit
 from truefact_rules.checks.contracts.model import Unverifiable
 from truefact_rules.checks.contracts.shell import Script
@@ -38,7 +39,7 @@ class _Drain(threading.Thread):
                     self.kept += chunk
 
     def text(self) -> str:
-        return self.kept.decode(errors="replace")
+        return text_of(bytes(self.kept))
 
 
 def run_script(script: Script, deadline: float) -> Exit:

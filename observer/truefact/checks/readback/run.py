@@ -11,10 +11,10 @@ from truefact.checks.ledger import Ledger
 from truefact.log.outcome import Outcome, attach_outcome
 from truefact.log.recorder import Recorder
 from truefact.log.records import step_record
-from truefact_rules.checks.masking import Mask
+from truefact_rules.base.masking import Mask
+from truefact_rules.base.values import ABSENT, as_data
 from truefact_rules.checks.readback.compare import expectation
 from truefact_rules.checks.readback.judge import Reading, judge
-from truefact_rules.checks.values import ABSENT, as_data
 
 MAX_WAIT_MS = 86_400_000
 # However short the wait, a read gets this long before it counts as hung.

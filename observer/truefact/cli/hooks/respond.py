@@ -63,7 +63,7 @@ def _check_contracts(setup: Setup, event: Event, response: Response) -> None:
     from truefact.checks.contracts.record import contract_record
     from truefact.checks.contracts.results import Verification
     from truefact.log.redact import Redactor
-    from truefact_rules.checks.values import ABSENT
+    from truefact_rules.base.values import ABSENT
 
     with suppress(OSError):  # The tool may have removed the folder that it ran in.
         os.chdir(event.cwd or ".")

@@ -19,9 +19,9 @@ from truefact.cli.hooks.payload import tool_result
 from truefact.cli.mcp.answers import Answers
 from truefact.cli.mcp.history import History
 from truefact.log.recorder import Recorder
+from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.edits import worst
 from truefact_rules.checks.contracts.model import Contract
-from truefact_rules.checks.values import ABSENT
 
 Wait = Annotated[float, Field(ge=0, le=50, description="Seconds to wait for pending writes")]
 _READ_ONLY = ToolAnnotations(read_only_hint=True)

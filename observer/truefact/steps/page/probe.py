@@ -9,6 +9,7 @@ from truefact.chrome.connection import CdpError
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.world import World
 from truefact_rules.base.payload import MAX_BODY_BYTES
+from truefact_rules.base.text import text_of
 from truefact_rules.base.urls import host_of, origin_of, resolve
 from truefact_rules.network.scope import OriginPattern, is_named
 from truefact_rules.page.expect import ProbeReply
@@ -57,4 +58,4 @@ async def _load(world: World, url: str) -> ProbeReply:
         await world.command("IO.close", handle=resource["stream"])
     # Chrome keeps back the body of an error, so nothing shows that a text is not in it.
     cut = not ended or "stream" not in resource
-    return ProbeReply(status, body.decode(errors="replace"), cut=cut, may_be_redirected=True)
+    return ProbeReply(status, text_of(body), cut=cut, may_be_redirected=True)

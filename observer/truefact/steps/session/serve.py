@@ -8,6 +8,7 @@ from truefact.base.errors import TrueFactError
 from truefact.log.records import Record
 from truefact.steps.session.session import Session
 from truefact.steps.session.step import failure_claim
+from truefact_rules.base.text import text_of
 
 MAX_LINE_BYTES = 1 << 20
 _OPS = "Use before, after or close."
@@ -93,7 +94,7 @@ def _parse(line: bytes | None) -> Record:
     if line is None:
         raise TrueFactError("the line is longer than 1 MiB", "Send a shorter one.")
     try:
-        request = json.loads(line.decode("utf-8-sig"), parse_constant=_refuse_constant)
+        request = json.loads(text_of(line, errors="strict"), parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
         problem = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise TrueFactError(f"the line is not JSON: {problem}", "Send one object a line, in UTF-8.") from None

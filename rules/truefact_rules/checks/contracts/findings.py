@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from truefact_rules.base.masking import Mask
+from truefact_rules.base.values import ABSENT, at_path, quoted, same, shortened
 from truefact_rules.checks.contracts.model import (
     FileExists,
     Finding,
@@ -16,9 +18,6 @@ from truefact_rules.checks.contracts.model import (
     Shell,
     Unverifiable,
 )
-from truefact_rules.checks.contracts.templates import at_path
-from truefact_rules.checks.masking import Mask
-from truefact_rules.checks.values import ABSENT, quoted, same, shortened
 
 # The shell's own codes for a command that it could not find or start.
 _NOT_RUN = (126, 127)

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from truefact_rules.checks.values import ABSENT
+from truefact_rules.base.values import ABSENT
 
 DEFAULT_TIMEOUT_MS = 2000
 

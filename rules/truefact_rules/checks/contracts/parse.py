@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from truefact_rules.base.values import as_data
 from truefact_rules.checks.contracts.model import (
     DEFAULT_TIMEOUT_MS,
     Check,
@@ -16,7 +17,6 @@ from truefact_rules.checks.contracts.model import (
     Shell,
 )
 from truefact_rules.checks.contracts.templates import stdout_pattern
-from truefact_rules.checks.values import as_data
 
 MAX_TIMEOUT_MS = 86_400_000
 SHAPES = ("string", "number", "boolean", "object", "array", "present")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote
 
+from truefact_rules.base.values import ABSENT, as_text, at_path
 from truefact_rules.checks.contracts.model import Unverifiable
-from truefact_rules.checks.values import ABSENT, as_text
 
 # `tool`, `args`, `result` and `before`, as data.
 Scope = Mapping[str, Any]
@@ -17,20 +17,6 @@ TEMPLATE = re.compile(r"\{\{\s*((?!(?:end|else)\s*\}\})[^\W\d][\w.-]*)\s*\}\}")
 _ROOTED = re.compile(r"\{\{\s*((?:args|result|before|tool)(?:\.[\w-]+)*)\s*\}\}")
 _FIXED_HOST = re.compile(r"https?://[^/?#{}\\]+(?:[/?#]|$)", re.IGNORECASE)
 _URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;="
-
-
-def at_path(data: Any, path: str) -> Any:
-    """The value at a dotted path, or ABSENT. A number indexes a list, and `length` is its size."""
-    for key in path.split(".") if path else ():
-        if isinstance(data, dict):
-            data = data.get(key, ABSENT)
-        elif isinstance(data, list) and key == "length":
-            data = len(data)
-        elif isinstance(data, list) and re.fullmatch("[0-9]{1,9}", key) and int(key) < len(data):
-            data = data[int(key)]
-        else:
-            return ABSENT
-    return data
 
 
 def text_at(scope: Scope, path: str) -> str:

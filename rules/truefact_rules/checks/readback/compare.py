@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from truefact_rules.checks.values import ABSENT, Opaque, Path, as_data, same
+from truefact_rules.base.values import ABSENT, Opaque, Path, as_data, same
 
 
 class Difference(Struct, frozen=True):

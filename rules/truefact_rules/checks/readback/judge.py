@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from truefact_rules.base.masking import Mask
+from truefact_rules.base.values import ABSENT, Opaque, as_json, dotted, quoted, same, shortened
 from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.checks.masking import Mask
 from truefact_rules.checks.readback.compare import Difference, changes, mismatches
-from truefact_rules.checks.values import ABSENT, Opaque, as_json, dotted, quoted, same, shortened
 
 MAX_DIFFERENCES = 50
 MAX_STORED_CHARACTERS = 64_000

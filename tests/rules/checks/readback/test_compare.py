@@ -14,8 +14,8 @@ import msgspec
 import pydantic
 import pytest
 
+from truefact_rules.base.values import ABSENT, Reach, as_data, as_json
 from truefact_rules.checks.readback.compare import changes, expectation, mismatches
-from truefact_rules.checks.values import ABSENT, Reach, as_data, as_json
 
 NOON = datetime(2026, 1, 2, 12, tzinfo=UTC)
 

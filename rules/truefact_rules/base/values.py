@@ -194,3 +194,17 @@ def _attributes(item: Any) -> dict[str, Any]:
     if callable(item):
         return {}
     return {name: value for name, value in getattr(item, "__dict__", {}).items() if not name.startswith("_")}
+
+
+def at_path(data: Any, path: str) -> Any:
+    """The value at `items.0.sku` or `$.items[0].sku`, or ABSENT. A list's `length` is its size."""
+    for key in re.findall(r"[^.\[\]]+", path.removeprefix("$.")):
+        if isinstance(data, dict):
+            data = data.get(key, ABSENT)
+        elif isinstance(data, list) and key == "length":
+            data = len(data)
+        elif isinstance(data, list) and re.fullmatch("[0-9]{1,9}", key) and int(key) < len(data):
+            data = data[int(key)]
+        else:
+            return ABSENT
+    return data

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from truefact_rules.checks.values import ABSENT, Path, as_json, as_text
+from truefact_rules.base.values import ABSENT, Path, as_json, as_text
 
 _MAX_SECRETS = 2000
 _MAX_EMBEDDED = 1 << 20

@@ -1,0 +1,16 @@
+"""Bytes as text. A byte-order mark decides, then the charset that came with them, and else UTF-8."""
+
+from collections.abc import Iterable, Iterator
+
+import webencodings
+
+
+def text_of(data: bytes, charset: str | None = None, errors: str = "replace") -> str:
+    text: str = webencodings.decode(data, webencodings.lookup(charset or "") or webencodings.UTF8, errors)[0]
+    return text
+
+
+def texts_of(chunks: Iterable[bytes], errors: str = "replace") -> Iterator[str]:
+    """The same for a stream, where a character may lie across two chunks."""
+    texts: Iterator[str] = webencodings.iter_decode(chunks, webencodings.UTF8, errors)[0]
+    return texts
