@@ -26,6 +26,8 @@ _QUIET = (
     "--disable-component-update",
     "--disable-sync",
 )
+# Headless Chrome still loads its address bar's pop-ups for each window, which is most of the cost of a start.
+_HEADLESS = ("--headless", "--disable-gpu", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def launch_chrome(
         profile = profile or scratch / "profile"
         command = [browser, f"--remote-debugging-port={port}", f"--user-data-dir={profile}", *_QUIET]
         if headless:
-            command += ["--headless", "--disable-gpu"]
+            command += _HEADLESS
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             command.append("--no-sandbox")  # Chromium refuses to start as root with its sandbox.
         output = scratch / "output"
