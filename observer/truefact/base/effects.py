@@ -16,7 +16,7 @@ from truefact.base.time_limit import Overdue, call_within
 Result = TypeVar("Result")
 
 
-class Call(Struct, frozen=True):
+class Invoke(Struct, frozen=True):
     """Call a user's function, plain or async. `doubted` is as `call_within` has it."""
 
     function: Callable[[], Any]
@@ -35,7 +35,7 @@ class Pause(Struct, frozen=True):
 
 
 class Answer(Struct, frozen=True):
-    """What a step gave. Logic that returns one with an `error` has that raised to its caller."""
+    """What an effect gave. Logic that returns one with an `error` has that raised to its caller."""
 
     value: Any = None
     error: Exception | None = None
@@ -46,8 +46,8 @@ class Answer(Struct, frozen=True):
         return self.overdue or self.error is not None
 
 
-Step = Call | Block | Pause
-Steps = Generator[Step, Answer, Result]
+Effect = Invoke | Block | Pause
+Logic = Generator[Effect, Answer, Result]
 
 
 class Ready:
@@ -60,28 +60,28 @@ class Ready:
         return self
 
 
-def perform(steps: Steps[Any]) -> Any:
+def perform(logic: Logic[Any]) -> Any:
     """The logic's result, or a coroutine that gives it."""
-    step = _advance(steps, None)
-    while not isinstance(step, Answer):
+    effect = _advance(logic, None)
+    while not isinstance(effect, Answer):
         try:
-            answer = _do(step)
+            answer = _do(effect)
         except BaseException as interruption:
-            steps.throw(interruption)
+            logic.throw(interruption)
             raise
         if _is_pending(answer.value):
-            return _perform_rest(steps, step, answer)
-        step = _advance(steps, answer)
-    return _unwrap(step)
+            return _perform_rest(logic, effect, answer)
+        effect = _advance(logic, answer)
+    return _unwrap(effect)
 
 
-async def perform_async(steps: Steps[Any]) -> Any:
-    return await _perform_rest(steps, _advance(steps, None), None)
+async def perform_async(logic: Logic[Any]) -> Any:
+    return await _perform_rest(logic, _advance(logic, None), None)
 
 
-def perform_to_the_end(steps: Steps[Result]) -> Result:
+def perform_to_the_end(logic: Logic[Result]) -> Result:
     """For a thread with no event loop. A user's async functions get one of asyncio's."""
-    result = perform(steps)
+    result = perform(logic)
     if isinstance(result, Coroutine):
         import asyncio
 
@@ -93,24 +93,24 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
-async def _perform_rest(steps: Steps[Any], step: Step | Answer, started: Answer | None) -> Any:
-    while not isinstance(step, Answer):
+async def _perform_rest(logic: Logic[Any], effect: Effect | Answer, started: Answer | None) -> Any:
+    while not isinstance(effect, Answer):
         began = time.monotonic()
         try:
-            answer = started or await _do_async(step)
+            answer = started or await _do_async(effect)
             while _is_pending(answer.value):
-                limit_s = step.limit_s if isinstance(step, Call) else None
+                limit_s = effect.limit_s if isinstance(effect, Invoke) else None
                 answer = await _finish(answer.value, None if limit_s is None else began + limit_s)
         except BaseException as interruption:
-            steps.throw(interruption)
+            logic.throw(interruption)
             raise
-        step, started = _advance(steps, answer), None
-    return _unwrap(step)
+        effect, started = _advance(logic, answer), None
+    return _unwrap(effect)
 
 
-def _advance(steps: Steps[Any], answer: Answer | None) -> Step | Answer:
+def _advance(logic: Logic[Any], answer: Answer | None) -> Effect | Answer:
     try:
-        return next(steps) if answer is None else steps.send(answer)
+        return next(logic) if answer is None else logic.send(answer)
     except StopIteration as end:
         return end.value if isinstance(end.value, Answer) else Answer(end.value)
 
@@ -125,17 +125,17 @@ def _is_pending(value: object) -> bool:
     return isinstance(value, Awaitable) and not isinstance(value, Ready)
 
 
-def _do(step: Step) -> Answer:
+def _do(effect: Effect) -> Answer:
     try:
-        if isinstance(step, Pause):
-            time.sleep(step.seconds)
+        if isinstance(effect, Pause):
+            time.sleep(effect.seconds)
             return Answer()
-        if isinstance(step, Block) or step.limit_s is None:
-            return Answer(step.function())
-        doubted = step.doubted
+        if isinstance(effect, Block) or effect.limit_s is None:
+            return Answer(effect.function())
+        doubted = effect.doubted
         return Answer(
             call_within(
-                step.function, step.limit_s, doubted and (lambda v: not _is_pending(v) and doubted(v))
+                effect.function, effect.limit_s, doubted and (lambda v: not _is_pending(v) and doubted(v))
             )
         )
     except Overdue:
@@ -144,21 +144,21 @@ def _do(step: Step) -> Answer:
         return Answer(error=error)
 
 
-async def _do_async(step: Step) -> Answer:
-    if isinstance(step, Call):
-        return _do(step)
+async def _do_async(effect: Effect) -> Answer:
+    if isinstance(effect, Invoke):
+        return _do(effect)
     if _under_trio():
         import trio
 
-        if isinstance(step, Block):
-            return await trio.to_thread.run_sync(_do, step, abandon_on_cancel=True)
-        await trio.sleep(step.seconds)
+        if isinstance(effect, Block):
+            return await trio.to_thread.run_sync(_do, effect, abandon_on_cancel=True)
+        await trio.sleep(effect.seconds)
     else:
         import asyncio
 
-        if isinstance(step, Block):
-            return await asyncio.to_thread(_do, step)
-        await asyncio.sleep(step.seconds)
+        if isinstance(effect, Block):
+            return await asyncio.to_thread(_do, effect)
+        await asyncio.sleep(effect.seconds)
     return Answer()
 
 

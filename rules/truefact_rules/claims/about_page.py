@@ -6,10 +6,10 @@ from itertools import groupby, islice
 from urllib.parse import unquote
 
 from truefact_rules.claims.english import lexicon
-from truefact_rules.claims.english.tokens import Kind, tokenize
+from truefact_rules.claims.english.tokens import Lexeme, tokenize
 from truefact_rules.claims.links import link_terms
-from truefact_rules.claims.outcome import ClaimVerdict, Finding, joined
-from truefact_rules.claims.page import Control, Page
+from truefact_rules.claims.outcome import Appraisal, ClaimVerdict, joined
+from truefact_rules.claims.page import FormControl, Outline
 from truefact_rules.claims.retrieve import searchable
 
 _PAGE = r"(?:(?:the|this) (?:web ?|home ?)?(?:page|site)|it)"
@@ -44,7 +44,7 @@ _ROLES = {"button": {"button"}, "checkbox": {"checkbox"}, "dropdown": {"select"}
 Candidate = tuple[str, set[str]]  # What to quote, and the terms that describe it.
 
 
-def judge_page_claim(claim: str, page: Page) -> Finding | None:
+def judge_page_claim(claim: str, page: Outline) -> Appraisal | None:
     """None for a claim that is not about the page itself."""
     text = " ".join(claim.split()).rstrip(". ")
     if found := _SECOND_CLAIM.fullmatch(text):
@@ -69,26 +69,28 @@ def judge_page_claim(claim: str, page: Page) -> Finding | None:
 
 def _terms(text: str) -> set[str]:
     return {
-        token.term or "not" for token in tokenize(text[:300]) if token.content or token.kind is Kind.NEGATOR
+        token.term or "not" for token in tokenize(text[:300]) if token.content or token.kind is Lexeme.NEGATOR
     }
 
 
-def _title(name: str, what: str, page: Page) -> Finding:
+def _title(name: str, what: str, page: Outline) -> Appraisal:
     main = [line.text for line in page.lines if line.level == 1][:1]
     titles = [title for title in (main if "heading" in what else [page.title, *main]) if title]
     for title in titles:
         if any(_terms(part) == _terms(name) for part in (title, *re.split(" [-|–—·:] ", title))):
-            return Finding(
+            return Appraisal(
                 ClaimVerdict.SUPPORTED, f"that is the page's {what}", False, (title,), ("page-structure",)
             )
     if not titles:
-        return Finding(ClaimVerdict.INSUFFICIENT, f"the page has no {what}", signals=("page-structure",))
+        return Appraisal(ClaimVerdict.INSUFFICIENT, f"the page has no {what}", signals=("page-structure",))
     close = any(_terms(name) <= _terms(title) for title in titles)
     verdict = ClaimVerdict.SUPPORTED if close else ClaimVerdict.CONTRADICTED
-    return Finding(verdict, f'the page\'s {what} is "{titles[0]}"', close, (titles[0],), ("page-structure",))
+    return Appraisal(
+        verdict, f'the page\'s {what} is "{titles[0]}"', close, (titles[0],), ("page-structure",)
+    )
 
 
-def _presence(thing: str, name: str, denied: bool, page: Page) -> Finding:
+def _presence(thing: str, name: str, denied: bool, page: Outline) -> Appraisal:
     """ "Terms and conditions" may be one link, and "name and email" two fields."""
     whole = _presence_of_one(thing, name, denied, page)
     if whole.settled or " and " not in name:
@@ -96,7 +98,7 @@ def _presence(thing: str, name: str, denied: bool, page: Page) -> Finding:
     return joined([_presence_of_one(thing, part, denied, page) for part in name.split(" and ")])
 
 
-def _presence_of_one(thing: str, name: str, denied: bool, page: Page) -> Finding:
+def _presence_of_one(thing: str, name: str, denied: bool, page: Outline) -> Appraisal:
     wanted = _terms(name) - _FILLER - ({"field"} if thing == "form" else set())
     address = (
         re.sub(r"^https?://|/$", "", name.strip(" \"'").lower()) if re.search(r"\w[./]\w|^/", name) else None
@@ -110,7 +112,7 @@ def _presence_of_one(thing: str, name: str, denied: bool, page: Page) -> Finding
     signals = ("page-structure",)
     if matches:
         verdict = ClaimVerdict.CONTRADICTED if denied else ClaimVerdict.SUPPORTED
-        return Finding(
+        return Appraisal(
             verdict,
             f"the page has such a {thing}",
             False,
@@ -120,11 +122,11 @@ def _presence_of_one(thing: str, name: str, denied: bool, page: Page) -> Finding
         )
     why = f"the page shows no such {thing}"
     if denied:  # It may be there under another name.
-        return Finding(ClaimVerdict.SUPPORTED, why, True, (), signals)
-    return Finding(ClaimVerdict.INSUFFICIENT, why, True, (), signals)
+        return Appraisal(ClaimVerdict.SUPPORTED, why, True, (), signals)
+    return Appraisal(ClaimVerdict.INSUFFICIENT, why, True, (), signals)
 
 
-def _candidates(thing: str, page: Page, name: str) -> Iterator[Candidate]:
+def _candidates(thing: str, page: Outline, name: str) -> Iterator[Candidate]:
     if thing == "link":
         # Tokenizing every link is slow, so those without the words are passed over first.
         wanted = [
@@ -158,21 +160,21 @@ def _candidates(thing: str, page: Page, name: str) -> Iterator[Candidate]:
                 yield control.label, _control_terms(control)
 
 
-def _control_terms(control: Control) -> set[str]:
+def _control_terms(control: FormControl) -> set[str]:
     if control.role == "button":
         return _terms(control.label)
     search = "search" if control.name in ("q", "query") else ""
     return _terms(f"{control.label} {control.role} {re.sub(r'[-_]', ' ', control.name)} {search}")
 
 
-def _forms(page: Page) -> Iterator[Candidate]:
+def _forms(page: Outline) -> Iterator[Candidate]:
     """A form is known by its fields, its buttons and the heading over it."""
     headings: dict[int | None, str] = {}
     heading = ""
     for item in page.items:
-        if isinstance(item, Control):
+        if isinstance(item, FormControl):
             headings.setdefault(item.form, heading)
-        heading = item.text if getattr(item, "level", 0) and not isinstance(item, Control) else heading
+        heading = item.text if getattr(item, "level", 0) and not isinstance(item, FormControl) else heading
     for form, group in groupby(sorted(page.controls, key=lambda c: c.form or 0), key=lambda c: c.form):
         controls = list(group)
         fields = [control for control in controls if control.role != "button"]

@@ -12,7 +12,7 @@ from urllib.parse import urldefrag
 
 from msgspec import Struct
 
-from truefact_rules.claims.page import Control, Line, Link, Page
+from truefact_rules.claims.page import Anchor, FormControl, Outline, TextRun
 
 _SHARE = 0.29  # Under a third, with room for tokenizers that count differently.
 _LEAST = (1200, 400)  # Characters and tokens that even the smallest page may use.
@@ -43,7 +43,7 @@ def count_tokens(text: str) -> int:
     return sum(1 for _ in _TOKEN.finditer(text))
 
 
-def compact_view(page: Page, html: str, *, full: bool = False, at_most: float = math.inf) -> Compact:
+def compact_view(page: Outline, html: str, *, full: bool = False, at_most: float = math.inf) -> Compact:
     """`at_most` is in characters."""
     entries = list(_entries(page))
     head = page.title[:120]
@@ -68,7 +68,7 @@ def compact_view(page: Page, html: str, *, full: bool = False, at_most: float = 
     )
 
 
-def _entries(page: Page) -> Iterator[_Entry]:
+def _entries(page: Outline) -> Iterator[_Entry]:
     taken: set[str] = set()
     repeats: Counter[str] = Counter()
 
@@ -84,11 +84,11 @@ def _entries(page: Page) -> Iterator[_Entry]:
     linked: set[str] = set()
     in_section = 0
     for item in _merged(_without_repeats(page)):
-        if isinstance(item, Control):
+        if isinstance(item, FormControl):
             state = " disabled" * item.disabled
             body = f"[{item.role}{state}] {(item.label or item.name)[:60]}".rstrip()
             yield _Entry(lead("c", f"{item.role} {item.label} {item.name}"), body, 0)
-        elif isinstance(item, Link):
+        elif isinstance(item, Anchor):
             if item.text and item.url not in linked and not item.url.startswith(("javascript:", "data:")):
                 linked.add(item.url)
                 address = _short_address(item.url, page.url)
@@ -103,13 +103,13 @@ def _entries(page: Page) -> Iterator[_Entry]:
             yield _Entry(lead("t", item.text), item.text, 4 if item.chrome or in_section > 3 else 2, True)
 
 
-def _without_repeats(page: Page) -> Iterator[Line | Link | Control]:
+def _without_repeats(page: Outline) -> Iterator[TextRun | Anchor | FormControl]:
     """A line of nothing but links and labels says no more than they do."""
     everywhere = {control.label for control in page.controls}
     labels: list[str] = []  # Links and controls come before the line that holds them.
     for item in page.items:
-        if not isinstance(item, Line):
-            labels.append(item.text if isinstance(item, Link) else item.label)
+        if not isinstance(item, TextRun):
+            labels.append(item.text if isinstance(item, Anchor) else item.label)
             yield item
             continue
         rest = item.text
@@ -121,13 +121,15 @@ def _without_repeats(page: Page) -> Iterator[Line | Link | Control]:
             yield item
 
 
-def _merged(items: Iterator[Line | Link | Control]) -> Iterator[Line | Link | Control]:
+def _merged(items: Iterator[TextRun | Anchor | FormControl]) -> Iterator[TextRun | Anchor | FormControl]:
     """Short lines in a row, such as a table's cells, become one."""
-    run: Line | None = None
+    run: TextRun | None = None
     for item in items:
-        short = item if isinstance(item, Line) and not item.level and len(item.text) <= _SHORT_LINE else None
+        short = (
+            item if isinstance(item, TextRun) and not item.level and len(item.text) <= _SHORT_LINE else None
+        )
         if run and short and len(run.text) < _MERGED_LINE:
-            run = Line(f"{run.text} | {short.text}", chrome=run.chrome)
+            run = TextRun(f"{run.text} | {short.text}", chrome=run.chrome)
             continue
         yield from filter(None, (run, None if short else item))
         run = short

@@ -12,15 +12,15 @@ from msgspec.structs import replace
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount
-from truefact_rules.claims.english.tokens import Kind, has_verb
+from truefact_rules.claims.english.tokens import Lexeme, has_verb
 from truefact_rules.claims.match import clauses, roles, values
 from truefact_rules.claims.match.align import Alignment
+from truefact_rules.claims.match.bearing import Bearing, Stance, read
 from truefact_rules.claims.match.caveats import first_caveat
 from truefact_rules.claims.match.polarity import Polarity, polarity
 from truefact_rules.claims.match.premise import has_variant, in_full, is_name, premise, prose, tidied
-from truefact_rules.claims.match.reading import Reading, Stance, read
-from truefact_rules.claims.match.surroundings import Place
-from truefact_rules.claims.outcome import ClaimVerdict, Finding
+from truefact_rules.claims.match.surroundings import Nearness
+from truefact_rules.claims.outcome import Appraisal, ClaimVerdict
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.retrieve import Index
 from truefact_rules.claims.statement import Statement
@@ -53,32 +53,32 @@ class Models(Protocol):
 
 
 def second_opinion(
-    claim: Statement, finding: Finding, readings: list[Reading], index: Index, models: Models
-) -> Finding:
+    claim: Statement, finding: Appraisal, bearings: list[Bearing], index: Index, models: Models
+) -> Appraisal:
     if finding.reusable:
         return _cross_checked(
-            finding, next(each for each in readings if each.stance is Stance.SUPPORTS), models
+            finding, next(each for each in bearings if each.stance is Stance.SUPPORTS), models
         )
     if finding.verdict is ClaimVerdict.CONTRADICTED or _RULED_ON.intersection(finding.signals):
         return finding
-    candidates = {each.fit.passage: each for each in readings[:_ASKED]}
+    candidates = {each.fit.passage: each for each in bearings[:_ASKED]}
     for passage in _nearest_in_meaning(claim, index, models):
         candidates.setdefault(passage, read(claim, passage))
     asked = [each.fit for each in candidates.values() if _may_ask(each.fit)]
     opinions = [(models.infer(premise(fit), tidied(claim.text)), fit) for fit in asked]
     best = max(opinions, key=lambda pair: pair[0].entailment, default=None)
-    if best is None or best[0].entailment < ENTAILED or _outranked(best[1], readings):
+    if best is None or best[0].entailment < ENTAILED or _outranked(best[1], bearings):
         return finding
     fit = best[1]
     caveat = first_caveat(fit)
     why = caveat or "the model reads the page as saying it in other words"
     signals = ("model-entails", *(("qualified",) if caveat else ()))
-    return Finding(
+    return Appraisal(
         ClaimVerdict.SUPPORTED, why, bool(caveat), fit.passage.snippets, signals, coverage=fit.coverage
     )
 
 
-def _cross_checked(finding: Finding, support: Reading, models: Models) -> Finding:
+def _cross_checked(finding: Appraisal, support: Bearing, models: Models) -> Appraisal:
     """The model reads prose; it is no judge of a table's row, a list's fragment or a converted figure."""
     fit = support.fit
     has_figure = any(token.figure for token in fit.claim.tokens)
@@ -100,13 +100,13 @@ def _nearest_in_meaning(claim: Statement, index: Index, models: Models) -> list[
     return [passages[at] for at in sorted(range(len(passages)), key=lambda at: -scores[at])[:_ASKED]]
 
 
-def _outranked(fit: Alignment, readings: list[Reading]) -> bool:
+def _outranked(fit: Alignment, bearings: list[Bearing]) -> bool:
     """Whether a passage closer to the claim's words has another figure for it, or has them reversed."""
     return any(
         (other.signal == "figure-differs" or _is_reversed(other.fit))
         and other.fit.closeness >= fit.closeness
         and other.fit.passage != fit.passage
-        for other in readings
+        for other in bearings
     )
 
 
@@ -119,7 +119,7 @@ def _may_ask(fit: Alignment) -> bool:
     _, named = in_full(fit)
     for mine in {*fit.missing, *fit.differs} - named:
         token = tokens[mine]
-        if token.kind is not Kind.WORD or token.term in _QUANTIFIERS:
+        if token.kind is not Lexeme.WORD or token.term in _QUANTIFIERS:
             return False
         if _qualifies_figure(fit, mine):
             return False
@@ -159,6 +159,6 @@ def _qualifies_figure(fit: Alignment, mine: int) -> bool:
 def _names_cell(fit: Alignment) -> bool:
     said = {token.term for token in fit.claim.tokens}
     names_column = len(fit.passage.row) == 2 or any(
-        each.place is Place.HEADER for each, _ in fit.around.values()
+        each.place is Nearness.HEADER for each, _ in fit.around.values()
     )
     return names_column and bool(fit.key) and all(token.term in said for token in fit.key if token.content)

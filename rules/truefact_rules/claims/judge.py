@@ -1,4 +1,4 @@
-"""From the readings of many passages to one finding."""
+"""From the bearings of many passages to one finding."""
 
 from msgspec.structs import replace
 
@@ -6,10 +6,10 @@ from truefact_rules.claims.about_page import judge_page_claim
 from truefact_rules.claims.english.figures import Fit
 from truefact_rules.claims.inference import Models, second_opinion
 from truefact_rules.claims.links import worth_opening
+from truefact_rules.claims.match.bearing import Bearing, Stance, read
 from truefact_rules.claims.match.namesakes import better_named
-from truefact_rules.claims.match.reading import Reading, Stance, read
-from truefact_rules.claims.match.surroundings import Place
-from truefact_rules.claims.outcome import ClaimVerdict, Finding, joined
+from truefact_rules.claims.match.surroundings import Nearness
+from truefact_rules.claims.outcome import Appraisal, ClaimVerdict, joined
 from truefact_rules.claims.retrieve import Index
 from truefact_rules.claims.statement import Statement, parts_of, read_statement
 
@@ -17,7 +17,7 @@ _PASSAGES_READ = 40
 _WORTH_QUOTING = 0.5
 
 
-def judge(claim: str, index: Index, models: Models | None = None) -> Finding:
+def judge(claim: str, index: Index, models: Models | None = None) -> Appraisal:
     about_page = judge_page_claim(claim, index.page)
     if about_page and (about_page.settled or not claim.lower().startswith(("there ", "it "))):
         return about_page
@@ -31,33 +31,33 @@ def judge(claim: str, index: Index, models: Models | None = None) -> Finding:
     return whole if whole.settled and not whole.reusable and not in_parts.settled else in_parts
 
 
-def _judge_statement(claim: Statement, index: Index, models: Models | None) -> Finding:
+def _judge_statement(claim: Statement, index: Index, models: Models | None) -> Appraisal:
     passages = index.search((claim.tokens[at] for at in claim.content), _PASSAGES_READ, floor=0.45)
-    readings = [read(claim, passage) for passage in passages]
-    readings.sort(key=lambda each: (-each.fit.coverage if each.fit.missing else -1, *_looseness(each)))
-    finding = _by_rules(readings, index)
+    bearings = [read(claim, passage) for passage in passages]
+    bearings.sort(key=lambda each: (-each.fit.coverage if each.fit.missing else -1, *_looseness(each)))
+    finding = _by_rules(bearings, index)
     if models:
-        finding = second_opinion(claim, finding, readings, index, models)
+        finding = second_opinion(claim, finding, bearings, index, models)
     if finding.settled:
         return finding
-    missing = readings[0].fit.missing if readings else claim.content
+    missing = bearings[0].fit.missing if bearings else claim.content
     links = worth_opening(claim, index.page, {claim.tokens[at].term for at in missing}) if missing else ()
     return replace(finding, verdict=ClaimVerdict.NEEDS_BROWSING, links=links) if links else finding
 
 
-def _looseness(reading: Reading) -> tuple[float, int, int]:
+def _looseness(bearing: Bearing) -> tuple[float, int, int]:
     """Of two passages that fit alike, the one under fewer headings is about the page's own subject."""
-    return -reading.fit.closeness, reading.fit.extras, len(reading.fit.passage.context)
+    return -bearing.fit.closeness, bearing.fit.extras, len(bearing.fit.passage.context)
 
 
-def _by_rules(readings: list[Reading], index: Index) -> Finding:
-    first = {stance: next((each for each in readings if each.stance is stance), None) for stance in Stance}
+def _by_rules(bearings: list[Bearing], index: Index) -> Appraisal:
+    first = {stance: next((each for each in bearings if each.stance is stance), None) for stance in Stance}
     support, against = first[Stance.SUPPORTS] or first[Stance.QUALIFIES], first[Stance.CONTRADICTS]
-    if support and (namesake := better_named(support.fit, [each.fit for each in readings])):
+    if support and (namesake := better_named(support.fit, [each.fit for each in bearings])):
         why = f'the page lists "{namesake}" apart, and does not say this of it'
-        readings = [
+        bearings = [
             replace(support, stance=Stance.FALLS_SHORT, why=why, signal="said-of-something-else"),
-            *readings,
+            *bearings,
         ]
         support = None
     if support and against and _outweighs(against, support):
@@ -71,20 +71,20 @@ def _by_rules(readings: list[Reading], index: Index) -> Finding:
             why = "the rules read English, and this is not the page's own wording"
             support = replace(support, stance=Stance.QUALIFIES, why=why, signal="other-language")
         return _finding(ClaimVerdict.SUPPORTED, support, review=support.stance is Stance.QUALIFIES)
-    if against and not any(_overshadows(each, against) for each in readings):
+    if against and not any(_overshadows(each, against) for each in bearings):
         return _finding(ClaimVerdict.CONTRADICTED, against, review=not against.sure)
-    if readings and (readings[0].fit.coverage >= _WORTH_QUOTING or not readings[0].fit.missing):
-        return _finding(ClaimVerdict.INSUFFICIENT, readings[0], review=True)
-    return Finding(ClaimVerdict.INSUFFICIENT, "nothing on the page bears on it", signals=("words-missing",))
+    if bearings and (bearings[0].fit.coverage >= _WORTH_QUOTING or not bearings[0].fit.missing):
+        return _finding(ClaimVerdict.INSUFFICIENT, bearings[0], review=True)
+    return Appraisal(ClaimVerdict.INSUFFICIENT, "nothing on the page bears on it", signals=("words-missing",))
 
 
-def _overshadows(reading: Reading, against: Reading) -> bool:
+def _overshadows(bearing: Bearing, against: Bearing) -> bool:
     """A closer row whose figure is compatible with the claim's is the one that the claim is about."""
-    compatible = reading.stance is Stance.FALLS_SHORT and set(reading.fit.differs.values()) == {Fit.LOOSELY}
-    return compatible and not reading.fit.missing and _looseness(reading) < _looseness(against)
+    compatible = bearing.stance is Stance.FALLS_SHORT and set(bearing.fit.differs.values()) == {Fit.LOOSELY}
+    return compatible and not bearing.fit.missing and _looseness(bearing) < _looseness(against)
 
 
-def _outweighs(against: Reading, support: Reading) -> bool:
+def _outweighs(against: Bearing, support: Bearing) -> bool:
     """Whether the passage that disagrees is the one that the claim is about."""
     if against.fit.closeness != support.fit.closeness:
         return against.fit.closeness > support.fit.closeness and (against.sure or bool(against.fit.key))
@@ -93,9 +93,9 @@ def _outweighs(against: Reading, support: Reading) -> bool:
     )
 
 
-def _can_read(reading: Reading, index: Index) -> bool:
+def _can_read(bearing: Bearing, index: Index) -> bool:
     """In another language, clauses and conditions go unseen, so only the page's own word order will do."""
-    fit = reading.fit
+    fit = bearing.fit
     letters = [character for character in fit.passage.text if character.isalpha()]
     latin = 2 * sum(character < "\u0250" for character in letters) >= len(letters)
     if (latin and index.page.language[:2] in ("", "en")) or fit.passage.row:
@@ -104,10 +104,12 @@ def _can_read(reading: Reading, index: Index) -> bool:
     return spots == sorted(spots) and not (spots and fit.unmatched(spots[0], spots[-1]))
 
 
-def _finding(verdict: ClaimVerdict, reading: Reading, review: bool) -> Finding:
-    fit = reading.fit
+def _finding(verdict: ClaimVerdict, bearing: Bearing, review: bool) -> Appraisal:
+    fit = bearing.fit
     borrowed = [source for source, _ in fit.borrowed.values()]
-    context = [each.text for each in borrowed if each.place in (Place.ANTECEDENT, Place.NEAR, Place.FAR)]
+    context = [
+        each.text for each in borrowed if each.place in (Nearness.ANTECEDENT, Nearness.NEAR, Nearness.FAR)
+    ]
     agrees = verdict is ClaimVerdict.SUPPORTED
     signals = {
         "all-words-found": not fit.missing and not fit.differs,
@@ -115,11 +117,11 @@ def _finding(verdict: ClaimVerdict, reading: Reading, review: bool) -> Finding:
         "negation-agrees": agrees and fit.claim.negations > 0,
         "table-row": bool(fit.passage.row),
         "context-used": bool(context),
-        reading.signal: bool(reading.signal),
+        bearing.signal: bool(bearing.signal),
     }
-    return Finding(
+    return Appraisal(
         verdict,
-        reading.why or ("the page lists it" if fit.passage.row else "the page states it"),
+        bearing.why or ("the page lists it" if fit.passage.row else "the page states it"),
         review,
         tuple(dict.fromkeys((*fit.passage.snippets, *context))),
         tuple(name for name, holds in signals.items() if holds),

@@ -5,8 +5,8 @@ from urllib.parse import unquote, urldefrag
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount
-from truefact_rules.claims.english.tokens import Kind, fold
-from truefact_rules.claims.page import Link, Page
+from truefact_rules.claims.english.tokens import Lexeme, fold
+from truefact_rules.claims.page import Anchor, Outline
 from truefact_rules.claims.statement import Statement
 
 MAX_LINKS = 3
@@ -28,7 +28,7 @@ _TOPICS = [
 _VAGUE = lexicon.LIGHT_VERBS | (lexicon.SORT_NOUNS - {"plan"}) | lexicon.terms("page site more all new html")
 
 
-def link_terms(link: Link) -> tuple[set[str], set[str]]:
+def link_terms(link: Anchor) -> tuple[set[str], set[str]]:
     """Those of its text, and those of the last part of its path."""
     leaf = unquote(urldefrag(link.url).url).partition("?")[0].split("/", 3)[3:]
     texts = (link.text[:120], "".join(leaf).rstrip("/").rpartition("/")[2][:120])
@@ -36,16 +36,16 @@ def link_terms(link: Link) -> tuple[set[str], set[str]]:
     return text, path
 
 
-def worth_opening(claim: Statement, page: Page, unanswered: set[str]) -> tuple[Link, ...]:
+def worth_opening(claim: Statement, page: Outline, unanswered: set[str]) -> tuple[Anchor, ...]:
     """`unanswered` are the claim's terms that the closest passage lacks."""
-    words = {token.term for token in claim.tokens if token.kind in (Kind.WORD, Kind.CODE)} - _VAGUE
+    words = {token.term for token in claim.tokens if token.kind in (Lexeme.WORD, Lexeme.CODE)} - _VAGUE
     figures = [token.figure for token in claim.tokens if isinstance(token.figure, Amount)]
     if any(figure.unit and figure.unit.dimension == "money" for figure in figures):
         words.add("price")
     topics = {term for about, called in _TOPICS if words & about for term in called}
     prefixes = tuple({prefix for term in words | topics for prefix in lexicon.spellings(term)})
     here = urldefrag(page.url).url
-    scored: dict[str, tuple[float, Link]] = {}
+    scored: dict[str, tuple[float, Anchor]] = {}
     for link in page.links[:_MAX_CONSIDERED]:
         said = fold(f"{link.text} {link.url[-80:]}")
         if not link.url.startswith(("http:", "https:", "file:")) or not any(p in said for p in prefixes):

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from truefact_rules.base.verdict import Reason
-from truefact_rules.claims.page import Link
+from truefact_rules.claims.page import Anchor
 
 
 class ClaimVerdict(StrEnum):
@@ -16,13 +16,13 @@ class ClaimVerdict(StrEnum):
     NEEDS_BROWSING = "needs-more-browsing"
 
 
-class Finding(Struct, frozen=True):
+class Appraisal(Struct, frozen=True):
     verdict: ClaimVerdict
     why: str
     review: bool = True
     snippets: tuple[str, ...] = ()
     signals: tuple[str, ...] = ()
-    links: tuple[Link, ...] = ()
+    links: tuple[Anchor, ...] = ()
     coverage: float = 0.0
 
     @property
@@ -56,7 +56,7 @@ class Finding(Struct, frozen=True):
         return "Do not reuse it. Reword it closer to the page, or find another source."
 
 
-def joined(parts: list[Finding]) -> Finding:
+def joined(parts: list[Appraisal]) -> Appraisal:
     """A compound claim is as good as its worst part."""
     worst = min(
         parts, key=lambda part: (part.verdict is not ClaimVerdict.CONTRADICTED, part.settled, not part.review)

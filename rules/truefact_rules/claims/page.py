@@ -5,7 +5,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 
-class Script(Enum):
+class ScriptNeed(Enum):
     """How much a page's text depends on script that has not run."""
 
     NOT_AT_ALL = auto()
@@ -33,12 +33,12 @@ class Passage(Struct, frozen=True, gc=False):
     folded: bool = False  # Inside a closed <details>.
 
 
-class Link(Struct, frozen=True, gc=False):
+class Anchor(Struct, frozen=True, gc=False):
     text: str
     url: str
 
 
-class Control(Struct, frozen=True, gc=False):
+class FormControl(Struct, frozen=True, gc=False):
     role: str  # button, select, textarea, or an input's type.
     label: str
     name: str = ""
@@ -47,7 +47,7 @@ class Control(Struct, frozen=True, gc=False):
     disabled: bool = False
 
 
-class Line(Struct, frozen=True, gc=False):
+class TextRun(Struct, frozen=True, gc=False):
     """A run of visible text."""
 
     text: str
@@ -57,27 +57,27 @@ class Line(Struct, frozen=True, gc=False):
     mark: str = ""  # What an icon in it stands for.
 
 
-class Page(Struct, frozen=True):
+class Outline(Struct, frozen=True):
     url: str
     title: str
     language: str
-    items: tuple[Line | Link | Control, ...]  # In document order.
+    items: tuple[TextRun | Anchor | FormControl, ...]  # In document order.
     passages: tuple[Passage, ...]
     hidden: tuple[str, ...]  # Text that no reader sees. Never evidence.
     embeds: tuple[str, ...]  # The address, title and class of each visible frame and widget.
-    script: Script
+    script: ScriptNeed
 
     @property
-    def lines(self) -> list[Line]:
-        return [item for item in self.items if isinstance(item, Line)]
+    def lines(self) -> list[TextRun]:
+        return [item for item in self.items if isinstance(item, TextRun)]
 
     @property
-    def links(self) -> list[Link]:
-        return [item for item in self.items if isinstance(item, Link)]
+    def links(self) -> list[Anchor]:
+        return [item for item in self.items if isinstance(item, Anchor)]
 
     @property
-    def controls(self) -> list[Control]:
-        return [item for item in self.items if isinstance(item, Control)]
+    def controls(self) -> list[FormControl]:
+        return [item for item in self.items if isinstance(item, FormControl)]
 
     @property
     def text(self) -> str:

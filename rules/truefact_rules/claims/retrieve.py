@@ -17,10 +17,10 @@ from truefact_rules.claims.english.lexicon import (
     term_of,
     terms,
 )
-from truefact_rules.claims.english.tokens import IDEOGRAPHS, Kind, Token, fold, plainly_worded
+from truefact_rules.claims.english.tokens import IDEOGRAPHS, Lexeme, Token, fold, plainly_worded
 from truefact_rules.claims.english.units import IMPLIED_ATTRIBUTES
 from truefact_rules.claims.match.amounts import LIMIT_WORDS
-from truefact_rules.claims.page import Page, Passage
+from truefact_rules.claims.page import Outline, Passage
 
 _LETTER = rf"[^\W\d_{IDEOGRAPHS}]"
 _WORD = re.compile(rf"[{IDEOGRAPHS}]|\d+|{_LETTER}+")
@@ -39,7 +39,7 @@ _MAY_GO_UNSAID = LIGHT_VERBS | SORT_NOUNS | LIMIT_WORDS | terms(" ".join(IMPLIED
 class Index:
     """The page's texts are searched as one string, which costs less than splitting them into words."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Outline) -> None:
         self.page = page
         # Headings and cells recur in many passages, so each distinct text is kept once.
         users: dict[str, list[tuple[int, float]]] = defaultdict(list)
@@ -71,7 +71,7 @@ class Index:
             # Below any word, so that a passage with another figure is found as well.
             rarity = 0.6 if token.figure else 1 + log(1 + len(passages) / (1 + len(weights))) / 2
             with_figure.update(weights if token.figure else ())
-            if token.kind is Kind.WORD and token.term not in _MAY_GO_UNSAID:
+            if token.kind is Lexeme.WORD and token.term not in _MAY_GO_UNSAID:
                 needed.append(weights)
             for number, weight in weights.items():
                 scores[number] += rarity * (1 + weight)
@@ -85,7 +85,7 @@ class Index:
         return [passages[number] for rank, number in enumerate(best) if not floor or is_close(rank, number)]
 
     def _texts_with(self, token: Token) -> set[int]:
-        if token.kind is Kind.WORD:
+        if token.kind is Lexeme.WORD:
             negatives = [word for word, plain in NEGATIVE_WORDS.items() if term_of(plain) == token.term]
             found = [self._beginning(word).get(word, set()) for word in (*negatives, token.word)]
             for prefix in spellings(token.term):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from truefact_rules.claims.english.lexicon import ARTICLES, COPULAS, PREPOSITIONS, VERBS
 from truefact_rules.claims.english.sentences import split_sentences
-from truefact_rules.claims.english.tokens import Kind, Token, Tokens, tokenize
+from truefact_rules.claims.english.tokens import Lexeme, Token, Tokens, tokenize
 
 _SOURCE = r"(?:the|this) (?:web ?)?(?:page|site|document|documentation|docs|article|text|table)"
 _ATTRIBUTION = re.compile(
@@ -30,7 +30,7 @@ class Statement(Struct, frozen=True):
 
     @property
     def negations(self) -> int:
-        return sum(token.kind is Kind.NEGATOR for token in self.tokens)
+        return sum(token.kind is Lexeme.NEGATOR for token in self.tokens)
 
     @property
     def copular(self) -> bool:
@@ -67,7 +67,7 @@ def parts_of(whole: Statement) -> list[Statement]:
         if right[0].word in ("it", "they") or own_verb == 0 or _continues(right[0], tokens[verb]):
             right = (*tokens[:verb], *right[right[0].word in ("it", "they") :])
         elif own_verb is None:
-            if any(token.kind is Kind.NEGATOR for token in left):
+            if any(token.kind is Lexeme.NEGATOR for token in left):
                 continue
             right = (*tokens[: _end_of_verb(tokens, verb)], *right)
         rest = read_statement(_spelt(right))
@@ -90,7 +90,9 @@ def _with_verb(tokens: Tokens) -> Tokens:
 
 def _looks_finite(tokens: Tokens, at: int) -> bool:
     token = tokens[at]
-    return token.kind is Kind.WORD and token.word.endswith("s") and not token.name and tokens[at - 1].content
+    return (
+        token.kind is Lexeme.WORD and token.word.endswith("s") and not token.name and tokens[at - 1].content
+    )
 
 
 def _continues(first: Token, verb: Token) -> bool:

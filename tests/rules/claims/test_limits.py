@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truefact_rules.claims.html import outline, selectors, styles
-from truefact_rules.claims.html.limits import OverLimit
+from truefact_rules.claims.html.limits import TooComplex
 from truefact_rules.claims.html.outline import read_page
 from truefact_rules.web.markup import parse_html
 
@@ -25,7 +25,7 @@ URL = "https://shop.example/"
 )
 def test_a_page_past_a_limit_is_refused_by_name(monkeypatch, module, limit, html, refusal):
     monkeypatch.setattr(module, limit, 100)
-    with pytest.raises(OverLimit, match=refusal):
+    with pytest.raises(TooComplex, match=refusal):
         read_page(html, URL)
 
 
@@ -43,7 +43,7 @@ def test_a_selector_that_would_backtrack_for_ever_is_matched(selector, markup):
     [(":is(b" + " div" * 12 + ")", "<div>" * 200), ("p:nth-child(2n)", "<p>" * 20_000)],
 )
 def test_a_selector_that_cannot_be_matched_cheaply_is_refused(selector, markup):
-    with pytest.raises(OverLimit, match="too costly"):
+    with pytest.raises(TooComplex, match="too costly"):
         read_page(f"<style>{selector}{{display:none}}</style>{markup}", URL)
 
 

@@ -3,7 +3,7 @@ import pytest
 from truefact_rules.claims.english.sentences import split_sentences
 from truefact_rules.claims.html.outline import read_page
 from truefact_rules.claims.html.source import visible_html
-from truefact_rules.claims.page import Script
+from truefact_rules.claims.page import ScriptNeed
 
 URL = "https://shop.example/"
 
@@ -119,15 +119,15 @@ PROSE = "<p>" + "Plenty of words. " * 20 + "</p>"
 @pytest.mark.parametrize(
     ("html", "need"),
     [
-        ("<p>Short.", Script.NOT_AT_ALL),
-        ("<p>Short.<script type=application/ld+json>{}</script>", Script.NOT_AT_ALL),
-        (PROSE + "<script src=stats.js></script>", Script.NOT_AT_ALL),
-        (PROSE + "<div id=reviews></div><script src=app.js></script>", Script.MAY_ADD),
-        ("<div id=root></div><script src=app.js></script>", Script.NEEDED),
-        (PROSE + "<p>Loading…</p><script src=app.js></script>", Script.NEEDED),
+        ("<p>Short.", ScriptNeed.NOT_AT_ALL),
+        ("<p>Short.<script type=application/ld+json>{}</script>", ScriptNeed.NOT_AT_ALL),
+        (PROSE + "<script src=stats.js></script>", ScriptNeed.NOT_AT_ALL),
+        (PROSE + "<div id=reviews></div><script src=app.js></script>", ScriptNeed.MAY_ADD),
+        ("<div id=root></div><script src=app.js></script>", ScriptNeed.NEEDED),
+        (PROSE + "<p>Loading…</p><script src=app.js></script>", ScriptNeed.NEEDED),
         (
             PROSE + "<b id=p>$1</b><script>document.getElementById('p').textContent = '$2'</script>",
-            Script.NEEDED,
+            ScriptNeed.NEEDED,
         ),
     ],
 )

@@ -19,8 +19,8 @@ from truefact.checks.claims.session import SessionFile
 from truefact.log.keys import KeySource
 from truefact.log.recorder import Recorder
 from truefact_rules.claims.inference import Models
-from truefact_rules.claims.outcome import Finding
-from truefact_rules.claims.page import Script
+from truefact_rules.claims.outcome import Appraisal
+from truefact_rules.claims.page import ScriptNeed
 
 T = TypeVar("T")
 Progress = Callable[[int], Awaitable[None]]
@@ -49,7 +49,7 @@ def extract(
     loaded = load_models(models)
     opener = Opener(render=render, port=port, timeout=timeout)
 
-    async def check() -> tuple[Document, list[Finding]]:
+    async def check() -> tuple[Document, list[Appraisal]]:
         document = await opener.open(None if target is None else os.fspath(target))
         return await check_document(opener, document.require_success(), listed, loaded)
 
@@ -90,7 +90,7 @@ async def check_document(
     claims: Sequence[str],
     models: Models | None,
     progress: Progress | None = None,
-) -> tuple[Document, list[Finding]]:
+) -> tuple[Document, list[Appraisal]]:
     """If the markup leaves a claim open and script may add to it, the rendered page is checked instead."""
 
     def between_claims(done: int) -> None:
@@ -101,7 +101,7 @@ async def check_document(
     findings = await trio.to_thread.run_sync(find_all, document, claims, models, between_claims)
     if all(finding.settled for finding in findings):
         return document, findings
-    rendered = await opener.rendered_if(document, Script.MAY_ADD)
+    rendered = await opener.rendered_if(document, ScriptNeed.MAY_ADD)
     if rendered is document:
         return document, findings
     return rendered, await trio.to_thread.run_sync(find_all, rendered, claims, models, between_claims)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from truefact.base.errors import TrueFactError
 from truefact.log.records import timestamp
-from truefact_rules.claims.html.limits import OverLimit
+from truefact_rules.claims.html.limits import TooComplex
 from truefact_rules.claims.html.outline import read_page
 from truefact_rules.claims.html.source import visible_html
 from truefact_rules.claims.retrieve import Index
@@ -34,7 +34,7 @@ class Document:
         self.notes: list[str] = []
         try:
             self.page = read_page(html, url, sheets)
-        except OverLimit as limit:
+        except TooComplex as limit:
             raise too_complex(url, str(limit)) from None
 
     @cached_property

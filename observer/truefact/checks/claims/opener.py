@@ -12,7 +12,7 @@ from truefact.checks.claims.document import MAX_BYTES, Document, is_text_type, n
 from truefact.checks.claims.files import file_bytes, path_of
 from truefact.checks.claims.sheets import read_sheets
 from truefact_rules.claims.html.source import decode_text, text_as_html
-from truefact_rules.claims.page import Script
+from truefact_rules.claims.page import ScriptNeed
 
 Render = Literal["auto", "always", "never"]
 DEFAULT_TIMEOUT_S = 15.0
@@ -41,9 +41,9 @@ class Opener(Struct, frozen=True):
         document = await (self._fetch(target.strip()) if is_url else self._read_file(target))
         if self.render == "always":
             return await self._render(document)
-        return await self.rendered_if(document, Script.NEEDED)
+        return await self.rendered_if(document, ScriptNeed.NEEDED)
 
-    async def rendered_if(self, document: Document, need: Script) -> Document:
+    async def rendered_if(self, document: Document, need: ScriptNeed) -> Document:
         """Left to itself, it falls back on the markup when Chrome fails, and notes that."""
         if self.render != "auto" or document.rendered or document.status >= 400:
             return document

@@ -15,7 +15,7 @@ from truefact_rules.base.verdict import Judgement
 from truefact_rules.claims.compact import compact_view
 from truefact_rules.claims.inference import Models
 from truefact_rules.claims.judge import judge
-from truefact_rules.claims.outcome import ClaimVerdict, Finding
+from truefact_rules.claims.outcome import Appraisal, ClaimVerdict
 from truefact_rules.claims.policy import decide
 
 MAX_CLAIMS = 1000
@@ -49,7 +49,7 @@ def find_all(
     claims: Sequence[str],
     models: Models | None,
     on_each: Callable[[int], None] | None = None,
-) -> list[Finding]:
+) -> list[Appraisal]:
     findings = []
     for number, claim in enumerate(claims):
         if on_each:
@@ -58,7 +58,7 @@ def find_all(
     return findings
 
 
-def outcome_of(claim: str, finding: Finding, document: Document) -> Report:
+def outcome_of(claim: str, finding: Appraisal, document: Document) -> Report:
     return {
         "claim": claim,
         "verdict": finding.verdict.value,
@@ -100,7 +100,7 @@ def policy_report(document: Document) -> Report:
     return {"page": page_facts(document), **msgspec.to_builtins(policy)}
 
 
-def report_of(document: Document, claims: Sequence[str], findings: Sequence[Finding]) -> Report:
+def report_of(document: Document, claims: Sequence[str], findings: Sequence[Appraisal]) -> Report:
     outcomes = [outcome_of(claim, finding, document) for claim, finding in zip(claims, findings, strict=True)]
     reusable = sum(finding.reusable for finding in findings)
     groups = {
@@ -117,7 +117,7 @@ def report_of(document: Document, claims: Sequence[str], findings: Sequence[Find
 
 
 def record_all(
-    recorder: Recorder, document: Document, claims: Sequence[str], findings: Sequence[Finding]
+    recorder: Recorder, document: Document, claims: Sequence[str], findings: Sequence[Appraisal]
 ) -> None:
     """The page's own words stay out of the log. The hash says which text was read."""
     for claim, finding in zip(claims, findings, strict=True):

@@ -18,7 +18,7 @@ _OPENING = b'{"truefactSession":'
 _ANOTHER = "Name a session file that --session wrote, or a new path."
 
 
-class Visit(msgspec.Struct, frozen=True, rename="camel"):
+class KeptPage(msgspec.Struct, frozen=True, rename="camel"):
     truefact_session: int
     url: str
     retrieved_at: str
@@ -27,7 +27,7 @@ class Visit(msgspec.Struct, frozen=True, rename="camel"):
     html: str
 
 
-class Session:
+class ClaimSession:
     def __init__(self) -> None:
         self.pages: dict[str, Document] = {}  # The latest reading of each, the most recent last.
         self.claims: dict[str, None] = {}
@@ -37,8 +37,8 @@ class Session:
         self.pages[document.url] = document
         self.claims.update(dict.fromkeys(claims))
 
-    def copy(self) -> "Session":
-        other = Session()
+    def copy(self) -> "ClaimSession":
+        other = ClaimSession()
         other.pages, other.claims = dict(self.pages), dict(self.claims)
         return other
 
@@ -58,7 +58,7 @@ class SessionFile:
             raise TrueFactError(f"{self.path} is not a TrueFact session", _ANOTHER)
 
     def add(self, document: Document, claims: Sequence[str]) -> None:
-        visit = Visit(
+        visit = KeptPage(
             FORMAT, document.url, document.retrieved_at, document.rendered, claims, document.visible_html
         )
         try:
@@ -70,10 +70,10 @@ class SessionFile:
         except OSError as error:
             raise self._failed("write", error) from None
 
-    def read(self) -> tuple[Session, list[str]]:
+    def read(self) -> tuple[ClaimSession, list[str]]:
         """The session, and a note for each line that could not be read."""
-        visits: dict[str, Visit] = {}
-        session, notes = Session(), []
+        visits: dict[str, KeptPage] = {}
+        session, notes = ClaimSession(), []
         try:
             with self.path.open("rb") as file:
                 for number, line in enumerate(file, 1):
@@ -86,7 +86,7 @@ class SessionFile:
                             f"{self.path} was written by a newer TrueFact", "Upgrade to read it."
                         )
                     try:
-                        visit = msgspec.json.decode(line, type=Visit) if line.strip() else None
+                        visit = msgspec.json.decode(line, type=KeptPage) if line.strip() else None
                     except (ValueError, RecursionError):
                         notes.append(f"line {number} of {self.path} is damaged, and its page is left out")
                         continue

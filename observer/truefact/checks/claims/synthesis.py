@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from truefact.base.printable import counted, printable
 from truefact.checks.claims.report import Report, outcome_of, page_facts
-from truefact.checks.claims.session import Session
+from truefact.checks.claims.session import ClaimSession
 from truefact_rules.claims.inference import Models
 from truefact_rules.claims.judge import judge
 from truefact_rules.claims.outcome import ClaimVerdict
@@ -20,7 +20,7 @@ _SECTIONS = {
 
 
 def synthesize(
-    session: Session,
+    session: ClaimSession,
     more_claims: Sequence[str],
     models: Models | None,
     on_each: Callable[[int], None] | None = None,

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from truefact.base.effects import Answer, Steps, perform, perform_async
+from truefact.base.effects import Answer, Logic, perform, perform_async
 from truefact.checks.contracts.evaluate import evaluate, tool_call
 from truefact.checks.contracts.guard import Guard, arguments_of, guarded_attempts, guarded_call
 from truefact.checks.contracts.results import Context, Verification
@@ -56,15 +56,15 @@ def wrap_tool(
     """
     guard = _guard(contract, fn, snapshot, run)
 
-    def steps(positional: tuple[Any, ...], keywords: dict[str, Any]) -> Steps[Answer]:
+    def logic(positional: tuple[Any, ...], keywords: dict[str, Any]) -> Logic[Answer]:
         args = arguments_of(fn, positional, keywords)
         return guarded_call(guard, functools.partial(fn, *positional, **keywords), args)
 
     def checked(*positional: Any, **keywords: Any) -> Any:
-        return perform(steps(positional, keywords))
+        return perform(logic(positional, keywords))
 
     async def checked_async(*positional: Any, **keywords: Any) -> Any:
-        return await perform_async(steps(positional, keywords))
+        return await perform_async(logic(positional, keywords))
 
     # Frameworks ask a tool whether it is async before they call it.
     predicates = [check.verify for check in guard.contract.checks if isinstance(check, Predicate)]
@@ -105,7 +105,7 @@ def _call_fields(context: Any, keywords: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _verify(contract: Contract, given: dict[str, Any]) -> Steps[Verification]:
+def _verify(contract: Contract, given: dict[str, Any]) -> Logic[Verification]:
     tool = given.get("tool") or contract.tool
     result, before = given.get("result", ABSENT), given.get("before", ABSENT)
     call = tool_call(tool, given.get("args") or {}, result, before, Redactor().masks)

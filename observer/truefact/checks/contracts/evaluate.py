@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from truefact.base.effects import Answer, Block, Call, Steps, describe
+from truefact.base.effects import Answer, Block, Invoke, Logic, describe
 from truefact.base.time_limit import call_on_helper
 from truefact.checks.contracts.files import look_at
 from truefact.checks.contracts.results import Context
@@ -70,7 +70,7 @@ def data_of(value: Any) -> Any:
         return ABSENT
 
 
-def evaluate(contract: Contract, call: ToolCall) -> Steps[Finding]:
+def evaluate(contract: Contract, call: ToolCall) -> Logic[Finding]:
     """The first check that does not hold, or else all of them together."""
     deadline = time.monotonic() + contract.timeout_ms / 1000
     held = []
@@ -93,18 +93,20 @@ def problem_in(answer: Answer, contract: Contract, mask: Mask) -> str:
     return shortened(" ".join(mask.text(problem).split()), 300)
 
 
-def _answer(check: Check, call: ToolCall, deadline: float) -> Steps[Answer]:
+def _answer(check: Check, call: ToolCall, deadline: float) -> Logic[Answer]:
     if (left_s := deadline - time.monotonic()) <= 0:
         return Answer(overdue=True)
     if isinstance(check, Predicate):
-        answer = yield Call(partial(_ask, check.verify, call.context), left_s, doubted=lambda held: not held)
+        answer = yield Invoke(
+            partial(_ask, check.verify, call.context), left_s, doubted=lambda held: not held
+        )
         return answer if answer.failed else _predicate_finding(check, answer.value)
     if isinstance(check, Shell):
         answer = yield Block(partial(_run_shell, check, call.scope, deadline))
         if answer.failed:
             return answer
         # A pattern can backtrack for ever on what a command printed.
-        return (yield Call(partial(_shell_finding, check, call, answer.value), left_s))
+        return (yield Invoke(partial(_shell_finding, check, call, answer.value), left_s))
     if isinstance(check, FileExists | Http):  # Neither a name server nor a network disk keeps to a limit.
         return (yield Block(partial(call_on_helper, partial(_observe, check, call, deadline), left_s)))
     try:

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from truefact.base.effects import Answer, Call, Steps
+from truefact.base.effects import Answer, Invoke, Logic
 from truefact.checks.agent_claim import agent_claim, claimed
 from truefact.checks.contracts.evaluate import data_of, evaluate, problem_in, tool_call
 from truefact.checks.contracts.record import contract_record
@@ -28,13 +28,13 @@ class Guard(Struct, frozen=True):
 
 def guarded_call(
     guard: Guard, tool: Callable[[], Any], args: Any, corrects: Sequence[int] = ()
-) -> Steps[Answer]:
+) -> Logic[Answer]:
     """Gives a Checked; or the tool's exception, with its `.truefact`. `corrects` are failed attempts."""
     contract, ledger = guard.contract, guard.ledger
     args_data = data_of(args)
     before, done = Answer(ABSENT), None
     if guard.snapshot is not None:
-        before = yield Call(partial(call_with_leading, guard.snapshot, args), contract.timeout_ms / 1000)
+        before = yield Invoke(partial(call_with_leading, guard.snapshot, args), contract.timeout_ms / 1000)
 
     def record(finding: Finding) -> Outcome:
         claim = done and agent_claim(claimed(done), call.mask, raised=done.error is not None)
@@ -48,7 +48,7 @@ def guarded_call(
     call = describe_call(ABSENT, before.value)
     intent = contract.description or "a check that can be made"
     with ledger.writing(lambda problem: record(Finding(None, intent, problem))):
-        done = yield Call(tool)
+        done = yield Invoke(tool)
         call = describe_call(done.value if done.error is None else ABSENT, before.value)
         if before.failed:
             finding = Finding(None, intent, f"the snapshot failed: {problem_in(before, contract, call.mask)}")
@@ -62,7 +62,7 @@ def guarded_call(
     return Answer(Checked(verification.ok, done.value, verification.signal, outcome))
 
 
-def guarded_attempts(guard: Guard, attempt: Callable[..., Any], args: Any, max_retries: int) -> Steps[Answer]:
+def guarded_attempts(guard: Guard, attempt: Callable[..., Any], args: Any, max_retries: int) -> Logic[Answer]:
     signal: Signal | None = None
     failed: list[int] = []
     number = 0

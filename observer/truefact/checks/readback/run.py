@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Awaitable, Callable
 from typing import Any, Self
 
-from truefact.base.effects import Answer, Call, Pause, Ready, Steps, describe, perform
+from truefact.base.effects import Answer, Invoke, Logic, Pause, Ready, describe, perform
 from truefact.checks.agent_claim import agent_claim, claimed
 from truefact.checks.ledger import Ledger
 from truefact.log.outcome import Outcome, attach_outcome
@@ -14,7 +14,7 @@ from truefact.log.records import step_record
 from truefact_rules.base.masking import Mask
 from truefact_rules.base.values import ABSENT, as_data
 from truefact_rules.checks.readback.compare import expectation
-from truefact_rules.checks.readback.judge import Reading, judge
+from truefact_rules.checks.readback.judge import ReadBack, judge
 
 MAX_WAIT_MS = 86_400_000
 # However short the wait, a read gets this long before it counts as hung.
@@ -35,7 +35,7 @@ class Written(Ready):
         return f"Written(value={self.value!r}, truefact={self.truefact!r})"
 
 
-class Run:
+class ReadBackRun:
     """Writes on the chain of a Recorder that has begun. Threads and tasks may share one."""
 
     def __init__(self, recorder: Recorder) -> None:
@@ -98,8 +98,8 @@ class Run:
 
     def _write(
         self, name: str, action: Callable[[], Any], read: Callable[[], Any], expect: Any, wait_s: float
-    ) -> Steps[Answer]:
-        def record(after: Reading) -> Outcome:
+    ) -> Logic[Answer]:
+        def record(after: ReadBack) -> Outcome:
             said = claimed(done) if done else None
             mask = Mask(self._ledger.masks, expect, said, after.data, before.data)
             judgement, evidence = judge(expect, before, after, mask)
@@ -110,8 +110,8 @@ class Run:
 
         before = yield from _read(read, max(wait_s, _LEAST_READ_S))
         began, done = time.time(), None
-        with self._ledger.writing(lambda problem: record(Reading(problem=problem))):
-            done = yield Call(action)
+        with self._ledger.writing(lambda problem: record(ReadBack(problem=problem))):
+            done = yield Invoke(action)
             outcome = record((yield from _poll(read, expect, before, wait_s)))
         if done.error is not None:
             attach_outcome(done.error, outcome)
@@ -120,14 +120,14 @@ class Run:
 
 
 def ledger_of(run: object) -> Ledger:
-    """For a Run, or a browser session, which keeps its own as `_run`."""
+    """For a read-back run, or a browser session, which keeps its own as `_run`."""
     run = getattr(run, "_run", run)
-    if not isinstance(run, Run):
+    if not isinstance(run, ReadBackRun):
         raise TypeError("run must come from truefact.open_run(), attach() or launch().")
     return run._ledger
 
 
-def _poll(read: Callable[[], Any], expect: Any, before: Reading, wait_s: float) -> Steps[Reading]:
+def _poll(read: Callable[[], Any], expect: Any, before: ReadBack, wait_s: float) -> Logic[ReadBack]:
     """The first reading that shows `expect` (with none, a change), or one begun after the wait was spent."""
     deadline = time.monotonic() + wait_s
     pause_s, slowest_s = _FIRST_PAUSE_S, 0.0
@@ -146,7 +146,7 @@ def _poll(read: Callable[[], Any], expect: Any, before: Reading, wait_s: float) 
         pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
 
 
-def _read(read: Callable[[], Any], limit_s: float, accusing: Any = ABSENT) -> Steps[Reading]:
+def _read(read: Callable[[], Any], limit_s: float, accusing: Any = ABSENT) -> Logic[ReadBack]:
     """`accusing` is the expectation, when failing it now would make the write did-not-land."""
 
     async def convert_later(pending: Awaitable[Any]) -> Any:
@@ -156,8 +156,8 @@ def _read(read: Callable[[], Any], limit_s: float, accusing: Any = ABSENT) -> St
         value = read()
         return convert_later(value) if isinstance(value, Awaitable) else as_data(value)
 
-    doubted = None if accusing is ABSENT else lambda data: not Reading(data).shows(accusing)
-    answer = yield Call(read_data, limit_s, doubted)
+    doubted = None if accusing is ABSENT else lambda data: not ReadBack(data).shows(accusing)
+    answer = yield Invoke(read_data, limit_s, doubted)
     if answer.overdue:
-        return Reading(problem=f"the read gave no answer in {limit_s:.1f} s")
-    return Reading(answer.value) if answer.error is None else Reading(problem=describe(answer.error))
+        return ReadBack(problem=f"the read gave no answer in {limit_s:.1f} s")
+    return ReadBack(answer.value) if answer.error is None else ReadBack(problem=describe(answer.error))

@@ -24,7 +24,7 @@ from truefact.checks.claims.report import (
     report_of,
 )
 from truefact.checks.claims.search import search
-from truefact.checks.claims.session import Session
+from truefact.checks.claims.session import ClaimSession
 from truefact.checks.claims.synthesis import as_markdown, synthesize
 from truefact.log.recorder import Recorder
 from truefact_rules.claims.inference import Models
@@ -43,23 +43,23 @@ class Desk:
     ) -> None:
         self.opener = Opener(access)
         self.searxng, self.models, self.recorder = searxng, models, recorder
-        self._sessions: dict[str, Session] = {}  # The one last used comes last.
+        self._sessions: dict[str, ClaimSession] = {}  # The one last used comes last.
         self._running: dict[trio.CancelScope, str | None] = {}
 
     def new_session(self) -> str:
         if len(self._sessions) >= MAX_SESSIONS:
             del self._sessions[next(iter(self._sessions))]
         name = f"s-{os.urandom(4).hex()}"
-        self._sessions[name] = Session()
+        self._sessions[name] = ClaimSession()
         return name
 
     @contextmanager
-    def call(self, name: str | None, progress: ReportProgress) -> Iterator["Call"]:
-        session = Session() if name is None else self._session(name)
+    def call(self, name: str | None, progress: ReportProgress) -> Iterator["Errand"]:
+        session = ClaimSession() if name is None else self._session(name)
         with trio.CancelScope() as scope:
             self._running[scope] = name
             try:
-                yield Call(self, name, session, progress)
+                yield Errand(self, name, session, progress)
             finally:
                 del self._running[scope]
         if scope.cancelled_caught:
@@ -73,7 +73,7 @@ class Desk:
             scope.cancel()
         return len(scopes)
 
-    def make_room(self, document: Document, keeper: Session) -> None:
+    def make_room(self, document: Document, keeper: ClaimSession) -> None:
         """Ends the sessions used least lately, until this page fits beside those that are left."""
         others = [page for url, page in keeper.pages.items() if url != document.url]
         room = MAX_HELD - _size([document, *others])
@@ -88,7 +88,7 @@ class Desk:
                 if room < 0:
                     del self._sessions[name]
 
-    def _session(self, name: str) -> Session:
+    def _session(self, name: str) -> ClaimSession:
         if name not in self._sessions:
             raise TrueFactError(
                 f"there is no session {name[:40]!r}",
@@ -98,8 +98,8 @@ class Desk:
         return self._sessions[name]
 
 
-class Call:
-    def __init__(self, desk: Desk, name: str | None, session: Session, progress: ReportProgress) -> None:
+class Errand:
+    def __init__(self, desk: Desk, name: str | None, session: ClaimSession, progress: ReportProgress) -> None:
         self._desk, self._name, self._session = desk, name, session
         self._report_progress = progress
         self._done = -1

@@ -14,13 +14,13 @@ from truefact.base.errors import TrueFactError
 from truefact.log.recorder import Recorder
 
 if TYPE_CHECKING:
-    from truefact.cli.mcp.desk import Call, Desk
+    from truefact.cli.mcp.desk import Desk, Errand
 
 Json = dict[str, Any]
 SessionId = Annotated[
     str | None, Field(description="From tb_session_create. The page is kept in that session.")
 ]
-Target = Annotated[
+PageUrl = Annotated[
     str | None, Field(description="An http(s) URL. Leave it out for the session's latest page.")
 ]
 Claims = Annotated[list[str], Field(description="Each one statement, as a sentence.")]
@@ -43,7 +43,7 @@ def register(
         return Desk(Access(allow_files, allow_private), searxng, models, recorder)
 
     @contextmanager
-    def call(ctx: Context, session: str | None) -> Iterator["Call"]:
+    def call(ctx: Context, session: str | None) -> Iterator["Errand"]:
         try:
             with desk().call(session, ctx.report_progress) as running:
                 yield running
@@ -80,7 +80,7 @@ def register(
 
     @reads_web
     async def tb_read_view(
-        ctx: Context, target: Target = None, sessionId: SessionId = None, offset: int = 0
+        ctx: Context, target: PageUrl = None, sessionId: SessionId = None, offset: int = 0
     ) -> Json:
         """A page's main content as Markdown. For more of a long page, pass its nextOffset as offset."""
         with call(ctx, sessionId) as running:
@@ -88,14 +88,14 @@ def register(
 
     @reads_web
     async def tb_extract(
-        ctx: Context, claims: Claims, target: Target = None, sessionId: SessionId = None
+        ctx: Context, claims: Claims, target: PageUrl = None, sessionId: SessionId = None
     ) -> Json:
         """Check claims against a page's own text, with quotes. Repeat only those marked reusable."""
         with call(ctx, sessionId) as running:
             return await running.extract(target, claims)
 
     @reads_web
-    async def tb_policy(ctx: Context, target: Target = None, sessionId: SessionId = None) -> Json:
+    async def tb_policy(ctx: Context, target: PageUrl = None, sessionId: SessionId = None) -> Json:
         """Whether to act on a page: allow, review or block. Hand a captcha or a sign-in code to a person."""
         with call(ctx, sessionId) as running:
             return await running.policy(target)

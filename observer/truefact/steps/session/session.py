@@ -14,7 +14,7 @@ import trio
 
 from truefact.base.effects import Ready
 from truefact.base.errors import TrueFactError
-from truefact.checks.readback.run import Run
+from truefact.checks.readback.run import ReadBackRun
 from truefact.log.outcome import Outcome
 from truefact.log.records import Record
 from truefact.steps.page.act import refuse_unless_doable
@@ -37,7 +37,7 @@ class Session:
         self.pump: Callable[[], object] | None = None
         """Called over and over while plain code waits, so that sync Playwright's handlers can run."""
         self._driver, self._owned, self._launched = driver, owned, launched
-        self._run = Run(self.journal.recorder)
+        self._run = ReadBackRun(self.journal.recorder)
         self.write = self._run.write
         self._page: Any = None
         self._stop_playwright: Callable[[], None] | None = None

@@ -37,7 +37,7 @@ class _Command(Struct):
     quote: str = ""
 
 
-class _Reader:
+class _ScriptReader:
     """Follows a script far enough to know the quotes and the command around each template."""
 
     def __init__(self) -> None:
@@ -90,7 +90,7 @@ class _Reader:
 
 
 def fill_command(template: str, scope: Scope) -> Script:
-    reader, script = _Reader(), ""
+    reader, script = _ScriptReader(), ""
     variables: dict[str, str] = {}
     *pieces, ending = TEMPLATE.split(template)
     for literal, path in zip(pieces[::2], pieces[1::2], strict=True):

@@ -11,7 +11,7 @@ from msgspec import Struct
 from truefact_rules.base.values import ABSENT, Opaque, Path, as_data, same
 
 
-class Difference(Struct, frozen=True):
+class Discrepancy(Struct, frozen=True):
     """`left` is the expected or earlier value, `right` the one found. Either may be ABSENT."""
 
     path: Path
@@ -35,14 +35,14 @@ def expectation(expect: object) -> Any:
     return data
 
 
-def mismatches(expect: Any, actual: Any) -> list[Difference]:
+def mismatches(expect: Any, actual: Any) -> list[Discrepancy]:
     """Empty when the expectation holds."""
     if expect is None and actual == []:  # A query that finds no rows.
         return []
     return list(_mismatches((), expect, actual))
 
 
-def changes(before: Any, after: Any, path: Path = ()) -> Iterator[Difference]:
+def changes(before: Any, after: Any, path: Path = ()) -> Iterator[Discrepancy]:
     if isinstance(before, dict) and isinstance(after, dict):
         for key in {**before, **after}:
             yield from changes(before.get(key, ABSENT), after.get(key, ABSENT), (*path, key))
@@ -50,10 +50,10 @@ def changes(before: Any, after: Any, path: Path = ()) -> Iterator[Difference]:
         for index, (old, new) in enumerate(zip_longest(before, after, fillvalue=ABSENT)):
             yield from changes(old, new, (*path, index))
     elif not same(before, after):
-        yield Difference(path, before, after)
+        yield Discrepancy(path, before, after)
 
 
-def _mismatches(path: Path, expect: Any, actual: Any) -> Iterator[Difference]:
+def _mismatches(path: Path, expect: Any, actual: Any) -> Iterator[Discrepancy]:
     if expect and isinstance(expect, dict) and isinstance(actual, dict):
         for key, wanted in expect.items():
             yield from _mismatches((*path, key), wanted, actual.get(key, ABSENT))
@@ -61,7 +61,7 @@ def _mismatches(path: Path, expect: Any, actual: Any) -> Iterator[Difference]:
         for index, wanted in enumerate(expect):
             yield from _mismatches((*path, index), wanted, actual[index])
     elif not _leaf_holds(expect, actual):
-        yield Difference(path, expect, actual)
+        yield Discrepancy(path, expect, actual)
 
 
 def _leaf_holds(expect: Any, actual: Any) -> bool:

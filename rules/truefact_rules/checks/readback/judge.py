@@ -8,13 +8,13 @@ from msgspec import Struct
 from truefact_rules.base.masking import Mask
 from truefact_rules.base.values import ABSENT, Opaque, as_json, dotted, quoted, same, shortened
 from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.checks.readback.compare import Difference, changes, mismatches
+from truefact_rules.checks.readback.compare import Discrepancy, changes, mismatches
 
 MAX_DIFFERENCES = 50
 MAX_STORED_CHARACTERS = 64_000
 
 
-class Reading(Struct, frozen=True):
+class ReadBack(Struct, frozen=True):
     """What one read gave: `data`, or else a `problem` in words."""
 
     data: Any = ABSENT
@@ -23,11 +23,11 @@ class Reading(Struct, frozen=True):
     def shows(self, expect: Any) -> bool:
         return self.problem is None and expect is not ABSENT and not mismatches(expect, self.data)
 
-    def differs_from(self, other: "Reading") -> bool:
+    def differs_from(self, other: "ReadBack") -> bool:
         return self.problem is None and not same(self.data, other.data)
 
 
-def judge(expect: Any, before: Reading, after: Reading, mask: Mask) -> tuple[Judgement, dict[str, Any]]:
+def judge(expect: Any, before: ReadBack, after: ReadBack, mask: Mask) -> tuple[Judgement, dict[str, Any]]:
     """The judgement, and `evidence.record`. `expect` is ABSENT when none was declared."""
     both_read = before.problem is None and after.problem is None
     changed = list(islice(changes(before.data, after.data), MAX_DIFFERENCES)) if both_read else []
@@ -66,7 +66,7 @@ def judge(expect: Any, before: Reading, after: Reading, mask: Mask) -> tuple[Jud
     return Judgement(Reason.READ_BACK_MATCHED, detail), evidence
 
 
-def _what_changed(changed: list[Difference]) -> str:
+def _what_changed(changed: list[Discrepancy]) -> str:
     if not changed:
         return "nothing changed"
     if not changed[0].path:
@@ -76,7 +76,7 @@ def _what_changed(changed: list[Difference]) -> str:
     return f"{names}{' and more' if len(changed) > 3 else ''} changed"
 
 
-def _what_is_unmet(unmet: list[Difference], mask: Mask) -> str:
+def _what_is_unmet(unmet: list[Discrepancy], mask: Mask) -> str:
     first = unmet[0]
     name = shortened(dotted(first.path), 60) or "the record"
     if not first.path and first.left is None:
@@ -88,7 +88,7 @@ def _what_is_unmet(unmet: list[Difference], mask: Mask) -> str:
     return f"{name} is {found}, expected {wanted}{more}"
 
 
-def _row(difference: Difference, left: str, right: str, mask: Mask) -> dict[str, Any]:
+def _row(difference: Discrepancy, left: str, right: str, mask: Mask) -> dict[str, Any]:
     path = difference.path
     return {
         "path": dotted(path),

@@ -28,7 +28,7 @@ class Amount(Struct, frozen=True):
     spelling: str  # Tells version 3.10 from 3.1, and room 007 from 7.
 
 
-class Moment(Struct, frozen=True):
+class When(Struct, frozen=True):
     """A date or a time of day. A part that was not stated is None."""
 
     year: int | None = None
@@ -37,7 +37,7 @@ class Moment(Struct, frozen=True):
     minute: int | None = None
 
 
-Figure = Amount | Moment
+Figure = Amount | When
 
 
 class Fit(Enum):
@@ -146,24 +146,24 @@ def find_figures(text: str) -> Iterator[tuple[int, int, Figure]]:
     yield from _amounts(text, start, len(text))
 
 
-def _moment(found: re.Match[str]) -> Moment | None:
+def _moment(found: re.Match[str]) -> When | None:
     text = found[0].lower()
     numbers = [int(digits) for digits in re.findall(r"\d+", text)]
     if found["iso"]:
-        return Moment(*numbers)
+        return When(*numbers)
     if found["numeric"]:
         first, second, year = numbers
         # 01/02/2024 could be either of two days, so it stays a code that matches only itself.
         unambiguous = first == second or max(first, second) > 12
-        return Moment(year, min(first, second), max(first, second)) if unambiguous else None
+        return When(year, min(first, second), max(first, second)) if unambiguous else None
     if found["named"]:
         month = next(number for name, number in _MONTHS.items() if name in text)
         day = next((number for number in numbers if number <= 31), None)
-        return Moment(next((number for number in numbers if number > 31), None), month, day)
+        return When(next((number for number in numbers if number > 31), None), month, day)
     hour, minute, *_ = [*numbers, 0] if numbers else [12 * (text == "noon"), 0]
     if numbers and text.endswith("m"):
         hour = hour % 12 + 12 * ("p" in text)
-    return Moment(minute=hour * 60 + minute)
+    return When(minute=hour * 60 + minute)
 
 
 def _amounts(text: str, start: int, end: int) -> Iterator[tuple[int, int, Figure]]:
@@ -206,11 +206,11 @@ def _value(found: re.Match[str], tag: str) -> tuple[Decimal, Unit | None]:
     return (value.copy_negate() if found[f"sign{tag}"] in ("-", "−") else value), unit
 
 
-def as_year(figure: Figure) -> Moment | None:
-    if isinstance(figure, Moment):
+def as_year(figure: Figure) -> When | None:
+    if isinstance(figure, When):
         return figure
     plain = figure.unit is None and figure.low == figure.high and figure.bound is Bound.EXACT
-    return Moment(int(figure.low)) if plain and re.fullmatch(r"1\d{3}|2[01]\d\d", figure.spelling) else None
+    return When(int(figure.low)) if plain and re.fullmatch(r"1\d{3}|2[01]\d\d", figure.spelling) else None
 
 
 def compare(claimed: Figure, stated: Figure) -> Fit:
@@ -219,7 +219,7 @@ def compare(claimed: Figure, stated: Figure) -> Fit:
     mine, theirs = as_year(claimed), as_year(stated)
     if mine is None or theirs is None:
         return Fit.UNRELATED
-    parts = [(getattr(mine, name), getattr(theirs, name)) for name in Moment.__struct_fields__]
+    parts = [(getattr(mine, name), getattr(theirs, name)) for name in When.__struct_fields__]
     shared = [(one, other) for one, other in parts if one is not None and other is not None]
     if not shared:
         return Fit.UNRELATED

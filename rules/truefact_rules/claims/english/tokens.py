@@ -15,7 +15,7 @@ from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Figure, find_figures
 
 
-class Kind(Enum):
+class Lexeme(Enum):
     WORD = auto()
     CODE = auto()  # An identifier, such as A-1042, mod_dir.c or a lone letter. It matches only itself.
     FIGURE = auto()
@@ -24,7 +24,7 @@ class Kind(Enum):
     MARK = auto()
 
 
-_CONTENT = (Kind.WORD, Kind.CODE, Kind.FIGURE)
+_CONTENT = (Lexeme.WORD, Lexeme.CODE, Lexeme.FIGURE)
 
 
 class Token(Struct, gc=False):
@@ -33,7 +33,7 @@ class Token(Struct, gc=False):
     text: str
     word: str
     term: str
-    kind: Kind
+    kind: Lexeme
     figure: Figure | None = None
     name: bool = False
     verb: bool = False
@@ -116,7 +116,7 @@ def tokenize(text: str) -> Tokens:
     for begin, end, figure in find_figures(text):
         tokens += _words(text[start:begin])
         spelt = text[begin:end].strip()
-        tokens.append(Token(spelt, spelt.lower(), spelt.lower(), Kind.FIGURE, figure))
+        tokens.append(Token(spelt, spelt.lower(), spelt.lower(), Lexeme.FIGURE, figure))
         start = end
     tokens += _words(text[start:])
     _refine(tokens)
@@ -154,49 +154,49 @@ def _words(text: str) -> Iterator[Token]:
 def _classified(text: str) -> Iterator[Token]:
     word = fold(text)
     if word in lexicon.NEGATIVE_WORDS:
-        yield Token(text, "un", "", Kind.NEGATOR)
+        yield Token(text, "un", "", Lexeme.NEGATOR)
         word = lexicon.NEGATIVE_WORDS[word]
     if word in lexicon.NEGATORS or text.lower() in lexicon.FOREIGN_NEGATORS:
-        yield Token(text, word, "", Kind.NEGATOR)
+        yield Token(text, word, "", Lexeme.NEGATOR)
     elif word in lexicon.FUNCTION_WORDS:
-        yield Token(text, word, word, Kind.FUNCTION, verb=word in lexicon.AUXILIARIES)
+        yield Token(text, word, word, Lexeme.FUNCTION, verb=word in lexicon.AUXILIARIES)
     elif not any(map(str.isalnum, word)):
-        yield Token(text, word, word, Kind.MARK)
+        yield Token(text, word, word, Lexeme.MARK)
     elif word in ("per_minute", "per_second"):
-        yield Token(word.replace("_", " "), word, lexicon.term_of(word), Kind.WORD)
+        yield Token(word.replace("_", " "), word, lexicon.term_of(word), Lexeme.WORD)
     elif len(text) == 1 and text.isascii():
-        yield Token(text, word, text, Kind.CODE)
+        yield Token(text, word, text, Lexeme.CODE)
     elif word.replace("'", "").isalpha() or not re.search(r"[\d_./:@+#-]", word):
         term = lexicon.term_of(word)
         yield Token(
-            text, word, term, Kind.CODE if term[0].isdigit() else Kind.WORD, name=text != text.lower()
+            text, word, term, Lexeme.CODE if term[0].isdigit() else Lexeme.WORD, name=text != text.lower()
         )
     else:
-        yield Token(text, word, text if text[0] == "-" else word, Kind.CODE)
+        yield Token(text, word, text if text[0] == "-" else word, Lexeme.CODE)
 
 
 def _refine(tokens: list[Token]) -> None:
     """What only a token's neighbours can tell."""
-    blank = Token("", "", "", Kind.MARK)
+    blank = Token("", "", "", Lexeme.MARK)
     for before, token, after in zip([blank, *tokens], tokens, [*tokens[1:], blank], strict=False):
         quoted = before.word in ("'", '"', "`") and after.word == before.word
         ends = after.word in ("", ".", ",") and before is not blank
         alone = before is blank and after is blank
         if token.text == "None" and (alone or before.word not in ("", ":")) and after.word != "of":
-            token.kind, token.term, token.name = Kind.WORD, "none", True  # A value, as in "returns None".
-        elif token.kind is Kind.NEGATOR and token.text.isupper() and after.word == "(":
-            token.kind, token.term = Kind.CODE, token.word  # A macro or a function.
-        elif token.kind is Kind.WORD and quoted:
+            token.kind, token.term, token.name = Lexeme.WORD, "none", True  # A value, as in "returns None".
+        elif token.kind is Lexeme.NEGATOR and token.text.isupper() and after.word == "(":
+            token.kind, token.term = Lexeme.CODE, token.word  # A macro or a function.
+        elif token.kind is Lexeme.WORD and quoted:
             token.name = True
         elif token.word in lexicon.NEGATES_BEFORE_TO and after.word == "to":
-            token.kind, token.word, token.verb = Kind.NEGATOR, "not", True
+            token.kind, token.word, token.verb = Lexeme.NEGATOR, "not", True
         elif token.word in _SYMBOLS and (quoted or alone or (token.word not in "!?*" and after.content)):
-            token.kind = Kind.CODE if quoted or alone or token.word != "=" else Kind.MARK
+            token.kind = Lexeme.CODE if quoted or alone or token.word != "=" else Lexeme.MARK
         elif token.word in ("a", "i") and (quoted or alone or ends or (token.text == "A" and before.content)):
-            token.kind, token.term = Kind.CODE, token.text
+            token.kind, token.term = Lexeme.CODE, token.text
         elif token.word == "on" and (ends or alone or (after is blank and token.text != "on")):
-            token.kind = Kind.WORD
-        elif token.kind is Kind.WORD and (not token.name or before is blank):
+            token.kind = Lexeme.WORD
+        elif token.kind is Lexeme.WORD and (not token.name or before is blank):
             token.verb = before.word not in _NOT_BEFORE_VERB and _reads_as_verb(before, token, after)
 
 
@@ -207,7 +207,7 @@ def _reads_as_verb(before: Token, token: Token, after: Token) -> bool:
         return True
     if after.word in lexicon.AUXILIARIES or after.word == "of" or token.word.endswith("ing"):
         return False
-    takes_object = after.word in lexicon.ARTICLES or after.kind is Kind.FIGURE
+    takes_object = after.word in lexicon.ARTICLES or after.kind is Lexeme.FIGURE
     if token.word.endswith("s") and not token.word.endswith("ss"):
         return before.word != "" and not before.figure and (takes_object or token.term in lexicon.VERBS)
     plural_subject = before.word in ("we", "you", "they", "not") or (
@@ -240,7 +240,7 @@ def _negate(tokens: list[Token]) -> None:
         answers = index == 0 and any(
             each.word in (",", "-", "—", "–") for each in tokens[1:2]
         )  # "No, we ..."
-        if negator.kind is not Kind.NEGATOR or answers:
+        if negator.kind is not Lexeme.NEGATOR or answers:
             continue
         # "not" governs the rest of its clause; "without a receipt" and "with no ads" only their noun.
         nominal = negator.word in ("without", "except", "excluding") or (negator.word == "no" and index > 0)
@@ -254,7 +254,7 @@ def _negate(tokens: list[Token]) -> None:
             opens = token.phrase != negator.phrase and token.phrase != tokens[position - 1].phrase
             if (opens and _starts_statement(tokens, position)) or (nominal and seen_content and token.verb):
                 break
-            if token.kind is Kind.NEGATOR and seen_content:
+            if token.kind is Lexeme.NEGATOR and seen_content:
                 break
             token.negator = index
             seen_content = seen_content or token.content

@@ -7,9 +7,9 @@ from urllib.parse import urljoin
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from truefact_rules.claims.html.limits import MAX_DEPTH, TOO_DEEP, OverLimit
+from truefact_rules.claims.html.limits import MAX_DEPTH, TOO_DEEP, TooComplex
 from truefact_rules.claims.html.styles import Paint, Style, conceals, repaint, with_inline
-from truefact_rules.claims.page import Control, Line, Link
+from truefact_rules.claims.page import Anchor, FormControl, TextRun
 
 _MAX_LABEL, _MAX_BASE = 300, 2000
 _PLAIN = Paint()
@@ -43,7 +43,7 @@ _BUTTON_TYPES = frozenset(("submit", "button", "reset", "image"))
 class Box(Struct):
     tag: str
     attributes: Attributes
-    children: "list[Box | Line]"
+    children: "list[Box | TextRun]"
 
 
 class _State(Struct, frozen=True):
@@ -66,7 +66,7 @@ def squeezed(text: str) -> str:
 
 class Layout:
     def __init__(self, document: LexborHTMLParser, styles: dict[int, Style], url: str) -> None:
-        self.items: list[Line | Link | Control] = []
+        self.items: list[TextRun | Anchor | FormControl] = []
         self.hidden: list[str] = []
         self.embeds: list[str] = []
         self.unseen: list[LexborNode] = []  # Outermost first.
@@ -86,7 +86,7 @@ class Layout:
 
     def _walk(self, parent: LexborNode, box: Box, state: _State, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise OverLimit(TOO_DEEP)
+            raise TooComplex(TOO_DEEP)
         illegible = state.paint.illegible
         node = parent.first_child
         while node is not None:
@@ -210,7 +210,7 @@ class Layout:
             return
         text = squeezed("".join(self._seen[self._line_start :])).removesuffix("¶").rstrip()
         if text or (self._mark and box.tag in ("td", "th")):
-            line = Line(text, state.level, state.chrome, state.folded, self._mark)
+            line = TextRun(text, state.level, state.chrome, state.folded, self._mark)
             box.children.append(line)
             if text:
                 self.items.append(line)
@@ -237,9 +237,9 @@ class Layout:
             text = squeezed(attributes.get("aria-label") or attributes.get("title") or alt or "")
         if tag == "button":
             name = attributes.get("name") or ""
-            self.items.append(Control("button", text, name, "", state.form, "disabled" in attributes))
+            self.items.append(FormControl("button", text, name, "", state.form, "disabled" in attributes))
         elif not state.paint.illegible and (url := self._resolved(attributes["href"] or "")):
-            self.items.append(Link(text, url))
+            self.items.append(Anchor(text, url))
 
     def _field(self, node: LexborNode, attributes: Attributes, box: Box, state: _State) -> None:
         role = (attributes.get("type") or "text").lower() if node.tag == "input" else node.tag or ""
@@ -255,7 +255,7 @@ class Layout:
             written = self._label_text(labelled, deep=labelled is not wrapper) if labelled else ""
             label = attributes.get("aria-label") or written or attributes.get("placeholder") or ""
         self.items.append(
-            Control(role, squeezed(label), name, autocomplete, state.form, "disabled" in attributes)
+            FormControl(role, squeezed(label), name, autocomplete, state.form, "disabled" in attributes)
         )
         if role == "select":
             option = node.css_first("option[selected]") or node.css_first("option")

@@ -10,7 +10,7 @@ MAX_STYLE_STEPS = 200_000_000  # Elements that selectors are tried on.
 TOO_DEEP = f"nests its markup more than {MAX_DEPTH} deep, or has absurd tags"
 
 
-class OverLimit(ValueError):
+class TooComplex(ValueError):
     """Its text completes "The page ..."."""
 
 
@@ -22,4 +22,4 @@ class Allowance:
     def spend(self, amount: int) -> None:
         self.left -= amount
         if self.left < 0:
-            raise OverLimit(self._refusal)
+            raise TooComplex(self._refusal)

@@ -1,4 +1,4 @@
-"""HTML to a Page: each sentence under its headings, each value with its label, each cell with its headers."""
+"""HTML to an Outline: sentences under their headings, values with their labels, cells with their headers."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from truefact_rules.claims.html.limits import MAX_CELLS, MAX_PASSAGES, Allowance
 from truefact_rules.claims.html.source import need_for_script, parse
 from truefact_rules.claims.html.styles import cascade
 from truefact_rules.claims.html.tables import Row, lines_in, read_table, text_in
-from truefact_rules.claims.page import Cell, Line, Page, Passage
+from truefact_rules.claims.page import Cell, Outline, Passage, TextRun
 
 _LISTS = ("ul", "ol", "dl", "table", "menu")
 _SECTIONS = frozenset("section article li td aside nav footer form details fieldset dd figure".split())
@@ -19,16 +19,16 @@ _INLINE_PAIR = re.compile(r"([^:.!?]{1,50}): (.{1,80})")
 _TABLE_TITLE = re.compile(r"Table \w")
 
 
-def read_page(html: str, url: str, sheets: Sequence[str] = ()) -> Page:
-    """`sheets` are the page's linked style sheets. Raises OverLimit."""
+def read_page(html: str, url: str, sheets: Sequence[str] = ()) -> Outline:
+    """`sheets` are the page's linked style sheets. Raises TooComplex."""
     document = parse(html)
     layout = Layout(document, cascade(document, html, sheets), url)
     title_node = document.css_first("head > title")
     title = squeezed(title_node.text()) if title_node else ""
-    reader = _Reader(title)
+    reader = _PassageReader(title)
     reader.read(layout.root, (), scoped=False)
     described = [meta.attributes.get("content") or "" for meta in document.css("meta[content]")]
-    return Page(
+    return Outline(
         url=url,
         title=title,
         language=((document.root.attributes.get("lang") if document.root else "") or "").lower(),
@@ -36,11 +36,11 @@ def read_page(html: str, url: str, sheets: Sequence[str] = ()) -> Page:
         passages=tuple(reader.passages),
         embeds=tuple(layout.embeds),
         hidden=(*layout.hidden, *filter(None, described)),
-        script=need_for_script(document, [item for item in layout.items if isinstance(item, Line)]),
+        script=need_for_script(document, [item for item in layout.items if isinstance(item, TextRun)]),
     )
 
 
-class _Reader:
+class _PassageReader:
     def __init__(self, title: str) -> None:
         self.passages: list[Passage] = []
         self._title = title
@@ -70,7 +70,7 @@ class _Reader:
                 self._pair(children[values[index]], child, values[index] < index, (*label, *intro))
             elif index in labels:
                 pass  # It is read with its value.
-            elif isinstance(child, Line):
+            elif isinstance(child, TextRun):
                 self._line(child, near if child.level else (*_introduction(before, child), *near), before)
                 label = () if child.level else label
             elif child.tag == "dt":
@@ -81,12 +81,12 @@ class _Reader:
             if isinstance(child, Box) and child.tag == "dt":
                 follows_term = isinstance(before, Box) and before.tag == "dt"
                 terms = (text_in(child), *(terms[:3] if follows_term else ()))
-            elif index == 0 and isinstance(child, Line) and _labels_box(child, box, values, scoped):
+            elif index == 0 and isinstance(child, TextRun) and _labels_box(child, box, values, scoped):
                 label = (child.text,)
         if scoped:
             self._headings = [*outer, *(each for each in self._headings if each[0] == 1 and not outer)]
 
-    def _split(self, line: Line) -> list[str]:
+    def _split(self, line: TextRun) -> list[str]:
         sentences = split_sentences(line.text, at_most=self._sentences.left + 1)
         self._sentences.spend(len(sentences))
         return sentences
@@ -95,7 +95,7 @@ class _Reader:
         texts = (*near[:5], *(text for _, text in reversed(self._headings)), self._title)
         return tuple(dict.fromkeys(text for text in texts if 0 < len(text) <= _MAX_CONTEXT_LENGTH))
 
-    def _line(self, line: Line, near: tuple[str, ...], before: Box | Line | None) -> None:
+    def _line(self, line: TextRun, near: tuple[str, ...], before: Box | TextRun | None) -> None:
         if line.level:
             self._headings = [each for each in self._headings if each[0] < line.level]
             near = ()
@@ -115,7 +115,9 @@ class _Reader:
         if line.level:
             self._headings.append((line.level, line.text))
 
-    def _pair(self, label: Box | Line, value: Box | Line, label_first: bool, near: tuple[str, ...]) -> None:
+    def _pair(
+        self, label: Box | TextRun, value: Box | TextRun, label_first: bool, near: tuple[str, ...]
+    ) -> None:
         row = (Cell("", text_in(label)), Cell("", text_in(value)))
         snippet = " ".join(cell.text for cell in (row if label_first else row[::-1]))
         folded = any(line.folded for line in lines_in(value))
@@ -137,23 +139,25 @@ class _Reader:
                 )
 
 
-def _kind(child: Box | Line) -> object:
-    if isinstance(child, Line):
+def _kind(child: Box | TextRun) -> object:
+    if isinstance(child, TextRun):
         return None
     return child.tag, (child.attributes.get("class") or "").partition(" ")[0]
 
 
-def _last_sentence(node: Box | Line | None) -> str:
-    if not isinstance(node, Line) or node.level:
+def _last_sentence(node: Box | TextRun | None) -> str:
+    if not isinstance(node, TextRun) or node.level:
         return ""
     return next(reversed(split_sentences(node.text[-2 * _MAX_CONTEXT_LENGTH :])), "")
 
 
-def _introduction(before: Box | Line | None, child: Box | Line) -> tuple[str, ...]:
+def _introduction(before: Box | TextRun | None, child: Box | TextRun) -> tuple[str, ...]:
     """The sentence that leads into a list or a table."""
-    if isinstance(child, Line) or not (sentence := _last_sentence(before)):
+    if isinstance(child, TextRun) or not (sentence := _last_sentence(before)):
         return ()
-    leads_in = sentence.endswith(":") or _TABLE_TITLE.match(before.text if isinstance(before, Line) else "")
+    leads_in = sentence.endswith(":") or _TABLE_TITLE.match(
+        before.text if isinstance(before, TextRun) else ""
+    )
     return (sentence,) if leads_in or child.tag in _LISTS else ()
 
 
@@ -169,7 +173,7 @@ def _is_value(text: str) -> bool:
     )
 
 
-def _labels_box(first: Line, box: Box, values: dict[int, int], scoped: bool) -> bool:
+def _labels_box(first: TextRun, box: Box, values: dict[int, int], scoped: bool) -> bool:
     """Whether a box opens with the name of what it holds, as a card does."""
     if first.level or box.tag in (*_LISTS, "html", "body", "pre") or {0, 2} <= set(values.values()):
         return False
@@ -183,14 +187,14 @@ def _pairs(box: Box) -> dict[int, int]:
     children = box.children
     if box.tag in ("ul", "ol", "pre", "tr"):
         return {}
-    texts = [child.text if isinstance(child, Line) and not child.level else "" for child in children]
+    texts = [child.text if isinstance(child, TextRun) and not child.level else "" for child in children]
     if len(texts) % 2 == 0 and all(map(_is_value, texts[::2])) and all(map(_is_label, texts[1::2])):
         return {index: index + 1 for index in range(0, len(texts), 2)}  # Figures over their captions.
     pairs: dict[int, int] = {}
     for index, (label, value) in enumerate(pairwise(children)):
         if isinstance(label, Box) and isinstance(value, Box):
             defines = (label.tag, value.tag) == ("dt", "dd") and len(value.children) == 1
-            paired = defines and isinstance(value.children[0], Line) and len(text_in(value)) <= 60
+            paired = defines and isinstance(value.children[0], TextRun) and len(text_in(value)) <= 60
         elif index in pairs or not _is_label(texts[index]) or not 0 < len(texts[index + 1]) <= 60:
             paired = False
         else:

@@ -9,9 +9,9 @@ import webencodings
 from selectolax.lexbor import LexborHTMLParser
 
 from truefact_rules.claims.html.layout import Layout, base_of, resolved
-from truefact_rules.claims.html.limits import MAX_TAGS, TOO_DEEP, OverLimit
+from truefact_rules.claims.html.limits import MAX_TAGS, TOO_DEEP, TooComplex
 from truefact_rules.claims.html.styles import cascade, imported_sheets, linked_sheets
-from truefact_rules.claims.page import Line, Script
+from truefact_rules.claims.page import ScriptNeed, TextRun
 from truefact_rules.web.markup import parse_html
 
 _SELF_CLOSED = re.compile(r"<(a|span|div|p|td|th|script|title|textarea|iframe)(\s[^<>]*|)/>")
@@ -31,12 +31,12 @@ _LITTLE_TEXT = 200
 
 def parse(html: str) -> LexborHTMLParser:
     if html.count("<") > MAX_TAGS:
-        raise OverLimit(f"has more than {MAX_TAGS:,} tags")
+        raise TooComplex(f"has more than {MAX_TAGS:,} tags")
     if html.lstrip().startswith("<?xml"):  # XHTML may close any tag with a slash, which HTML ignores.
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     document = parse_html(html)
     if document is None:
-        raise OverLimit(TOO_DEEP)
+        raise TooComplex(TOO_DEEP)
     return document
 
 
@@ -85,28 +85,28 @@ def _resolved_all(base: str, hrefs: list[str]) -> list[str]:
     return [found for href in hrefs[:200] if (found := resolved(base, href))]
 
 
-def need_for_script(document: LexborHTMLParser, lines: Sequence[Line]) -> Script:
+def need_for_script(document: LexborHTMLParser, lines: Sequence[TextRun]) -> ScriptNeed:
     scripts = [each for each in document.css("script") if "json" not in (each.attributes.get("type") or "")]
     if not scripts:
-        return Script.NOT_AT_ALL
+        return ScriptNeed.NOT_AT_ALL
     texts = [line.text for line in lines if not line.chrome]
     if any(len(text) < 100 and _WAITING.match(text) for text in texts[:50]):
-        return Script.NEEDED
+        return ScriptNeed.NEEDED
     inline = " ".join(each.text() for each in scripts)
     writes = bool(_WRITES_TEXT.search(inline)) or "document.write" in inline
     external = any("src" in each.attributes for each in scripts)
     if sum(map(len, texts)) < _LITTLE_TEXT and (writes or external or "location" in inline):
-        return Script.NEEDED
+        return ScriptNeed.NEEDED
     # An inline script that rewrites a named element may be replacing what the markup says.
     named = set(re.findall(r"""(?:getElementById\(["'`]|\(["'`]#)([\w-]+)""", inline))
     if writes and any(node.id in named for node in document.css("body [id]")):
-        return Script.NEEDED
+        return ScriptNeed.NEEDED
     empty = document.css_first(":is(div, main, section, p, ul, tbody)[id]:empty") is not None
-    return Script.MAY_ADD if writes or (external and empty) else Script.NOT_AT_ALL
+    return ScriptNeed.MAY_ADD if writes or (external and empty) else ScriptNeed.NOT_AT_ALL
 
 
 def visible_html(html: str, url: str, sheets: Sequence[str]) -> str:
-    """Without hidden text, scripts, comments or secret values. Raises OverLimit."""
+    """Without hidden text, scripts, comments or secret values. Raises TooComplex."""
     document = parse(html)
     for node in reversed(Layout(document, cascade(document, html, sheets), url).unseen):
         if node.tag in ("td", "th", "body", "html"):

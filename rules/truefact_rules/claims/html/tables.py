@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from truefact_rules.claims.html.layout import Box
 from truefact_rules.claims.html.limits import Allowance
-from truefact_rules.claims.page import Cell, Line
+from truefact_rules.claims.page import Cell, TextRun
 
 MAX_COLUMNS = 64
 _MAX_HEADER = 300
@@ -15,23 +15,23 @@ _MAX_HEADER = 300
 
 class Row(Struct, frozen=True):
     cells: tuple[Cell, ...]
-    lines: tuple[tuple[Line, ...], ...]  # Of each cell.
+    lines: tuple[tuple[TextRun, ...], ...]  # Of each cell.
     snippet: str
     header_snippet: str
     titles: tuple[str, ...]  # A heading row above it, and the caption.
 
 
-def lines_in(node: Box | Line) -> Iterator[Line]:
+def lines_in(node: Box | TextRun) -> Iterator[TextRun]:
     stack = [node]
     while stack:
         node = stack.pop()
-        if isinstance(node, Line):
+        if isinstance(node, TextRun):
             yield node
         else:
             stack += reversed(node.children)
 
 
-def text_in(node: Box | Line) -> str:
+def text_in(node: Box | TextRun) -> str:
     return " ".join(line.text for line in lines_in(node) if line.text)
 
 
@@ -136,7 +136,7 @@ def _header(headers: list[list[str]], column: int) -> str:
     return " ".join(dict.fromkeys(row[column] for row in headers if column < len(row) and row[column]))
 
 
-def _content(cell: Box) -> tuple[str, tuple[Line, ...]]:
+def _content(cell: Box) -> tuple[str, tuple[TextRun, ...]]:
     lines = tuple(lines_in(cell))
     return " ".join(line.text for line in lines if line.text) or next(
         (line.mark for line in lines), ""

@@ -6,10 +6,10 @@ from itertools import combinations, pairwise
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount, Fit
-from truefact_rules.claims.english.tokens import Kind, Token, Tokens, has_verb, tokenize
+from truefact_rules.claims.english.tokens import Lexeme, Token, Tokens, has_verb, tokenize
 from truefact_rules.claims.english.units import IMPLIED_ATTRIBUTES
 from truefact_rules.claims.match.amounts import LIMIT_WORDS, fit_of
-from truefact_rules.claims.match.surroundings import Place, Source, sources_of
+from truefact_rules.claims.match.surroundings import Nearness, Neighbour, sources_of
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
 
@@ -33,9 +33,12 @@ class Alignment:
         self.tokens = tokenize(passage.text)
         self.sources = list(sources_of(passage, self.tokens, claim))
         self.labels: Tokens = tuple(
-            token for each in self.sources if each.place in (Place.KEY, Place.HEADER) for token in each.tokens
+            token
+            for each in self.sources
+            if each.place in (Nearness.KEY, Nearness.HEADER)
+            for token in each.tokens
         )
-        self.around: dict[int, tuple[Source, Token]] = {}
+        self.around: dict[int, tuple[Neighbour, Token]] = {}
         self.differs: dict[int, Fit] = {}
         self.excused: list[int] = []
         self.missing: list[int] = []
@@ -77,7 +80,7 @@ class Alignment:
         return [at for mine, at in self.spots.items() if mine not in self.claim.subject]
 
     @cached_property
-    def borrowed(self) -> dict[int, tuple[Source, Token]]:
+    def borrowed(self) -> dict[int, tuple[Neighbour, Token]]:
         """The claim's words that are only around the passage."""
         return {mine: found for mine, found in self.around.items() if mine not in self.spots}
 
@@ -118,7 +121,9 @@ class Alignment:
         """How much of the claim is in the passage itself, or tied closely to it."""
         closeness = float(len(self.spots))
         for mine, (source, token) in self.borrowed.items():
-            inflected = source.place is Place.KEY and token.word != self.claim.tokens[mine].word  # ftp, ftps
+            inflected = (
+                source.place is Nearness.KEY and token.word != self.claim.tokens[mine].word
+            )  # ftp, ftps
             closeness += source.place.closeness - 0.1 * inflected
         return round(closeness, 1)
 
@@ -129,20 +134,22 @@ class Alignment:
         own = sum(self.tokens[at].phrase in phrases for at in self.unmatched())
         said = Counter(self.claim.tokens[mine].term for mine in self.claim.content)
         key = Counter(token.term for token in self.key if token.content)
-        beside = {each.text: each.tokens for each, _ in self.borrowed.values() if each.place is Place.BESIDE}
+        beside = {
+            each.text: each.tokens for each, _ in self.borrowed.values() if each.place is Nearness.BESIDE
+        }
         key.update(token.term for tokens in beside.values() for token in tokens if token.content)
         return own + (key - said).total()
 
     @property
     def key(self) -> Tokens:
-        return next((source.tokens for source in self.sources if source.place is Place.KEY), ())
+        return next((source.tokens for source in self.sources if source.place is Nearness.KEY), ())
 
     def _find_in_text(self, mine: int, must_differ: bool) -> list[int]:
         token = self.claim.tokens[mine]
         if token.figure:
             return self._find_figure(mine, must_differ)
         same = [at for at, other in enumerate(self.tokens) if other.content and _same(token, other)]
-        if same or (mine in self.around and self.around[mine][0].place is not Place.FAR):
+        if same or (mine in self.around and self.around[mine][0].place is not Nearness.FAR):
             return same
         said = {other.term for other in self.claim.tokens}
         rivals = [
@@ -153,7 +160,7 @@ class Alignment:
         if (
             rivals
             and not (token.term in LIMIT_WORDS and self._has_amount)
-            and not (mine in self.around and token.kind is Kind.CODE)
+            and not (mine in self.around and token.kind is Lexeme.CODE)
         ):
             self.differs[mine] = Fit.DISAGREES
             return rivals
@@ -179,11 +186,11 @@ class Alignment:
         if mine not in self.around:
             return False
         others = [at for at in self.claim.content if at != mine and self.claim.tokens[at].figure]
-        return bool(others) or mine in self.claim.subject or self.around[mine][0].place is Place.KEY
+        return bool(others) or mine in self.claim.subject or self.around[mine][0].place is Nearness.KEY
 
-    def _find_around(self, mine: int) -> tuple[Source, Token] | None:
+    def _find_around(self, mine: int) -> tuple[Neighbour, Token] | None:
         token = self.claim.tokens[mine]
-        names_subject = mine in self.claim.subject or token.name or token.kind is Kind.CODE
+        names_subject = mine in self.claim.subject or token.name or token.kind is Lexeme.CODE
         for source in self.sources:
             if source.only_subject and not (names_subject or token.term in lexicon.SORT_NOUNS):
                 continue
@@ -192,7 +199,7 @@ class Alignment:
                     if fit_of(self.claim.tokens, mine, source.tokens, at) is Fit.AGREES:
                         return source, other
                 elif (other.content and _same(token, other)) or (
-                    source.place is Place.HEADER and other.content and token.word == other.word
+                    source.place is Nearness.HEADER and other.content and token.word == other.word
                 ):
                     return source, other
         return None
@@ -212,7 +219,7 @@ class Alignment:
         """Whether the claim says no less without this word."""
         tokens = self.claim.tokens
         token = tokens[mine]
-        if token.kind is not Kind.WORD:
+        if token.kind is not Lexeme.WORD:
             return False
         if token.term in self.implied or (token.term in LIMIT_WORDS and self._has_amount):
             return True
@@ -247,11 +254,11 @@ class Alignment:
         opens = not in_subject and not tokens[mine - 1].content
         if opens and any(each.term in lexicon.SORT_NOUNS for each in tokens[mine + 1 : mine + 2]):
             return False
-        if mine + 1 in self.around and not tokens[mine + 1].name and tokens[mine + 1].kind is Kind.WORD:
+        if mine + 1 in self.around and not tokens[mine + 1].name and tokens[mine + 1].kind is Lexeme.WORD:
             source, noun = self.around[mine + 1]
             if any(each.content and after is noun for each, after in pairwise(source.tokens)):
                 return False
-        if mine + 1 in self.spots and tokens[mine + 1].kind is Kind.WORD and not tokens[mine + 1].name:
+        if mine + 1 in self.spots and tokens[mine + 1].kind is Lexeme.WORD and not tokens[mine + 1].name:
             before = self.spots[mine + 1] - 1
             if not tokens[mine + 1].verb and before in self.unmatched() and not self.tokens[before].verb:
                 return False
@@ -278,9 +285,9 @@ def _same(token: Token, other: Token) -> bool:
 
 
 def _takes_place_of(other: Token, token: Token) -> bool:
-    if token.kind is Kind.CODE:
-        return other.kind is Kind.CODE and bool(_shape(token)) and _shape(token) == _shape(other)
-    return other.kind is Kind.WORD and (
+    if token.kind is Lexeme.CODE:
+        return other.kind is Lexeme.CODE and bool(_shape(token)) and _shape(token) == _shape(other)
+    return other.kind is Lexeme.WORD and (
         lexicon.contrary(token.term, other.term) or lexicon.contrary(token.word, other.word)
     )
 

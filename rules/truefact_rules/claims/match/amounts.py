@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from truefact_rules.claims.english.figures import Amount, Bound, Figure, Fit, as_year, compare
 from truefact_rules.claims.english.lexicon import terms
-from truefact_rules.claims.english.tokens import Kind, Token, Tokens
+from truefact_rules.claims.english.tokens import Lexeme, Token, Tokens
 from truefact_rules.claims.english.units import UNITS
 
 _CEILINGS, _FLOORS = terms("maximum limit cap largest"), terms("minimum smallest")
@@ -18,7 +18,7 @@ def limit_among(tokens: Tokens | list[Token]) -> Bound | None:
     said = {
         token.term
         for token, after in zip_longest(tokens, tokens[1:])
-        if token.word != "limited" or after is None or after.kind is not Kind.WORD
+        if token.word != "limited" or after is None or after.kind is not Lexeme.WORD
     }
     if said & _FLOORS or {"lower", "limit"} <= said:
         return None if "maximum" in said else Bound.AT_LEAST
@@ -33,7 +33,7 @@ def is_price(token: Token) -> bool:
 def counted(tokens: Tokens, at: int) -> list[int]:
     """Where the noun after a figure is: "users" in "10 active users"."""
     end = at + 1
-    while end < min(len(tokens), at + 4) and tokens[end].kind is Kind.WORD and not tokens[end].verb:
+    while end < min(len(tokens), at + 4) and tokens[end].kind is Lexeme.WORD and not tokens[end].verb:
         end += 1
     return list(range(at + 1, end))
 

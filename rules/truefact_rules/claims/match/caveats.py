@@ -8,7 +8,7 @@ from truefact_rules.claims.english.tokens import Token, has_verb
 from truefact_rules.claims.injection import addresses_agent
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.amounts import are_rivals, is_price
-from truefact_rules.claims.match.surroundings import Place
+from truefact_rules.claims.match.surroundings import Nearness
 
 _DISOWNS = lexicon.terms("myth untrue rumor rumour hoax misconception")
 _NOT_NOW = lexicon.terms("soon planned roadmap upcoming discontinued myth former previous")
@@ -185,9 +185,9 @@ def hedged_label(fit: Alignment) -> str | None:
     """Such as "Coming soon" over a list, or "Original price" before a figure."""
     said = {token.term for token in fit.claim.tokens}
     marks = {
-        Place.KEY: _NOT_NOW | lexicon.SHIFTERS,
-        Place.HEADER: _NOT_NOW | lexicon.SHIFTERS,
-        Place.NEAR: _NOT_NOW,
+        Nearness.KEY: _NOT_NOW | lexicon.SHIFTERS,
+        Nearness.HEADER: _NOT_NOW | lexicon.SHIFTERS,
+        Nearness.NEAR: _NOT_NOW,
     }
     for source in fit.sources:
         if source.place in marks and len(source.tokens) <= 4:

@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 from truefact_rules.claims.english import lexicon
-from truefact_rules.claims.english.tokens import Kind, Token, has_verb
+from truefact_rules.claims.english.tokens import Lexeme, Token, has_verb
 from truefact_rules.claims.match.align import Alignment
-from truefact_rules.claims.match.surroundings import Place
+from truefact_rules.claims.match.surroundings import Nearness
 
 _SEPARATE = "its words come from separate clauses"
 _NAMES_NOTHING = lexicon.SORT_NOUNS | lexicon.terms("all only later once always often even")
@@ -19,7 +19,7 @@ def nothing_of_its_own(fit: Alignment) -> str | None:
     answers = fit.answer is not None or (fit.word_at(0) in ("yes", "no") and len(fit.around) > 1)
     fragment = bool(fit.passage.row) or not has_verb(fit.tokens)
     speaks = answers or fit.predicate_spots or (fit.spots and fragment)
-    from_afar = sum(source.place is Place.FAR for source, _ in fit.borrowed.values())
+    from_afar = sum(source.place is Nearness.FAR for source, _ in fit.borrowed.values())
     if speaks and (fit.passage.row or from_afar * 2 <= len(fit.claim.content)):
         return None
     return "its words are in headings, not in one statement"
@@ -72,7 +72,9 @@ def _names_something(token: Token) -> bool:
 def _describes_what_came_before(fit: Alignment, phrase: list[int], verb: int) -> bool:
     """As "this tool runs", or "…, a song recorded by", does."""
     words = (fit.tokens[at] for at in phrase)
-    opener = next((token.word for token in words if token.kind is not Kind.MARK and token.word != "and"), "")
+    opener = next(
+        (token.word for token in words if token.kind is not Lexeme.MARK and token.word != "and"), ""
+    )
     is_apposition = opener in ("a", "an") and fit.tokens[verb].content and phrase[0] > 0
     return is_apposition or opener in ("this", "these", "whose")
 

@@ -3,9 +3,9 @@
 from truefact_rules.claims.english.lexicon import SORT_NOUNS
 from truefact_rules.claims.english.tokens import Tokens
 from truefact_rules.claims.match.align import Alignment
-from truefact_rules.claims.match.surroundings import Place
+from truefact_rules.claims.match.surroundings import Nearness
 
-_COLUMN_NAMES = (Place.HEADER, Place.KEY_HEADER)
+_COLUMN_NAMES = (Nearness.HEADER, Nearness.KEY_HEADER)
 
 
 def better_named(fit: Alignment, others: list[Alignment]) -> str | None:
@@ -22,7 +22,7 @@ def _shorter_label(fit: Alignment, others: list[Alignment]) -> str | None:
     said, own = _terms(fit.claim.tokens) - SORT_NOUNS, {source.text for source in fit.sources}
     for source, _ in fit.borrowed.values():
         label = _terms(source.tokens) - SORT_NOUNS
-        if source.place not in (Place.KEY, Place.NEAR) or label <= said or label.isdisjoint(said):
+        if source.place not in (Nearness.KEY, Nearness.NEAR) or label <= said or label.isdisjoint(said):
             continue
         for other in (each for alignment in others for each in alignment.sources):
             rival = other.place is source.place and other.text not in own

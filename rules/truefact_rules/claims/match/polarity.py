@@ -3,9 +3,9 @@
 from enum import Enum, auto
 
 from truefact_rules.claims.english.lexicon import SORT_NOUNS
-from truefact_rules.claims.english.tokens import Kind
+from truefact_rules.claims.english.tokens import Lexeme
 from truefact_rules.claims.match.align import Alignment
-from truefact_rules.claims.match.surroundings import Place, asks_yes_or_no
+from truefact_rules.claims.match.surroundings import Nearness, asks_yes_or_no
 
 
 class Polarity(Enum):
@@ -34,7 +34,7 @@ def _own_negators(fit: Alignment) -> set[int]:
     negators = {negator for at in spots if (negator := tokens[at].negator) is not None}
     negators |= {at + 1 for at in spots if fit.word_at(at + 1) in ("nothing", "nobody", "none")}
     for at, token in enumerate(tokens):
-        if token.kind is not Kind.NEGATOR or token.word in ("without", "non", "except") or at in negators:
+        if token.kind is not Lexeme.NEGATOR or token.word in ("without", "non", "except") or at in negators:
             continue
         # "Phone support is not offered" denies phone support, though the negator comes after it.
         before = [each for each in fit.phrase(at) if each < at]
@@ -52,19 +52,21 @@ def _own_negators(fit: Alignment) -> set[int]:
 
 def _inherited_negation(fit: Alignment, has_own: bool) -> int:
     """From a "No" in a cell, a "No." that answers a question, or a list headed "Not included"."""
-    labelled = any(token.kind is Kind.NEGATOR and not token.aside for token in fit.labels)
+    labelled = any(token.kind is Lexeme.NEGATOR and not token.aside for token in fit.labels)
     if fit.answer is not None:
         return (not fit.answer) + labelled
     if has_own:
         return 0
     borrowed = fit.borrowed.values()
-    if any(token.negator is not None and source.place is not Place.ANTECEDENT for source, token in borrowed):
+    if any(
+        token.negator is not None and source.place is not Nearness.ANTECEDENT for source, token in borrowed
+    ):
         return 1
-    near = next((source.tokens for source in fit.sources if source.place is Place.NEAR), ())
+    near = next((source.tokens for source in fit.sources if source.place is Nearness.NEAR), ())
     if asks_yes_or_no(near):
         return int(bool(borrowed) and fit.tokens[0].word == "no")
     listed = not any(token.verb for token in fit.tokens) and (len(near) <= 6 or near[-1].word == ":")
-    denied = any(token.kind is Kind.NEGATOR and token.word != "without" for token in near)
+    denied = any(token.kind is Lexeme.NEGATOR and token.word != "without" for token in near)
     return int(listed and denied and not fit.passage.row)
 
 

@@ -2,9 +2,9 @@
 
 import re
 
-from truefact_rules.claims.english.tokens import Kind, Token
+from truefact_rules.claims.english.tokens import Lexeme, Token
 from truefact_rules.claims.match.align import Alignment
-from truefact_rules.claims.match.surroundings import Place
+from truefact_rules.claims.match.surroundings import Nearness
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
 
@@ -32,16 +32,16 @@ def premise(fit: Alignment) -> str:
     borrowed = {
         source.place: source.text for mine, (source, _) in fit.around.items() if mine not in fit.spots
     }
-    if Place.ANTECEDENT in borrowed:
+    if Nearness.ANTECEDENT in borrowed:
         return f"{fit.passage.previous} {text}"
-    headings = [borrowed[place].rstrip(":") for place in (Place.FAR, Place.NEAR) if place in borrowed]
+    headings = [borrowed[place].rstrip(":") for place in (Nearness.FAR, Nearness.NEAR) if place in borrowed]
     return ": ".join((*headings, text))
 
 
 def is_name(claim: Statement, mine: int) -> bool:
     """A first word has its capital anyway, so it counts unless it is a plural or a gerund."""
     token = claim.tokens[mine]
-    if token.kind is Kind.CODE:
+    if token.kind is Lexeme.CODE:
         return token.text[0].isupper()
     followed = any(each.name for each in claim.tokens[mine + 1 : mine + 2])
     return token.name and (mine > 0 or followed or not token.word.endswith(("s", "ing")))
@@ -71,7 +71,7 @@ def in_full(fit: Alignment) -> tuple[str, set[int]]:
         neighbours = [*_next_content(fit, min(present), -1), *_next_content(fit, max(present), 1)]
         short = " ".join(token.text for token in fit.tokens[min(present) : max(present) + 1])
         if (
-            any(fit.tokens[at].name or fit.tokens[at].kind is Kind.CODE for at in neighbours)
+            any(fit.tokens[at].name or fit.tokens[at].kind is Lexeme.CODE for at in neighbours)
             or short not in text
         ):
             return text, set()

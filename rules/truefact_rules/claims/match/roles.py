@@ -3,7 +3,7 @@
 from itertools import dropwhile, takewhile
 
 from truefact_rules.claims.english import lexicon
-from truefact_rules.claims.english.tokens import Kind, Tokens, has_verb
+from truefact_rules.claims.english.tokens import Lexeme, Tokens, has_verb
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.amounts import LIMIT_WORDS
 
@@ -178,7 +178,7 @@ def other_link(fit: Alignment) -> str | None:
     if subject and fit.word_at(start) == "'s" and start + 1 in fit.unmatched():
         return f'the passage says it of "{tokens[start + 1].text}"'
     # With no verb that the rules know, any plain word in between may be one.
-    verbless = not has_verb(tokens) and not any(token.kind is Kind.MARK for token in tokens[start:end])
+    verbless = not has_verb(tokens) and not any(token.kind is Lexeme.MARK for token in tokens[start:end])
     for at in (at for at in gap if tokens[at].phrase == tokens[end].phrase):
         token, following = tokens[at], fit.word_at(at + 1)
         leads_on = claim.copular and following in lexicon.PREPOSITIONS and has_verb(tokens[start:at])

@@ -6,7 +6,7 @@ from enum import Enum
 from msgspec import Struct
 
 from truefact_rules.claims.english.lexicon import AUXILIARIES, SORT_NOUNS
-from truefact_rules.claims.english.tokens import Kind, Token, Tokens, tokenize
+from truefact_rules.claims.english.tokens import Lexeme, Token, Tokens, tokenize
 from truefact_rules.claims.match.amounts import counted
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
@@ -16,7 +16,7 @@ _POINTS_BACK = frozenset("it its he his she her they their".split())
 _DEMONSTRATIVES = frozenset(("this", "these", "both"))
 
 
-class Place(Enum):
+class Nearness(Enum):
     """Where a word was found, with how closely that ties it to the passage."""
 
     KEY = "its label", 1.0
@@ -32,37 +32,39 @@ class Place(Enum):
         return float(self.value[1])
 
 
-class Source(Struct, frozen=True):
-    place: Place
+class Neighbour(Struct, frozen=True):
+    place: Nearness
     text: str
     tokens: Tokens
     only_subject: bool = False  # It may say what the claim is about, and nothing more.
 
 
-def sources_of(passage: Passage, own: Tokens, claim: Statement) -> Iterator[Source]:
+def sources_of(passage: Passage, own: Tokens, claim: Statement) -> Iterator[Neighbour]:
     """The closest first."""
     if passage.row:
         yield from _row_sources(passage, own, claim)
     elif antecedent := _antecedent(own, tokenize(passage.previous)):
-        yield Source(Place.ANTECEDENT, passage.previous, antecedent, only_subject=True)
+        yield Neighbour(Nearness.ANTECEDENT, passage.previous, antecedent, only_subject=True)
     for rank, text in enumerate(passage.context):
         tokens = tokenize(text)
         # "Do you ship abroad?" asserts nothing unless the answer is yes or no.
         if not asks_yes_or_no(tokens) or (own and own[0].word in ("yes", "no")):
-            yield Source(Place.FAR if rank else Place.NEAR, text, tokens, rank > 1 and not passage.row)
+            yield Neighbour(
+                Nearness.FAR if rank else Nearness.NEAR, text, tokens, rank > 1 and not passage.row
+            )
 
 
 def asks_yes_or_no(tokens: Tokens) -> bool:
     return len(tokens) > 2 and tokens[-1].word == "?" and tokens[0].word in AUXILIARIES
 
 
-def _row_sources(passage: Passage, own: Tokens, claim: Statement) -> Iterator[Source]:
+def _row_sources(passage: Passage, own: Tokens, claim: Statement) -> Iterator[Neighbour]:
     row, column = passage.row, passage.column
     if column:
-        yield Source(Place.KEY, row[0].text, tokenize(row[0].text[:_MAX_BESIDE]))
-    yield Source(Place.HEADER, row[column].header, tokenize(row[column].header[:_MAX_BESIDE]))
+        yield Neighbour(Nearness.KEY, row[0].text, tokenize(row[0].text[:_MAX_BESIDE]))
+    yield Neighbour(Nearness.HEADER, row[column].header, tokenize(row[column].header[:_MAX_BESIDE]))
     if column:
-        yield Source(Place.KEY_HEADER, row[0].header, tokenize(row[0].header[:_MAX_BESIDE]))
+        yield Neighbour(Nearness.KEY_HEADER, row[0].header, tokenize(row[0].header[:_MAX_BESIDE]))
     known = {token.term for token in (*own, *tokenize(row[0].text[:_MAX_BESIDE]))}
     wanted = {claim.tokens[at].term for at in claim.content} - known
     for at, cell in enumerate(row):
@@ -73,9 +75,9 @@ def _row_sources(passage: Passage, own: Tokens, claim: Statement) -> Iterator[So
         header = tokenize(cell.header[:_MAX_BESIDE])
         usable = tuple(token for token in tokens if not token.figure or _is_asked_for(token, header, claim))
         says_more = any(token.figure or token.term in wanted for token in usable if token.content)
-        if says_more and not any(token.kind is Kind.NEGATOR for token in tokens):
-            yield Source(Place.BESIDE, cell.text, usable)
-            yield Source(Place.BESIDE, cell.header, header)
+        if says_more and not any(token.kind is Lexeme.NEGATOR for token in tokens):
+            yield Neighbour(Nearness.BESIDE, cell.text, usable)
+            yield Neighbour(Nearness.BESIDE, cell.header, header)
 
 
 def _is_asked_for(stated: Token, header: Tokens, claim: Statement) -> bool:

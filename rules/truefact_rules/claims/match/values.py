@@ -6,7 +6,7 @@ from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.tokens import has_verb
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.amounts import LIMIT_WORDS, are_rivals, counted
-from truefact_rules.claims.match.surroundings import Place
+from truefact_rules.claims.match.surroundings import Nearness
 
 _DIFFERENCES = ("more", "less", "off", "extra", "cheaper", "discount", "lower", "higher")
 _USUAL_BESIDE_FIGURES = lexicon.LIGHT_VERBS | lexicon.terms(
@@ -110,21 +110,21 @@ def _other_row(fit: Alignment, generic: frozenset[str]) -> str | None:
     if (
         not fit.passage.column
         and len(fit.passage.row) > 1
-        and places.isdisjoint((Place.BESIDE, Place.HEADER))
+        and places.isdisjoint((Nearness.BESIDE, Nearness.HEADER))
     ):
         return "the page has that only as a label"
     key = [token for token in fit.key if token.content and not token.aside]
-    named = {mine: token for mine, (source, token) in fit.around.items() if source.place is Place.KEY}
+    named = {mine: token for mine, (source, token) in fit.around.items() if source.place is Nearness.KEY}
     said = {claim.tokens[mine].term for mine in claim.content} | generic
     strangers = [token for token in key if token.term not in said and token not in named.values()]
     telling = any(token.term not in generic or mine in claim.subject[-1:] for mine, token in named.items())
     elsewhere = f'the passage gives that for "{fit.passage.row[0].text}"'
-    if strangers and not telling and Place.BESIDE not in places:
+    if strangers and not telling and Nearness.BESIDE not in places:
         return elsewhere
     for mine, token in named.items():  # The label has another word where the claim has a borrowed one.
-        modifier = fit.around[mine - 1][0].place if mine - 1 in fit.around else Place.KEY
-        loose = modifier in (Place.FAR, Place.BESIDE) or (
-            modifier is not Place.KEY and token.term in fit.implied
+        modifier = fit.around[mine - 1][0].place if mine - 1 in fit.around else Nearness.KEY
+        loose = modifier in (Nearness.FAR, Nearness.BESIDE) or (
+            modifier is not Nearness.KEY and token.term in fit.implied
         )
         if loose and token in key[1:] and key[key.index(token) - 1] in strangers:
             return elsewhere
@@ -136,14 +136,14 @@ def _other_column(fit: Alignment) -> str | None:
     places = {source.place for source, _ in fit.around.values()}
     if not header:
         return None
-    if Place.HEADER in places:
+    if Nearness.HEADER in places:
         only_echoes = all(mine in fit.around and mine in fit.claim.subject for mine in fit.spots)
-        silent = fit.passage.column and fit.answer is None and only_echoes and Place.BESIDE not in places
+        silent = fit.passage.column and fit.answer is None and only_echoes and Nearness.BESIDE not in places
         return f'the page has "{fit.passage.text}" under "{header}"' if silent else None
     asks_price = any(
         token.term == "price" for mine, token in enumerate(fit.claim.tokens) if mine not in fit.spots
     )
-    gives_price = Place.KEY_HEADER in places or any(token.term == "price" for token in fit.labels)
+    gives_price = Nearness.KEY_HEADER in places or any(token.term == "price" for token in fit.labels)
     unnamed = fit.answer is not None or (asks_price and not gives_price)
     return f'the passage gives that under "{header}"' if unnamed else None
 

@@ -196,6 +196,6 @@ def test_without_the_extra_models_says_how_to_get_it(run, pricing, monkeypatch):
 
 
 def test_watch_loads_no_claim_code():
-    script = "import sys, truefact.cli.watch, truefact.watch.watcher\n"
+    script = "import sys, truefact.cli.commands.watch, truefact.watch.watcher\n"
     script += "print([name for name in sys.modules if '.claims' in name])"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -5,12 +5,12 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from truefact_rules.claims.english.figures import Fit
-from truefact_rules.claims.english.tokens import Kind
+from truefact_rules.claims.english.tokens import Lexeme
 from truefact_rules.claims.match import clauses, roles, values
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.caveats import first_caveat
 from truefact_rules.claims.match.polarity import Polarity, polarity
-from truefact_rules.claims.match.surroundings import Place
+from truefact_rules.claims.match.surroundings import Nearness
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
 
@@ -24,7 +24,7 @@ class Stance(Enum):
     FALLS_SHORT = auto()
 
 
-class Reading(Struct, frozen=True):
+class Bearing(Struct, frozen=True):
     stance: Stance
     fit: Alignment
     why: str = ""
@@ -32,67 +32,67 @@ class Reading(Struct, frozen=True):
     sure: bool = True
 
 
-def read(claim: Statement, passage: Passage) -> Reading:
+def read(claim: Statement, passage: Passage) -> Bearing:
     fit = Alignment(claim, passage)
-    reading = _weigh(fit)
-    if reading.stance is Stance.FALLS_SHORT and not fit.missing and not fit.differs:
+    bearing = _weigh(fit)
+    if bearing.stance is Stance.FALLS_SHORT and not fit.missing and not fit.differs:
         for mine in (mine for mine in fit.spots if claim.tokens[mine].figure):
             other = _weigh(Alignment(claim, passage, other_figure=mine))
             if other.stance is Stance.CONTRADICTS:
                 return other
-    return reading
+    return bearing
 
 
-def _weigh(fit: Alignment) -> Reading:
+def _weigh(fit: Alignment) -> Bearing:
     if fit.missing:
         absent = ", ".join(f'"{fit.claim.tokens[mine].text}"' for mine in fit.missing[:5])
-        return _other_value(fit) or Reading(
+        return _other_value(fit) or Bearing(
             Stance.FALLS_SHORT, fit, f"the closest passage does not have {absent}", "words-missing"
         )
     if not fit.spots and not fit.around:
-        return Reading(Stance.FALLS_SHORT, fit, "the claim says nothing that can be checked", "words-missing")
+        return Bearing(Stance.FALLS_SHORT, fit, "the claim says nothing that can be checked", "words-missing")
     if not fit.verbatim and (why := next(filter(None, (check(fit) for check in _MISREADINGS)), None)):
-        return Reading(Stance.FALLS_SHORT, fit, why, "said-of-something-else")
+        return Bearing(Stance.FALLS_SHORT, fit, why, "said-of-something-else")
     sense = Polarity.SAME if fit.verbatim else polarity(fit)
     caveat = first_caveat(fit)
     if fit.differs:
         return _difference(fit, sense, caveat)
     if sense is Polarity.UNCLEAR:
         why = "the passage and the claim do not deny the same thing"
-        return Reading(Stance.FALLS_SHORT, fit, why, "negation-differs")
+        return Bearing(Stance.FALLS_SHORT, fit, why, "negation-differs")
     if sense is Polarity.OPPOSITE:
         why = "the page affirms what the claim denies" if fit.claim.negations else "the page denies it"
-        return Reading(Stance.CONTRADICTS, fit, why, "negation-differs", sure=not caveat)
+        return Bearing(Stance.CONTRADICTS, fit, why, "negation-differs", sure=not caveat)
     if caveat:
-        return Reading(Stance.QUALIFIES, fit, caveat, "qualified")
-    return Reading(Stance.SUPPORTS, fit)
+        return Bearing(Stance.QUALIFIES, fit, caveat, "qualified")
+    return Bearing(Stance.SUPPORTS, fit)
 
 
-def _difference(fit: Alignment, sense: Polarity, caveat: str | None) -> Reading:
+def _difference(fit: Alignment, sense: Polarity, caveat: str | None) -> Bearing:
     mine = next(iter(fit.differs))
     claimed, stated = fit.claim.tokens[mine], fit.tokens[fit.spots[mine]]
     why = f'the page has "{stated.text}" where the claim has "{claimed.text}"'
     if claimed.term == stated.term:
         why = f'the page does not put the claim\'s limit or unit on "{stated.text}"'
-    signal = "opposite-word" if claimed.kind is Kind.WORD else "figure-differs"
+    signal = "opposite-word" if claimed.kind is Lexeme.WORD else "figure-differs"
     anchored = len(fit.spots) + len(fit.borrowed) > len(fit.differs)
     # A difference in the subject means that the passage is about something else: order 17, not order 18.
     in_subject = any(mine in fit.claim.subject for mine in fit.differs) and fit.claim.verb is not None
     plain = sense is Polarity.SAME and not fit.claim.negations and anchored and not in_subject
     if plain and Fit.DISAGREES in fit.differs.values():
-        return Reading(Stance.CONTRADICTS, fit, why, signal, sure=not caveat)
-    return Reading(Stance.FALLS_SHORT, fit, why, signal)
+        return Bearing(Stance.CONTRADICTS, fit, why, signal, sure=not caveat)
+    return Bearing(Stance.FALLS_SHORT, fit, why, signal)
 
 
-def _other_value(fit: Alignment) -> Reading | None:
+def _other_value(fit: Alignment) -> Bearing | None:
     """The claim names a cell by its label and column, and gives it another value."""
     claim = fit.claim
     if not fit.key or claim.verb is None or claim.negations or fit.answer is not None or fit.differs:
         return None
     said = {token.term for token in claim.tokens}
     places = {source.place for source, _ in fit.around.values()}
-    named = all(token.term in said for token in fit.key if token.content) and Place.KEY in places
-    in_column = Place.HEADER in places or not fit.passage.row[fit.passage.column].header
+    named = all(token.term in said for token in fit.key if token.content) and Nearness.KEY in places
+    in_column = Nearness.HEADER in places or not fit.passage.row[fit.passage.column].header
     value = [fit.tokens[at] for at in fit.unmatched()]
     claimed = [claim.tokens[mine] for mine in fit.missing]
     if not (named and in_column and 0 < len(value) <= 2 and len(claimed) <= 2):
@@ -102,5 +102,5 @@ def _other_value(fit: Alignment) -> Reading | None:
     if max(fit.missing) < max(mine for mine in claim.content if mine not in fit.spots):
         return None
     why = f'the page has "{fit.passage.text}" where the claim has "{" ".join(t.text for t in claimed)}"'
-    sure = all(token.name or token.kind is Kind.CODE for token in claimed)
-    return Reading(Stance.CONTRADICTS, fit, why, "value-differs", sure)
+    sure = all(token.name or token.kind is Lexeme.CODE for token in claimed)
+    return Bearing(Stance.CONTRADICTS, fit, why, "value-differs", sure)
