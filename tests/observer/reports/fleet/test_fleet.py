@@ -14,7 +14,7 @@ from truefact.log.records import claim_record, gap_record
 from truefact.reports.fleet import survey
 from truefact_rules.base.wilson import wilson_bounds
 
-DOCS = Path(__file__).parents[4] / "docs" / "reading.md"
+DOCS = Path(__file__).parents[4] / "docs" / "many-runs.md"
 SAID_SO = {"success": True, "message": "done"}
 
 

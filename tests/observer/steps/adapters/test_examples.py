@@ -22,4 +22,5 @@ def test_the_example_runs_and_is_the_one_in_the_docs(name, tmp_path):
     done = run_module(python, "run_example", name, folder=tmp_path)
 
     assert (done.returncode, printed in done.stdout) == (status, True), done.stdout + done.stderr
-    assert (ROOT / "examples" / name).read_text() in (ROOT / "docs/adapters.md").read_text()
+    example = (ROOT / "examples" / name).read_text()
+    assert any(example in page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
