@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from truefact.log.records import Record
+from truefact.log.records import LogRecord, Record
 
 
 class Outcome:
@@ -10,8 +10,8 @@ class Outcome:
 
     __slots__ = ("not_judged", "record")
 
-    def __init__(self, record: Record) -> None:
-        self.record = record
+    def __init__(self, record: LogRecord | Record) -> None:
+        self.record = record if isinstance(record, dict) else record.json
         self.not_judged: tuple[str, ...] = ()
         """From an adapter, a sentence for each write that failed out of scope during the step."""
 

@@ -4,16 +4,22 @@ import hashlib
 import os
 import re
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
 
 from truefact.base.errors import TrueFactError
 from truefact.base.version import VERSION
 from truefact.log.file import LogFile
 from truefact.log.keys import KeySource, load_signing_key, public_key_text, sign
-from truefact.log.records import ASIDE_KINDS, FORMAT, Record, gap_record, timestamp
+from truefact.log.outcome import Outcome, attach_outcome
+from truefact.log.records import ASIDE_KINDS, FORMAT, LogRecord, Record, gap_record, timestamp
 from truefact.log.redact import Redactor
 from truefact.log.storable import storable
+from truefact.log.typed import typed_record
 from truefact_rules.base.tally import Tally
+
+SomeRecord = TypeVar("SomeRecord", bound=LogRecord | Record)
 
 
 class Recorder:
@@ -21,6 +27,7 @@ class Recorder:
 
     With no `jsonl` the chain exists only in the records handed back. When the disk refuses a record, it is
     still counted and handed back, without `seq` or `hash`; `lost` counts those and `write_error` says why.
+    One that is not `chained` only redacts: it is for a check that was given no run.
     """
 
     def __init__(
@@ -32,9 +39,12 @@ class Recorder:
         redact_fields: Iterable[str | re.Pattern[str]] = (),
         wait_s: float = 0,
         on_record: Callable[[Record], None] | None = None,
+        chained: bool = True,
     ) -> None:
         self.redactor = Redactor(redact_fields)
-        self._key = load_signing_key(signing_key)
+        self._key = load_signing_key(signing_key) if chained else None
+        self._chained = chained
+        self._unfinished = 0
         self._file = LogFile(jsonl, wait_s=wait_s) if jsonl is not None else None
         self._actor = dict(actor or {})
         self._on_record = on_record
@@ -83,11 +93,10 @@ class Recorder:
         elif log and log.last and "seq" in log.last and log.last.get("kind") != "seal":
             self.append(gap_record("unsealed-run", "the run before was cut short without a seal"))
 
-    def append(self, record: Record) -> Record:
+    def append(self, record: SomeRecord) -> SomeRecord:
         """Redact, chain, sign and store a record, and give it back as stored."""
         with self._lock:
-            if self.closed:
-                raise TrueFactError("this run is already sealed", "Open a new run.")
+            self.refuse_if_sealed()
             if self._unreported_losses:
                 self._report_losses()
             stored = self._store(record)
@@ -95,13 +104,45 @@ class Recorder:
                 self.lost += 1
                 self._unreported_losses += 1
             self._count(stored)
-            return stored
+            return cast(SomeRecord, stored if isinstance(record, dict) else typed_record(stored))
+
+    def refuse_if_sealed(self) -> None:
+        if self.closed:
+            raise TrueFactError("this run is already sealed", "Open a new run.")
+
+    @contextmanager
+    def writing(self, record_interruption: Callable[[str], Outcome]) -> Iterator[None]:
+        """Held from before an action until `conclude`, so that no seal or interruption passes over it."""
+        with self._lock:
+            self.refuse_if_sealed()
+            self._unfinished += 1
+        try:
+            yield
+        except GeneratorExit:  # A coroutine that nobody awaited, being collected.
+            raise
+        except BaseException as interruption:  # Cancelled, or Ctrl-C: there is no time to look, but say so.
+            problem = f"it was interrupted by {type(interruption).__name__}"
+            attach_outcome(interruption, record_interruption(problem))
+            raise
+        finally:
+            with self._lock:
+                self._unfinished -= 1
+
+    def conclude(self, record: Any) -> Outcome:
+        """Append it. After the seal, which then has a gap for it, the caller is still owed the verdict."""
+        with self._lock:
+            if self.closed or not self._chained:
+                return Outcome(storable(record, {}, self.redactor)[0])
+            return Outcome(self.append(record))
 
     def seal(self, **facts: object) -> Record:
         """Close the run and the log. `facts` join the seal, such as `excluded`, the counts by rule."""
         with self._lock:
             background = self.tally.background
             try:
+                if self._unfinished:
+                    why = f"the run was closed with {self._unfinished} of its writes still being checked"
+                    self.append(gap_record("unfinished-write", why))
                 return self.append(
                     {
                         "kind": "seal",
@@ -144,16 +185,16 @@ class Recorder:
             self._unreported_losses = 0
             self._count(gap)
 
-    def _store(self, record: Record) -> Record:
-        if "timestamp" not in record:
-            record = {**record, "timestamp": timestamp()}
-        stored, body = storable(record, {"seq": self._next_seq, "prevHash": self.head}, self.redactor)
+    def _store(self, record: LogRecord | Record) -> Record:
+        when = (record.get("timestamp") if isinstance(record, dict) else record.timestamp) or timestamp()
+        chain = {"timestamp": when, "seq": self._next_seq, "prevHash": self.head}
+        stored, body = storable(record, chain, self.redactor)
         digest = hashlib.sha256(body).hexdigest()
         signature = sign(self._key, digest) if self._key else None
         # The line is the hashed bytes with the hash at its end, so a reader can check it without re-sorting.
         ending = f',"hash":"{digest}"' + (f',"sig":"{signature}"' if signature else "") + "}\n"
         # A record that slipped in behind a loss not yet on record would hide that loss.
-        blocked = self._unreported_losses and record.get("reason") != "log-write-failed"
+        blocked = self._unreported_losses and stored.get("reason") != "log-write-failed"
         if blocked or not self._write(body[:-1] + ending.encode()):
             del stored["seq"], stored["prevHash"]
             return stored

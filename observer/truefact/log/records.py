@@ -1,24 +1,356 @@
-"""The shapes that every source of records shares."""
+"""The log's format: each kind of record, and the evidence within it.
+
+A field with no default is always written, and one left at its default never is.
+"""
 
 import time
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Self
 
-from truefact_rules.base.verdict import Judgement
+from msgspec import UNSET, Meta, Struct, UnsetType, field, to_builtins
+from msgspec.structs import replace
+
+from truefact_rules.base.verdict import Judgement, Verdict
 
 FORMAT = 1
 MAX_LINE_BYTES = 16 << 20
 MAX_DEPTH = 200
 ASIDE_KINDS = ("background", "unjudged")
-"""Records of requests that are no writes. Each stands for `count` of them."""
 NOT_JUDGED = "write-not-judged"
 
-Record = dict[str, Any]
+Json = dict[str, Any]
+Record = Json
 
 
 def timestamp(seconds: float | None = None) -> str:
     """ISO 8601 in UTC with milliseconds; the present by default."""
     whole, millis = divmod(round((time.time() if seconds is None else seconds) * 1000), 1000)
     return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(whole))}.{millis:03d}Z"
+
+
+class Digest(str):
+    """A hash that we computed, and that redaction must not mistake for a token."""
+
+
+class Part(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
+    """How all that follows is spelt in the log."""
+
+
+class RedirectEvidence(Part, frozen=True):
+    """`status` is the one found at `url`."""
+
+    status: int | None
+    url: str
+
+
+class AttemptEvidence(Part, frozen=True, kw_only=True):
+    """It has a `method` and `url` where they differ from the first attempt's."""
+
+    started_at: str
+    duration_ms: int
+    status: int | None
+    reason: str
+    redirects: list[RedirectEvidence]
+    error: str | None = None
+    method: str | None = None
+    url: str | None = None
+
+
+class NetworkEvidence(Part, frozen=True, kw_only=True):
+    """A transaction; or, with no `attempts`, where a request went. In a step's list each has a verdict."""
+
+    method: str
+    url: str
+    tab: str | None = None
+    page: str | None = None
+    operation: str | None = None
+    status: int | UnsetType | None = UNSET
+    duration_ms: int | float | None = None
+    attempts: list[AttemptEvidence] | None = None
+    attempt_count: int | None = None
+    dialect: str | None = None
+    message: str | None = None
+    also_sent_to: "list[NetworkEvidence] | None" = None
+    verdict: Verdict | None = None
+    reason: str | None = None
+    why: str | None = None
+
+    @property
+    def http_status(self) -> int | None:
+        return None if self.status is UNSET else self.status
+
+
+class ExpectationEvidence(Part, frozen=True):
+    kind: str
+    met: bool | None
+    detail: str
+
+
+class DialogEvidence(Part, frozen=True):
+    type: str
+    message: str
+    accepted: bool | None
+
+
+class ScreenshotEvidence(Part, frozen=True):
+    """`sha256` is given as a `Digest`."""
+
+    path: str
+    sha256: str
+
+
+class PageEvidence(Part, frozen=True, kw_only=True):
+    """A check with no action has only `url_after` and `expectations`."""
+
+    url_before: str | UnsetType | None = UNSET
+    url_after: str | None
+    tree_added: list[str] | None = None
+    tree_removed: list[str] | None = None
+    forms_before: Json | None = None
+    forms_after: Json | None = None
+    tabs_opened: int | None = None
+    tabs_closed: int | None = None
+    expectations: list[ExpectationEvidence]
+    popups: list[str] | None = None
+    dialogs: list[DialogEvidence] | None = None
+    screenshot: ScreenshotEvidence | None = None
+
+
+class ChangeEvidence(Part, frozen=True):
+    path: str
+    before: Any
+    after: Any
+
+
+class MismatchEvidence(Part, frozen=True):
+    path: str
+    expected: Any
+    actual: Any
+
+
+class ReadBackEvidence(Part, frozen=True, kw_only=True):
+    before: Any
+    after: Any
+    changed: list[ChangeEvidence]
+    mismatches: list[MismatchEvidence]
+    expect: Any = UNSET
+    held_before: bool | None = None
+    before_error: str | None = None
+    after_error: str | None = None
+
+
+class ContractEvidence(Part, frozen=True, kw_only=True):
+    tool: str
+    expected: str
+    actual: str
+    message: str | None
+
+
+class ClaimEvidence(Part, frozen=True, kw_only=True):
+    """`text_hash` is given as a `Digest`."""
+
+    text: str
+    verdict: str
+    reusable: bool
+    confidence_band: str
+    match_signals: Sequence[str]
+    url: str
+    retrieved_at: str
+    text_hash: str
+
+
+class Evidence(Part, frozen=True, kw_only=True):
+    """A bracketed step lists its `transactions`, even if there are none; `network` is the deciding one."""
+
+    network: NetworkEvidence | None = None
+    transactions: list[NetworkEvidence] | None = None
+    page: PageEvidence | None = None
+    record: ReadBackEvidence | None = None
+    contract: ContractEvidence | None = None
+    claim: ClaimEvidence | None = None
+
+
+class AgentClaim(Part, frozen=True):
+    success: bool | None
+    message: str
+
+
+class LogRecord(Part, frozen=True, kw_only=True):
+    """By itself, a record of a kind from a later release.
+
+    The Recorder gives `seq` and `hash` to each record that the log takes, and a `timestamp` to any without.
+    """
+
+    kind: ClassVar[str] = ""
+    timestamp: str = ""
+    supersedes: int | None = None
+    seq: int | None = None
+    hash: str = ""
+    stored_json: Any = field(default=None, name="")
+
+    @property
+    def json(self) -> Json:
+        """All of it as the log has it, with any fields that this release does not know."""
+        return self.stored_json or {"kind": self.kind, **to_builtins(self, enc_hook=str)}
+
+
+class RunRecord(LogRecord, frozen=True, kw_only=True):
+    kind = "run"
+    format: int
+    run: str
+    tool: dict[str, str]
+    source: str
+    browser: str | None
+    settings: Json
+    actor: Json
+    public_key: str | None
+
+
+class SealRecord(LogRecord, frozen=True, kw_only=True):
+    kind = "seal"
+    format: int
+    run: str
+    verdict: Verdict
+    counts: dict[str, int]
+    corrected: int
+    gaps: int
+    excluded: dict[str, int]
+    background: dict[str, int] | None = None
+    out_of_scope: dict[str, int] | None = None
+
+
+class ClaimRecord(LogRecord, frozen=True):
+    """What the agent said of the run as a whole."""
+
+    kind = "claim"
+    agent_claim: AgentClaim | None = field(name="agent_claim")
+
+
+class ObservedRecord(LogRecord, frozen=True, kw_only=True):
+    """Something that happened in the run. With a `count`, it stands for that many, the last at `until`."""
+
+    action: str = ""
+    evidence: Evidence = Evidence()
+    count: Annotated[int, Meta(ge=0)] | None = None
+    until: str | None = None
+
+    @property
+    def times(self) -> int:
+        return 1 if self.count is None else self.count
+
+
+class UnjudgedRecord(ObservedRecord, frozen=True, kw_only=True):
+    kind = "unjudged"
+    rule: str
+
+
+class GapRecord(ObservedRecord, frozen=True, kw_only=True):
+    kind = "gap"
+    reason: str
+    why: str
+    target: str | None = None
+
+    @classmethod
+    def of(cls, reason: str, why: str, *, since: float | None = None, target: str | None = None) -> Self:
+        """With `since`, a stretch of time that ends now; with `target`, the URL of what was not observed."""
+        until = None if since is None else timestamp()
+        return cls(timestamp=timestamp(since), reason=reason, why=why, until=until, target=target)
+
+    @property
+    def not_judged(self) -> bool:
+        """Whether it is for a user's write that failed out of scope."""
+        return self.reason == NOT_JUDGED
+
+
+class JudgedRecord(ObservedRecord, frozen=True, kw_only=True):
+    """What has a verdict. One that this release does not know is read as inconclusive."""
+
+    action: str
+    verdict: Verdict
+    reason: str
+    why: str
+    retryable: bool
+    may_have_applied: bool
+    possible_duplicate: bool
+    user_action: bool
+    evidence: Evidence
+    agent_claim: AgentClaim | None = field(name="agent_claim")
+    corrects: int | None = None
+    also_corrects: list[int] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        action: str,
+        judgement: Judgement,
+        evidence: Evidence,
+        *,
+        began: float | None = None,
+        agent_claim: AgentClaim | None = None,
+        user_action: bool = True,
+        possible_duplicate: bool = False,
+    ) -> Self:
+        """The claim joins here, after the judgement has been made without it."""
+        return cls(
+            timestamp=timestamp(began),
+            action=action,
+            possible_duplicate=possible_duplicate,
+            user_action=user_action,
+            evidence=evidence,
+            agent_claim=agent_claim,
+            **_said_by(judgement),
+        )
+
+    def rejudged(self, judgement: Judgement) -> Self:
+        return replace(self, **_said_by(judgement))
+
+    def correcting(self, seqs: Sequence[int]) -> Self:
+        return replace(self, corrects=seqs[0], also_corrects=list(seqs[1:]) or None) if seqs else self
+
+    @property
+    def corrected_seqs(self) -> list[int]:
+        return [seq for seq in (self.corrects, *(self.also_corrects or ())) if seq is not None]
+
+
+class WriteRecord(JudgedRecord, frozen=True):
+    kind = "write"
+
+
+class NavRecord(JudgedRecord, frozen=True):
+    kind = "nav"
+
+
+class ReadRecord(JudgedRecord, frozen=True):
+    kind = "read"
+
+
+class BackgroundRecord(JudgedRecord, frozen=True, kw_only=True):
+    kind = "background"
+    routine: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.verdict is Verdict.DID_NOT_LAND and self.times > 0
+
+
+STEP_KINDS = {shape.kind: shape for shape in (WriteRecord, NavRecord, ReadRecord)}
+KINDS: dict[str, type[LogRecord]] = {
+    shape.kind: shape
+    for shape in (
+        *STEP_KINDS.values(),
+        *(RunRecord, SealRecord, ClaimRecord, GapRecord, BackgroundRecord, UnjudgedRecord),
+    )
+}
+
+
+def _said_by(judgement: Judgement) -> Json:
+    return {
+        "verdict": judgement.verdict,
+        "reason": judgement.reason.code,
+        "why": judgement.why,
+        "retryable": judgement.retryable,
+        "may_have_applied": judgement.may_have_applied,
+    }
 
 
 def step_record(

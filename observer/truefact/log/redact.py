@@ -4,11 +4,11 @@ import re
 from base64 import b64decode
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any
-from urllib.parse import quote_plus, unquote, unquote_plus
+from urllib.parse import unquote, unquote_plus
 
 from truefact.base.errors import TrueFactError
 from truefact_rules.base.blanks import REDACTED
+from truefact_rules.base.masking import Mask, starred
 
 # Readers depend on these, so they stay whole even when a hidden value is "2026" or "land".
 _OWN_WORDING = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|landed|did-not-land|inconclusive")
@@ -80,13 +80,8 @@ class Redactor:
     def hide(self, values: Iterable[str]) -> None:
         """From now on, star out these very values, however a URL, a page or JSON spells them."""
         if new := set(values) - self._hidden:
-            from html import escape
-
-            from truefact_rules.base.masking import Mask
-
             self._hidden |= new
-            encoded = [(value, quote_plus(value, errors="replace"), escape(value)) for value in self._hidden]
-            self._star_hidden = Mask(lambda _: True, {"": [form for forms in encoded for form in forms]}).text
+            self._star_hidden = Mask.of_values(self._hidden).text
             # A new cache, since another thread may still be filling the old one.
             self._cached_scrub = lru_cache(maxsize=512)(self._scrub)
 
@@ -97,17 +92,6 @@ class Redactor:
     def masks(self, name: str) -> bool:
         """Whether a field or key of this name has its value masked."""
         return names_a_credential(name) or self._is_named(name)
-
-    def mask_fields(self, data: Any) -> Any:
-        """A user's JSON data, with the value of each masked key starred out at any depth."""
-        if isinstance(data, dict):
-            return {
-                key: starred(value) if self.masks(str(key)) else self.mask_fields(value)
-                for key, value in data.items()
-            }
-        if isinstance(data, list | tuple):
-            return [self.mask_fields(item) for item in data]
-        return data
 
     def _is_named(self, name: str) -> bool:
         return any(field.search(name) for field in self._fields)
@@ -149,15 +133,6 @@ class Redactor:
             or _URL_CREDENTIALS.search(value) is not None
             or _KNOWN_SECRET.search(value) is not None
         )
-
-
-def starred(value: Any) -> Any:
-    """The same shape and length, with nothing to read."""
-    if isinstance(value, dict):
-        return {key: starred(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [starred(item) for item in value]
-    return None if value is None else "*" * len(str(value))
 
 
 def names_a_credential(name: str) -> bool:

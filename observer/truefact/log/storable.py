@@ -1,15 +1,16 @@
 """Making a record fit to store: redacted, within limits, and the same in every JSON implementation."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
 
 from truefact.log.canonical import MAX_SAFE_INTEGER, canonical
-from truefact.log.records import MAX_LINE_BYTES, Record
-from truefact.log.redact import Redactor, names_a_credential, starred
+from truefact.log.records import MAX_LINE_BYTES, Digest, Json, LogRecord, Part
+from truefact.log.redact import Redactor, names_a_credential
 from truefact_rules.base.blanks import REDACTED
+from truefact_rules.base.masking import starred
 
 MAX_TEXT = 8192
 _MAX_DEPTH = 64
@@ -19,11 +20,7 @@ _OWN_FIELDS = frozenset({"kind", "timestamp", "verdict", "reason", "routine", "r
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
-class Digest(str):
-    """A hash that we computed, and that redaction must not mistake for a token."""
-
-
-def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[Record, bytes]:
+def storable(record: LogRecord | Json, chain_fields: Json, redactor: Redactor) -> tuple[Json, bytes]:
     """The record as it will be stored, and its canonical form."""
     plain, scrub = True, redactor.scrub
 
@@ -40,10 +37,12 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
         if isinstance(value, float):
             plain = False
             return float(value) if math.isfinite(value) else str(value)
+        if isinstance(value, Part):
+            return {name: clean(item, depth + 1) for name, item in _written(value).items()}
         if depth > _MAX_DEPTH:
             return "[nested too deeply]"
         if isinstance(value, dict):
-            cleaned: Record = {}
+            cleaned: Json = {}
             for key, item in value.items():
                 name = key if type(key) is str and _is_field_name(key) else None
                 if name is None:
@@ -59,7 +58,10 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
             return [clean(item, depth + 1) for item in value]
         return stored_text(str(value), redactor)
 
-    stored = {key: value if key in _OWN_FIELDS else clean(value, 1) for key, value in record.items()}
+    fields = record if isinstance(record, dict) else {"kind": record.kind, **_written(record)}
+    stored = {
+        key: str(value) if key in _OWN_FIELDS and value else clean(value, 1) for key, value in fields.items()
+    }
     stored.update(chain_fields)
     body = _encode_sorted(stored) if plain else canonical(stored)
     while len(body) > MAX_LINE_BYTES - 1024:
@@ -67,6 +69,23 @@ def storable(record: Record, chain_fields: Record, redactor: Redactor) -> tuple[
         stored[largest] = {"omitted": "too large to store"}
         body = canonical(stored)
     return stored, body
+
+
+def _written(part: Part) -> Json:
+    """Its fields under their names in the log. A user's data within them is left as it is."""
+    return {
+        name: value
+        for attribute, name, default in _fields(type(part))
+        if (value := getattr(part, attribute)) is not default
+    }
+
+
+@cache
+def _fields(shape: type[Part]) -> list[tuple[str, str, object]]:
+    """Without those that a record gets by being stored."""
+    skipped = ("seq", "hash", "stored_json") if issubclass(shape, LogRecord) else ()
+    fields = msgspec.structs.fields(shape)
+    return [(each.name, each.encode_name, each.default) for each in fields if each.name not in skipped]
 
 
 def stored_text(text: str, redactor: Redactor) -> str:

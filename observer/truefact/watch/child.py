@@ -92,7 +92,7 @@ async def _watch(watcher: Watcher, endpoint: Endpoint) -> None:
         await watcher.watch(endpoint, is_new=True)
     except TrueFactError as error:
         watcher.lost = True
-        if not watcher.journal.recorder.closed:
+        if not watcher.transcriber.recorder.closed:
             watcher.gap("connection-lost", f"a Chrome could not be watched: {error.cause}")
         watcher.remark(f"error: {error}")
 

@@ -12,7 +12,7 @@ from truefact.log.fields import is_failed_background, is_not_judged
 from truefact.log.recorder import Recorder
 from truefact.log.records import Record, timestamp
 from truefact.watch.evidence import sent_evidence
-from truefact.watch.journal import Journal
+from truefact.watch.transcriber import Transcriber
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Verdict
 from truefact_rules.network.outputs import (
@@ -79,23 +79,25 @@ class Report:
         elif isinstance(finding, RuleFailed):
             self._show_error(finding.error)
 
-    def summarise(self, journal: Journal) -> None:
+    def summarise(self, transcriber: Transcriber) -> None:
         """After the seal."""
-        recorder = journal.recorder
-        lines = ["", self._headline(journal), *self._failed_lines(journal)]
-        if journal.not_judged_count:
-            latest = list(journal.not_judged)[-_GAPS_REPEATED:]
-            lines.append(f"Failed out of scope, so the run cannot be landed ({journal.not_judged_count:,}):")
+        recorder = transcriber.recorder
+        lines = ["", self._headline(transcriber), *self._failed_lines(transcriber)]
+        if transcriber.not_judged_count:
+            latest = list(transcriber.not_judged)[-_GAPS_REPEATED:]
+            lines.append(
+                f"Failed out of scope, so the run cannot be landed ({transcriber.not_judged_count:,}):"
+            )
             lines += [f"  {record_line(record, colour=self._colour)}" for record in latest]
         if self._gaps:
-            unobserved = recorder.tally.gaps - journal.not_judged_count
+            unobserved = recorder.tally.gaps - transcriber.not_judged_count
             lines += [f"Not observed ({unobserved}):", *(f"  {line}" for line in self._gaps)]
-        lines += self._background_lines(journal)
-        if journal.excluded:
-            lines.append(f"Excluded: {_listed(journal.excluded)}" + self._how_to_list())
-        if journal.out_of_scope:
-            hosts = ",".join(host for host, _ in journal.out_of_scope.most_common(10))
-            lines.append(f"Out of scope, so not judged: {_listed(journal.out_of_scope)}")
+        lines += self._background_lines(transcriber)
+        if transcriber.excluded:
+            lines.append(f"Excluded: {_listed(transcriber.excluded)}" + self._how_to_list())
+        if transcriber.out_of_scope:
+            hosts = ",".join(host for host, _ in transcriber.out_of_scope.most_common(10))
+            lines.append(f"Out of scope, so not judged: {_listed(transcriber.out_of_scope)}")
             lines.append(f"  Include them with --api-origins {printable(shlex.quote(hosts))}")
         self._text("\n".join(lines))
         if recorder.lost:
@@ -130,8 +132,8 @@ class Report:
         if is_news and (failed or takes_back or self._show_excluded) and not self._as_json:
             self._out(line)
 
-    def _background_lines(self, journal: Journal) -> list[str]:
-        tally = journal.recorder.tally
+    def _background_lines(self, transcriber: Transcriber) -> list[str]:
+        tally = transcriber.recorder.tally
         counts = ", ".join(f"{number:,} {name}" for name, number in tally.background.items() if number)
         if not counts:
             return []
@@ -154,17 +156,17 @@ class Report:
             self._errors.put(place, None)
             self.remark(printable(f"error: a bug in TrueFact, in {place}: {self._scrub(repr(error))}", 400))
 
-    def _headline(self, journal: Journal) -> str:
-        tally = journal.recorder.tally
-        verdict = badge(tally.verdict(sealed=not journal.recorder.lost), self._colour, width=0)
+    def _headline(self, transcriber: Transcriber) -> str:
+        tally = transcriber.recorder.tally
+        verdict = badge(tally.verdict(sealed=not transcriber.recorder.lost), self._colour, width=0)
         if not tally.writes:
             return f"Run {verdict}: No writes seen, so nothing is confirmed."
         counts = ", ".join(f"{number:,} {name}" for name, number in tally.counts.items())
         corrected = f" ({tally.corrected} corrected later)" if tally.corrected else ""
         return f"Run {verdict}: {counted(tally.writes, 'write')}: {counts}{corrected}"
 
-    def _failed_lines(self, journal: Journal) -> list[str]:
-        tally = journal.recorder.tally
+    def _failed_lines(self, transcriber: Transcriber) -> list[str]:
+        tally = transcriber.recorder.tally
         standing = [
             line + (" [corrected]" if isinstance(seq, int) and tally.is_corrected(seq) else "")
             for seq, line in self._failures.items()
@@ -182,10 +184,10 @@ def _listed(counts: Counter[str]) -> str:
     return listed + (f", and {len(counts) - 12} more" if len(counts) > 12 else "")
 
 
-def reporting_journal(report: Report, *, keep_messages: bool = False, **log_options: Any) -> Journal:
-    """A journal on a new recorder, with this report listening. `log_options` are the recorder's."""
+def reporting_transcriber(report: Report, *, keep_messages: bool = False, **log_options: Any) -> Transcriber:
+    """A transcriber on a new recorder, with this report listening. `log_options` are the recorder's."""
     recorder = Recorder(**log_options, on_record=report.on_record)
     report.redact_with(recorder.redactor.scrub)
     if recorder.changes_signing:
         report.remark("note: the log will be signed only in part, so `verify --pubkey` will fail on it")
-    return Journal(recorder, keep_messages=keep_messages, listener=report.on_finding)
+    return Transcriber(recorder, keep_messages=keep_messages, listener=report.on_finding)

@@ -60,14 +60,14 @@ def run_watch(
                 finally:
                     # Signals are still ours here, so a second Ctrl-C cannot cut the seal short.
                     if watcher.has_begun and not recorder.closed:
-                        watcher.journal.seal()
-                        report.summarise(watcher.journal)
+                        watcher.transcriber.seal()
+                        report.summarise(watcher.transcriber)
                 nursery.cancel_scope.cancel()
 
-    recorder = watcher.journal.recorder
+    recorder = watcher.transcriber.recorder
     trio.run(main)
 
 
 def exit_status(watcher: Watcher, *, strict: bool) -> int:
-    recorder = watcher.journal.recorder
+    recorder = watcher.transcriber.recorder
     return int(watcher.lost or bool(recorder.lost) or not recorder.tally.passes(strict=strict))

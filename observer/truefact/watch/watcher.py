@@ -1,4 +1,4 @@
-"""One run of watching: any number of browsers, one after another or together, on one journal."""
+"""One run of watching: any number of browsers, one after another or together, on one transcriber."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -13,10 +13,10 @@ from truefact.chrome.connection import CdpError, Connection, open_connection
 from truefact.chrome.endpoint import Endpoint, NoBrowser
 from truefact.log.records import Record, gap_record
 from truefact.watch.ending import Ending, Liveness
-from truefact.watch.journal import Journal, JournalSink
 from truefact.watch.locate import Locate
 from truefact.watch.observer import Observer
 from truefact.watch.settings import settings_record
+from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.network.settings import Settings
 
 Companion = Callable[[Observer], AbstractAsyncContextManager[object]]
@@ -35,14 +35,14 @@ class Watcher:
     def __init__(
         self,
         settings: Settings,
-        journal: Journal,
+        transcriber: Transcriber,
         *,
         source: str | None = "watch",
         remark: Callable[[str], None] = lambda _: None,
         companion: Companion = nullcontext,
         more_settings: Record | None = None,
     ) -> None:
-        self.journal = journal
+        self.transcriber = transcriber
         self.remark = remark
         self.observers: list[Observer] = []
         """Those that are attached just now."""
@@ -52,7 +52,7 @@ class Watcher:
         self._settings = settings
         self._source = source
         self._companion = companion
-        self._recorded_settings = settings_record(settings, keep_messages=journal.keep_messages) | (
+        self._recorded_settings = settings_record(settings, keep_messages=transcriber.keep_messages) | (
             more_settings or {}
         )
         self._stopped = trio.Event()
@@ -71,11 +71,11 @@ class Watcher:
     def begin(self, browser: str | None = None) -> None:
         if source := self._source:
             self._source = None
-            self.journal.recorder.begin(source, settings=self._recorded_settings, browser=browser)
+            self.transcriber.recorder.begin(source, settings=self._recorded_settings, browser=browser)
 
     def gap(self, reason: str, why: str, *, since: float | None = None) -> None:
         self.begin()
-        self.journal.append(gap_record(reason, why, since=since))
+        self.transcriber.append(gap_record(reason, why, since=since))
 
     async def settle(self, timeout: float) -> bool:
         """Wait for the writes in flight to get their records. False if some are still pending."""
@@ -174,7 +174,7 @@ class Watcher:
     async def _observe(
         self, connection: Connection, endpoint: Endpoint, browser: str, is_new: bool
     ) -> Ending:
-        observer = Observer(connection, self._settings, JournalSink(self.journal))
+        observer = Observer(connection, self._settings, FindingSink(self.transcriber))
         liveness = Liveness(connection, endpoint)
         ending = Ending.STOPPED
         async with self._companion(observer), trio.open_nursery() as nursery:

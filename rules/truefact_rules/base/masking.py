@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, Self
+from urllib.parse import quote, quote_plus
 
 from truefact_rules.base.values import ABSENT, Path, as_json, as_text
 
@@ -21,7 +23,13 @@ class Mask:
         self._is_masked = is_masked
         self._judged: dict[str, bool] = {}
         secrets = dict.fromkeys(secret for source in sources for secret in self._secrets(source, False))
-        self._secrets_in_text = _any_of(list(secrets)[:_MAX_SECRETS])
+        kept = islice(secrets, _MAX_SECRETS)
+        self._secrets_in_text = _any_of({spelling for secret in kept for spelling in _spellings(secret)})
+
+    @classmethod
+    def of_values(cls, values: Iterable[str]) -> Self:
+        """For values that are known to be secret, whatever they were called."""
+        return cls(lambda _: True, {"": list(values)})
 
     def text(self, text: str) -> str:
         if self._secrets_in_text is None:
@@ -38,14 +46,12 @@ class Mask:
         return self._judged[name]
 
     def _masked(self, data: Any, hidden: bool) -> Any:
+        if hidden or data is None or data is ABSENT:
+            return starred(data)
         if isinstance(data, dict):
-            return {key: self._masked(item, hidden or self._masks(key)) for key, item in data.items()}
+            return {key: self._masked(item, self._masks(key)) for key, item in data.items()}
         if isinstance(data, list):
-            return [self._masked(item, hidden) for item in data]
-        if data is None or data is ABSENT:
-            return data
-        if hidden:
-            return "*" * len(as_text(data))
+            return [self._masked(item, False) for item in data]
         value = as_json(data)
         return self.text(value) if isinstance(value, str) else value
 
@@ -57,8 +63,7 @@ class Mask:
             for item in data:
                 yield from self._secrets(item, hidden)
         elif hidden and data is not None and data is not ABSENT and not isinstance(data, bool):
-            text = data.pattern if isinstance(data, re.Pattern) else as_text(data)
-            yield from _spellings(text)
+            yield data.pattern if isinstance(data, re.Pattern) else as_text(data)
         elif isinstance(data, str) and data.startswith(("{", "[")) and len(data) < _MAX_EMBEDDED:
             try:  # Tools often answer with JSON as text, and databases hold it in columns.
                 yield from self._secrets(json.loads(data), False)
@@ -66,14 +71,25 @@ class Mask:
                 return
 
 
+def starred(data: Any) -> Any:
+    """The same shape and length, with nothing to read."""
+    if isinstance(data, dict):
+        return {key: starred(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return [starred(item) for item in data]
+    return data if data is None or data is ABSENT else "*" * len(as_text(data))
+
+
 def _spellings(text: str) -> set[str]:
-    from urllib.parse import quote
+    """As a URL, a form, a page, JSON and Python write it."""
+    from html import escape
 
+    in_urls = (quote(text, safe="", errors="replace"), quote_plus(text, errors="replace"))
     escaped = (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text))
-    return {text, quote(text, safe="", errors="replace"), *(form[1:-1] for form in escaped)} - {""}
+    return {text, " ".join(text.split()), escape(text), *in_urls, *(form[1:-1] for form in escaped)} - {""}
 
 
-def _any_of(secrets: list[str]) -> re.Pattern[str] | None:
+def _any_of(secrets: set[str]) -> re.Pattern[str] | None:
     """A short value is sought only as a whole word, or a PIN of 1 would star half of every number."""
     patterns = [
         re.escape(secret) if len(secret) > 3 else rf"(?<!\w){re.escape(secret)}(?!\w)"

@@ -6,14 +6,14 @@ from xml.etree import ElementTree
 import pytest
 import trio
 
-from fixtures.log_builder import cli, found, journal_run, not_judged, poll
+from fixtures.log_builder import cli, found, not_judged, poll, transcribed_run
 from truefact.cli.mcp.answers import Answers
 from truefact.cli.mcp.history import History
 from truefact.log.reader import read_records
 from truefact.log.recorder import Recorder
 from truefact.steps.adapters.briefing import Briefing
-from truefact.watch.journal import Journal, JournalSink
-from truefact.watch.report import Report, reporting_journal
+from truefact.watch.report import Report, reporting_transcriber
+from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Watcher
 from truefact_rules.network.settings import Settings
 
@@ -24,15 +24,15 @@ class Readers:
     def __init__(self, folder, *findings, show_excluded=False):
         self.log, lines = folder / "run.jsonl", []
         report = Report(lines.append, lines.append, colour=False, show_excluded=show_excluded)
-        journal = reporting_journal(report, jsonl=self.log)
-        journal.recorder.begin("watch")
-        sink = JournalSink(journal)
+        transcriber = reporting_transcriber(report, jsonl=self.log)
+        transcriber.recorder.begin("watch")
+        sink = FindingSink(transcriber)
         for finding in findings:
             sink(finding)
-        self.seal = journal.seal()
-        self.live, self.tally = "\n".join(lines), journal.recorder.tally
+        self.seal = transcriber.seal()
+        self.live, self.tally = "\n".join(lines), transcriber.recorder.tally
         lines.clear()
-        report.summarise(journal)
+        report.summarise(transcriber)
         self.summary = "\n".join(lines)
         self.records, self.briefing, self.history = read_records(self.log), Briefing(), History()
         for record in self.records:
@@ -80,11 +80,11 @@ def test_a_write_that_was_not_judged_is_named_by_every_reader(tmp_path):
 
 def test_mcp_neither_calls_the_run_landed_nor_invites_a_repeat():
     history = History()
-    journal = Journal(Recorder(None), listener=lambda _, record: record and history.add(record))
-    sink = JournalSink(journal)
+    transcriber = Transcriber(Recorder(None), listener=lambda _, record: record and history.add(record))
+    sink = FindingSink(transcriber)
     for finding in (ORDER, not_judged(), poll(1, "/api/seen")):
         sink(finding)
-    answers = Answers(Watcher(Settings(), journal), history, Settings())
+    answers = Answers(Watcher(Settings(), transcriber), history, Settings())
     verdict = trio.run(answers.run_verdict, 0).splitlines()
     assert verdict[:2] == ["inconclusive: 1 landed, 1 failed out of scope", f"not judged: {not_judged().why}"]
     for like in ("/submit", "/api/seen"):
@@ -117,7 +117,7 @@ def test_good_background_calls_are_quiet_and_few_and_no_writes(tmp_path, show_ex
 
 def test_a_change_of_verdict_is_recorded_at_once(tmp_path):
     polls = (poll(number, status=status) for number, status in enumerate((200, 200, 500, 500, 200)))
-    records = read_records(journal_run(tmp_path / "run.jsonl", *polls, seal=False))[1:]
+    records = read_records(transcribed_run(tmp_path / "run.jsonl", *polls, seal=False))[1:]
     assert [(each["verdict"], each["count"]) for each in records] == [
         ("landed", 1),
         ("did-not-land", 1),

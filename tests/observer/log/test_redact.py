@@ -6,6 +6,7 @@ import pytest
 
 from truefact.base.errors import TrueFactError
 from truefact.log.redact import Redactor
+from truefact_rules.base.masking import Mask
 
 scrub = Redactor().scrub
 HEX = "9f86d081884c7d659a2feaa0c55ad015"
@@ -113,7 +114,7 @@ def test_named_fields_are_starred_at_any_depth_and_keep_their_length():
         "user[ssn]": "1",
         "ssnx": "1",
     }
-    assert redactor.mask_fields(data) == {
+    assert Mask(redactor.masks).data(data) == {
         "a": [{"ssn": "*****", "cardNumber": "****", "my_iban": {"x": "**"}}],
         "user[ssn]": "*",
         "ssnx": "1",

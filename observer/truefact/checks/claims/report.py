@@ -9,8 +9,7 @@ import msgspec
 from truefact.base.errors import TrueFactError
 from truefact.checks.claims.document import Document
 from truefact.log.recorder import Recorder
-from truefact.log.records import step_record
-from truefact.log.storable import Digest
+from truefact.log.records import Digest, step_record
 from truefact_rules.base.verdict import Judgement
 from truefact_rules.claims.compact import compact_view
 from truefact_rules.claims.inference import Models

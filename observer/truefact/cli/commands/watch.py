@@ -50,7 +50,7 @@ def command(
     """
     from truefact.watch.child import Child
     from truefact.watch.locate import locate_now, locator
-    from truefact.watch.report import reporting_journal
+    from truefact.watch.report import reporting_transcriber
     from truefact.watch.run import exit_status, live_report, run_watch
     from truefact.watch.watcher import Companion, Watcher
 
@@ -61,15 +61,17 @@ def command(
     locate = locator(**browser)
     with ExitStack() as cleanup:
         report = cleanup.enter_context(live_report(as_json=as_json, show_excluded=show_excluded))
-        journal = reporting_journal(report, **options)
-        cleanup.callback(journal.recorder.close)
+        transcriber = reporting_transcriber(report, **options)
+        cleanup.callback(transcriber.recorder.close)
         companion: Companion = nullcontext
         if page:
             from truefact.steps.sensor.companion import page_sensor
 
-            companion = page_sensor(journal, screenshots=screenshots)
+            companion = page_sensor(transcriber, screenshots=screenshots)
         chosen = {"strict": strict, "page": page}
-        watcher = Watcher(settings, journal, remark=report.remark, companion=companion, more_settings=chosen)
+        watcher = Watcher(
+            settings, transcriber, remark=report.remark, companion=companion, more_settings=chosen
+        )
         child = Child(program) if program else None
         if child:
             run_watch(watcher, report, partial(child.run, watcher), child=child)

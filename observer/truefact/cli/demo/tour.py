@@ -12,7 +12,7 @@ from truefact.chrome.endpoint import Endpoint
 from truefact.chrome.launch import launch_chrome
 from truefact.cli.demo.shop import open_shop
 from truefact.cli.demo.shopper import Shopper
-from truefact.watch.report import reporting_journal
+from truefact.watch.report import reporting_transcriber
 from truefact.watch.run import live_report, run_watch
 from truefact.watch.watcher import Watcher
 from truefact_rules.network.settings import Settings
@@ -22,15 +22,15 @@ _ITEMS = ("teapot", "lamp", "rug", "clock")
 
 def run_demo(*, as_json: bool, **log_options: Any) -> None:
     with live_report(as_json=as_json, show_excluded=True) as report:
-        journal = reporting_journal(report, keep_messages=True, **log_options)
-        watcher = Watcher(Settings(), journal, source="demo", remark=report.remark)
+        transcriber = reporting_transcriber(report, keep_messages=True, **log_options)
+        watcher = Watcher(Settings(), transcriber, source="demo", remark=report.remark)
         try:
             with open_shop() as shop, launch_chrome() as chrome:
                 run_watch(watcher, report, partial(_tour, watcher, Endpoint(chrome.url), shop.url))
         finally:
-            journal.recorder.close()
+            transcriber.recorder.close()
         stored = ", ".join(shop.orders)
-        log = printable(shlex.quote(str(journal.recorder.path)))
+        log = printable(shlex.quote(str(transcriber.recorder.path)))
         report.remark(
             f"\nThe page said every order was placed. The shop's own records hold: {stored}.\n"
             "\nTry next:\n"

@@ -23,14 +23,14 @@ class Answers:
     def __init__(self, watcher: Watcher, history: History, settings: Settings) -> None:
         self._api_origins = settings.api_origins
         self._watcher = watcher
-        self._journal = watcher.journal
+        self._transcriber = watcher.transcriber
         self._history = history
         self._unjudged_reported = 0
 
     async def recent_writes(self, wait_s: float) -> str:
         pending = await self._settle(wait_s)
         lines = self._history.news() + _pending_lines(pending)
-        unjudged = self._journal.out_of_scope.total()
+        unjudged = self._transcriber.out_of_scope.total()
         notes = self._blind_spots(out_of_scope=unjudged > self._unjudged_reported)
         self._unjudged_reported = unjudged
         return "\n".join([*(lines or ["no new writes"]), *notes])
@@ -51,7 +51,7 @@ class Answers:
         if not found and sent:
             return "\n".join(["maybe: none matches, but others are pending", *_pending_lines(sent)])
         notes = self._blind_spots(out_of_scope=not found)
-        if self._journal.recorder.tally.gaps or not self._history.is_whole:
+        if self._transcriber.recorder.tally.gaps or not self._history.is_whole:
             notes.append("part of this run was not observed, or is forgotten")
         if notes:
             return "\n".join(["unknown: none was seen to land", *lines, *notes])
@@ -66,7 +66,7 @@ class Answers:
         judgement, evidence = await check_now(
             self._watcher.observers[-1], expect, api_origins=self._api_origins
         )
-        record = self._journal.append(
+        record = self._transcriber.append(
             step_record(
                 "check expectations", judgement, evidence, kind="read", began=began, user_action=False
             )
@@ -75,13 +75,13 @@ class Answers:
 
     async def run_verdict(self, wait_s: float) -> str:
         pending = await self._settle(wait_s)
-        recorder = self._journal.recorder
+        recorder = self._transcriber.recorder
         tally = recorder.tally
         facts = [f"{number:,} {verdict}" for verdict, number in tally.counts.items() if number] or [
             "no writes"
         ]
         facts += [f"{tally.corrected:,} since corrected"] if tally.corrected else []
-        not_judged = self._journal.not_judged_count
+        not_judged = self._transcriber.not_judged_count
         gaps = tally.gaps - not_judged
         facts += [f"{not_judged:,} failed out of scope"] if not_judged else []
         facts += [counted(gaps, "gap") + " in observation"] if gaps else []
@@ -100,7 +100,7 @@ class Answers:
             ):
                 await trio.sleep(0.02)
         await self._watcher.settle(0)
-        scrub = self._journal.recorder.redactor.scrub
+        scrub = self._transcriber.recorder.redactor.scrub
         return [
             {key: scrub(value) for key, value in sent_evidence(sent).items()}
             for observer in observers
@@ -109,10 +109,10 @@ class Answers:
 
     def _blind_spots(self, *, out_of_scope: bool = True) -> list[str]:
         notes = [] if self._watcher.observers else [_NO_BROWSER]
-        if out_of_scope and (hosts := self._journal.out_of_scope):
+        if out_of_scope and (hosts := self._transcriber.out_of_scope):
             named = ", ".join(printable(host, 80) for host, _ in hosts.most_common(3))
             notes.append(f"writes to {named}{' and more' * (len(hosts) > 3)} are not judged (--api-origins)")
-        if self._journal.recorder.lost:
+        if self._transcriber.recorder.lost:
             notes.append("the log cannot be written")
         return notes
 

@@ -19,9 +19,9 @@ from truefact.cli.mcp.reading_tools import register
 from truefact.cli.mcp.tools import add_contract_tool, add_write_tools
 from truefact.log.recorder import Recorder
 from truefact.log.records import Record
-from truefact.watch.journal import Journal
 from truefact.watch.locate import Locate
 from truefact.watch.signals import handle_signals
+from truefact.watch.transcriber import Transcriber
 from truefact.watch.watcher import Watcher
 from truefact_rules.checks.contracts.model import Contract
 from truefact_rules.network.outputs import Finding, Write
@@ -50,8 +50,8 @@ def serve(
     history, recorder = History(), Recorder(**log_options)
     remark = Printer(sys.stderr)  # A client that never reads stderr must not stall the observer.
     try:
-        journal = Journal(recorder, keep_messages=keep_messages, listener=remember)
-        watcher = Watcher(settings, journal, source="mcp", remark=remark)
+        transcriber = Transcriber(recorder, keep_messages=keep_messages, listener=remember)
+        watcher = Watcher(settings, transcriber, source="mcp", remark=remark)
         server = MCPServer("truefact", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
         add_write_tools(server, Answers(watcher, history, settings))
         if contracts:
@@ -80,8 +80,8 @@ async def _run(server: MCPServer, watcher: Watcher, locate: Locate, remark: Prin
             watcher.begin()
             nursery.start_soon(answer_client)
             status = await _follow(watcher, locate)
-            watcher.journal.seal()
-            if (recorder := watcher.journal.recorder).path:
+            watcher.transcriber.seal()
+            if (recorder := watcher.transcriber.recorder).path:
                 remark(f"Sealed {printable(recorder.path)}, head {recorder.head}")
             if status or not client_left.is_set():  # The SDK's read of stdin cannot be cancelled.
                 remark.close()

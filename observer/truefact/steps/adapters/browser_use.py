@@ -68,7 +68,9 @@ class _Escort:
     async def _on_done(self, session: Session, result: Any) -> Any:
         await asyncio.wrap_future(session.settle(SETTLE_S))
         self.claimed = result.success
-        session.journal.append(claim_record(result.success, (result.extracted_content or "")[:_MAX_CLAIM]))
+        session.transcriber.append(
+            claim_record(result.success, (result.extracted_content or "")[:_MAX_CLAIM])
+        )
         may_refuse = self.refuses and result.success and not self.is_last_step
         if may_refuse and (objection := self.briefing.objection()):
             return _action_result(long_term_memory=objection)

@@ -11,7 +11,7 @@ from truefact.log.brief import brief
 from truefact.log.records import Record
 from truefact.steps.session.api import open_session
 from truefact.steps.session.session import Session
-from truefact.watch.journal import Listener
+from truefact.watch.transcriber import Listener
 
 SETTLE_S = 10.0
 WAYS_TO_A_BROWSER = ("port", "cdp_url", "user_data_dir")
@@ -57,7 +57,7 @@ class Link:
         return tuple(map(brief, self._not_judged()))
 
     def _not_judged(self) -> list[Record]:
-        return list(self._session.journal.not_judged) if self._session else []
+        return list(self._session.transcriber.not_judged) if self._session else []
 
     def close(self) -> Any:
         """Wait for pending writes and seal the run, leaving the browser open. Async code may await it."""

@@ -61,7 +61,7 @@ class _Turn:
             step.name, kind=step.kind, action=step.action, url=step.url, expect=step.expect, tab=step.tab
         )
         self._plan = replace(plan, kind="write") if plan.kind == "auto" and plan.expect else plan
-        self.session.journal.recorder.redactor.hide(step.secrets)
+        self.session.transcriber.recorder.redactor.hide(step.secrets)
 
     def begin(self) -> Future[None]:
         if not self._link._place.left.is_set():

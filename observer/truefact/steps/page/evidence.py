@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from urllib.parse import quote_plus
 
 from truefact.log.records import Record
-from truefact.log.redact import Redactor, starred
+from truefact.log.redact import Redactor
 from truefact.watch.evidence import network_evidence
+from truefact_rules.base.masking import starred
 from truefact_rules.base.recent import Recent
 from truefact_rules.page.decide import Decision
 from truefact_rules.page.diff import compare

@@ -8,8 +8,7 @@ from pathlib import Path
 from truefact.base.errors import TrueFactError
 from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError
-from truefact.log.records import Record
-from truefact.log.storable import Digest
+from truefact.log.records import Digest, Record
 from truefact.steps.page.reader import Reader
 
 _TIMEOUT_S = 5.0

@@ -16,8 +16,8 @@ from truefact.steps.page.reader import Reader
 from truefact.steps.page.screenshots import Screenshots
 from truefact.steps.page.traffic import Traffic
 from truefact.watch.evidence import sent_evidence
-from truefact.watch.journal import Journal, JournalSink
 from truefact.watch.observer import Observer
+from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Reason, Verdict
 from truefact_rules.network.outputs import Background, Excluded, Finding, OutOfScope, Write
@@ -47,15 +47,15 @@ class Steps:
     def __init__(
         self,
         observer: Observer,
-        journal: Journal,
+        transcriber: Transcriber,
         *,
         api_origins: Iterable[OriginPattern] = (),
         screenshots: Screenshots | None = None,
     ) -> None:
-        assert isinstance(observer.sink, JournalSink)
+        assert isinstance(observer.sink, FindingSink)
         self.reader = Reader(observer)
         self.open: Bracket | None = None
-        self._observer, self._journal, self._sink = observer, journal, observer.sink
+        self._observer, self._transcriber, self._sink = observer, transcriber, observer.sink
         self._traffic = Traffic(observer)
         self._api_origins = tuple(api_origins)
         self._screenshots = screenshots
@@ -122,7 +122,7 @@ class Steps:
         picture: Record | None,
     ) -> Record:
         self.open = None
-        scene, redactor = account.scene, self._journal.recorder.redactor
+        scene, redactor = account.scene, self._transcriber.recorder.redactor
         own = {write.number for write in decision.writes}
         for write in bracket.writes.values():
             if write.number not in own:
@@ -185,9 +185,9 @@ class Steps:
             "mayHaveApplied": decision.may_have_applied,
             "possibleDuplicate": any(write.possible_duplicate for write in decision.writes),
             "evidence": record["evidence"]
-            | wire_evidence(decision, keep_messages=self._journal.keep_messages),
+            | wire_evidence(decision, keep_messages=self._transcriber.keep_messages),
         }
-        stored = self._journal.append(record, decision.write)
+        stored = self._transcriber.append(record, decision.write)
         step.seq = stored.get("seq")
         unlanded = [write for write in decision.writes if write.judgement.verdict is not Verdict.LANDED]
         for write in decision.writes:

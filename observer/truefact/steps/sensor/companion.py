@@ -1,4 +1,4 @@
-"""The sensor on one browser. It stands between the observer and the journal."""
+"""The sensor on one browser. It stands between the observer and the transcriber."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -14,8 +14,8 @@ from truefact.steps.sensor.presses import Presses
 from truefact.steps.sensor.records import Records
 from truefact.steps.sensor.sockets import UnjudgedSockets
 from truefact.steps.sensor.tabs import Tabs
-from truefact.watch.journal import Journal, JournalSink
 from truefact.watch.observer import Observer
+from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Companion
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.network.events import SocketFrame
@@ -28,7 +28,7 @@ _LAST_LOOK_S = 3.0
 _BEACONS = (Exclusion.BEACON, Exclusion.TELEMETRY, Exclusion.CSP_REPORT)
 
 
-def page_sensor(journal: Journal, *, screenshots: str | None) -> Companion:
+def page_sensor(transcriber: Transcriber, *, screenshots: str | None) -> Companion:
     camera = Screenshots(screenshots) if screenshots else None
 
     @asynccontextmanager
@@ -36,7 +36,7 @@ def page_sensor(journal: Journal, *, screenshots: str | None) -> Companion:
         sensor = None
         try:
             async with trio.open_nursery() as nursery:
-                sensor = _Sensor(observer, journal, camera, nursery)
+                sensor = _Sensor(observer, transcriber, camera, nursery)
                 yield
                 nursery.cancel_scope.cancel()
             await sensor.look_once_more()
@@ -49,16 +49,16 @@ def page_sensor(journal: Journal, *, screenshots: str | None) -> Companion:
 
 class _Sensor:
     def __init__(
-        self, observer: Observer, journal: Journal, camera: Screenshots | None, nursery: trio.Nursery
+        self, observer: Observer, transcriber: Transcriber, camera: Screenshots | None, nursery: trio.Nursery
     ) -> None:
-        assert isinstance(observer.sink, JournalSink)
+        assert isinstance(observer.sink, FindingSink)
         self._observer, self._sink, self._nursery = observer, observer.sink, nursery
         self._has_failed = False
         self._is_ending = False
         self._judged_frame = 0.0
         Moments(observer, on_moment=self._on_moment, on_glance=self._on_glance, on_led_away=self._on_led_away)
         self._tabs = Tabs(observer, camera)
-        self._records = Records(journal, self._sink)
+        self._records = Records(transcriber, self._sink)
         self._sockets = UnjudgedSockets(observer.settings.api_origins, self._sink)
         self._held = HeldWrites(self._tabs, self._records, self._guard)
         self._presses = Presses(self._tabs, self._records, self._sockets, self._spawn)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from truefact.log.records import Record, step_record
 from truefact.steps.page.evidence import Secrets, masker, page_evidence
 from truefact.watch.evidence import sent_evidence, write_record
-from truefact.watch.journal import Journal, JournalSink, correcting
+from truefact.watch.transcriber import FindingSink, Transcriber, correcting
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Judgement, Verdict
 from truefact_rules.network.outputs import Write
@@ -16,9 +16,9 @@ _MAX_REFUSALS = 100
 
 
 class Records:
-    def __init__(self, journal: Journal, sink: JournalSink) -> None:
-        self._journal, self._sink = journal, sink
-        self._redactor = journal.recorder.redactor
+    def __init__(self, transcriber: Transcriber, sink: FindingSink) -> None:
+        self._transcriber, self._sink = transcriber, sink
+        self._redactor = transcriber.recorder.redactor
         self._refusals: Recent[str, list[int]] = Recent(256)
         self._secrets: Secrets = Recent(256)
 
@@ -33,7 +33,7 @@ class Records:
         self, write: Write, judgement: Judgement, scene: Scene | None, form: str, picture: Record | None
     ) -> None:
         """`form` is the one that sent it, or empty."""
-        record = write_record(write, keep_messages=self._journal.keep_messages)
+        record = write_record(write, keep_messages=self._transcriber.keep_messages)
         if scene and (scene.before or scene.after):
             record["evidence"]["page"] = self._page(scene, picture)
         if scene and judgement is not write.judgement:
@@ -58,7 +58,7 @@ class Records:
         record = step_record(action, judgement, evidence, began=scene.began)
         record["mayHaveApplied"] = bool(ruling.frame) and judgement.verdict is Verdict.DID_NOT_LAND
         record |= correcting(self._corrected(press.moment.form, judgement))
-        self._note_refusal(press.moment.form, self._journal.append(record))
+        self._note_refusal(press.moment.form, self._transcriber.append(record))
 
     def _page(self, scene: Scene, picture: Record | None) -> Record:
         return page_evidence(scene, self._redactor, self._secrets) | (

@@ -14,9 +14,9 @@ from truefact.log.recorder import Recorder
 from truefact.steps.page.screenshots import Screenshots
 from truefact.steps.session.driver import Driver
 from truefact.steps.session.session import Session
-from truefact.watch.journal import Journal, Listener
 from truefact.watch.locate import locate_now, locator
 from truefact.watch.settings import make_settings
+from truefact.watch.transcriber import Listener, Transcriber
 from truefact_rules.network.settings import Settings
 
 
@@ -79,8 +79,8 @@ def open_session(
     endpoint = locate_now(locator(port=port, cdp_url=cdp_url, user_data_dir=user_data_dir))
     screenshots = Screenshots(given["screenshots"]) if given.get("screenshots") else None
     recorder = Recorder(**{name: given[name] for name in _LOG_OPTIONS if name in given})
-    journal = Journal(recorder, keep_messages=given.get("keep_messages", False), listener=listener)
-    driver = Driver(source, settings, journal, screenshots)
+    transcriber = Transcriber(recorder, keep_messages=given.get("keep_messages", False), listener=listener)
+    driver = Driver(source, settings, transcriber, screenshots)
     try:
         driver.start(endpoint)
     except BaseException:

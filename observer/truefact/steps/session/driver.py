@@ -17,8 +17,8 @@ from truefact.steps.page.act import perform
 from truefact.steps.page.bracket import Plan
 from truefact.steps.page.screenshots import Screenshots
 from truefact.steps.page.steps import Steps
-from truefact.watch.journal import Journal
 from truefact.watch.observer import Observer
+from truefact.watch.transcriber import Transcriber
 from truefact.watch.watcher import Watcher
 from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.network.settings import Settings
@@ -32,10 +32,10 @@ class Driver:
     """Calls run one at a time, in the order in which they were submitted."""
 
     def __init__(
-        self, source: str, settings: Settings, journal: Journal, screenshots: Screenshots | None
+        self, source: str, settings: Settings, transcriber: Transcriber, screenshots: Screenshots | None
     ) -> None:
-        self._settings, self._journal, self._screenshots = settings, journal, screenshots
-        self.watcher = Watcher(settings, journal, source=source, companion=self._companion)
+        self._settings, self._transcriber, self._screenshots = settings, transcriber, screenshots
+        self.watcher = Watcher(settings, transcriber, source=source, companion=self._companion)
         self._steps: Steps | None = None
         self._started: Future[None] = Future()
         self._calls, self._queue = trio.open_memory_channel[Callable[[], Awaitable[None]]](1000)
@@ -137,7 +137,7 @@ class Driver:
     @asynccontextmanager
     async def _companion(self, observer: Observer) -> AsyncIterator[None]:
         self._steps = Steps(
-            observer, self._journal, api_origins=self._settings.api_origins, screenshots=self._screenshots
+            observer, self._transcriber, api_origins=self._settings.api_origins, screenshots=self._screenshots
         )
         yield
 

@@ -33,11 +33,11 @@ class Session:
 
     def __init__(self, driver: Driver, cdp_url: str, owned: ExitStack, *, launched: bool) -> None:
         self.cdp_url = cdp_url
-        self.journal = driver.watcher.journal
+        self.transcriber = driver.watcher.transcriber
         self.pump: Callable[[], object] | None = None
         """Called over and over while plain code waits, so that sync Playwright's handlers can run."""
         self._driver, self._owned, self._launched = driver, owned, launched
-        self._run = ReadBackRun(self.journal.recorder)
+        self._run = ReadBackRun(self.transcriber.recorder)
         self.write = self._run.write
         self._page: Any = None
         self._stop_playwright: Callable[[], None] | None = None
@@ -69,7 +69,7 @@ class Session:
 
         async def check() -> Any:
             document = document_of(await self._driver.evaluate(SNAPSHOT_SCRIPT))
-            checking = partial(check_page, recorder=self.journal.recorder, models=models)
+            checking = partial(check_page, recorder=self.transcriber.recorder, models=models)
             return await trio.to_thread.run_sync(checking, document.html, document.url, claims)
 
         return self._result(self._driver.submit(check))
@@ -157,7 +157,7 @@ class Session:
     @property
     def was_cut_short(self) -> bool:
         """The browser was lost, or the log refused a record."""
-        return self._driver.watcher.lost or bool(self.journal.recorder.lost)
+        return self._driver.watcher.lost or bool(self.transcriber.recorder.lost)
 
     def wait(self, future: "Future[T]") -> T:
         while self.pump and not wait([future], timeout=0.002).done:
@@ -174,7 +174,7 @@ class Session:
         try:
             await self._driver.close()
         finally:
-            self.journal.seal()
+            self.transcriber.seal()
 
     async def _aclose(self) -> None:
         try:
@@ -192,8 +192,8 @@ class Session:
         with self._owned:
             if stop:
                 stop()
-        if problem := self.journal.recorder.write_error:
-            warnings.warn(f"the log {self.journal.recorder.path} is incomplete: {problem}", stacklevel=3)
+        if problem := self.transcriber.recorder.write_error:
+            warnings.warn(f"the log {self.transcriber.recorder.path} is incomplete: {problem}", stacklevel=3)
 
     def _close_at_exit(self) -> None:
         self.pump = self._stop_playwright = self._stop_async_playwright = None

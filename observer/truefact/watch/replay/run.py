@@ -4,12 +4,12 @@ import os
 from contextlib import closing
 from typing import Any
 
-from truefact.watch.journal import JournalSink
 from truefact.watch.replay.capture import Capture
 from truefact.watch.replay.formats import read_capture
 from truefact.watch.replay.player import Player
-from truefact.watch.report import Report, reporting_journal
+from truefact.watch.report import Report, reporting_transcriber
 from truefact.watch.settings import settings_record
+from truefact.watch.transcriber import FindingSink
 from truefact_rules.network.settings import Settings
 
 
@@ -18,18 +18,18 @@ def replay(path: str, settings: Settings, report: Report, *, strict: bool, **log
     capture = read_capture(path)
     player = Player(capture, settings)
     player.play()
-    journal = reporting_journal(report, **log_options)
-    with closing(journal.recorder) as recorder:
-        recorded = settings_record(settings, keep_messages=journal.keep_messages)
+    transcriber = reporting_transcriber(report, **log_options)
+    with closing(transcriber.recorder) as recorder:
+        recorded = settings_record(settings, keep_messages=transcriber.keep_messages)
         recorded.update(strict=strict, capture={"name": os.path.basename(path), "format": capture.format})
         recorder.begin("replay", settings=recorded, browser=capture.browser or None)
-        sink = JournalSink(journal)
+        sink = FindingSink(transcriber)
         for finding in player.findings:
             sink(finding)
-        journal.seal()
+        transcriber.seal()
     for caveat in _caveats(capture, player, settings):
         report.remark(f"note: {caveat}")
-    report.summarise(journal)
+    report.summarise(transcriber)
     return int(bool(recorder.lost) or not recorder.tally.passes(strict=strict))
 
 

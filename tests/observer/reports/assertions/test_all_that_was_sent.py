@@ -1,8 +1,8 @@
-"""Rules against logs that the journal made of the engine's findings."""
+"""Rules against logs that the transcriber made of the engine's findings."""
 
 import pytest
 
-from fixtures.log_builder import cli, found, journal_run, poll, record_run, sent, write
+from fixtures.log_builder import cli, found, poll, record_run, sent, transcribed_run, write
 from truefact.log.reader import read_records
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.network.outputs import Excluded, OutOfScope
@@ -15,7 +15,7 @@ ORDER = found(0, "/api/orders")
 def check(tmp_path):
     def run(rule, *findings, flags=(), **options):
         (tmp_path / "rules.toml").write_text(rule, encoding="utf-8")
-        log = journal_run(tmp_path / "run.jsonl", *findings, **options)
+        log = transcribed_run(tmp_path / "run.jsonl", *findings, **options)
         result = cli("assert", log, "--with", tmp_path / "rules.toml", *flags)
         assert result.exit_code == (0 if PASSES in result.stdout else 1)
         return result.output

@@ -11,12 +11,12 @@ from fixtures.log_builder import (
     chain_by_hand,
     cli,
     found,
-    journal_run,
     not_judged,
     poll,
     record_run,
     request,
     step,
+    transcribed_run,
     typescript_log,
     write,
 )
@@ -227,7 +227,9 @@ def test_fifty_thousand_steps_open_on_the_failure_with_only_a_screenful_of_rows(
 def test_a_write_that_was_not_judged_and_a_failed_background_call_are_listed(show, tmp_path):
     polls = [poll(number, "/api/presence") for number in range(1, 40)]
     failing = [poll(number, status=500) for number in range(40, 65)]
-    page = show(journal_run(tmp_path / "run.jsonl", found(0, "/api/orders"), not_judged(), *polls, *failing))
+    page = show(
+        transcribed_run(tmp_path / "run.jsonl", found(0, "/api/orders"), not_judged(), *polls, *failing)
+    )
     expect(page.locator("#verdict")).to_contain_text("unjudged: POST forms.example/submit")
     expect(page.locator("#verdict")).to_contain_text("25 background calls failed")
     expect(page.locator("#detail")).to_contain_text(not_judged().why)

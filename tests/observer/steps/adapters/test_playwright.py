@@ -11,7 +11,7 @@ import truefact
 from fixtures.log_builder import not_judged
 from truefact.chrome.find import find_browser
 from truefact.log.reader import read_records
-from truefact.watch.journal import JournalSink
+from truefact.watch.transcriber import FindingSink
 
 
 @pytest.fixture
@@ -213,7 +213,7 @@ def test_misuse_is_refused_with_its_fix(wrapped, context):
 
 def test_a_step_names_the_write_that_was_not_judged_during_it(wrapped, shop):
     wrapped.goto(shop(201))
-    gap, sink = not_judged(), JournalSink(wrapped.truefact._session.journal)
+    gap, sink = not_judged(), FindingSink(wrapped.truefact._session.transcriber)
     # The click cannot return before its dialog is answered, so the gap falls within the step.
     wrapped.evaluate("pay.addEventListener('click', () => alert())")
     wrapped.on("dialog", lambda dialog: (sink(gap), dialog.accept()))

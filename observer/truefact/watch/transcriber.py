@@ -30,7 +30,7 @@ _CALLS_REMEMBERED = 4096
 _NO_RECORD = -1
 
 
-class Journal:
+class Transcriber:
     def __init__(self, recorder: Recorder, *, keep_messages: bool = False, listener: Listener | None = None):
         self.recorder = recorder
         self.keep_messages = keep_messages
@@ -102,52 +102,52 @@ def correcting(seqs: Sequence[int]) -> Record:
     return links | ({"alsoCorrects": list(seqs[1:])} if seqs[1:] else {})
 
 
-class JournalSink:
+class FindingSink:
     """One engine's findings. Engines number their writes separately, so each needs its own."""
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, transcriber: Transcriber) -> None:
+        self._transcriber = transcriber
         self._seqs = array("q")
         self._calls: Recent[int, Series] = Recent(_CALLS_REMEMBERED)
 
     def __call__(self, finding: Finding) -> None:
-        journal = self._journal
+        transcriber = self._transcriber
         if isinstance(finding, Write):
-            self.record(finding, write_record(finding, keep_messages=journal.keep_messages))
+            self.record(finding, write_record(finding, keep_messages=transcriber.keep_messages))
         elif isinstance(finding, Background):
             self._background(finding)
         elif isinstance(finding, Gap):
-            journal.append(gap_evidence(finding), finding)
+            transcriber.append(gap_evidence(finding), finding)
         elif isinstance(finding, Excluded):
-            journal.excluded[finding.rule.value] += 1
-            journal.note_unjudged(finding.sent, finding.rule.value, finding)
+            transcriber.excluded[finding.rule.value] += 1
+            transcriber.note_unjudged(finding.sent, finding.rule.value, finding)
         elif isinstance(finding, OutOfScope):
             host = host_of(finding.sent.url)
-            has_room = host in journal.out_of_scope or len(journal.out_of_scope) < _MAX_HOSTS
-            journal.out_of_scope[host if has_room else "*"] += 1
-            journal.note_unjudged(finding.sent, "out-of-scope", finding)
+            has_room = host in transcriber.out_of_scope or len(transcriber.out_of_scope) < _MAX_HOSTS
+            transcriber.out_of_scope[host if has_room else "*"] += 1
+            transcriber.note_unjudged(finding.sent, "out-of-scope", finding)
         else:
-            journal.tell(finding, None)
+            transcriber.tell(finding, None)
 
     def _background(self, finding: Background) -> None:
         number = finding.call.number
         earlier = self.seq_of(number)
         self.remember(number, {"supersedes": earlier})
-        self._calls.put(number, self._journal.note_background(finding, earlier))
+        self._calls.put(number, self._transcriber.note_background(finding, earlier))
 
     def record(self, write: Write, record: Record, also_corrects: Sequence[int] = ()) -> Record:
         """Store a record for this write, linked to the ones that it supersedes and corrects."""
         if (earlier := self.seq_of(write.number)) is not None:
             record["supersedes"] = earlier
         corrected = [seq for number in write.corrects if (seq := self.seq_of(number)) is not None]
-        stored = self._journal.append(record | correcting([*corrected, *also_corrects]), write)
+        stored = self._transcriber.append(record | correcting([*corrected, *also_corrects]), write)
         self.remember(write.number, stored)
         return stored
 
     def remember(self, number: int, record: Record) -> None:
         """Note which record holds a write's last word."""
         if series := self._calls.pop(number, None):
-            self._journal.repeats.withdraw(series, record.get("supersedes"))
+            self._transcriber.repeats.withdraw(series, record.get("supersedes"))
         self._seqs.extend([_NO_RECORD] * (number + 1 - len(self._seqs)))
         self._seqs[number] = record.get("seq", _NO_RECORD)
 
