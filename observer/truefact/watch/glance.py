@@ -39,8 +39,8 @@ from truefact_rules.network.outputs import (
 from truefact_rules.network.settings import Settings
 from truefact_rules.page import links
 from truefact_rules.page.answers import KEPT_BYTES, PROMPT_S, Deed, Kind
+from truefact_rules.page.presses import FRAME_S, is_the_pages_own
 from truefact_rules.page.refusals import SEND_S, Unsent
-from truefact_rules.page.socket_presses import FRAME_S, is_the_pages_own
 from truefact_rules.web.signin import is_sign_in_url, may_end_at_sign_in
 
 P = ParamSpec("P")

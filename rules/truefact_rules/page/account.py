@@ -3,25 +3,25 @@
 from msgspec import Struct
 
 from truefact_rules.network.outputs import Sent, Write
-from truefact_rules.page.causes import Attribution, Cause, Request, attribute, request_of
+from truefact_rules.page.causes import Cause, RequestCause, attribute, request_of
 from truefact_rules.page.changes import Change, differences, explain
-from truefact_rules.page.reading import Field, Input, Line
-from truefact_rules.page.scene import Scene
-from truefact_rules.page.tones import Tone
+from truefact_rules.page.reading import Field, Input, TreeLine
+from truefact_rules.page.scene import Scene, SeenRequest
+from truefact_rules.page.tones import Tenor
 
 _EDITS = ("input", "change", "click", "keydown")
 
 
 class Account(Struct, frozen=True):
     scene: Scene
-    requests: tuple[Attribution, ...]
+    requests: tuple[RequestCause, ...]
     changes: tuple[Change, ...]
     reacted: bool
     """The page answered an input while handling it."""
     trusted: tuple[Cause, ...] = (Cause.STEP, Cause.UNPROVEN)
     """The causes that count as the step's."""
 
-    def own_requests(self) -> list[Request]:
+    def own_requests(self) -> list[SeenRequest]:
         return [each.request for each in self.requests if each.cause in self.trusted]
 
     def cause_of(self, sent: Sent) -> Cause:
@@ -41,12 +41,12 @@ class Account(Struct, frozen=True):
     def own_changes(self) -> list[Change]:
         return [each for each in self.changes if each.cause in self.trusted]
 
-    def added(self, *tones: Tone) -> list[Line]:
+    def added(self, *tones: Tenor) -> list[TreeLine]:
         """The step's new lines: all of them, or those of these tones."""
         found = (each.difference for each in self.own_changes())
         return [each.line for each in found if each.is_added and (not tones or each.tone in tones)]
 
-    def removed(self) -> list[Line]:
+    def removed(self) -> list[TreeLine]:
         return [each.difference.line for each in self.own_changes() if not each.difference.is_added]
 
     def unanswered_press(self) -> Input | None:
@@ -109,7 +109,5 @@ def account_for(scene: Scene) -> Account:
     reacted = scene.reacted or any(each.is_direct for each in found)
     edited = any(each.type in ("input", "change") for each in scene.inputs)
     answered = reacted or edited or any(not (each.is_restless or each.only_digits) for each in found)
-    requests = attribute(
-        scene.requests, scene.first_request, scene.claimed, scene.timeline, answered=answered
-    )
+    requests = attribute(scene, answered=answered)
     return Account(scene, tuple(requests), tuple(explain(scene, found, requests, reacted=reacted)), reacted)

@@ -5,11 +5,12 @@ from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.page import words
 from truefact_rules.page.account import Account
 from truefact_rules.page.causes import Cause, request_of
-from truefact_rules.page.mechanisms import cover, obstruction, page_error, quoted, validation, wall
-from truefact_rules.page.reading import Line, Page
+from truefact_rules.page.mechanisms import cover, obstruction, page_error, quoted, validation
+from truefact_rules.page.reading import TabReading, TreeLine
 from truefact_rules.page.scene import Scene
-from truefact_rules.page.tones import Tone, is_content, tone_of
+from truefact_rules.page.tones import Tenor, is_content, tone_of
 from truefact_rules.page.values import judge_values
+from truefact_rules.page.walls import wall
 
 DECLARE = "declare what should follow with expect: a text, an element or a probe"
 _DIALOGS = ("dialog", "alertdialog")
@@ -65,7 +66,7 @@ def failure_beside(account: Account) -> Judgement | None:
                 Reason.UNCLEAR_CHANGE, f"a write to {host} did not succeed; add --api-origins {host}"
             )
     for request in own:
-        direct = request.is_read and not request.navigates and scene.timeline.is_direct(request.began)
+        direct = request.is_read and not request.navigates and scene.is_direct(request.began)
         if direct and request.failed and scene.before and host_of(request.url) == host_of(scene.before.url):
             return unclear(
                 f"its {request.method} {path_of(request.url)} failed ({request.status or request.error})"
@@ -73,7 +74,7 @@ def failure_beside(account: Account) -> Judgement | None:
     return None
 
 
-def judge_arrival(scene: Scene, page: Page) -> Judgement:
+def judge_arrival(scene: Scene, page: TabReading) -> Judgement:
     loads = [
         each for each in scene.requests if each.number >= scene.first_request and each.navigates == page.tab
     ]
@@ -100,7 +101,7 @@ def _moved(account: Account) -> Judgement | None:
         return Judgement(Reason.NO_CHANGE, f"the page only loaded again; {DECLARE}")
     errors = [
         line
-        for line in account.added(Tone.ERROR)
+        for line in account.added(Tenor.ERROR)
         if line.tone == "error" or line.role in ("alert", "heading")
     ]
     return unclear(f"the new page shows {quoted(errors[0].text)}") if errors else arrival
@@ -113,11 +114,11 @@ def _stayed(account: Account) -> Judgement:
         return said
     if (error := page_error(account)) and _refuses_input(account):
         return Judgement(Reason.VALIDATION_ERROR, error.detail)
-    if doubts := [line for line in account.added(Tone.ERROR, Tone.DOUBT) if not is_content(line)]:
+    if doubts := [line for line in account.added(Tenor.ERROR, Tenor.DOUBT) if not is_content(line)]:
         return unclear(f"it shows {quoted(doubts[0].text)}")
     if is_busy(account):
         return unclear("it is still busy")
-    successes = account.added(Tone.SUCCESS)
+    successes = account.added(Tenor.SUCCESS)
     if waiting := _awaits_answer(account):
         return waiting
     if successes and not any(map(_is_question, successes)):
@@ -138,19 +139,19 @@ def _stayed(account: Account) -> Judgement:
 def _refuses_input(account: Account) -> bool:
     """An error alone accuses nothing. It must be the whole answer, given at once, with fields to be wrong."""
     is_whole_answer = all(
-        each.difference.tone is Tone.ERROR or each.difference.line.has_role("alert")
+        each.difference.tone is Tenor.ERROR or each.difference.line.has_role("alert")
         for each in account.own_changes()
         if each.difference.is_added
     )
     return is_whole_answer and account.reacted and any(now for _, now in account.field_pairs())
 
 
-def _is_question(line: Line) -> bool:
+def _is_question(line: TreeLine) -> bool:
     return line.text.endswith(("?", "？", "؟")) and not is_content(line)
 
 
 def _awaits_answer(account: Account) -> Judgement | None:
-    added, has_success = account.added(), bool(account.added(Tone.SUCCESS))
+    added, has_success = account.added(), bool(account.added(Tenor.SUCCESS))
     dialog = [line for line in added if line.has_role(*_DIALOGS)]
     if any(line.role in _DIALOGS for line in dialog):
         was_meant = any(each.opens for each in account.scene.inputs)
@@ -177,32 +178,32 @@ def _lifted_cover(account: Account) -> Judgement | None:
     return unclear(f"{last.label} lay over {last.covers}, and took the click")
 
 
-def _passed_message(page: Page) -> Judgement | None:
+def _passed_message(page: TabReading) -> Judgement | None:
     """The last word of those that came in answer and are gone again."""
     said = [line for line in page.passed() if line.touch and line.touch.ever_direct]
-    tone = tone_of(said[-1]) if said else Tone.NONE
-    if tone is Tone.SUCCESS:
+    tone = tone_of(said[-1]) if said else Tenor.NONE
+    if tone is Tenor.SUCCESS:
         return Judgement(Reason.PAGE_CONFIRMED, quoted(said[-1].text))
-    return unclear(f"it showed {quoted(said[-1].text)}") if tone in (Tone.ERROR, Tone.DOUBT) else None
+    return unclear(f"it showed {quoted(said[-1].text)}") if tone in (Tenor.ERROR, Tenor.DOUBT) else None
 
 
 def is_busy(account: Account) -> bool:
-    return bool(account.added(Tone.BUSY)) and not account.added(Tone.SUCCESS)
+    return bool(account.added(Tenor.BUSY)) and not account.added(Tenor.SUCCESS)
 
 
 def _browser_dialog(account: Account) -> Judgement | None:
     for dialog in account.scene.dialogs:
-        tone = tone_of(Line("alert", dialog.message))
+        tone = tone_of(TreeLine("alert", dialog.message))
         if dialog.type != "alert":
             if not dialog.accepted and not account.own_changes():
                 return unclear(f"its {dialog.type} dialog {quoted(dialog.message)} was dismissed")
-        elif tone is Tone.ERROR and not account.own_changes():
+        elif tone is Tenor.ERROR and not account.own_changes():
             if any(now for _, now in account.field_pairs()) and not account.form_was_taken():
                 return Judgement(Reason.VALIDATION_ERROR, quoted(dialog.message))
             return unclear(f"it raised the alert {quoted(dialog.message)}")
-        elif tone is Tone.SUCCESS:
+        elif tone is Tenor.SUCCESS:
             return Judgement(Reason.PAGE_CONFIRMED, quoted(dialog.message))
-        elif tone is not Tone.NONE or not account.own_changes():
+        elif tone is not Tenor.NONE or not account.own_changes():
             return unclear(f"it raised the alert {quoted(dialog.message)}")
     return None
 
@@ -225,7 +226,7 @@ def _plain_change(account: Account) -> Judgement | None:
     edited = bool(scene.inputs) and any(now and now.value != was.value for was, now in account.field_pairs())
     grew = account.reacted and sum(1 for _ in scene.after.fields()) > sum(1 for _ in scene.before.fields())
     if not added and not removed:
-        if edited and any(each.submits for each in scene.inputs):
+        if edited and scene.submits:
             return unclear("the form was emptied, and nothing shows where its values went")
         if waiting:
             return unclear("a control was disabled, and nothing followed")
@@ -235,10 +236,9 @@ def _plain_change(account: Account) -> Judgement | None:
     sentences = [line for line in sentences if line not in numeric]
     taken = stored or account.form_was_taken()
     if sentences and len(sentences) == len(added) <= 3 and not taken:
-        submits = any(each.submits for each in scene.inputs)
         refuses = any(line.has_role("alert") or words.NEGATION.search(line.text) for line in sentences)
         announced = all(line.has_role("status") for line in sentences)
-        if refuses or not (announced or (removed and not submits)):
+        if refuses or not (announced or (removed and not scene.submits)):
             return unclear(f"it shows {quoted(sentences[0].text)}")
     shown = f"{quoted(str(added[0]))} appeared" if added else f"{quoted(str(removed[0]))} is gone"
     return Judgement(Reason.PAGE_CHANGED, shown)

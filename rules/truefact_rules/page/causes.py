@@ -15,12 +15,9 @@ from enum import Enum
 from msgspec import Struct
 
 from truefact_rules.base.urls import origin_of, path_of
-from truefact_rules.network.events import READ_METHODS
 from truefact_rules.network.outputs import Sent
-from truefact_rules.page.reading import Input
+from truefact_rules.page.scene import CLOCK_GRAIN_S, PROMPT_S, Scene, SeenRequest
 
-PROMPT_S = 0.15
-_CLOCK_GRAIN_S = 0.002
 _WAKE_S = 1.5
 _LONGEST_PERIOD_S = 5.0
 _PROMPT_PROOF_S = 1.3
@@ -30,30 +27,6 @@ _NAMES = re.compile(
 )
 
 
-class Request(Struct, frozen=True, kw_only=True):
-    """A request, or with method `WS` a frame sent on a socket. `ended` is when its answer came."""
-
-    number: int
-    method: str
-    url: str
-    shape: int
-    began: float
-    ended: float | None = None
-    status: int = 0
-    error: str = ""
-    tab: str = ""
-    navigates: str = ""
-    """The frame that it loads a document into."""
-
-    @property
-    def is_read(self) -> bool:
-        return self.method in READ_METHODS
-
-    @property
-    def failed(self) -> bool:
-        return self.status >= 400 or self.error not in ("", "ERR_ABORTED")
-
-
 class Cause(Enum):
     STEP = "the step"
     UNPROVEN = "the step, unless it repeats"
@@ -61,37 +34,14 @@ class Cause(Enum):
     PAGE = "the page"
 
 
-class Attribution(Struct, frozen=True):
-    request: Request
+class RequestCause(Struct, frozen=True):
+    request: SeenRequest
     cause: Cause
     proven_at: float = 0.0
 
     @property
     def is_own(self) -> bool:
         return self.cause in (Cause.STEP, Cause.UNPROVEN)
-
-
-class Timeline(Struct, frozen=True, kw_only=True):
-    """When things happened round a step."""
-
-    began: float = 0.0
-    acted: float = 0.0
-    """When whoever acted said that they had finished."""
-    since: float = 0.0
-    """When observation of the document began."""
-    inputs: tuple[Input, ...] = ()
-    earlier_inputs: tuple[float, ...] = ()
-
-    def is_direct(self, time: float) -> bool:
-        return any(each.began - _CLOCK_GRAIN_S <= time <= each.ended + _CLOCK_GRAIN_S for each in self.inputs)
-
-    def is_prompt(self, time: float) -> bool:
-        if not self.inputs:
-            return self.began <= time <= self.acted + _CLOCK_GRAIN_S
-        return any(each.began <= time <= each.ended + PROMPT_S for each in self.inputs)
-
-    def is_too_early(self, time: float) -> bool:
-        return bool(self.inputs) and time < min(each.began for each in self.inputs) - _CLOCK_GRAIN_S
 
 
 def shape_of(method: str, url: str, body: str) -> int:
@@ -108,42 +58,38 @@ def proof_wait(unseen_for: float, *, prompt: bool) -> float:
     return min(wait, _PROMPT_PROOF_S) if prompt else wait
 
 
-def request_of(sent: Sent, requests: Sequence[Request]) -> Request | None:
+def request_of(sent: Sent, requests: Sequence[SeenRequest]) -> SeenRequest | None:
     alike = (each for each in requests if each.method == sent.method and each.url in ("", sent.url))
     nearest = min(alike, key=lambda each: abs(each.began - sent.began), default=None)
     return nearest if nearest and abs(nearest.began - sent.began) < 1.5 else None
 
 
-def attribute(
-    requests: Sequence[Request], first: int, claimed: frozenset[int], timeline: Timeline, *, answered: bool
-) -> list[Attribution]:
-    """For each request numbered `first` or more.
-
-    `claimed` are the numbers of earlier steps' own. `answered`: the page shows something new.
-    """
-    by_shape: dict[int, list[Request]] = {}
+def attribute(scene: Scene, *, answered: bool) -> list[RequestCause]:
+    """For each request since the step began. `answered`: the page shows something new."""
+    requests, first, claimed = scene.requests, scene.first_request, scene.claimed
+    by_shape: dict[int, list[SeenRequest]] = {}
     for request in requests:
         by_shape.setdefault(request.shape, []).append(request)
-    found: list[Attribution] = []
-    own: list[Request] = []
+    found: list[RequestCause] = []
+    own: list[SeenRequest] = []
     for request in (each for each in requests if each.number >= first):
         alike = by_shape[request.shape]
-        idle = _idle([each for each in alike if each.number < first and each.number not in claimed], timeline)
+        idle = _idle([each for each in alike if each.number < first and each.number not in claimed], scene)
         known = any(each.number in claimed for each in alike)
         repeats = [each for each in alike if each.number >= first and each is not request]
-        found.append(_attribute(request, idle, repeats, own, timeline, known=known, answered=answered))
+        found.append(_attribute(request, idle, repeats, own, scene, known=known, answered=answered))
         if found[-1].is_own:
             own.append(request)
     return found
 
 
-def _idle(earlier: list[Request], timeline: Timeline) -> list[float]:
+def _idle(earlier: list[SeenRequest], scene: Scene) -> list[float]:
     """When this document made such a request unprompted. The first after an input may be its answer."""
     times: list[float] = []
-    inputs = sorted(timeline.earlier_inputs)
+    inputs = sorted(scene.earlier_inputs)
     previous = 0.0
-    for began in (each.began for each in earlier if each.began >= timeline.since):
-        before = bisect_right(inputs, began + _CLOCK_GRAIN_S)
+    for began in (each.began for each in earlier if each.began >= scene.since):
+        before = bisect_right(inputs, began + CLOCK_GRAIN_S)
         last_input = inputs[before - 1] if before else -1
         if (previous > last_input or began - last_input > _WAKE_S) and began - previous > 0.05:
             times.append(began)
@@ -152,58 +98,53 @@ def _idle(earlier: list[Request], timeline: Timeline) -> list[float]:
 
 
 def _attribute(
-    request: Request,
+    request: SeenRequest,
     idle: list[float],
-    repeats: list[Request],
-    own: list[Request],
-    timeline: Timeline,
+    repeats: list[SeenRequest],
+    own: list[SeenRequest],
+    scene: Scene,
     *,
     known: bool,
     answered: bool,
-) -> Attribution:
+) -> RequestCause:
     began = request.began
-    if timeline.is_direct(began) and not _is_on_beat(request, idle, repeats, timeline):
-        return Attribution(request, Cause.STEP)
-    if len(idle) >= 2 or timeline.is_too_early(began):
-        return Attribution(request, Cause.PAGE)
+    if scene.is_direct(began) and not _is_on_beat(request, idle, repeats, scene):
+        return RequestCause(request, Cause.STEP)
+    if len(idle) >= 2 or scene.is_too_early(began):
+        return RequestCause(request, Cause.PAGE)
     is_top = bool(request.navigates) and request.navigates == request.tab
-    if (
-        is_top
-        or (request.navigates and not request.is_read and not idle)
-        or _is_again(request, own, timeline)
-    ):
-        return Attribution(request, Cause.STEP)
+    if is_top or (request.navigates and not request.is_read and not idle) or _is_again(request, own, scene):
+        return RequestCause(request, Cause.STEP)
     if any(
-        each.navigates == request.tab == _acting_tab(timeline, each) and _ended_by(each, began)
-        for each in own
+        each.navigates == request.tab == _acting_tab(scene, each) and _ended_by(each, began) for each in own
     ):
-        return Attribution(request, Cause.DOUBTFUL)  # The next page's own doing, as it loads.
+        return RequestCause(request, Cause.DOUBTFUL)  # The next page's own doing, as it loads.
     follows = any(each.ended and -0.01 <= began - each.ended <= PROMPT_S for each in own)
     in_popup = any(each.navigates == request.tab != "" for each in own)
-    prompt = follows or in_popup or timeline.is_prompt(began)
+    prompt = follows or in_popup or scene.is_prompt(began)
     if prompt and known and not idle:
-        return Attribution(request, Cause.STEP)
-    unseen_for = min([began, *(each.began for each in repeats)]) - (idle[-1] if idle else timeline.since)
-    gaps = [abs(each.began - began) for each in repeats if not timeline.is_direct(each.began)]
+        return RequestCause(request, Cause.STEP)
+    unseen_for = min([began, *(each.began for each in repeats)]) - (idle[-1] if idle else scene.since)
+    gaps = [abs(each.began - began) for each in repeats if not scene.is_direct(each.began)]
     # A burst that comes much faster than the silence before it is no timer.
     in_a_burst = prompt and all(gap < 0.6 * unseen_for for gap in gaps) and len(gaps) < 4
     if (gaps and not in_a_burst) or (not prompt and (idle or not answered)):
-        return Attribution(request, Cause.DOUBTFUL)
-    return Attribution(request, Cause.UNPROVEN, began + proof_wait(unseen_for, prompt=prompt))
+        return RequestCause(request, Cause.DOUBTFUL)
+    return RequestCause(request, Cause.UNPROVEN, began + proof_wait(unseen_for, prompt=prompt))
 
 
-def _acting_tab(timeline: Timeline, otherwise: Request) -> str:
-    return timeline.inputs[0].tab if timeline.inputs else otherwise.tab
+def _acting_tab(scene: Scene, otherwise: SeenRequest) -> str:
+    return scene.inputs[0].tab if scene.inputs else otherwise.tab
 
 
-def _ended_by(request: Request, time: float) -> bool:
+def _ended_by(request: SeenRequest, time: float) -> bool:
     """A document's script runs before all of it has come, so its status is enough."""
     return bool(request.navigates) and request.status not in (0, 204) and request.began < time - 0.005
 
 
-def _is_on_beat(request: Request, idle: list[float], repeats: list[Request], timeline: Timeline) -> bool:
+def _is_on_beat(request: SeenRequest, idle: list[float], repeats: list[SeenRequest], scene: Scene) -> bool:
     """A timer that is due during a click fires just after it. Then no other request falls on that beat."""
-    is_inside = any(each.began + 0.001 <= request.began <= each.ended for each in timeline.inputs)
+    is_inside = any(each.began + 0.001 <= request.began <= each.ended for each in scene.inputs)
     if len(idle) < 2 or is_inside:
         return False
     period = (idle[-1] - idle[0]) / (len(idle) - 1)
@@ -212,6 +153,6 @@ def _is_on_beat(request: Request, idle: list[float], repeats: list[Request], tim
     return 0.8 * period <= request.began - previous <= 3 * period and following - previous > 1.5 * period
 
 
-def _is_again(request: Request, own: list[Request], timeline: Timeline) -> bool:
+def _is_again(request: SeenRequest, own: list[SeenRequest], scene: Scene) -> bool:
     """A retry, a next part, or a service worker's copy of a request that is surely the step's."""
-    return any(each.shape == request.shape and timeline.is_direct(each.began) for each in own)
+    return any(each.shape == request.shape and scene.is_direct(each.began) for each in own)

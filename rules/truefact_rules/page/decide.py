@@ -16,25 +16,26 @@ from truefact_rules.page import words
 from truefact_rules.page.account import Account, account_for
 from truefact_rules.page.answers import UNTOLD
 from truefact_rules.page.appearance import (
+    DECLARE,
     failure_beside,
     judge_arrival,
     judge_page,
     last_press_ignored,
     unclear,
 )
-from truefact_rules.page.expect import Check
-from truefact_rules.page.mechanisms import cover, page_error, quoted, validation, wall
+from truefact_rules.page.expect import Checked
+from truefact_rules.page.mechanisms import cover, page_error, quoted, validation
 from truefact_rules.page.scene import Scene
-from truefact_rules.page.tones import LIVE, Tone, is_content
+from truefact_rules.page.tones import LIVE, Tenor, is_content
 from truefact_rules.page.values import judge_values
-from truefact_rules.page.walls import is_bare
+from truefact_rules.page.walls import is_bare, wall
 from truefact_rules.web.signin import is_sign_in_url
 
 _UNANSWERED = (Reason.NO_ANSWER, Reason.CUT_SHORT, Reason.AWAITING_COMPLETION)
 _PAGE_SILENT = (Reason.NO_CHANGE, Reason.AMBIENT_CHANGE, Reason.UNCLEAR_CHANGE, Reason.PAGE_UNREADABLE)
 
 
-class Decision(Struct, frozen=True):
+class StepDecision(Struct, frozen=True):
     judgement: Judgement
     write: Write | None = None
     """The transaction that speaks for the step."""
@@ -50,11 +51,11 @@ class Decision(Struct, frozen=True):
         )
 
 
-def decide(scene: Scene) -> Decision:
+def decide(scene: Scene) -> StepDecision:
     return weigh(account_for(scene))
 
 
-def weigh(account: Account) -> Decision:
+def weigh(account: Account) -> StepDecision:
     writes = [each for each in account.own_writes() if each.judgement.reason is not Reason.NOT_A_WRITE]
     writes.sort(key=lambda each: each.sent.began)
     write = deciding_write(writes)
@@ -64,18 +65,24 @@ def weigh(account: Account) -> Decision:
             Reason.NO_ANSWER, f"{unanswered[0].method} {path_of(unanswered[0].url)} is still open"
         )
     seen = _with_page(account, wire, write) if wire else _without_wire(account)
-    return Decision(
+    return StepDecision(
         _with_expectations(account, seen, wire), write, tuple(writes), _is_probed(account.scene.checks)
     )
 
 
 def deciding_write(writes: list[Write]) -> Write | None:
-    """The worst that no other corrects; among equals, the first."""
+    """The worst that no other corrects; among equals, the first that no page could settle."""
     corrected = {number for write in writes for number in write.corrects}
     order = (Verdict.DID_NOT_LAND, Verdict.INCONCLUSIVE, Verdict.LANDED)
     standing = (write for write in writes if write.number not in corrected)
     return min(
-        standing, key=lambda write: (order.index(write.judgement.verdict), write.sent.began), default=None
+        standing,
+        key=lambda each: (
+            order.index(each.judgement.verdict),
+            each.judgement.reason in UNTOLD,
+            each.sent.began,
+        ),
+        default=None,
     )
 
 
@@ -86,7 +93,7 @@ def said_by(write: Write) -> Judgement:
     return replace(write.judgement, detail=f"{detail} ({request})" if detail else request)
 
 
-def revise(decision: Decision, write: Write, *, others_open: bool) -> Decision:
+def revise(decision: StepDecision, write: Write, *, others_open: bool) -> StepDecision:
     """With more news of a write, after the page has moved on. Only a change on the wire changes anything."""
     writes = [*(each for each in decision.writes if each.number != write.number), write]
     deciding = deciding_write(writes)
@@ -101,10 +108,20 @@ def revise(decision: Decision, write: Write, *, others_open: bool) -> Decision:
         and decision.write is not None
         and decision.write.judgement.verdict is Verdict.LANDED
     )
-    return Decision(was if stands else wire, deciding, tuple(writes), decision.by_probe)
+    return StepDecision(was if stands else wire, deciding, tuple(writes), decision.by_probe)
 
 
-def judge_checks(checks: Sequence[Check]) -> Judgement:
+def withdraw(decision: StepDecision, number: int) -> StepDecision:
+    """Without a write that has turned out to be the page's own call. What was declared still stands."""
+    writes = [each for each in decision.writes if each.number != number]
+    deciding, judgement = deciding_write(writes), decision.judgement
+    is_declared = judgement.reason in (Reason.EXPECTATION_MET, Reason.EXPECTATION_UNMET, Reason.PROBE_FAILED)
+    if deciding is not decision.write and not is_declared:
+        judgement = said_by(deciding) if deciding else Judgement(Reason.AMBIENT_CHANGE, DECLARE)
+    return StepDecision(judgement, deciding, tuple(writes), decision.by_probe)
+
+
+def judge_checks(checks: Sequence[Checked]) -> Judgement:
     """The expectations' own verdict, with nothing else to go by."""
     if unmet := next((check for check in checks if check.met is False), None):
         return Judgement(Reason.EXPECTATION_UNMET, unmet.detail)
@@ -135,8 +152,8 @@ def _with_page(account: Account, wire: Judgement, write: Write | None) -> Judgem
     if wire.reason in UNTOLD:
         if stopped := wall(account) or validation(account) or page_error(account):
             return stopped
-        successes = [line for line in account.added(Tone.SUCCESS) if line.tone or line.has_role(*LIVE)]
-        if successes and not account.added(Tone.ERROR, Tone.DOUBT):
+        successes = [line for line in account.added(Tenor.SUCCESS) if line.tone or line.has_role(*LIVE)]
+        if successes and not account.added(Tenor.ERROR, Tenor.DOUBT):
             return Judgement(Reason.PAGE_CONFIRMED, quoted(successes[0].text))
     if wire.reason in (Reason.ACCEPTED, Reason.QUEUED, Reason.REDIRECTED):
         wire = _contradiction(account, write) or wire
@@ -150,7 +167,7 @@ def _overtaken(account: Account) -> Judgement | None:
     presses = [each for each in account.scene.inputs if each.is_press]
     if not presses or any(each.began >= presses[-1].began - 0.002 for each in account.own_requests()):
         return None
-    is_refused = account.scene.inputs[-1].type == "invalid" or account.added(Tone.ERROR)
+    is_refused = account.scene.inputs[-1].type == "invalid" or account.added(Tenor.ERROR)
     return (validation(account) if is_refused else None) or last_press_ignored(account)
 
 
@@ -159,7 +176,7 @@ def _contradiction(account: Account, write: Write) -> Judgement | None:
     scene = account.scene
     assert scene.after is not None
     is_own_reply = write.judgement.reason is Reason.ACCEPTED
-    if (barrier := wall(account)) and not account.added(Tone.SUCCESS):
+    if (barrier := wall(account)) and not account.added(Tenor.SUCCESS):
         if words.ACCOUNT.search(path_of(write.sent.url)) and barrier.reason is Reason.LOGIN_WALL:
             return None
         in_place = is_bare(scene.after) and not is_sign_in_url(scene.after.url) and scene.has_new_document
@@ -173,10 +190,10 @@ def _contradiction(account: Account, write: Write) -> Judgement | None:
         return unclear(f"the server accepted a write, but {values.detail}")
     if values:
         return None
-    if account.newly_invalid() and (invalid := validation(account)) and account.added(Tone.ERROR):
+    if account.newly_invalid() and (invalid := validation(account)) and account.added(Tenor.ERROR):
         return invalid
-    errors = [line for line in account.added(Tone.ERROR) if not is_content(line)]
-    if errors and not account.added(Tone.SUCCESS) and (page_error(account) or len(account.added()) <= 3):
+    errors = [line for line in account.added(Tenor.ERROR) if not is_content(line)]
+    if errors and not account.added(Tenor.SUCCESS) and (page_error(account) or len(account.added()) <= 3):
         return unclear(f"the server accepted it, but the page shows {quoted(errors[0].text)}")
     return None
 
@@ -209,12 +226,12 @@ def _with_expectations(account: Account, seen: Judgement, wire: Judgement | None
     # A wall takes things off the page, and an undone banner is no confirmation.
     if failed and all(check.lapsed or check.expectation.absent for check in news):
         return seen
-    if all(check.lapsed for check in news) and (errors := account.added(Tone.ERROR)):
+    if all(check.lapsed for check in news) and (errors := account.added(Tenor.ERROR)):
         return unclear(f"what was expected gave way to {quoted(errors[0].text)}")
     return (None if wire else failure_beside(account)) or declared
 
 
-def _is_probed(checks: Sequence[Check]) -> bool:
+def _is_probed(checks: Sequence[Checked]) -> bool:
     """The server itself shows something that it did not before."""
     return all(check.met for check in checks) and any(
         check.expectation.kind == "probe" and not check.held_before for check in checks

@@ -9,7 +9,7 @@ import regex
 from msgspec import Struct
 
 from truefact_rules.base.urls import path_of
-from truefact_rules.page.reading import Line, Page
+from truefact_rules.page.reading import TabReading, TreeLine
 from truefact_rules.web.signin import is_sign_in_url
 
 MAX_EXPECTATIONS = 50
@@ -24,7 +24,7 @@ _KEYS = {
 }
 
 
-class Expectation(Struct, frozen=True, kw_only=True):
+class StepExpectation(Struct, frozen=True, kw_only=True):
     kind: str
     pattern: "regex.Pattern[str] | None" = None
     role: str = ""
@@ -42,10 +42,10 @@ class Expectation(Struct, frozen=True, kw_only=True):
         return f"no {subject}" if self.absent else subject
 
 
-class Check(Struct, frozen=True):
+class Checked(Struct, frozen=True):
     """`met` is None when it could not be checked."""
 
-    expectation: Expectation
+    expectation: StepExpectation
     met: bool | None
     found: str = ""
     held_before: bool = False
@@ -68,7 +68,7 @@ class ProbeReply(Struct, frozen=True, rename="camel"):
     problem: str = ""
 
 
-def parse_expectations(data: object) -> tuple[Expectation, ...]:
+def parse_expectations(data: object) -> tuple[StepExpectation, ...]:
     """Raises ValueError, with the cause."""
     items = [] if data is None else [data] if isinstance(data, Mapping) else data
     if not isinstance(items, list | tuple) or len(items) > MAX_EXPECTATIONS:
@@ -82,7 +82,7 @@ def parse_expectations(data: object) -> tuple[Expectation, ...]:
     return tuple(parsed)
 
 
-def _parse(item: object) -> Expectation:
+def _parse(item: object) -> StepExpectation:
     if not isinstance(item, Mapping):
         raise ValueError("is not an object")
     kind = item.get("kind")
@@ -101,7 +101,7 @@ def _parse(item: object) -> Expectation:
     if not isinstance(absent, bool):
         raise ValueError("needs true or false for 'absent'")
     pattern = given.get("matches", given.get("text"))
-    return Expectation(
+    return StepExpectation(
         kind=kind,
         pattern=None if pattern is None else _pattern(pattern),
         role=_text(given, "role").lower(),
@@ -134,13 +134,13 @@ def _pattern(given: object) -> "regex.Pattern[str]":
     return compiled
 
 
-def check_page(expectation: Expectation, page: Page | None) -> Check:
+def check_page(expectation: StepExpectation, page: TabReading | None) -> Checked:
     if page is None:
-        return Check(expectation, None, "the page could not be read")
+        return Checked(expectation, None, "the page could not be read")
     if expectation.kind == "element":
         target = page.target(expectation.selector)
         if target is None or not target.understood:
-            return Check(expectation, None, "the selector is not understood")
+            return Checked(expectation, None, "the selector is not understood")
         hidden = "it is there, but hidden" if target.found and not target.visible else ""
         return _check(expectation, target.visible, page.whole, hidden)
     if expectation.kind == "url":
@@ -148,20 +148,20 @@ def check_page(expectation: Expectation, page: Page | None) -> Check:
     whole = page.whole and not any(frame.truncated for frame in page.frames)
     check = _check(expectation, _search(expectation, _texts(page.lines(), expectation.role)), whole)
     passed = [] if check.met or expectation.absent else _texts(page.passed(), expectation.role)
-    return Check(expectation, True, lapsed=True) if _search(expectation, passed) else check
+    return Checked(expectation, True, lapsed=True) if _search(expectation, passed) else check
 
 
-def _texts(lines: Iterable[Line], role: str) -> list[str]:
+def _texts(lines: Iterable[TreeLine], role: str) -> list[str]:
     """Markup splits a sentence into lines, so they are tried both apart and run together."""
     runs = groupby(lines, key=lambda line: not role or line.has_role(role))
     groups = [[line.text for line in run] for wanted, run in runs if wanted]
     return [glue.join(group) for group in groups for glue in ("\n", " ")]
 
 
-def check_probe(expectation: Expectation, reply: ProbeReply) -> Check:
+def check_probe(expectation: StepExpectation, reply: ProbeReply) -> Checked:
     status, wanted = reply.status, expectation.status
     if reply.problem:
-        return Check(expectation, None, reply.problem)
+        return Checked(expectation, None, reply.problem)
     if reply.redirected_to and path_of(reply.redirected_to).rstrip("/") != path_of(expectation.get).rstrip(
         "/"
     ):
@@ -169,13 +169,13 @@ def check_probe(expectation: Expectation, reply: ProbeReply) -> Check:
         if wanted and 300 <= wanted < 400:
             return _check(expectation, True, True, found)
         if is_sign_in_url(reply.redirected_to):
-            return Check(expectation, None if expectation.absent else False, found)
+            return Checked(expectation, None if expectation.absent else False, found)
         if expectation.pattern is None:
-            return Check(expectation, None, found)
+            return Checked(expectation, None, found)
     if reply.may_be_redirected and not expectation.pattern and _PASSWORD_FIELD.search(reply.body):
-        return Check(expectation, None, "it answered with a sign-in form")
+        return Checked(expectation, None, "it answered with a sign-in form")
     if (status >= 500 or status in (405, 408, 429)) and status != wanted:
-        return Check(expectation, None, f"it is broken: HTTP {status}")
+        return Checked(expectation, None, f"it is broken: HTTP {status}")
     if not (status == wanted if wanted else 200 <= status < 300):
         denied = expectation.absent and status in (401, 403)
         return _check(expectation, False, not denied, f"HTTP {status}")
@@ -185,7 +185,7 @@ def check_probe(expectation: Expectation, reply: ProbeReply) -> Check:
     )
 
 
-def _search(expectation: Expectation, texts: list[str]) -> bool | None:
+def _search(expectation: StepExpectation, texts: list[str]) -> bool | None:
     assert expectation.pattern is not None
     try:
         return any(expectation.pattern.search(text, timeout=_MATCH_TIMEOUT_S) for text in texts)
@@ -193,9 +193,9 @@ def _search(expectation: Expectation, texts: list[str]) -> bool | None:
         return None
 
 
-def _check(expectation: Expectation, seen: bool | None, saw_all: bool, found: str = "") -> Check:
+def _check(expectation: StepExpectation, seen: bool | None, saw_all: bool, found: str = "") -> Checked:
     if seen is None:
-        return Check(expectation, None, "its pattern takes too long to match")
+        return Checked(expectation, None, "its pattern takes too long to match")
     if not seen and not saw_all:
-        return Check(expectation, None, found or "not all of the page could be read")
-    return Check(expectation, seen != expectation.absent, found)
+        return Checked(expectation, None, found or "not all of the page could be read")
+    return Checked(expectation, seen != expectation.absent, found)

@@ -1,14 +1,11 @@
 """The ways in which a page stops a step. Without one of these, the page never accuses."""
 
 from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.page import words
 from truefact_rules.page.account import Account
-from truefact_rules.page.reading import Field, Line, Target
+from truefact_rules.page.reading import Field, Located, TreeLine
 from truefact_rules.page.scene import Scene
-from truefact_rules.page.tones import LIVE, Tone, is_content, wording_of
+from truefact_rules.page.tones import LIVE, Tenor, is_content, wording_of
 from truefact_rules.page.values import wanted_value
-from truefact_rules.page.walls import captcha_appeared, login_wall_appeared
-from truefact_rules.web.signin import is_sign_in_url
 from truefact_rules.web.wording import Wording
 
 _PRESSES = ("click", "keydown", "submit", "input", "change", "drop")
@@ -54,14 +51,14 @@ def obstruction(account: Account) -> Judgement | None:
     return None
 
 
-def _targets(scene: Scene) -> tuple[Target, Target]:
+def _targets(scene: Scene) -> tuple[Located, Located]:
     """One that was not looked for tells nothing. One named only after the action stands for both."""
     selector = scene.action.selector
     before, after = (page.target(selector) if page else None for page in (scene.before, scene.after))
-    after = after or Target(understood=False)
+    after = after or Located(understood=False)
     if before is None:
         untouched = not scene.inputs and not scene.has_new_document
-        return (after, after) if untouched else (Target(understood=False),) * 2
+        return (after, after) if untouched else (Located(understood=False),) * 2
     return before, after
 
 
@@ -74,8 +71,8 @@ def validation(account: Account) -> Judgement | None:
         (each.began for each in scene.inputs if each.type in ("click", "keydown", "submit")), default=0
     )
     submitted = any(each.type == "submit" and each.began >= attempt for each in scene.inputs)
-    errors = account.added(Tone.ERROR)
-    messages = errors or [line for line in account.added(Tone.NONE, Tone.DOUBT) if _is_message(line)]
+    errors = account.added(Tenor.ERROR)
+    messages = errors or [line for line in account.added(Tenor.NONE, Tenor.DOUBT) if _is_message(line)]
     focused = {now.key for _, now in account.field_pairs() if now and now.focused}
     for refusal in (each for each in scene.inputs if each.type == "invalid" and each.began >= attempt):
         stopped = not submitted and any(each.submits and each.began >= attempt for each in scene.inputs)
@@ -83,19 +80,18 @@ def validation(account: Account) -> Judgement | None:
             # The browser's message can repeat what was typed.
             said = "" if refusal.field.secret else f": {quoted(refusal.message)}"
             return Judgement(Reason.VALIDATION_ERROR, f"the browser refused {refusal.label}{said}")
-    if account.added(Tone.SUCCESS) and not errors:
+    if account.added(Tenor.SUCCESS) and not errors:
         return None
     for field in account.newly_invalid():
-        if messages or field.key in focused or any(each.submits for each in scene.inputs):
+        if messages or field.key in focused or scene.submits:
             said = f": {quoted(messages[0].text)}" if messages else ""
             return Judgement(Reason.VALIDATION_ERROR, f'"{field.label or field.key}" is marked invalid{said}')
     kept = [now for _, now in account.field_pairs() if now]
-    submits = any(each.submits for each in scene.inputs)
-    if not kept or account.added(Tone.SUCCESS) or _changed_content(account):
+    if not kept or account.added(Tenor.SUCCESS) or _changed_content(account):
         return None
-    if errors and submits:
+    if errors and scene.submits:
         return Judgement(Reason.VALIDATION_ERROR, quoted(errors[0].text))
-    return _still_invalid(account, kept) if submits else None
+    return _still_invalid(account, kept) if scene.submits else None
 
 
 def _still_invalid(account: Account, fields: list[Field]) -> Judgement | None:
@@ -112,48 +108,21 @@ def _still_invalid(account: Account, fields: list[Field]) -> Judgement | None:
 
 def _changed_content(account: Account) -> bool:
     """A list gained or lost an entry that is no message, so the step may have worked."""
-    lines = (*account.added(Tone.NONE), *account.removed())
+    lines = (*account.added(Tenor.NONE), *account.removed())
     return any(is_content(line) and line.tone != "error" for line in lines)
 
 
-def _is_message(line: Line) -> bool:
+def _is_message(line: TreeLine) -> bool:
     return line.role in ("text", *LIVE) and not is_content(line)
 
 
 def page_error(account: Account) -> Judgement | None:
     """A new error that is announced or built as one, with nothing beside it to say that the step worked."""
     added = account.added()
-    if account.added(Tone.SUCCESS) or account.form_was_taken() or _changed_content(account):
+    if account.added(Tenor.SUCCESS) or account.form_was_taken() or _changed_content(account):
         return None
-    for line in account.added(Tone.ERROR):
+    for line in account.added(Tenor.ERROR):
         signs = bool(line.tone) + line.has_role(*LIVE) + (wording_of(line.text) is Wording.FAILURE)
         if (signs >= 2 or line.tone == "error") and len(added) <= _MANY_LINES and not is_content(line):
             return Judgement(Reason.PAGE_ERROR, quoted(line.text))
     return None
-
-
-def wall(account: Account) -> Judgement | None:
-    scene = account.scene
-    shown = [(scene.before, scene.after), *((None, popup) for popup in scene.popups)]
-    for before, after in shown:
-        if after and captcha_appeared(before, after) and not account.added(Tone.SUCCESS):
-            return Judgement(Reason.CAPTCHA)
-        if after and login_wall_appeared(before, after) and not _leads_to_sign_in(scene, after.url):
-            return Judgement(Reason.LOGIN_WALL)
-    offers = (line for line in account.added() if line.role in ("link", "button"))
-    if account.added(Tone.ERROR) and not account.added(Tone.SUCCESS) and not _leads_to_sign_in(scene, ""):
-        asks = any(line.has_role("dialog", *LIVE) and words.SIGN_IN.search(line.text) for line in offers)
-        return Judgement(Reason.LOGIN_WALL) if asks else None
-    return None
-
-
-def _leads_to_sign_in(scene: Scene, url: str) -> bool:
-    """Signing in, signing out and changing a password are meant to reach a password field."""
-    if scene.url and (is_sign_in_url(scene.url) or scene.url.rstrip("/") == url.rstrip("/")):
-        return True
-    pressed = [each for each in scene.inputs if each.type in ("click", "submit")]
-    named = any(words.ACCOUNT.search(each.label) or is_sign_in_url(each.href) for each in pressed)
-    linked = scene.has_new_document and any(each.href == url for each in pressed)
-    # The first of two sign-in steps asks for a name alone.
-    fields = list(scene.before.fields()) if scene.before else []
-    return named or linked or (len(fields) == 1 and "username" in fields[0].autocomplete)

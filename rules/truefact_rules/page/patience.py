@@ -3,11 +3,10 @@
 from msgspec.structs import replace
 
 from truefact_rules.base.verdict import Reason, Verdict
-from truefact_rules.page.account import Account, account_for
+from truefact_rules.page.account import Account
 from truefact_rules.page.appearance import is_busy
 from truefact_rules.page.causes import Cause
-from truefact_rules.page.decide import Decision, weigh
-from truefact_rules.page.scene import Scene
+from truefact_rules.page.decide import StepDecision, weigh
 
 LONGEST_S = 20.0
 EXPECT_S = 5.0
@@ -21,12 +20,7 @@ _VALUE_S = 0.6
 _PLAIN_STOPS = (Reason.TARGET_MISSING, Reason.TARGET_DISABLED, Reason.NAVIGATED, Reason.NAVIGATION_FAILED)
 
 
-def is_settled(scene: Scene) -> bool:
-    account = account_for(scene)
-    return scene.now >= settles_at(account, weigh(account))
-
-
-def settles_at(account: Account, decision: Decision) -> float:
+def settles_at(account: Account, decision: StepDecision) -> float:
     """The time by which the decision stands, if nothing more happens."""
     scene = account.scene
     waits = (_for_traffic(account, decision), _for_proof(account, decision), _for_page(account, decision))
@@ -37,7 +31,7 @@ def settles_at(account: Account, decision: Decision) -> float:
     return min(max(waits), longest)
 
 
-def _for_traffic(account: Account, decision: Decision) -> float:
+def _for_traffic(account: Account, decision: StepDecision) -> float:
     scene, own = account.scene, account.own_requests()
     if account.open_writes() or any(each.navigates == each.tab != "" and not each.ended for each in own):
         return scene.acted + LONGEST_S
@@ -58,7 +52,7 @@ def _for_traffic(account: Account, decision: Decision) -> float:
     return min(max(times), last_write + _AFTERTHOUGHT_S) + QUIET_S
 
 
-def _for_proof(account: Account, decision: Decision) -> float:
+def _for_proof(account: Account, decision: StepDecision) -> float:
     """What may be a timer's doing is waited on only if the verdict hangs on it."""
     times = [each.proven_at for each in account.requests] + [each.proven_at for each in account.changes]
     if (proven_at := max(times, default=0)) <= account.scene.now:
@@ -67,7 +61,7 @@ def _for_proof(account: Account, decision: Decision) -> float:
     return proven_at if wary.judgement.verdict is not decision.judgement.verdict else 0
 
 
-def _for_page(account: Account, decision: Decision) -> float:
+def _for_page(account: Account, decision: StepDecision) -> float:
     scene, judgement = account.scene, decision.judgement
     if scene.kind in ("nav", "read") or scene.is_closed:
         return scene.acted + _SILENCE_S if judgement.reason is Reason.CAPTCHA else 0

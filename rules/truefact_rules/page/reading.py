@@ -20,7 +20,7 @@ class Touch(Struct, frozen=True, rename="camel"):
     """It has since been still for longer than a timer behind those would allow."""
 
 
-class Line(Struct, frozen=True):
+class TreeLine(Struct, frozen=True):
     """One entry of the accessibility tree: a control with its name, or a run of text."""
 
     role: str
@@ -60,7 +60,7 @@ class Field(Struct, frozen=True):
     focused: bool = False
 
 
-class Target(Struct, frozen=True):
+class Located(Struct, frozen=True):
     """What a selector finds."""
 
     found: bool = False
@@ -82,11 +82,11 @@ class Frame(Struct, frozen=True, rename="camel"):
     status: int = 0
     loading: bool = False
     truncated: bool = False
-    lines: tuple[Line, ...] = ()
+    lines: tuple[TreeLine, ...] = ()
     fields: tuple[Field, ...] = ()
     gone: dict[int, Touch] = {}
     """What has happened to the lines of the reading that began the step, by id."""
-    passed: tuple[Line, ...] = ()
+    passed: tuple[TreeLine, ...] = ()
     """Messages that came and went since the step began."""
     echoes: tuple[str, ...] = ()
     """The passwords that the page's own text repeats."""
@@ -94,11 +94,11 @@ class Frame(Struct, frozen=True, rename="camel"):
     """The addresses of visible frames, and the class names of visible captcha widgets."""
     storage: int = 0
     """A checksum of local and session storage."""
-    targets: dict[str, Target] = {}
+    targets: dict[str, Located] = {}
     id: str = ""
 
 
-class Page(Struct, frozen=True):
+class TabReading(Struct, frozen=True):
     """One tab. Its top frame comes first."""
 
     tab: str
@@ -114,16 +114,16 @@ class Page(Struct, frozen=True):
     def url(self) -> str:
         return self.top.url
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[TreeLine]:
         return (line for frame in self.frames for line in frame.lines)
 
-    def passed(self) -> Iterator[Line]:
+    def passed(self) -> Iterator[TreeLine]:
         return (line for frame in self.frames for line in frame.passed)
 
     def fields(self) -> Iterator[Field]:
         return (field for frame in self.frames for field in frame.fields)
 
-    def target(self, selector: str) -> Target | None:
+    def target(self, selector: str) -> Located | None:
         """The best match in any frame. None if it was not looked for."""
         looked = [frame.targets[selector] for frame in self.frames if selector in frame.targets]
         return max(looked, key=lambda target: (target.visible, target.found), default=None)
@@ -172,7 +172,7 @@ class Dialog(Struct, frozen=True):
     accepted: bool | None = None
 
 
-class Action(Struct, frozen=True):
+class PlannedAction(Struct, frozen=True):
     """What was to be done, never what came of it."""
 
     selector: str = ""

@@ -4,7 +4,7 @@ from enum import Enum
 from functools import lru_cache
 
 from truefact_rules.page import words
-from truefact_rules.page.reading import Line
+from truefact_rules.page.reading import TreeLine
 from truefact_rules.web.wording import Wording, tone_of_words
 
 _LONGEST_MESSAGE = 300
@@ -14,7 +14,7 @@ LIVE = ("alert", "alertdialog", "status")
 wording_of = lru_cache(maxsize=2048)(tone_of_words)
 
 
-class Tone(Enum):
+class Tenor(Enum):
     ERROR = "error"
     DOUBT = "a warning, a refusal, or signs that disagree"
     SUCCESS = "success"
@@ -22,40 +22,40 @@ class Tone(Enum):
     NONE = "none"
 
 
-def is_content(line: Line) -> bool:
+def is_content(line: TreeLine) -> bool:
     """An entry of a list says what its author wrote, not how the step went."""
     return line.has_role(*_LISTED) and not line.has_role(*LIVE, "form")
 
 
-def tone_of(line: Line, typed: frozenset[str] = frozenset()) -> Tone:
+def tone_of(line: TreeLine, typed: frozenset[str] = frozenset()) -> Tenor:
     """`typed` is what fields held: the page may be repeating it, and then its words mean nothing."""
     text = line.text
     for echo in typed:
         text = text.replace(echo, " ")
     if line.role in _CONTROLS or len(text) > _LONGEST_MESSAGE:
-        return Tone.NONE
+        return Tenor.NONE
     if line.tone == "busy" or line.role == "progressbar":
-        return Tone.BUSY
+        return Tenor.BUSY
     if is_content(line) and line.tone != "error":
-        return Tone.NONE
+        return Tenor.NONE
     if words.is_reminder(text):
-        return Tone.NONE
+        return Tenor.NONE
     wording = wording_of(text)
     if wording in (Wording.MIXED, Wording.NOTHING_CHANGED):
-        return Tone.DOUBT
+        return Tenor.DOUBT
     fails, negated = wording is Wording.FAILURE, words.NEGATION.search(text) is not None
     succeeds = wording is Wording.SUCCESS and not negated
     if len(text) < 60 and words.BUSY.search(text) and not fails and not succeeds and line.tone != "error":
-        return Tone.BUSY
+        return Tenor.BUSY
     if line.role == "button":
-        return Tone.DOUBT if fails else Tone.SUCCESS if succeeds else Tone.NONE
+        return Tenor.DOUBT if fails else Tenor.SUCCESS if succeeds else Tenor.NONE
     has_words = any(letter.isalpha() for letter in text)
     if line.tone in ("error", "red") and has_words:
-        return Tone.DOUBT if succeeds else Tone.ERROR
+        return Tenor.DOUBT if succeeds else Tenor.ERROR
     if line.tone in ("success", "green") and has_words:
-        return Tone.DOUBT if fails else Tone.SUCCESS
+        return Tenor.DOUBT if fails else Tenor.SUCCESS
     if fails:
-        return Tone.ERROR
+        return Tenor.ERROR
     if line.tone == "warning" or (negated and wording is Wording.SUCCESS):
-        return Tone.DOUBT
-    return Tone.SUCCESS if succeeds else Tone.NONE
+        return Tenor.DOUBT
+    return Tenor.SUCCESS if succeeds else Tenor.NONE

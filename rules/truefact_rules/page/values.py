@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.page.account import Account
-from truefact_rules.page.reading import Action, Field
+from truefact_rules.page.reading import Field, PlannedAction
 from truefact_rules.page.scene import Scene
 
 _SETS = (
@@ -25,12 +25,12 @@ _PLAIN_NUMBER = re.compile(r"-?\d{1,12}(?:\.\d+)?")
 _CAPTURED = 2000
 
 
-def method_of(action: Action) -> str:
+def method_of(action: PlannedAction) -> str:
     """`select_option` and `selectOption` are one method."""
     return action.method.replace("_", "").lower()
 
 
-def wanted_value(action: Action) -> str | None:
+def wanted_value(action: PlannedAction) -> str | None:
     """None when the action sets no value."""
     method = method_of(action)
     if method in ("check", "uncheck", "setchecked"):

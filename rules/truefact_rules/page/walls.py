@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from truefact_rules.page.reading import Field, Page
-from truefact_rules.page.words import CHALLENGE
+from truefact_rules.base.verdict import Judgement, Reason
+from truefact_rules.page import words
+from truefact_rules.page.account import Account
+from truefact_rules.page.reading import Field, TabReading
+from truefact_rules.page.scene import Scene
+from truefact_rules.page.tones import LIVE, Tenor
 from truefact_rules.web.signin import is_sign_in_url
 
 CAPTCHA_MARKER = re.compile(
@@ -35,7 +39,7 @@ def asks_to_sign_in(fields: Iterable[Field]) -> bool:
     return False
 
 
-def shows_captcha(page: Page) -> bool:
+def _shows_captcha(page: TabReading) -> bool:
     asking = [frame for frame in page.frames if frame is page.top or not _PASSIVE.search(frame.url)]
     return (
         any(is_captcha(marker) for marker in page.top.embeds)
@@ -44,26 +48,26 @@ def shows_captcha(page: Page) -> bool:
             len(line.text) < 160
             and (len(frame.lines) <= _SHORT_PAGE_LINES or line.role != "text" or line.touch is not None)
             and line.role != "link"
-            and CHALLENGE.search(line.text)
+            and words.CHALLENGE.search(line.text)
             for frame in asking
             for line in frame.lines
         )
     )
 
 
-def is_bare(page: Page) -> bool:
+def is_bare(page: TabReading) -> bool:
     """Too little is on it for a challenge or a sign-in form to be a mere part of it."""
     return len(page.top.lines) <= _SHORT_PAGE_LINES
 
 
-def captcha_appeared(before: Page | None, after: Page) -> bool:
-    if not shows_captcha(after) or (before and shows_captcha(before)):
+def _captcha_appeared(before: TabReading | None, after: TabReading) -> bool:
+    if not _shows_captcha(after) or (before and _shows_captcha(before)):
         return False
     in_a_form = sum(field.type in _TYPED for field in after.top.fields) > 1
     return _same_document(before, after) or (is_bare(after) and not in_a_form)
 
 
-def login_wall_appeared(before: Page | None, after: Page) -> bool:
+def _login_wall_appeared(before: TabReading | None, after: TabReading) -> bool:
     if before and (_is_at_sign_in(before) or any(field.type == "password" for field in before.fields())):
         return False
     if _is_at_sign_in(after):
@@ -73,11 +77,38 @@ def login_wall_appeared(before: Page | None, after: Page) -> bool:
     )
 
 
-def _is_at_sign_in(page: Page) -> bool:
+def _is_at_sign_in(page: TabReading) -> bool:
     """A single-page app may keep its route after the `#`."""
     route = page.url.partition("#")[2].removeprefix("!")
     return is_sign_in_url(page.url) or (route.startswith("/") and is_sign_in_url(route))
 
 
-def _same_document(before: Page | None, after: Page) -> bool:
+def _same_document(before: TabReading | None, after: TabReading) -> bool:
     return before is not None and before.top.document == after.top.document
+
+
+def wall(account: Account) -> Judgement | None:
+    scene = account.scene
+    shown = [(scene.before, scene.after), *((None, popup) for popup in scene.popups)]
+    for before, after in shown:
+        if after and _captcha_appeared(before, after) and not account.added(Tenor.SUCCESS):
+            return Judgement(Reason.CAPTCHA)
+        if after and _login_wall_appeared(before, after) and not _leads_to_sign_in(scene, after.url):
+            return Judgement(Reason.LOGIN_WALL)
+    offers = (line for line in account.added() if line.role in ("link", "button"))
+    if account.added(Tenor.ERROR) and not account.added(Tenor.SUCCESS) and not _leads_to_sign_in(scene, ""):
+        asks = any(line.has_role("dialog", *LIVE) and words.SIGN_IN.search(line.text) for line in offers)
+        return Judgement(Reason.LOGIN_WALL) if asks else None
+    return None
+
+
+def _leads_to_sign_in(scene: Scene, url: str) -> bool:
+    """Signing in, signing out and changing a password are meant to reach a password field."""
+    if scene.url and (is_sign_in_url(scene.url) or scene.url.rstrip("/") == url.rstrip("/")):
+        return True
+    pressed = [each for each in scene.inputs if each.type in ("click", "submit")]
+    named = any(words.ACCOUNT.search(each.label) or is_sign_in_url(each.href) for each in pressed)
+    linked = scene.has_new_document and any(each.href == url for each in pressed)
+    # The first of two sign-in steps asks for a name alone.
+    fields = list(scene.before.fields()) if scene.before else []
+    return named or linked or (len(fields) == 1 and "username" in fields[0].autocomplete)

@@ -3,11 +3,13 @@
 from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.network.events import Source
 from truefact_rules.network.outputs import Attempt, Sent, Write
-from truefact_rules.page.causes import Request, shape_of
+from truefact_rules.page.account import account_for
+from truefact_rules.page.causes import shape_of
 from truefact_rules.page.decide import decide
-from truefact_rules.page.expect import Check, parse_expectations
-from truefact_rules.page.reading import Frame, Input, Line, Page, Touch
-from truefact_rules.page.scene import Scene
+from truefact_rules.page.expect import Checked, parse_expectations
+from truefact_rules.page.patience import settles_at
+from truefact_rules.page.reading import Frame, Input, TabReading, Touch, TreeLine
+from truefact_rules.page.scene import Scene, SeenRequest
 
 SHOP = "https://shop.example"
 CLICKED = 100.0
@@ -15,11 +17,11 @@ AT_ONCE = Touch(CLICKED, direct=True, ever_direct=True)
 
 
 def page(*lines, url=SHOP + "/cart", document="first", **more):
-    return Page("tab", (Frame(url, document=document, lines=lines, id="tab", **more),))
+    return TabReading("tab", (Frame(url, document=document, lines=lines, id="tab", **more),))
 
 
 def line(text, role="text", touch=AT_ONCE, **more):
-    return Line(role, text, touch=touch, **more)
+    return TreeLine(role, text, touch=touch, **more)
 
 
 def event(kind="click", at=CLICKED, label='button "Pay"', **more):
@@ -33,7 +35,7 @@ def post(path="/orders", reason=Reason.ACCEPTED, at=CLICKED + 0.002):
 
 def expected(kind, met, **more):
     given = {"text": {"matches": "Placed"}, "probe": {"get": "/orders"}}[kind]
-    return Check(parse_expectations({"kind": kind, **given})[0], met, **more)
+    return Checked(parse_expectations({"kind": kind, **given})[0], met, **more)
 
 
 def scene(after=None, before=None, *, posts=(), inputs=None, now=CLICKED + 10, began=CLICKED - 0.05, **more):
@@ -42,7 +44,7 @@ def scene(after=None, before=None, *, posts=(), inputs=None, now=CLICKED + 10, b
         url, ended = SHOP + path, at + 0.02 if reason else None
         shape = shape_of("POST", url, "")
         requests.append(
-            Request(number=number, method="POST", url=url, shape=shape, began=at, ended=ended, tab="tab")
+            SeenRequest(number=number, method="POST", url=url, shape=shape, began=at, ended=ended, tab="tab")
         )
         sent = Sent(method="POST", url=url, began=at, source=Source())
         if reason is None:
@@ -65,6 +67,10 @@ def scene(after=None, before=None, *, posts=(), inputs=None, now=CLICKED + 10, b
         open_writes=tuple(unanswered),
         **more,
     )
+
+
+def is_settled(scene):
+    return scene.now >= settles_at(account_for(scene), decide(scene))
 
 
 def reason_for(*pages, **more):

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.rules.page.scenes import CLICKED, SHOP, event, line, page, post, reason_for
-from truefact_rules.page.reading import Action, Dialog, Field, Target, Touch
+from truefact_rules.page.reading import Dialog, Field, Located, PlannedAction, Touch
 
 ZIP = Field("zip", value="12", id=1, form=9)
 MARKED = replace(ZIP, invalid=True)
@@ -42,15 +42,15 @@ def test_what_appears_confirms_or_casts_doubt_and_accuses_only_with_a_mechanism(
 @pytest.mark.parametrize(
     ("target", "reason"),
     [
-        (Target(), "target-missing"),
-        (Target(found=True), "target-missing"),
-        (Target(understood=False), "no-change"),
-        (Target(found=True, visible=True, disabled=True), "target-disabled"),
-        (Target(found=True, visible=True, cover="div#cookies"), "target-covered"),
+        (Located(), "target-missing"),
+        (Located(found=True), "target-missing"),
+        (Located(understood=False), "no-change"),
+        (Located(found=True, visible=True, disabled=True), "target-disabled"),
+        (Located(found=True, visible=True, cover="div#cookies"), "target-covered"),
     ],
 )
 def test_a_target_out_of_reach_accuses_only_when_nothing_was_sent(target, reason):
-    story = {"before": page(targets={"#pay": target}), "action": Action("#pay", "click")}
+    story = {"before": page(targets={"#pay": target}), "action": PlannedAction("#pay", "click")}
     assert reason_for(**story, inputs=()) == reason
     assert reason_for(**story, inputs=[event(on_target=True)], posts=[post()]) == "accepted"
 

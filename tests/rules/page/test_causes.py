@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.rules.page.scenes import CLICKED, expected, line, page, post, reason_for, scene
+from tests.rules.page.scenes import CLICKED, expected, is_settled, line, page, post, reason_for, scene
 from truefact_rules.base.verdict import Reason
-from truefact_rules.page.patience import is_settled
 from truefact_rules.page.reading import Touch
 
 JUST_LOADED = page(since=CLICKED - 0.3)

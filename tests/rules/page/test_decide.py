@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from tests.rules.page.scenes import CLICKED, event, expected, line, page, post, reason_for, scene
 from truefact_rules.base.verdict import Reason
-from truefact_rules.page.decide import decide, revise
+from truefact_rules.page.decide import decide, revise, withdraw
 from truefact_rules.page.reading import Field
 
 BANNER = page(line("Order placed", tone="success"))
@@ -105,3 +105,21 @@ def test_a_banner_confirms_nothing_beside_a_failed_retry_that_may_be_the_steps()
     first, again = story.writes
     retried = replace(first, attempts=(*first.attempts, *again.attempts), attempt_count=2)
     assert decide(replace(story, writes=(retried,))).judgement.reason is Reason.UNCLEAR_CHANGE
+
+
+@pytest.mark.parametrize("unsure", [Reason.MOCKED, Reason.OUT_OF_ORDER])
+def test_a_confirmation_settles_no_write_that_was_mocked_or_overtaken(unsure):
+    beside = [post("/draft", Reason.UNCLEAR_REPLY, CLICKED + 0.001), post(reason=unsure)]
+
+    assert reason_for(BANNER, page(), posts=[post(reason=unsure)]) == unsure.code
+    assert reason_for(BANNER, page(), posts=beside) == unsure.code
+    assert reason_for(BANNER, page(), posts=beside, checks=(expected("text", True),)) == unsure.code
+
+
+def test_a_write_that_was_the_pages_own_after_all_no_longer_speaks_for_the_step():
+    both = decide(scene(posts=[post("/presence", Reason.SERVER_ERROR, CLICKED + 0.001), post()]))
+
+    assert both.judgement.reason is Reason.SERVER_ERROR
+    assert withdraw(both, 1).judgement == both.judgement
+    assert withdraw(both, 0).judgement.reason is Reason.ACCEPTED
+    assert withdraw(withdraw(both, 0), 1).judgement.reason is Reason.AMBIENT_CHANGE

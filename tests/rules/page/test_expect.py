@@ -3,15 +3,15 @@ from msgspec.structs import replace
 
 from tests.rules.page.scenes import line, page
 from truefact_rules.page.expect import ProbeReply, check_page, check_probe, parse_expectations
-from truefact_rules.page.reading import Target
+from truefact_rules.page.reading import Located
 
 RECEIPT = page(
     line("Order", "heading"),
     line("#4821 placed", within=("status",)),
     targets={
-        "#receipt": Target(found=True, visible=True),
-        "#form": Target(found=True),
-        "a[": Target(understood=False),
+        "#receipt": Located(found=True, visible=True),
+        "#form": Located(found=True),
+        "a[": Located(understood=False),
     },
 )
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.rules.page.scenes import CLICKED, event, page, post, reason_for, scene
 from truefact_rules.page.decide import decide
-from truefact_rules.page.reading import Action, Field, Target
+from truefact_rules.page.reading import Field, Located, PlannedAction
 from truefact_rules.page.values import holds
 
 
@@ -41,8 +41,8 @@ def test_an_option_is_named_by_its_label_or_value(given, held):
 
 def test_a_value_that_never_took_is_retryable_unless_something_was_sent():
     field = Field("name")
-    empty = page(fields=(field,), targets={"#name": Target(found=True, visible=True, field=field)})
-    story = {"before": empty, "action": Action("#name", "fill", ("Ada",))}
+    empty = page(fields=(field,), targets={"#name": Located(found=True, visible=True, field=field)})
+    story = {"before": empty, "action": PlannedAction("#name", "fill", ("Ada",))}
     assert decide(scene(**story, inputs=())).judgement.retryable
     assert not decide(scene(**story, posts=[post()])).judgement.retryable
 
@@ -54,4 +54,4 @@ def test_an_event_fired_after_the_page_emptied_the_field_confirms_nothing(argume
         for at, value in ((0, "S"), (0.005, ""))
     ]
     before = page(fields=(Field("code", id=1),))
-    assert reason_for(before=before, inputs=inputs, action=Action("", "fill", arguments)) == reason
+    assert reason_for(before=before, inputs=inputs, action=PlannedAction("", "fill", arguments)) == reason

@@ -9,7 +9,7 @@ from truefact.base.errors import TrueFactError
 from truefact.log.records import Record, claim_record
 from truefact.steps.adapters.briefing import Briefing, Comparison
 from truefact.steps.adapters.browser_use_steps import step_for
-from truefact.steps.adapters.link import SETTLE_S, Link
+from truefact.steps.adapters.link import SETTLE_S, Attachment
 from truefact.steps.adapters.step import Told, bracket_async
 from truefact.steps.adapters.subclass import override
 from truefact.steps.session.session import Session
@@ -35,7 +35,7 @@ class _Escort:
         """Each `run()` is a run of its own, as its browser may be."""
         self.briefing = Briefing()
         self.claimed: bool | None = None
-        self.link = self.agent.truefact = Link("browser-use", self.options, None, self._hear)
+        self.link = self.agent.truefact = Attachment("browser-use", self.options, None, self._hear)
 
     async def attach(self) -> Session:
         if self.link._closed:

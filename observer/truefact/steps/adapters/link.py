@@ -17,7 +17,7 @@ SETTLE_S = 10.0
 WAYS_TO_A_BROWSER = ("port", "cdp_url", "user_data_dir")
 
 
-class Place:
+class Hold:
     """A call's hold on the one step that may be open: until it has been `called`, then judged and `left`."""
 
     def __init__(self) -> None:
@@ -25,7 +25,7 @@ class Place:
         self.left = threading.Event()
 
 
-class Link:
+class Attachment:
     """A wrapped object's `.truefact`. Only the names without an underscore are public."""
 
     def __init__(
@@ -37,7 +37,7 @@ class Link:
         self._owns_session = session is None
         self._listener = listener
         self._opening = threading.Lock()
-        self._place = Place()
+        self._place = Hold()
         self._place.left.set()
         self._closed = False
 

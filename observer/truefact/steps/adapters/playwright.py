@@ -9,7 +9,7 @@ from typing import Any
 
 from truefact.base.errors import TrueFactError, suggest
 from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, step_of
-from truefact.steps.adapters.link import Link
+from truefact.steps.adapters.link import Attachment
 from truefact.steps.adapters.playwright_browser import find_place, find_place_async
 from truefact.steps.adapters.step import Step, bracket, bracket_async
 from truefact.steps.adapters.subclass import handing_out, override
@@ -34,10 +34,10 @@ _ACT_METHODS = {
 }
 
 
-class _Tab:
+class _WrappedTab:
     """What a page shares with everything that it hands out."""
 
-    def __init__(self, page: Any, link: Link) -> None:
+    def __init__(self, page: Any, link: Attachment) -> None:
         self.page = page
         self.link = link
         self.id = ""
@@ -58,7 +58,7 @@ class _Tab:
 
 
 def wrap(page: Any, options: dict[str, Any], session: Session | None) -> None:
-    tab = _Tab(page, Link("playwright", options, session))
+    tab = _WrappedTab(page, Attachment("playwright", options, session))
     if not inspect.iscoroutinefunction(page.goto):
         tab.attach()
     override(page, _page_overrides, _truefact=tab, truefact=tab.link)
@@ -143,7 +143,7 @@ def _to_resolve(subject: Any, selector: str) -> Any:
 
 
 def _describe(
-    name: str, given: dict[str, Any], selector: str, paths: list[str] | None, tab: _Tab, expect: Any
+    name: str, given: dict[str, Any], selector: str, paths: list[str] | None, tab: _WrappedTab, expect: Any
 ) -> Step:
     label = re.sub(r'"[is]\b', '"', selector.replace("internal:", ""))
     if paths is not None:
@@ -179,5 +179,5 @@ async def _extract_async(page: Any, selector: str = "body", *, expect: Any = Non
     return await bracket_async(tab.link, _reading(tab, selector, expect), call)
 
 
-def _reading(tab: _Tab, selector: str, expect: Any) -> Step:
+def _reading(tab: _WrappedTab, selector: str, expect: Any) -> Step:
     return Step(name=f"extract {selector}", kind="read", tab=tab.id, expect=expect)

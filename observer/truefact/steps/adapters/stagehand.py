@@ -8,7 +8,7 @@ from typing import Any
 from truefact.base.errors import TrueFactError
 from truefact.log.records import Record
 from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, step_of
-from truefact.steps.adapters.link import Link
+from truefact.steps.adapters.link import Attachment
 from truefact.steps.adapters.step import Step, Tell, Told, bracket_async, returned, strings_in
 from truefact.steps.adapters.subclass import handing_out, override
 from truefact.steps.session.session import Session
@@ -22,7 +22,7 @@ def wrap(stagehand: Any, options: dict[str, Any], session: Session | None) -> No
             "this Stagehand is closed, or older than version 4",
             "Wrap what `await Stagehand.create(...)` returns.",
         )
-    link = Link("stagehand", options, session)
+    link = Attachment("stagehand", options, session)
     link._open(cdp_url=_endpoint(stagehand) if link._must_find_browser else None)
     override(stagehand, _stagehand_overrides, _truefact=link, truefact=link)
     override(stagehand.browser.context, _overrides, _truefact=link)
@@ -95,7 +95,7 @@ def _step(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
     return recorded
 
 
-async def _recorded(link: Link, step: Step, call: Callable[[], Any], tell: Tell = returned) -> Any:
+async def _recorded(link: Attachment, step: Step, call: Callable[[], Any], tell: Tell = returned) -> Any:
     return await (call() if link._closed else bracket_async(link, step, call, tell))
 
 

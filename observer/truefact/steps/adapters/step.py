@@ -14,7 +14,7 @@ from truefact.checks.readback.run import Written
 from truefact.log.brief import brief
 from truefact.log.outcome import Outcome, attach_outcome
 from truefact.log.records import Record, step_record
-from truefact.steps.adapters.link import Link, Place
+from truefact.steps.adapters.link import Attachment, Hold
 from truefact.steps.session.plans import plan_of
 from truefact_rules.base.verdict import Judgement, Reason
 
@@ -52,10 +52,10 @@ def returned(_: object) -> Told:
 class _Turn:
     """One call's step. Whatever goes wrong on our side, the call is still made and its result delivered."""
 
-    def __init__(self, link: Link, step: Step) -> None:
+    def __init__(self, link: Attachment, step: Step) -> None:
         self._link, self.session = link, link._open()
         self._begun: Future[None] | None = None
-        self._place = Place()
+        self._place = Hold()
         self._known_gaps: list[Record] = []
         plan = plan_of(
             step.name, kind=step.kind, action=step.action, url=step.url, expect=step.expect, tab=step.tab
@@ -96,7 +96,7 @@ class _Turn:
         return Outcome(step_record(self._plan.name, Judgement(Reason.PAGE_UNREADABLE, why), {}))
 
 
-def bracket(link: Link, step: Step, call: Callable[[], Any], tell: Tell = returned) -> Any:
+def bracket(link: Attachment, step: Step, call: Callable[[], Any], tell: Tell = returned) -> Any:
     """The call's result or exception, with its `.truefact`."""
     turn = _Turn(link, step)
     try:
@@ -110,7 +110,7 @@ def bracket(link: Link, step: Step, call: Callable[[], Any], tell: Tell = return
 
 
 async def bracket_async(
-    link: Link, step: Step, call: Callable[[], Awaitable[Any]], tell: Tell = returned
+    link: Attachment, step: Step, call: Callable[[], Awaitable[Any]], tell: Tell = returned
 ) -> Any:
     turn = _Turn(link, step)
     await _queue(link)
@@ -126,7 +126,7 @@ async def bracket_async(
     return _with_outcome(result, await asyncio.wrap_future(turn.finish(tell(result))))
 
 
-async def _queue(link: Link) -> None:
+async def _queue(link: Attachment) -> None:
     """Concurrent calls take turns, unless the open step's call may be waiting for this one, its handler."""
     while not (place := link._place).left.is_set():
         if not await asyncio.to_thread(place.called.wait, _QUEUE_S):

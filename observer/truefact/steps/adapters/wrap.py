@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from truefact.base.errors import TrueFactError, suggest
 from truefact.steps.adapters import browser_use, playwright, stagehand
-from truefact.steps.adapters.link import WAYS_TO_A_BROWSER, Link
+from truefact.steps.adapters.link import WAYS_TO_A_BROWSER, Attachment
 from truefact.steps.session.api import Options
 from truefact.steps.session.session import Session
 
@@ -21,7 +21,7 @@ def with_truefact(
     over a failed write.
     """
     _check(options, session)
-    if isinstance(earlier := getattr(subject, "truefact", None), Link) and not earlier._closed:
+    if isinstance(earlier := getattr(subject, "truefact", None), Attachment) and not earlier._closed:
         raise TrueFactError("this object is already wrapped", "Call its .truefact.close() first.")
     kinds = {(base.__module__.partition(".")[0], base.__name__) for base in type(subject).__mro__}
     if any(base.__module__ == "browser_use.agent.service" for base in type(subject).__mro__):

@@ -9,7 +9,7 @@ from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.world import World
-from truefact_rules.page.reading import Action
+from truefact_rules.page.reading import PlannedAction
 from truefact_rules.page.values import method_of, wanted_value
 
 _REACH_S = 2.0
@@ -21,7 +21,7 @@ _KEY_CODES = {
 }  # fmt: skip
 
 
-def refuse_unless_doable(action: Action) -> None:
+def refuse_unless_doable(action: PlannedAction) -> None:
     method = method_of(action)
     if not action.selector:
         raise TrueFactError(
@@ -36,7 +36,7 @@ def refuse_unless_doable(action: Action) -> None:
         raise TrueFactError(f"act cannot press {key!r}", suggest(key, _KEY_CODES))
 
 
-async def perform(reader: Reader, tab: str, action: Action) -> None:
+async def perform(reader: Reader, tab: str, action: PlannedAction) -> None:
     """A target that stays missing, disabled or covered is left alone: a click would hit something else."""
     method = method_of(action)
     with suppress(CdpError):  # The action may end its own document. The verdict tells what came of it.
@@ -58,7 +58,7 @@ async def _reach(reader: Reader, tab: str, selector: str, *, needs_pointer: bool
         await trio.sleep(0.1)
 
 
-async def _do(reader: Reader, tab: str, world: World, element: str, action: Action) -> None:
+async def _do(reader: Reader, tab: str, world: World, element: str, action: PlannedAction) -> None:
     method = method_of(action)
     text = action.arguments[0] if action.arguments else ""
     if method in ("check", "uncheck") and await world.call_with(element, "isChecked") == (

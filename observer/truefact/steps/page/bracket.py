@@ -13,10 +13,10 @@ from truefact.watch.observer import Observer
 from truefact_rules.base.verdict import Routine, Verdict
 from truefact_rules.network.outputs import Background, Sent, Write
 from truefact_rules.page.account import Account, account_for
-from truefact_rules.page.decide import Decision, weigh
-from truefact_rules.page.expect import Expectation
+from truefact_rules.page.decide import StepDecision, weigh
+from truefact_rules.page.expect import StepExpectation
 from truefact_rules.page.patience import settles_at
-from truefact_rules.page.reading import Action, Dialog, Input, Page
+from truefact_rules.page.reading import Dialog, Input, PlannedAction, TabReading
 from truefact_rules.page.scene import Scene
 
 MAX_TABS = 8
@@ -30,9 +30,9 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     name: str
     kind: str = "write"
-    action: Action = Action()
+    action: PlannedAction = PlannedAction()
     url: str = ""
-    expect: tuple[Expectation, ...] = ()
+    expect: tuple[StepExpectation, ...] = ()
     tab: str = ""
 
 
@@ -41,7 +41,7 @@ class Past(Struct, frozen=True):
 
     inputs: tuple[float, ...]
     claimed: frozenset[int]
-    is_familiar: Callable[[Page | None, Sequence[Input]], bool]
+    is_familiar: Callable[[TabReading | None, Sequence[Input]], bool]
 
 
 class Bracket:
@@ -60,13 +60,13 @@ class Bracket:
         self.tab = plan.tab
         self._observer, self._reader, self._traffic, self._checker = observer, reader, traffic, checker
         self._inputs: list[Input] = []
-        self._before: dict[str, Page | None] = {}
+        self._before: dict[str, TabReading | None] = {}
         self._tabs_before: list[str] = []
         self._opened: dict[str, str] = {}
         self._skew = 0.0
         self._reacted = False
-        self._after: Page | None = None
-        self._popups: tuple[Page, ...] = ()
+        self._after: TabReading | None = None
+        self._popups: tuple[TabReading, ...] = ()
 
     def hear(self, heard: Input) -> None:
         self._inputs.append(heard)
@@ -98,7 +98,7 @@ class Bracket:
         self.began = self._now()
         self.first_request = self._traffic.count
 
-    async def settle(self, past: Past) -> tuple[Account, Decision]:
+    async def settle(self, past: Past) -> tuple[Account, StepDecision]:
         self._acted = self._now()
         pause, was_due = _SHORTEST_PAUSE_S, False
         while True:
@@ -116,8 +116,8 @@ class Bracket:
             pause = min(1.6 * pause, _LONGEST_PAUSE_S)
 
     async def _with_glance(
-        self, past: Past, account: Account, decision: Decision
-    ) -> tuple[Account, Decision]:
+        self, past: Past, account: Account, decision: StepDecision
+    ) -> tuple[Account, StepDecision]:
         """So that a step knows what plain watch would of a message that is up already."""
         if not decision.writes or decision.judgement.verdict is Verdict.DID_NOT_LAND:
             return account, decision
@@ -125,7 +125,7 @@ class Bracket:
         await self._observer.glance.flush(patience=0)
         return (account, decision) if self.writes == known else self.judge(past, account.scene.now)
 
-    def judge(self, past: Past, now: float | None = None) -> tuple[Account, Decision]:
+    def judge(self, past: Past, now: float | None = None) -> tuple[Account, StepDecision]:
         """By the latest look."""
         engine, plan, tabs = self._observer.engine, self.plan, self._tabs
         before, open_tabs = self._before.get(self.tab), self._reader.tabs()
@@ -187,7 +187,7 @@ class Bracket:
         self._popups = tuple(filter(None, popups))
         shown = self._after
         if shown and self._popups:
-            shown = Page(
+            shown = TabReading(
                 shown.tab, (*shown.frames, *(frame for popup in self._popups for frame in popup.frames))
             )
         await self._checker.check(self._before.get(self.tab), shown, probe_now=probe_now)

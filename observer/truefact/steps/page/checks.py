@@ -14,14 +14,14 @@ from truefact.watch.observer import Observer
 from truefact_rules.base.verdict import Judgement
 from truefact_rules.network.scope import OriginPattern
 from truefact_rules.page.decide import judge_checks
-from truefact_rules.page.expect import Check, Expectation, check_page, check_probe, parse_expectations
+from truefact_rules.page.expect import Checked, StepExpectation, check_page, check_probe, parse_expectations
 from truefact_rules.page.patience import EXPECT_S
-from truefact_rules.page.reading import Page
+from truefact_rules.page.reading import TabReading
 
 _PROBE_EVERY_S = 0.4
 
 
-def expectations(data: object) -> tuple[Expectation, ...]:
+def expectations(data: object) -> tuple[StepExpectation, ...]:
     try:
         return parse_expectations(data)
     except ValueError as error:
@@ -33,24 +33,28 @@ def expectations(data: object) -> tuple[Expectation, ...]:
 class Checker:
     """One step's expectations. One that was met stays met, since a toast does not stay."""
 
-    def __init__(self, reader: Reader, expected: Sequence[Expectation], api_origins: Iterable[OriginPattern]):
+    def __init__(
+        self, reader: Reader, expected: Sequence[StepExpectation], api_origins: Iterable[OriginPattern]
+    ):
         self.selectors = [each.selector for each in expected if each.selector]
         self._reader = reader
         self._api_origins = tuple(api_origins)
-        self._checks = [Check(each, None, "the page could not be read") for each in expected]
+        self._checks = [Checked(each, None, "the page could not be read") for each in expected]
         self._probed_before: dict[int, bool] = {}
         self._next_probe = 0.0
 
     @property
-    def checks(self) -> tuple[Check, ...]:
+    def checks(self) -> tuple[Checked, ...]:
         return tuple(self._checks)
 
-    async def probe_before(self, page: Page) -> None:
+    async def probe_before(self, page: TabReading) -> None:
         await self._probe(page.tab, [page.url])
         self._probed_before = {index: bool(check.met) for index, check in enumerate(self._checks)}
         self._checks = [replace(check, met=None) for check in self._checks]
 
-    async def check(self, before: Page | None, after: Page | None, *, probe_now: bool = False) -> None:
+    async def check(
+        self, before: TabReading | None, after: TabReading | None, *, probe_now: bool = False
+    ) -> None:
         for index, earlier in enumerate(self._checks):
             expectation = earlier.expectation
             if expectation.kind == "probe" or (after is None and earlier.met):
@@ -67,7 +71,7 @@ class Checker:
         # A tab that has closed shares its cookies with those that are left.
         tab = tab if self._reader.sessions(tab) else next(iter(self._reader.tabs()), tab)
 
-        async def probe_one(index: int, expectation: Expectation) -> None:
+        async def probe_one(index: int, expectation: StepExpectation) -> None:
             reply = await probe(self._reader, tab, expectation.get, pages, self._api_origins)
             held_before = self._probed_before.get(index, False)
             self._checks[index] = replace(check_probe(expectation, reply), held_before=held_before)

@@ -8,10 +8,10 @@ from truefact.log.redact import Redactor
 from truefact.watch.evidence import network_evidence
 from truefact_rules.base.masking import starred
 from truefact_rules.base.recent import Recent
-from truefact_rules.page.decide import Decision
-from truefact_rules.page.diff import compare
-from truefact_rules.page.expect import Check
-from truefact_rules.page.reading import Field, Line, Page
+from truefact_rules.page.changes import compare
+from truefact_rules.page.decide import StepDecision
+from truefact_rules.page.expect import Checked
+from truefact_rules.page.reading import Field, TabReading, TreeLine
 from truefact_rules.page.scene import Scene
 
 MAX_LINES = 60
@@ -64,13 +64,13 @@ def masker(scene: Scene, redactor: Redactor, known: Secrets | None = None) -> Ca
 
 
 def page_evidence(scene: Scene, redactor: Redactor, known: Secrets | None = None) -> Record:
-    diff, mask = compare(scene.before, scene.after), masker(scene, redactor, known)
-    added = [*diff.added, *(line for popup in scene.popups for line in popup.lines())]
+    (added, removed), mask = compare(scene.before, scene.after), masker(scene, redactor, known)
+    added += tuple(line for popup in scene.popups for line in popup.lines())
     evidence: Record = {
         "urlBefore": _address(scene.before.url, mask) if scene.before else None,
         "urlAfter": _address(scene.after.url, mask) if scene.after else None,
-        "treeAdded": _lines(added, mask),
-        "treeRemoved": _lines(list(diff.removed), mask),
+        "treeAdded": _lines(list(added), mask),
+        "treeRemoved": _lines(list(removed), mask),
         "formsBefore": _forms(scene.before, scene.after, redactor, mask),
         "formsAfter": _forms(scene.after, scene.before, redactor, mask),
         "tabsOpened": scene.tabs_opened,
@@ -87,11 +87,11 @@ def page_evidence(scene: Scene, redactor: Redactor, known: Secrets | None = None
     return evidence
 
 
-def check_evidence(checks: Iterable[Check], mask: Callable[[str], str] = str) -> list[Record]:
+def check_evidence(checks: Iterable[Checked], mask: Callable[[str], str] = str) -> list[Record]:
     return [{"kind": each.expectation.kind, "met": each.met, "detail": mask(each.detail)} for each in checks]
 
 
-def wire_evidence(decision: Decision, *, keep_messages: bool) -> Record:
+def wire_evidence(decision: StepDecision, *, keep_messages: bool) -> Record:
     evidence: Record = {
         "transactions": [
             {
@@ -113,7 +113,7 @@ def _address(url: str, mask: Callable[[str], str]) -> str:
     return start + mark + mask(query)
 
 
-def _lines(lines: list[Line], mask: Callable[[str], str]) -> list[str]:
+def _lines(lines: list[TreeLine], mask: Callable[[str], str]) -> list[str]:
     """Of too many, messages are kept first."""
     ranked = sorted(
         range(len(lines)), key=lambda i: not (lines[i].tone or lines[i].has_role("alert", "status"))
@@ -122,7 +122,9 @@ def _lines(lines: list[Line], mask: Callable[[str], str]) -> list[str]:
     return kept + [f"… and {len(lines) - MAX_LINES} more"] * (len(lines) > MAX_LINES)
 
 
-def _forms(page: Page | None, other: Page | None, redactor: Redactor, mask: Callable[[str], str]) -> Record:
+def _forms(
+    page: TabReading | None, other: TabReading | None, redactor: Redactor, mask: Callable[[str], str]
+) -> Record:
     """Of too many, those that changed are kept first."""
     same = {(field.key, field.value) for field in other.fields()} if other else set()
     fields = sorted(page.fields() if page else (), key=lambda field: (field.key, field.value) in same)

@@ -16,7 +16,7 @@ from truefact.steps.page import world
 from truefact.steps.page.world import World
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
-from truefact_rules.page.reading import Dialog, Frame, Input, Page
+from truefact_rules.page.reading import Dialog, Frame, Input, TabReading
 
 MAX_FRAMES = 30
 _FRAME_TIMEOUT_S = 2.0
@@ -78,7 +78,9 @@ class Reader:
             if target.tab.id == tab and target.type in ("page", "iframe")
         ]
 
-    async def read(self, tab: str, selectors: Sequence[str] = (), *, begin: bool = False) -> Page | None:
+    async def read(
+        self, tab: str, selectors: Sequence[str] = (), *, begin: bool = False
+    ) -> TabReading | None:
         """None when its top frame does not answer. The first of `selectors` is the step's target, or ""."""
         sessions = self.sessions(tab)
         if not sessions or tab in self.open_dialogs or sessions[0] in self._stalled:
@@ -109,7 +111,7 @@ class Reader:
                     nursery.start_soon(read_session, session)
         answered = tuple(frame for frame in frames.values() if frame)
         whole = whole and len(answered) == len(frames) and self._stalled.isdisjoint(sessions)
-        return Page(tab, answered, whole) if frames[tab] else None
+        return TabReading(tab, answered, whole) if frames[tab] else None
 
     async def worlds(self, tab: str) -> list[World]:
         """One for each frame that answers, the top frame's first."""

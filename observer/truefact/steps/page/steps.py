@@ -24,8 +24,8 @@ from truefact_rules.network.outputs import Background, Excluded, Finding, OutOfS
 from truefact_rules.network.scope import OriginPattern
 from truefact_rules.page.account import Account
 from truefact_rules.page.causes import request_of
-from truefact_rules.page.decide import Decision, revise
-from truefact_rules.page.reading import Dialog, Input, Page
+from truefact_rules.page.decide import StepDecision, revise
+from truefact_rules.page.reading import Dialog, Input, TabReading
 
 _DIGITS = re.compile(r"\d+")
 
@@ -36,7 +36,7 @@ class _Recorded:
 
     record: Record
     seq: int | None
-    decision: Decision
+    decision: StepDecision
     unanswered: set[int]
     """The numbers of its requests that had no verdict."""
 
@@ -117,7 +117,7 @@ class Steps:
         self,
         bracket: Bracket,
         account: Account,
-        decision: Decision,
+        decision: StepDecision,
         claim: Record | None,
         picture: Record | None,
     ) -> Record:
@@ -148,12 +148,14 @@ class Steps:
         self._learn(account, decision, control, step)
         return stored
 
-    def _learn(self, account: Account, decision: Decision, control: tuple[str, str], step: _Recorded) -> None:
+    def _learn(
+        self, account: Account, decision: StepDecision, control: tuple[str, str], step: _Recorded
+    ) -> None:
         own = account.own_requests()
         self._claimed.extend(request.number for request in own)
         if step.unanswered:
             self._awaiting.append(step)
-        sent_late = any(not each.is_read and not account.scene.timeline.is_prompt(each.began) for each in own)
+        sent_late = any(not each.is_read and not account.scene.is_prompt(each.began) for each in own)
         if decision.judgement.verdict is Verdict.LANDED and not sent_late and account.scene.inputs:
             self._familiar.put(control, None)
         else:
@@ -161,7 +163,7 @@ class Steps:
         if decision.judgement.reason is Reason.VALIDATION_ERROR and step.seq is not None:
             self._refused.put(control, step.seq)
 
-    def _links(self, decision: Decision, control: tuple[str, str]) -> Record:
+    def _links(self, decision: StepDecision, control: tuple[str, str]) -> Record:
         """A step that repeats an earlier failure supersedes it; one that resubmits its form corrects it."""
         links: Record = {}
         earlier = (self._sink.seq_of(write.number) for write in decision.writes)
@@ -253,14 +255,14 @@ class Steps:
             self.open.tab_opened(info.target_id, info.opener_id)
 
 
-def _control(before: Page | None, inputs: Sequence[Input]) -> tuple[str, str]:
+def _control(before: TabReading | None, inputs: Sequence[Input]) -> tuple[str, str]:
     """What the step used, and on which page."""
     url = before.url.partition("?")[0] if before else ""
     used = [each for each in inputs if each.type == "click"] or inputs
     return url, _DIGITS.sub("0", used[-1].label if used else "")
 
 
-def _kind(plan: Plan, account: Account, decision: Decision) -> str:
+def _kind(plan: Plan, account: Account, decision: StepDecision) -> str:
     """Whatever it was called, a step that sent a write counts as one."""
     if decision.writes or account.open_writes():
         return "write"

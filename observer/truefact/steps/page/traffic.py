@@ -12,7 +12,8 @@ from truefact.chrome.translate import MAX_URL
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
 from truefact_rules.network.events import READ_METHODS
-from truefact_rules.page.causes import Request, shape_of
+from truefact_rules.page.causes import shape_of
+from truefact_rules.page.scene import SeenRequest
 
 _KEPT = 1500
 _EARLIER = 40
@@ -22,20 +23,20 @@ _FOLLOWED = ("Fetch", "XHR", "Document")
 class Traffic:
     def __init__(self, observer: Observer) -> None:
         self._places = observer.translator.places
-        self._requests: Recent[str, Request] = Recent(_KEPT)
+        self._requests: Recent[str, SeenRequest] = Recent(_KEPT)
         self._epoch = 0.0
         self.count = 0
         """How many have been seen, which is the next one's `number`."""
         self._translator = observer.translator
         observer.connection.listeners.append(self._on_event)
 
-    def requests(self, tabs: Collection[str] | None = None) -> list[Request]:
+    def requests(self, tabs: Collection[str] | None = None) -> list[SeenRequest]:
         """Oldest first. A shared or service worker's belong to every tab."""
         return [each for each in self._requests.values() if tabs is None or not each.tab or each.tab in tabs]
 
-    def around(self, tab: str, began: float, ended: float) -> list[Request]:
+    def around(self, tab: str, began: float, ended: float) -> list[SeenRequest]:
         """The tab's in that time and the last few before it, which is enough to show a page's habits."""
-        found: list[Request] = []
+        found: list[SeenRequest] = []
         room = _EARLIER
         for each in reversed(self._requests.values()):
             if each.tab in ("", tab) and each.began <= ended:
@@ -79,7 +80,7 @@ class Traffic:
         target = self._places.sessions.get(session)
         self._requests.put(
             key,
-            Request(
+            SeenRequest(
                 number=self.count,
                 method=method,
                 url=url,

@@ -20,7 +20,7 @@ from truefact.watch.watcher import Companion
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.network.events import SocketFrame
 from truefact_rules.network.outputs import Background, Excluded, Finding, Gap, OutOfScope, RuleFailed, Write
-from truefact_rules.page.press import Control, Moment
+from truefact_rules.page.presses import ControlKind, Onset
 from truefact_rules.page.reading import Dialog, Frame, Input
 from truefact_rules.page.scene import Scene
 
@@ -108,7 +108,7 @@ class _Sensor:
         if not self._is_ending and not self._nursery.cancel_scope.cancel_called:
             self._nursery.start_soon(guarded)
 
-    def _on_moment(self, tab: str, context: Context, moment: Moment) -> None:
+    def _on_moment(self, tab: str, context: Context, moment: Onset) -> None:
         if self._is_ending:
             return
         with self._guard():
@@ -119,7 +119,7 @@ class _Sensor:
             self._tabs.episodes.append(episode)
             self._records.learn_secrets(Scene(before=episode.before, after=None))
             self._presses.stir(episode)
-            if moment.control is not Control.FIELD:
+            if moment.control is not ControlKind.FIELD:
                 self._observer.glance.user_acted(tab)
 
     def _on_glance(self, tab: str, frame: Frame) -> None:

@@ -14,10 +14,9 @@ from truefact.steps.page.reader import Reader
 from truefact.steps.page.world import World
 from truefact.steps.sensor.moments import Context
 from truefact_rules.network.outputs import Sent, Write
-from truefact_rules.page.causes import Request
-from truefact_rules.page.press import Moment, Past, Press
-from truefact_rules.page.reading import Dialog, Frame, Input, Page
-from truefact_rules.page.scene import Scene
+from truefact_rules.page.presses import LastSend, Onset, Press
+from truefact_rules.page.reading import Dialog, Frame, Input, TabReading
+from truefact_rules.page.scene import Scene, SeenRequest
 
 T = TypeVar("T")
 
@@ -28,7 +27,7 @@ _OTHER_FRAMES_S = 1.0
 class Episode:
     """Whoever holds it adds to its lists with `keep`."""
 
-    def __init__(self, tab: str, context: Context, moment: Moment, previous: "Episode | None") -> None:
+    def __init__(self, tab: str, context: Context, moment: Onset, previous: "Episode | None") -> None:
         self.tab, self.moment = tab, replace(moment, closing=None, reading=None)
         self.inputs: list[Input] = []
         self.dialogs: list[Dialog] = []
@@ -43,14 +42,14 @@ class Episode:
         """When the next episode began."""
         if previous:
             previous.cut_at = moment.began
-        self.past: Past = previous.legacy if previous else Past()
-        self.legacy: Past = self.past
+        self.past: LastSend = previous.legacy if previous else LastSend()
+        self.legacy: LastSend = self.past
         """The past as the next episode will have it."""
-        self.after: Page | None = None
+        self.after: TabReading | None = None
         self._context = context
         self._frame = tab if moment.is_top else ""
         read = moment.reading
-        self.before = Page(tab, (replace(read, id=self._frame),), whole=False) if read else None
+        self.before = TabReading(tab, (replace(read, id=self._frame),), whole=False) if read else None
         self._knows_frames = False
         skew = (moment.reading.time if moment.reading else moment.began) - time.time()
         self._skew = skew if abs(skew) > 1 else 0.0  # Any less is the time that the message took.
@@ -73,7 +72,7 @@ class Episode:
         if frames != page.frames:
             self.after = replace(page, frames=frames)
 
-    async def look(self, reader: Reader) -> Page | None:
+    async def look(self, reader: Reader) -> TabReading | None:
         if not self._knows_frames and not self.is_cut:
             self._knows_frames = True
             with trio.move_on_after(_OTHER_FRAMES_S):
@@ -84,7 +83,7 @@ class Episode:
         return page
 
     def press(
-        self, reader: Reader, requests: list[Request], earlier: list[float], unjudged: list[Sent]
+        self, reader: Reader, requests: list[SeenRequest], earlier: list[float], unjudged: list[Sent]
     ) -> Press:
         """`earlier` are the times of inputs, and `unjudged` the writes that have no verdict yet."""
         began = self.moment.began
@@ -117,7 +116,7 @@ class Episode:
             past=self.past,
         )
 
-    def comparable(self, page: Page | None) -> Page | None:
+    def comparable(self, page: TabReading | None) -> TabReading | None:
         """A frame that was there and not read beforehand would seem to be all new."""
         if page is None or self.before is None or self.before.whole:
             return page
@@ -139,7 +138,7 @@ class Episode:
             for each in worlds
         ]
         if all(frames):
-            self.before = Page(self.tab, tuple(filter(None, frames)))
+            self.before = TabReading(self.tab, tuple(filter(None, frames)))
 
     async def _baseline(self, other: World) -> Frame | None:
         with suppress(CdpError, ValueError):

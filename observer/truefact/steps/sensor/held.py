@@ -14,8 +14,8 @@ from truefact.steps.sensor.tabs import Tabs
 from truefact_rules.network.outputs import Write
 from truefact_rules.page.account import account_for
 from truefact_rules.page.causes import Cause
-from truefact_rules.page.press_verdicts import with_page
-from truefact_rules.page.reading import Page
+from truefact_rules.page.presses import with_page
+from truefact_rules.page.reading import TabReading
 from truefact_rules.page.scene import Scene
 
 _MAX_HELD = 500
@@ -28,7 +28,7 @@ class _Held:
     write: Write
     episode: Episode | None
     tab: str
-    shown: Page | None = None
+    shown: TabReading | None = None
     picture: Record | None = None
 
 
@@ -77,7 +77,7 @@ class HeldWrites:
 
     async def _illustrate(self, tab: str, waiting: list[_Held]) -> None:
         deadline = trio.current_time() + _LONGEST_S
-        shown: Page | None = None
+        shown: TabReading | None = None
         while True:
             earlier, shown = shown, await self._tabs.look(tab)
             for each in waiting:
@@ -107,5 +107,5 @@ class HeldWrites:
         self._records.write(write, judgement, scene, episode.moment.form if is_own else "", held.picture)
 
 
-def _text(page: Page) -> list[str]:
+def _text(page: TabReading) -> list[str]:
     return [str(line) for line in page.lines()]

@@ -12,7 +12,7 @@ from truefact.chrome.commands import Json, raw
 from truefact.chrome.decoding import decode
 from truefact.steps.page import world
 from truefact.watch.observer import Observer
-from truefact_rules.page.press import Moment
+from truefact_rules.page.presses import Onset
 from truefact_rules.page.reading import Frame
 
 _BINDING = "truefactMoment"
@@ -23,7 +23,7 @@ Context = tuple[str, int]
 
 
 class _Message(msgspec.Struct):
-    moment: Moment | None = None
+    moment: Onset | None = None
     glance: Frame | None = None
 
 
@@ -40,7 +40,7 @@ class Moments:
         self,
         observer: Observer,
         *,
-        on_moment: Callable[[str, Context, Moment], None],
+        on_moment: Callable[[str, Context, Onset], None],
         on_glance: Callable[[str, Frame], None],
         on_led_away: Callable[[str], None],
     ) -> None:

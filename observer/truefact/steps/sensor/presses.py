@@ -11,14 +11,19 @@ from truefact.steps.sensor.sockets import UnjudgedSockets
 from truefact.steps.sensor.tabs import Tabs
 from truefact_rules.base.verdict import Verdict
 from truefact_rules.page.account import account_for
-from truefact_rules.page.press import Control, Past, Press, Ruling
-from truefact_rules.page.press_verdicts import judge_press
-from truefact_rules.page.socket_presses import prompted_frames
+from truefact_rules.page.presses import (
+    ControlKind,
+    LastSend,
+    Press,
+    PressRuling,
+    judge_press,
+    prompted_frames,
+)
 
 Spawn = Callable[[Callable[[], Awaitable[None]]], None]
 
 _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 0.05, 0.4
-_NEVER_WRITES = (Control.FIELD, Control.OPENER, Control.OTHER)
+_NEVER_WRITES = (ControlKind.FIELD, ControlKind.OPENER, ControlKind.OTHER)
 
 
 class Presses:
@@ -30,8 +35,8 @@ class Presses:
         """There is news of it."""
         may_matter = episode.frames or episode.moment.control not in (
             *_NEVER_WRITES,
-            Control.LINK,
-            Control.TOGGLE,
+            ControlKind.LINK,
+            ControlKind.TOGGLE,
         )
         submits = any(each.submits for each in episode.inputs)
         if (may_matter or submits) and not episode.is_recorded and episode not in self.followed:
@@ -44,7 +49,7 @@ class Presses:
         press = self._tabs.press(episode)
         account = account_for(press.scene)
         if account.own_writes() or account.open_writes():
-            episode.legacy = Past(episode.moment.form, episode.moment.began)
+            episode.legacy = LastSend(episode.moment.form, episode.moment.began)
         if episode in self.followed:
             ruling = judge_press(press)
             if ruling.frame or (ruling.judgement and ruling.judgement.verdict is Verdict.DID_NOT_LAND):
@@ -79,19 +84,19 @@ class Presses:
         is_shown = self._earns_a_record(press, ruling) and not episode.is_cut
         self._conclude(episode, press, ruling, await self._tabs.photograph(episode.tab) if is_shown else None)
 
-    def _earns_a_record(self, press: Press, ruling: Ruling) -> bool:
+    def _earns_a_record(self, press: Press, ruling: PressRuling) -> bool:
         return bool(ruling.judgement) and (
             not ruling.only_to_correct or self._records.has_refusal(press.moment.form)
         )
 
-    def _conclude(self, episode: Episode, press: Press, ruling: Ruling, picture: Record | None) -> None:
+    def _conclude(self, episode: Episode, press: Press, ruling: PressRuling, picture: Record | None) -> None:
         if episode not in self.followed:
             return
         self.followed.remove(episode)
         if ruling.frame and ruling.judgement:
             self._sockets.account_for(ruling.frame, by_a_press=True)
             is_open = episode.is_cut and ruling.judgement.verdict is Verdict.INCONCLUSIVE
-            episode.legacy = Past(episode.moment.form, ruling.frame.began, is_open)
+            episode.legacy = LastSend(episode.moment.form, ruling.frame.began, is_open)
         else:
             self._account_for_frames(press)
         if self._earns_a_record(press, ruling):
@@ -100,7 +105,7 @@ class Presses:
 
     def _account_for_frames(self, press: Press) -> None:
         for frame in prompted_frames(press, account_for(press.scene)):
-            if press.moment.control in (Control.OTHER, Control.TOGGLE):
+            if press.moment.control in (ControlKind.OTHER, ControlKind.TOGGLE):
                 self._sockets.miss(frame)
-            elif press.moment.control is Control.FIELD:
+            elif press.moment.control is ControlKind.FIELD:
                 self._sockets.account_for(frame, by_a_press=False)

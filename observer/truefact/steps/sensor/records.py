@@ -9,7 +9,7 @@ from truefact.watch.transcriber import FindingSink, Transcriber, correcting
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Judgement, Verdict
 from truefact_rules.network.outputs import Write
-from truefact_rules.page.press import Control, Press, Ruling
+from truefact_rules.page.presses import ControlKind, Press, PressRuling
 from truefact_rules.page.scene import Scene
 
 _MAX_REFUSALS = 100
@@ -48,7 +48,7 @@ class Records:
         if judgement is not write.judgement:
             self._note_refusal(form, stored)
 
-    def press(self, press: Press, ruling: Ruling, picture: Record | None) -> None:
+    def press(self, press: Press, ruling: PressRuling, picture: Record | None) -> None:
         assert ruling.judgement is not None
         scene, judgement = press.scene, self._masked(ruling.judgement, press.scene)
         evidence: Record = {"page": self._page(scene, picture), "transactions": []}
@@ -82,4 +82,4 @@ def _action(press: Press) -> str:
         return "press"
     verb = f"press {used.key} in" if used.key else "submit" if used.type == "submit" else "click"
     meant = next((each.covers for each in press.scene.inputs if each.covers), "")
-    return f"{verb} {meant if press.moment.control is Control.SUBMIT and meant else used.label}"
+    return f"{verb} {meant if press.moment.control is ControlKind.SUBMIT and meant else used.label}"

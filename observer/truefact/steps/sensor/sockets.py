@@ -8,7 +8,7 @@ from truefact_rules.dialects.sockets import is_keepalive
 from truefact_rules.network.events import SocketFrame
 from truefact_rules.network.outputs import Gap, Sent
 from truefact_rules.network.scope import OriginPattern
-from truefact_rules.page.socket_presses import is_the_pages_own
+from truefact_rules.page.presses import is_the_pages_own
 
 _MAX_SOCKETS = 256
 

@@ -9,8 +9,8 @@ from truefact.steps.page.traffic import Traffic
 from truefact.steps.sensor.episode import Episode
 from truefact.watch.observer import Observer
 from truefact_rules.network.outputs import Sent
-from truefact_rules.page.press import Press
-from truefact_rules.page.reading import Page
+from truefact_rules.page.presses import Press
+from truefact_rules.page.reading import TabReading
 
 _KEPT = 32
 _LONGEST_EPISODE_S = 30.0
@@ -55,7 +55,7 @@ class Tabs:
             [sent for sent in unjudged if self.behind(sent) is episode],
         )
 
-    async def look(self, tab: str) -> Page | None:
+    async def look(self, tab: str) -> TabReading | None:
         episode = self.latest(tab)
         if episode and not episode.is_cut:
             return await episode.look(self.reader)

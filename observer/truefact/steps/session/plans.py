@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from truefact.base.errors import TrueFactError
 from truefact.steps.page.bracket import Plan
 from truefact.steps.page.checks import expectations
-from truefact_rules.page.reading import Action
+from truefact_rules.page.reading import PlannedAction
 
 _KINDS = ("write", "nav", "read", "auto")
 _MAX_SELECTOR = 4000
@@ -39,10 +39,10 @@ def plan_of(
     )
 
 
-def action_of(action: object) -> Action:
+def action_of(action: object) -> PlannedAction:
     """Other keys, such as Stagehand's `description`, are passed over."""
     if action is None:
-        return Action()
+        return PlannedAction()
     if not isinstance(action, Mapping):
         raise TrueFactError("an action must be an object", _EXAMPLE)
     selector, method = action.get("selector") or "", action.get("method") or "click"
@@ -52,7 +52,7 @@ def action_of(action: object) -> Action:
         )
     given = action.get("arguments")
     arguments = [] if given is None else given if isinstance(given, list | tuple) else [given]
-    return Action(selector, method, tuple(text for argument in arguments for text in _texts(argument)))
+    return PlannedAction(selector, method, tuple(text for argument in arguments for text in _texts(argument)))
 
 
 def _texts(argument: object) -> list[str]:

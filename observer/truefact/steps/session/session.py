@@ -23,7 +23,7 @@ from truefact.steps.session.driver import Driver
 from truefact.steps.session.own_page import open_async_page, open_page
 from truefact.steps.session.plans import action_of, plan_of
 from truefact.steps.session.step import Step
-from truefact.steps.session.waiting import Pending, awaited, in_async_code, then
+from truefact.steps.session.waiting import PendingResult, awaited, in_async_code, then
 
 T = TypeVar("T")
 
@@ -168,7 +168,7 @@ class Session:
         return future.result()
 
     def _result(self, future: "Future[Any]") -> Any:
-        return Pending(future) if in_async_code() else self.wait(future)
+        return PendingResult(future) if in_async_code() else self.wait(future)
 
     async def _seal(self) -> None:
         try:

@@ -26,7 +26,7 @@ async def awaited(future: "Future[T]") -> T:
     return await asyncio.wrap_future(future)
 
 
-class Pending(Generic[T]):
+class PendingResult(Generic[T]):
     """A result on its way, in async code. Await it; used without, as in a notebook, it blocks instead."""
 
     def __init__(self, future: "Future[T]") -> None:

@@ -2,25 +2,25 @@ import pytest
 
 from truefact_rules.network.events import Source
 from truefact_rules.network.outputs import Sent
-from truefact_rules.page.causes import Request
-from truefact_rules.page.press import Control, Moment, Past, Press
-from truefact_rules.page.press_verdicts import judge_press
-from truefact_rules.page.reading import Field, Frame, Input, Line, Page, Touch
-from truefact_rules.page.scene import Scene
+from truefact_rules.page.presses import ControlKind, LastSend, Onset, Press, judge_press
+from truefact_rules.page.reading import Field, Frame, Input, TabReading, Touch, TreeLine
+from truefact_rules.page.scene import Scene, SeenRequest
 
 PRESSED = 100.0
-SAVE = Line("button", "Save", id=1)
+SAVE = TreeLine("button", "Save", id=1)
 
 
 def page(*lines, **more):
-    return Page("tab", (Frame("http://app.test/", document="one", id="tab", lines=(SAVE, *lines), **more),))
+    return TabReading(
+        "tab", (Frame("http://app.test/", document="one", id="tab", lines=(SAVE, *lines), **more),)
+    )
 
 
 def line(role, text, after=0.2, tone="", **touch):
-    return Line(role, text, id=2, tone=tone, touch=Touch(PRESSED + after, **{"beats": 1, **touch}))
+    return TreeLine(role, text, id=2, tone=tone, touch=Touch(PRESSED + after, **{"beats": 1, **touch}))
 
 
-def ruling(after, before=None, *, control=Control.BUTTON, frame_after=0.0, **more):
+def ruling(after, before=None, *, control=ControlKind.BUTTON, frame_after=0.0, **more):
     sent = [] if frame_after is None else [PRESSED + frame_after]
     scene = Scene(
         before=before or page(),
@@ -29,11 +29,13 @@ def ruling(after, before=None, *, control=Control.BUTTON, frame_after=0.0, **mor
         acted=PRESSED,
         now=PRESSED + 10,
         inputs=(Input("click", PRESSED, PRESSED + 0.01, label='button "Save"', tab="tab", frame="tab"),),
-        requests=tuple(Request(number=0, method="WS", url="", shape=0, began=at, ended=at) for at in sent),
+        requests=tuple(
+            SeenRequest(number=0, method="WS", url="", shape=0, began=at, ended=at) for at in sent
+        ),
     )
     frames = tuple(Sent(method="WS", url="ws://app.test/", began=at, source=Source()) for at in sent)
     return judge_press(
-        Press(moment=Moment(began=PRESSED, control=control), scene=scene, frames=frames, **more)
+        Press(moment=Onset(began=PRESSED, control=control), scene=scene, frames=frames, **more)
     )
 
 
@@ -64,7 +66,7 @@ def test_a_frame_is_judged_by_what_came_in_answer(shown, expected):
 
 
 def test_a_count_is_an_answer_and_a_clock_is_not():
-    before = page(Line("text", "Total 1", id=2))
+    before = page(TreeLine("text", "Total 1", id=2))
 
     assert reason(page(line("text", "Total 2")), before) == "page-changed"
     assert reason(page(line("text", "Total 2", idle_beats=5)), before) == "unclear-change"
@@ -72,7 +74,7 @@ def test_a_count_is_an_answer_and_a_clock_is_not():
 
 
 def test_an_earlier_message_that_goes_is_no_answer():
-    before = page(Line("status", "Saved", id=2))
+    before = page(TreeLine("status", "Saved", id=2))
 
     assert reason(page(gone={2: Touch(PRESSED + 0.2, beats=1)}), before) == "unclear-change"
 
@@ -85,9 +87,9 @@ def test_a_toast_that_came_and_went_counts_unless_it_was_optimistic():
 def test_an_answer_is_not_taken_from_the_press_before():
     saved = page(line("status", "Saved", after=0.4))
 
-    assert reason(saved, past=Past("other", PRESSED - 0.5, is_unanswered=True)) == "unclear-change"
-    assert reason(saved, past=Past("other", PRESSED - 3, is_unanswered=True)) == "page-confirmed"
-    assert reason(saved, past=Past("other", PRESSED - 0.5)) == "page-confirmed"
+    assert reason(saved, past=LastSend("other", PRESSED - 0.5, is_unanswered=True)) == "unclear-change"
+    assert reason(saved, past=LastSend("other", PRESSED - 3, is_unanswered=True)) == "page-confirmed"
+    assert reason(saved, past=LastSend("other", PRESSED - 0.5)) == "page-confirmed"
 
 
 def test_a_page_that_is_still_working_is_given_longer_than_a_silent_one():
@@ -96,7 +98,7 @@ def test_a_page_that_is_still_working_is_given_longer_than_a_silent_one():
 
 
 @pytest.mark.parametrize(
-    "options", [{"frame_after": 2.0}, {"frame_after": None}, {"control": Control.OPENER}]
+    "options", [{"frame_after": 2.0}, {"frame_after": None}, {"control": ControlKind.OPENER}]
 )
 def test_only_a_button_whose_press_sent_the_frame_is_a_write(options):
     assert reason(page(line("status", "Ready")), **options) is None
