@@ -39,19 +39,19 @@ class Attribution:
 
     def role_of(self, exchange: Exchange, attempt: Attempt, routine: Routine | None = None) -> Role:
         """`routine` is given when the reply has shown it."""
-        if exchange.rule or (exchange.is_form and exchange.is_own):
-            return Role(routine=None if exchange.rule else routine)
+        if exchange.traits.rule or (exchange.is_form and exchange.traits.is_own):
+            return Role(routine=None if exchange.traits.rule else routine)
         purpose, moment, failed = exchange.purpose, exchange.moment, attempt.has_failed
         is_beacon = exchange.request.resource_type == "Ping"
-        is_the_apps = exchange.is_own or self._backends.is_trusted(exchange.request, exchange.source)
-        if not exchange.recognised and is_measurement(
+        is_the_apps = exchange.traits.is_own or self._backends.is_trusted(exchange.request, exchange.source)
+        if not exchange.traits.recognised and is_measurement(
             purpose, moment, is_own=is_the_apps, is_beacon=is_beacon
         ):
             return Role(excluded=Exclusion.BEACON if is_beacon else Exclusion.TELEMETRY)
         role = Role(routine=routine) if routine else self.role_in_page(attempt, purpose, moment, exchange)
         if is_beacon and (role.routine or not (failed or purpose.weight is Weight.DELIBERATE)):
             return Role(excluded=Exclusion.BEACON)
-        if exchange.is_own:
+        if exchange.traits.is_own:
             return role
         asked = None if role.routine or role.instead else moment
         why = self._backends.why_outside(exchange.request, exchange.source, purpose, asked)
@@ -62,9 +62,9 @@ class Attribution:
     ) -> Role:
         """For a call to the app itself. A socket's has no exchange, and no stack to show a driver by."""
         sent = attempt.sent
-        content = exchange.fingerprint if exchange else repr(purpose.sent).encode()[:4096]
+        content = exchange.traits.fingerprint if exchange else repr(purpose.sent).encode()[:4096]
         rhythm = self._rhythms.count(sent.source.tab, sent.url, purpose, content, moment)
-        is_retry = exchange is not None and self._transactions.is_open(exchange.key, sent.began)
+        is_retry = exchange is not None and self._transactions.is_open(exchange.traits.key, sent.began)
         routine = None if is_retry else routines.routine_of(purpose, moment, is_worker=sent.source.is_worker)
         if routine is Routine.START_UP and not (exchange or purpose.is_opening):
             routine = None
@@ -101,15 +101,15 @@ class Attribution:
 
     def may_be_write(self, exchange: Exchange) -> bool:
         """For a call with no outcome yet, so that nobody waits for a long poll."""
-        if exchange.rule or (exchange.is_form and exchange.is_own):
+        if exchange.traits.rule or (exchange.is_form and exchange.traits.is_own):
             return True
         purpose, moment = exchange.purpose, exchange.moment
-        if exchange.request.resource_type == "Ping" or not exchange.is_own:
+        if exchange.request.resource_type == "Ping" or not exchange.traits.is_own:
             return purpose.weight is Weight.DELIBERATE or moment.is_direct
         if routine := routines.routine_of(purpose, moment, is_worker=exchange.source.is_worker):
             return routine is Routine.START_UP and routines.errand_signs(purpose, moment.visit.url) > 0
         is_known = self._rhythms.is_own(
-            exchange.source.tab, exchange.request.url, purpose, exchange.fingerprint
+            exchange.source.tab, exchange.request.url, purpose, exchange.traits.fingerprint
         )
         return moment.is_direct or not (is_known or routines.is_unattended(purpose, moment, failed=True))
 

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Judgement, Reason, Routine, Verdict
 from truefact_rules.dialects.interface import Call
 from truefact_rules.network.admission import part_key
@@ -30,13 +31,16 @@ class Conclusions:
         self._tickets = tickets
         self._emit = emit
         self._overlaps = Overlaps()
+        self._roles: Recent[str, Role] = Recent(4096)
 
     def record(
         self, exchange: Exchange, ruling: Ruling, outcome: Judgement, now: float, *, is_open: bool
     ) -> None:
         """`is_open`: more may be heard of it, and then it is recorded again."""
         attempt = _attempt_of(exchange, ruling, outcome, now)
-        role = exchange.role = exchange.role or self._role_of(exchange, ruling, attempt)
+        role = self._roles.pop(exchange.id, None) or self._role_of(exchange, ruling, attempt)
+        if is_open:
+            self._roles.put(exchange.id, role)
         if role.routine:
             self.pass_on(exchange, ruling.call.landing if ruling.call else None)
         if role.excluded or (role.outside and not _follows_a_user(exchange, role)):
@@ -49,7 +53,9 @@ class Conclusions:
         if ticket:
             self._tickets.follow(attempt, links, ticket)
         if outcome.verdict is Verdict.LANDED and not (role.routine or role.outside or links.part):
-            newer = self._overlaps.overtaken_by(number, attempt, exchange.purpose, exchange.fingerprint)
+            newer = self._overlaps.overtaken_by(
+                number, attempt, exchange.purpose, exchange.traits.fingerprint
+            )
             if newer is not None:
                 self._transactions.revise(newer, Judgement(Reason.OUT_OF_ORDER))
 
@@ -108,10 +114,12 @@ def _attempt_of(exchange: Exchange, ruling: Ruling, judgement: Judgement, now: f
 
 def _links_of(exchange: Exchange, ruling: Ruling, judgement: Judgement, now: float, role: Role) -> Links:
     call = ruling.call
-    is_part = ruling.continues_as or (exchange.recognised and exchange.recognised.intent.part_of)
+    is_part = ruling.continues_as or (
+        exchange.traits.recognised and exchange.traits.recognised.intent.part_of
+    )
     return Links(
-        key=exchange.key,
-        fingerprint=exchange.fingerprint,
+        key=exchange.traits.key,
+        fingerprint=exchange.traits.fingerprint,
         is_idempotent=not is_part and idempotency_key(exchange.request) is not None,
         is_form=exchange.is_form,
         retry_after=_retry_after(call.reply.headers.get("retry-after"), now) if call else 0.0,

@@ -1,9 +1,21 @@
-"""One request with its redirects, gathered from events that come in any order."""
+"""One request with its redirects, gathered from events that come in any order.
+
+Two rules:
+
+1. Only this file changes an exchange. Others hand it an event, or name a move.
+2. It is two small machines, `Stage` and `Body`, and each moves only as `_MOVES` allows. A move that is not
+   there is ignored, since Chrome repeats events and reorders them.
+
+    Stage   FETCHING -> READY -> ADMITTED -> REPORTED
+                              -> EXCLUDED
+    Body    UNREAD -> AWAITED -> PARTIAL -> READ or HEAD, which are final
+                                         -> LOST or WITHHELD, until a copy turns up
+"""
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from truefact_rules.base.payload import closed_json, parse_json
@@ -22,17 +34,22 @@ from truefact_rules.network.events import (
     Responder,
     Source,
 )
+from truefact_rules.network.history import Earlier
 from truefact_rules.network.outputs import Sent
 from truefact_rules.network.purpose import Purpose, purpose_of
 from truefact_rules.network.user_rules import UserRule
 from truefact_rules.web.http import Reply, Request
 
-if TYPE_CHECKING:
-    from truefact_rules.network.attribution import Role
-    from truefact_rules.network.history import Earlier
-
 REDIRECTS = frozenset((301, 302, 303, 307, 308))
 _MAX_HOPS = 32
+
+
+class Stage(Enum):
+    FETCHING = "its request's body is being fetched"
+    READY = "all of its request is known"
+    EXCLUDED = "the request alone shows that it is no write"
+    ADMITTED = "it is to be judged"
+    REPORTED = "it has a verdict, which later events may revise"
 
 
 class Body(Enum):
@@ -47,6 +64,35 @@ class Body(Enum):
     WITHHELD = "never on offer: the page was not shown it, or a capture lacks it"
 
 
+_NEWS_OF_BODY = {Body.PARTIAL, Body.READ, Body.HEAD, Body.LOST, Body.WITHHELD}
+_MOVES: dict[Stage | Body, set[Stage] | set[Body]] = {
+    # A fault in a rule is reported whatever the stage.
+    Stage.FETCHING: {Stage.READY, Stage.REPORTED},
+    Stage.READY: {Stage.EXCLUDED, Stage.ADMITTED, Stage.REPORTED},
+    Stage.EXCLUDED: set(),
+    Stage.ADMITTED: {Stage.REPORTED},
+    Stage.REPORTED: set(),
+    Body.UNREAD: {Body.AWAITED, *_NEWS_OF_BODY},
+    Body.AWAITED: _NEWS_OF_BODY,
+    Body.PARTIAL: _NEWS_OF_BODY,
+    Body.READ: set(),
+    Body.HEAD: set(),
+    Body.LOST: {Body.UNREAD, Body.AWAITED, *_NEWS_OF_BODY},
+    Body.WITHHELD: {Body.UNREAD, Body.AWAITED, *_NEWS_OF_BODY},
+}
+
+
+class Traits(Struct, frozen=True, kw_only=True):
+    """What the request alone tells. `key` is shared by attempts at one write."""
+
+    recognised: Recognised | None = None
+    rule: UserRule | None = None
+    key: bytes | None = None
+    fingerprint: bytes | None = None
+    is_own: bool = True
+    """It goes to the page's own site, or to one that the user named."""
+
+
 @dataclass(slots=True, eq=False)
 class Exchange:
     id: str
@@ -55,31 +101,26 @@ class Exchange:
     source: Source
     user_action: bool
     moment: Moment
+    earlier: Earlier
+
+    stage: Stage = Stage.READY
+    body_state: Body = Body.UNREAD
+    traits: Traits = field(default_factory=Traits)
+    twin: "Exchange | None" = None
+    silence: Judgement | None = None
+    """Set when waiting is over: the verdict if nothing that has come tells more."""
 
     redirects: list[Redirected] = field(default_factory=list)
     on_wire: list[AnsweredOnWire] = field(default_factory=list)
     answer: Answered | None = None
     failure: Failed | None = None
     ended: float | None = None
-    awaits_request_body: bool = False
     body: bytes | None = None
-    body_state: Body = Body.UNREAD
-    silence: Judgement | None = None
-    """Set when waiting is over: the verdict if nothing that has come tells more."""
-
-    # What the engine has worked out about it.
-    admitted: bool = False
-    is_own: bool = True
-    """It goes to the page's own site, or to one that the user named."""
-    recognised: Recognised | None = None
-    rule: UserRule | None = None
-    key: bytes | None = None
-    fingerprint: bytes | None = None
-    earlier: "Earlier | None" = None
-    twin: "Exchange | None" = None
-    reported: bool = False
-    role: "Role | None" = None
     _purpose: Purpose | None = None
+
+    def __post_init__(self) -> None:
+        if self.request.body is None:
+            self.stage = Stage.FETCHING
 
     def take(self, event: RequestEvent) -> None:
         match event:
@@ -100,15 +141,48 @@ class Exchange:
                     self.redirects.append(event)
                     self.redirects.sort(key=lambda hop: hop.time)
             case RequestBody():
-                if self.awaits_request_body:
-                    self.awaits_request_body = False
+                if self.move(Stage.READY):
                     self.request = replace(self.request, body=event.body)
+
+    def move(self, to: Stage) -> bool:
+        if is_allowed := to in _MOVES[self.stage]:
+            self.stage = to
+        return is_allowed
+
+    def move_body(self, to: Body, body: bytes | None = None) -> None:
+        if to in _MOVES[self.body_state]:
+            self.body_state, self.body = to, self.body if body is None else body
+
+    def identify(self, traits: Traits) -> None:
+        """Waiting for the request's body is over, whether or not it came."""
+        self.move(Stage.READY)
+        self.traits = traits
+
+    def stop_waiting(self, silence: Judgement | None, *, is_later_news: bool = False) -> None:
+        self.silence = silence if is_later_news else self.silence or silence
+
+    def pair(self, other: "Exchange") -> None:
+        self.twin, other.twin = other, self
+
+    def speak_for(self, page: "Exchange") -> None:
+        """A worker's copy is what the server saw, and the page's is what the user did."""
+        self.source, self.user_action, self.began = page.source, page.user_action, page.began
+        self.earlier, self.moment = page.earlier, page.moment
+
+    @property
+    def is_admitted(self) -> bool:
+        return self.stage is Stage.ADMITTED or self.stage is Stage.REPORTED
+
+    @property
+    def is_reported(self) -> bool:
+        return self.stage is Stage.REPORTED
 
     @property
     def purpose(self) -> Purpose:
-        """To be asked once it is admitted."""
+        """To be asked once it is identified."""
         if self._purpose is None:
-            self._purpose = purpose_of(self.request, self.recognised.intent if self.recognised else None)
+            recognised = self.traits.recognised
+            self._purpose = purpose_of(self.request, recognised.intent if recognised else None)
         return self._purpose
 
     @property
@@ -119,7 +193,7 @@ class Exchange:
             began=self.began,
             source=self.source,
             user_action=self.user_action,
-            operation=self.recognised.intent.operation if self.recognised else None,
+            operation=self.traits.recognised.intent.operation if self.traits.recognised else None,
         )
 
     @property
@@ -133,7 +207,7 @@ class Exchange:
     @property
     def is_complete(self) -> bool:
         """Whether all that is going to come has come."""
-        if self.awaits_request_body or self.body_state in (Body.AWAITED, Body.PARTIAL):
+        if self.stage is Stage.FETCHING or self.body_state in (Body.AWAITED, Body.PARTIAL):
             return False
         return self.answer is not None or (self.failure is not None and not self.awaits_wire_status)
 
@@ -176,13 +250,11 @@ class Exchange:
         return final
 
     def _take_body(self, event: ReplyBody) -> None:
-        if self.body_state in (Body.READ, Body.HEAD):
-            return
         if event.too_large and event.body:
-            self.body, self.body_state = closed_json(event.body), Body.HEAD
-        elif event.body is None and self.body and parse_json(self.body) is not None:
-            self.body_state = Body.READ  # It broke off after a whole JSON value.
-        elif event.body is None:
-            self.body_state = Body.WITHHELD if event.withheld else Body.LOST
+            self.move_body(Body.HEAD, closed_json(event.body))
+        elif event.body is not None:
+            self.move_body(Body.READ if event.complete else Body.PARTIAL, event.body)
+        elif self.body and parse_json(self.body) is not None:
+            self.move_body(Body.READ)  # It broke off after a whole JSON value.
         else:
-            self.body, self.body_state = event.body, Body.READ if event.complete else Body.PARTIAL
+            self.move_body(Body.WITHHELD if event.withheld else Body.LOST)

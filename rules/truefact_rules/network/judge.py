@@ -42,14 +42,14 @@ def judge(exchange: Exchange, earlier_parts: Sequence[Call] = ()) -> Ruling:
         return _as_read(exchange, silent) or silent
     call = Call(request=exchange.request, reply=reply, landing=landing or reply, earlier=earlier_parts)
     if exchange.is_mocked:
-        is_read = not exchange.rule and reads.is_named_read(exchange.purpose) and reply.ok
+        is_read = not exchange.traits.rule and reads.is_named_read(exchange.purpose) and reply.ok
         return Ruling(Exclusion.READ) if is_read else Ruling(Judgement(Reason.MOCKED), call)
-    if exchange.rule:
-        declared = declared_judgement(exchange.rule, replace(reply, body=call.landing.body))
+    if exchange.traits.rule:
+        declared = declared_judgement(exchange.traits.rule, replace(reply, body=call.landing.body))
         if declared:
             return Ruling(declared, call)
-    dialect, reading = read_reply(call, exchange.recognised) or (None, Reading())
-    if not exchange.rule and (exclusion := reading.excluded or _exclusion(exchange, reply)):
+    dialect, reading = read_reply(call, exchange.traits.recognised) or (None, Reading())
+    if not exchange.traits.rule and (exclusion := reading.excluded or _exclusion(exchange, reply)):
         return Ruling(exclusion)
     told = combine(reading.items) if reading.items else None
     page = read_page(exchange, call)
@@ -61,14 +61,14 @@ def judge(exchange: Exchange, earlier_parts: Sequence[Call] = ()) -> Ruling:
         outcome = _accepted(exchange, call, told, page)
     if outcome.verdict is Verdict.LANDED:
         outcome = _unread(exchange, call, outcome) or outcome
-    name = dialect or (exchange.recognised.dialect.name if exchange.recognised else None)
+    name = dialect or (exchange.traits.recognised.dialect.name if exchange.traits.recognised else None)
     ruling = Ruling(outcome, call, name, reading.continues_as, page)
     return _as_read(exchange, ruling) or _with_ticket(exchange, ruling)
 
 
 def _as_read(exchange: Exchange, ruling: Ruling) -> Ruling | None:
     purpose, moment, call, outcome = exchange.purpose, exchange.moment, ruling.call, ruling.outcome
-    if exchange.rule or not isinstance(outcome, Judgement):
+    if exchange.traits.rule or not isinstance(outcome, Judgement):
         return None
     is_refused = outcome.verdict is Verdict.DID_NOT_LAND or (call is not None and call.reply.status >= 400)
     if call and not is_refused and reads.only_read(exchange, call, is_typing=moment.is_typing):
@@ -87,7 +87,7 @@ def _with_ticket(exchange: Exchange, ruling: Ruling) -> Ruling:
     outcome, call = ruling.outcome, ruling.call
     if not call or not isinstance(outcome, Judgement) or outcome.reason not in _MAY_BE_TICKETS:
         return ruling
-    if exchange.recognised and outcome.reason is Reason.CONFIRMED:
+    if exchange.traits.recognised and outcome.reason is Reason.CONFIRMED:
         return ruling
     ticket = ticket_of(call, exchange.purpose.path_words)
     if ticket and ticket.is_all:
@@ -105,7 +105,7 @@ def combine(items: Sequence[Judgement]) -> Judgement:
 
 def _without_reply(exchange: Exchange) -> Judgement | Exclusion:
     unprompted = exchange.request.method == "POST" and not (exchange.user_action or exchange.is_form)
-    if unprompted and not exchange.rule and status.was_blocked(exchange.failure):
+    if unprompted and not exchange.traits.rule and status.was_blocked(exchange.failure):
         return Exclusion.BLOCKED_BACKGROUND
     if exchange.redirects and (bounced := status.bounce(exchange, exchange.redirects[0].reply)):
         return bounced
@@ -117,7 +117,7 @@ def _exclusion(exchange: Exchange, reply: Reply) -> Exclusion | None:
         exchange.purpose, exchange.moment.visit.url
     ):
         return Exclusion.AUTH_PROBE
-    is_preview = reply.status == 200 and not exchange.recognised and reads.pressed_preview(exchange)
+    is_preview = reply.status == 200 and not exchange.traits.recognised and reads.pressed_preview(exchange)
     return Exclusion.READ if is_preview else None
 
 
@@ -155,7 +155,7 @@ def _unread(exchange: Exchange, call: Call, landed: Judgement) -> Judgement | No
     state, reply = exchange.body_state, call.reply
     if state in (Body.READ, Body.UNREAD):
         return None
-    needs_all = exchange.recognised is not None and exchange.recognised.intent.needs_body
+    needs_all = exchange.traits.recognised is not None and exchange.traits.recognised.intent.needs_body
     if state is Body.WITHHELD:
         # A form that redirects has been taken. A script follows a redirect to fetch its result.
         is_sent_on = not reply.ok and (exchange.is_form or not exchange.redirects)

@@ -111,8 +111,8 @@ def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
         is_search = asks and not _TERM_KEYS.isdisjoint(_top_keys(purpose))
         is_report = last in _REPORT_WORDS and not purpose.is_authored and not _ends_in_action(purpose)
         return named or is_search or is_report or not _RENDER_WORDS.isdisjoint(purpose.words)
-    if named and (_MAY_CHANGE.isdisjoint(purpose.words) or (exchange.recognised and last == "list")):
-        return exchange.recognised is not None or not _only_acknowledges(reply)
+    if named and (_MAY_CHANGE.isdisjoint(purpose.words) or (exchange.traits.recognised and last == "list")):
+        return exchange.traits.recognised is not None or not _only_acknowledges(reply)
     if not (_lists_results(reply.json) or (last in _REPORT_WORDS and _gives_figures(purpose, reply))):
         return named and (purpose.words[0] != "load" or _gives_figures(purpose, reply))
     is_look_up = is_typing and len(purpose.leaves) <= 4

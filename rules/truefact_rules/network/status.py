@@ -56,7 +56,12 @@ def refusal(exchange: Exchange, reply: Reply) -> Judgement:
     """For a 4xx or 5xx."""
     status = f"HTTP {reply.status}"
     if reply.status in (401, 403):
-        meant = exchange.request.method != "POST" or exchange.is_form or exchange.user_action or exchange.rule
+        meant = (
+            exchange.request.method != "POST"
+            or exchange.is_form
+            or exchange.user_action
+            or exchange.traits.rule
+        )
         return Judgement(Reason.DENIED if meant else Reason.UNATTRIBUTED_DENIAL, status)
     if reply.status < 500:
         return Judgement(Reason.REJECTED, status)

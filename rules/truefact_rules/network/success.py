@@ -54,7 +54,7 @@ def earned(exchange: Exchange, call: Call, told: Judgement | None, shown: Judgem
         return told
     objection = _astray(exchange, call) or shown or _objection(call)
     # A protocol that tells its errors by the status may answer in any format.
-    status_tells = exchange.recognised is not None and not exchange.recognised.intent.needs_body
+    status_tells = exchange.traits.recognised is not None and not exchange.traits.recognised.intent.needs_body
     if objection is None or (status_tells and objection.reason is Reason.UNREADABLE_REPLY):
         return status.acceptance(call.reply)
     return objection

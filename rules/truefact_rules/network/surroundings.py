@@ -1,13 +1,15 @@
-"""The reads that bear on writes: the pages that forms come from, and replies that may tell of a ticket."""
+"""What goes on around the writes: the pages that they come from, and replies that may tell of a ticket."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.recent import Recent
+from truefact_rules.network.activity import Activity
+from truefact_rules.network.backends import Backends
+from truefact_rules.network.corrections import Corrections
 from truefact_rules.network.events import (
     Answered,
     Failed,
@@ -22,7 +24,7 @@ from truefact_rules.network.forms import is_html
 from truefact_rules.network.history import History, Shown
 from truefact_rules.network.outputs import Emit, WantReplyBody
 from truefact_rules.network.tickets import Message, Tickets
-from truefact_rules.web.http import Reply
+from truefact_rules.web.http import Reply, Request
 
 _UNREADABLE_TYPES = ("image/", "video/", "audio/", "font/", "application/pdf", "application/zip")
 _STREAM_TYPES = ("event-stream", "ndjson", "jsonl", "json-seq", "stream+json")
@@ -55,21 +57,13 @@ class _Read:
 
 
 class Surroundings:
-    def __init__(
-        self,
-        history: History,
-        tickets: Tickets,
-        emit: Emit,
-        on_fetched: Callable[[Fetched], None],
-        on_document: Callable[[Source, Answered], None],
-        *,
-        read_bodies: bool,
-    ) -> None:
-        self._history = history
+    def __init__(self, tickets: Tickets, corrections: Corrections, emit: Emit, *, read_bodies: bool) -> None:
+        self.history, self.activity, self.backends = History(), Activity(), Backends()
+        self.used_frames: Recent[str, None] = Recent(256)
+        """Those from which a user has sent something."""
+        self._corrections = corrections
         self._tickets = tickets
         self._emit = emit
-        self._on_fetched = on_fetched
-        self._on_document = on_document
         self._read_bodies = read_bodies
         self._reads: Recent[str, _Read] = Recent(512)
         self._unread: deque[Fetched] = deque(maxlen=16)
@@ -80,16 +74,33 @@ class Surroundings:
 
     def sent(self, event: RequestSent) -> None:
         request = event.request
-        if request.method == "GET" and event.id not in self._reads:
-            self._reads.put(event.id, _Read(request.url, event.source, request.resource_type == "Document"))
+        if event.user_action and (request.resource_type != "Document" or request.method != "GET"):
+            self.used_frames.put(event.source.frame, None)
+        if request.resource_type == "Document" and event.source.is_top_frame:
+            self.activity.leaving(event)
+        if request.method == "GET":
+            self.follow(event.id, request, event.source)
+
+    def follow(self, request_id: str, request: Request, source: Source) -> None:
+        if request_id not in self._reads:
+            self._reads.put(request_id, _Read(request.url, source, request.resource_type == "Document"))
+
+    def arrived(self, source: Source, answer: Answered, *, by_form: bool = False) -> None:
+        if source.is_top_frame:
+            self.activity.arrived(source.tab, answer.reply.url, answer.time)
+        else:
+            self.activity.fetched(source.tab, answer.reply.url, answer.time)
+        if not by_form:
+            self._corrections.left_page(source.frame)
 
     def live_page(self, event: PageShown) -> None:
-        if not self._history.knows(event.frame):
+        if not self.history.knows(event.frame):
             reply = Reply(url=event.url, status=200, body=event.html)
-            self._history.fill(self._history.navigated(event.frame), reply)
+            self.history.fill(self.history.navigated(event.frame), reply)
 
     def fetched(self, event: Fetched) -> None:
-        self._on_fetched(event)
+        self.activity.fetched(event.source.tab, event.url, event.time, is_script=event.is_script)
+        self.backends.fetched(event)
         is_text = "json" in event.media_type or event.media_type in ("text/plain", "text/event-stream")
         if self._read_bodies and is_text and 200 <= event.status < 300 and not self._ask_if_useful(event):
             (self._unread_streams if is_stream(event.media_type) else self._unread).append(event)
@@ -100,30 +111,33 @@ class Surroundings:
             for event in [each for each in unread if each.time >= earliest and self._ask_if_useful(each)]:
                 unread.remove(event)
 
-    def take(self, event: RequestEvent) -> None:
+    def take(self, event: RequestEvent) -> str | None:
+        """Gives the frame, if one has got a new document."""
         read = self._reads[event.id]
         if isinstance(event, Answered) and read.reply is None and read.fetched is None:
             self._answered(read, event)
-        elif isinstance(event, ReplyBody) and (read.reply or read.fetched):
+            return read.source.frame if read.is_document and read.shown else None
+        if isinstance(event, ReplyBody) and (read.reply or read.fetched):
             if event.complete:
                 del self._reads[event.id]
             if event.body is None or event.too_large:
-                return
+                return None
             if read.shown and read.reply:
-                self._history.fill(read.shown, replace(read.reply, body=event.body))
+                self.history.fill(read.shown, replace(read.reply, body=event.body))
             if read.fetched:
                 self._pass_on(read, read.fetched, event.body, is_whole=event.complete)
         elif isinstance(event, Failed) and read.reply is None and read.fetched is None:
             del self._reads[event.id]
+        return None
 
     def _answered(self, read: _Read, event: Answered) -> None:
         frame, reply = read.source.frame, event.reply
         read.reply = reply
         if read.is_document and is_html(reply):
-            read.shown = self._history.navigated(frame)
-            self._on_document(read.source, event)
+            read.shown = self.history.navigated(frame)
+            self.arrived(read.source, event)
         elif is_html(reply) and reply.ok:
-            read.shown = self._history.swapped(frame)
+            read.shown = self.history.swapped(frame)
         want = want_body(event.id, reply)
         if read.shown and self._read_bodies and (want.length or 0) <= MAX_BODY_BYTES:
             self._emit(want)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.traffic import WORKER, Traffic
-from truefact_rules.network import engine, events, judge, outputs
+from truefact_rules.network import events, flights, judge, outputs
 from truefact_rules.network.events import Responder
 
 FORM = {"content-type": "application/x-www-form-urlencoded"}
@@ -280,7 +280,7 @@ def test_a_rule_that_raises_costs_only_its_own_write(traffic, monkeypatch, broke
 
 
 def test_shedding_under_overload_is_a_gap_and_loses_no_write(traffic, monkeypatch):
-    monkeypatch.setattr(engine, "MAX_OPEN", 10)
+    monkeypatch.setattr(flights, "MAX_OPEN", 10)
     for number in range(25):
         traffic.begin(f"/hang/{number}")
     assert len(traffic.engine.in_flight()) == 10

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from truefact.watch.replay.capture import Body, Capture
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.network import events
-from truefact_rules.network.engine import STRAGGLER_S, Engine
+from truefact_rules.network.engine import Engine
+from truefact_rules.network.flights import STRAGGLER_S
 from truefact_rules.network.outputs import Finding, Pending, WantReplyBody, WantRequestBody
 from truefact_rules.network.settings import Settings
 

@@ -1,11 +1,14 @@
-"""A page and its service worker report the same write under different ids. Only one may speak for it."""
+"""Open exchanges that belong together, and so cannot be judged as each becomes ready."""
 
 from truefact_rules.network.events import Responder
 from truefact_rules.network.exchange import Exchange
 
 
 class Twins:
-    """Pairs open exchanges by method and URL, whichever side is heard first."""
+    """A page and its service worker report the same write under different ids. Only one may speak for it.
+
+    They are paired by method and URL, whichever side is heard first.
+    """
 
     def __init__(self) -> None:
         self._single: dict[tuple[bool, str, str], dict[str, Exchange]] = {}
@@ -33,7 +36,7 @@ class Twins:
         other = next(alike, None) or next(iter(others.values()))
         self.withdraw(other)
         self.withdraw(exchange)
-        exchange.twin, other.twin = other, exchange
+        exchange.pair(other)
         return True
 
 
@@ -44,10 +47,42 @@ def speakers(page: Exchange, worker: Exchange) -> list[Exchange]:
         return [page]
     if responder is Responder.SERVER:
         return [page, worker]  # The worker never handled the page's request: they only look alike.
-    worker.source, worker.user_action, worker.began = page.source, page.user_action, page.began
-    worker.earlier, worker.moment = page.earlier, page.moment
+    worker.speak_for(page)
     return [worker]
 
 
 def _slot(exchange: Exchange) -> tuple[bool, str, str]:
     return exchange.source.is_service_worker, exchange.request.method, exchange.request.url
+
+
+class Succession:
+    """A page retries as soon as it sees a status, while we may still be reading that attempt's body.
+
+    So a retry can be ready to judge before the attempt that it repeats, and has to wait its turn.
+    """
+
+    def __init__(self) -> None:
+        self._latest: dict[bytes, Exchange] = {}
+        self._before: dict[str, Exchange] = {}
+        self._after: dict[str, Exchange] = {}
+
+    def admit(self, exchange: Exchange) -> None:
+        if exchange.traits.key is None:
+            return
+        previous = self._latest.get(exchange.traits.key)
+        self._latest[exchange.traits.key] = exchange
+        if previous and previous is not exchange.twin and (previous.answer or previous.failure):
+            self._before[exchange.id], self._after[previous.id] = previous, exchange
+
+    def ahead_of(self, exchange: Exchange) -> Exchange | None:
+        return self._before.get(exchange.id)
+
+    def release(self, exchange: Exchange) -> Exchange | None:
+        """It has been judged or dropped. Gives the retry that was behind it."""
+        if exchange.traits.key and self._latest.get(exchange.traits.key) is exchange:
+            del self._latest[exchange.traits.key]
+        if previous := self._before.pop(exchange.id, None):
+            del self._after[previous.id]
+        if retry := self._after.pop(exchange.id, None):
+            del self._before[retry.id]
+        return retry
