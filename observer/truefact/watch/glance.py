@@ -160,6 +160,8 @@ class Glance:
             self._starting_until.put(decode(wire.About, params).request_id, trio.current_time() + _START_UP_S)
         elif method == "Target.attachedToTarget":
             attached = decode(wire.Attached, params)
+            if opener := self._page_of(attached.target_info.opener_id):
+                self._void_unsent(opener)  # Its form may have been sent to the new tab.
             if attached.target_info.url.startswith("http") and not attached.waiting_for_debugger:
                 self._on_load(attached.target_info.target_id)
         elif method == "Target.detachedFromTarget":

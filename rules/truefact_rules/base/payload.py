@@ -9,12 +9,14 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
+from truefact_rules.base.text import text_of
+
 MAX_BODY_BYTES = 1 << 20
 HEAD_BYTES = 256 << 10
 MAX_FIELDS = 2000
 MAX_ITEMS = 1000
 
-_XSSI_GUARD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);)?")
+_XSSI_GUARD = re.compile(r"\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);)?")
 _BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
 _PART_NAME = re.compile(rb'[; ]name="([^"]*)"')
 _JSON_OPENING = re.compile(r'\[?\{\s{0,40}"')
@@ -29,22 +31,21 @@ def parse_json(data: bytes | str | None) -> Any:
     """The JSON value, or None if it is not JSON. A BOM and an anti-hijacking prefix are skipped."""
     if not data:
         return None
-    if isinstance(data, str):
-        data = data.encode(errors="replace")
-    guard = _XSSI_GUARD.match(data)
-    data = data[guard.end() :] if guard else data
+    text = data if isinstance(data, str) else text_of(data)
+    guard = _XSSI_GUARD.match(text)
+    text = text[guard.end() :] if guard else text
     try:
-        return msgspec.json.decode(data)
+        return msgspec.json.decode(text)
     except RecursionError:
         return None
     except ValueError:
-        return _parse_leniently(data) if data[:64].lstrip().startswith((b"{", b"[")) else None
+        return _parse_leniently(text) if text.startswith(("{", "[")) else None
 
 
-def _parse_leniently(data: bytes) -> Any:
-    """Browsers accept lone surrogates and stray bytes, so servers send them."""
+def _parse_leniently(text: str) -> Any:
+    """Browsers accept lone surrogates, so servers send them."""
     try:
-        return json.loads(data.decode(errors="replace"))
+        return json.loads(text)
     except (ValueError, RecursionError):
         return None
 

@@ -126,11 +126,13 @@ class ReplyBody(Struct, frozen=True):
     too_large: bool = False
     complete: bool = True
     withheld: bool = False
+    is_raw: bool = False
+    """It is in the server's own charset, not in Chrome's UTF-8."""
 
     @classmethod
-    def of(cls, request_id: str, body: bytes | None) -> "ReplyBody":
+    def of(cls, request_id: str, body: bytes | None, *, is_raw: bool = False) -> "ReplyBody":
         too_large = body is not None and len(body) > MAX_BODY_BYTES
-        return cls(request_id, body[:HEAD_BYTES] if body and too_large else body, too_large)
+        return cls(request_id, body[:HEAD_BYTES] if body and too_large else body, too_large, is_raw=is_raw)
 
 
 class Finished(Struct, frozen=True):

@@ -116,6 +116,7 @@ class Exchange:
     failure: Failed | None = None
     ended: float | None = None
     body: bytes | None = None
+    _is_raw: bool = False
     _purpose: Purpose | None = None
 
     def __post_init__(self) -> None:
@@ -230,11 +231,11 @@ class Exchange:
     def final_reply(self) -> Reply | None:
         """The reply that ended the chain, from the wire alone if the page never saw it."""
         if self.answer is not None and self.answer.reply.status:
-            reply = self.answer.reply
+            reply = replace(self.answer.reply, body=self.body, is_raw=self._is_raw)
             # A page is never shown the cookies that a reply sets.
             if self.on_wire and (cookies := self.on_wire[-1].headers.get("set-cookie")):
-                return replace(reply, body=self.body, headers={**reply.headers, "set-cookie": cookies})
-            return replace(reply, body=self.body)
+                return replace(reply, headers={**reply.headers, "set-cookie": cookies})
+            return reply
         final = [hop for hop in self.on_wire if hop.status not in REDIRECTS]
         unfollowed = self.on_wire if not self.redirects else []
         if not (hops := final or unfollowed):
@@ -250,6 +251,8 @@ class Exchange:
         return final
 
     def _take_body(self, event: ReplyBody) -> None:
+        if event.body and Body.READ in _MOVES[self.body_state]:
+            self._is_raw = event.is_raw
         if event.too_large and event.body:
             self.move_body(Body.HEAD, closed_json(event.body))
         elif event.body is not None:

@@ -85,11 +85,9 @@ def _objection(call: Call) -> Judgement | None:
 
 
 def _judge_text(reply: Reply, asked: Asked) -> Judgement | None:
-    text = without_notices(reply.text).strip("\ufeff \t\r\n")
+    text = without_notices(reply.text).strip()
     if not text:
-        return (
-            unclear("it holds only an interpreter's notices") if reply.text.strip("\ufeff \t\r\n") else None
-        )
+        return unclear("it holds only an interpreter's notices") if reply.text.strip() else None
     if _BINARY.search(text, 0, 2000) and not is_html(reply):
         return unreadable("it is in a binary format")
     if is_script(reply) or parts_of(reply) or (is_html(reply) and _TAG.search(text)):

@@ -123,7 +123,7 @@ class Surroundings:
             if event.body is None or event.too_large:
                 return None
             if read.shown and read.reply:
-                self.history.fill(read.shown, replace(read.reply, body=event.body))
+                self.history.fill(read.shown, replace(read.reply, body=event.body, is_raw=event.is_raw))
             if read.fetched:
                 self._pass_on(read, read.fetched, event.body, is_whole=event.complete)
         elif isinstance(event, Failed) and read.reply is None and read.fetched is None:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from truefact_rules.base.payload import Fields, parse_fields, parse_json, parse_query
+from truefact_rules.base.text import text_of
 from truefact_rules.base.urls import path_of, query_of
 
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
@@ -19,10 +20,17 @@ class Message(Struct, frozen=True, dict=True, kw_only=True):
     url: str
     headers: Mapping[str, str] = {}
     body: bytes | None = b""
+    is_raw: bool = False
+    """The body is as the server sent it. Chrome hands most text over as UTF-8, whatever its label."""
 
     @cached_property
     def media_type(self) -> str:
         return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+    @property
+    def charset(self) -> str | None:
+        declared = _CHARSET.search(self.headers.get("content-type", ""))
+        return declared[1] if declared else None
 
     @cached_property
     def path(self) -> str:
@@ -39,15 +47,7 @@ class Message(Struct, frozen=True, dict=True, kw_only=True):
 
     @cached_property
     def text(self) -> str:
-        body = self.body or b""
-        try:
-            return body.decode()  # Chrome hands text over as UTF-8, whatever the server sent.
-        except UnicodeDecodeError:
-            declared = _CHARSET.search(self.headers.get("content-type", ""))
-        try:
-            return body.decode(declared[1] if declared else "utf-8", errors="replace")
-        except (LookupError, UnicodeError):
-            return body.decode(errors="replace")
+        return text_of(self.body or b"", self.charset if self.is_raw else None)
 
 
 class Request(Message, frozen=True, kw_only=True):

@@ -88,10 +88,8 @@ _LESSER_DEED = _either(
     check_your_(?:e-?mail|inbox)_for you_are_now_(?:following|a_member)
     """
 )
-_NOT = (
-    r"(?:\b(?:not|never|nicht|pas|non|não|niet|nie|не|inte|ikke|ei|tidak|không|no (?:se|ha|han|fue|fueron))"
-    r"|n't)(?: \w+){0,3}? "
-)
+NEGATORS = tuple("not never nicht pas non não niet nie не inte ikke ei tidak không".split())
+_NOT = rf"(?:\b(?:{'|'.join(NEGATORS)}|no (?:se|ha|han|fue|fueron))|n't)(?: \w+){{0,3}}? "
 _STATES_FAILURE = _either(
     rf"""
     could_?n[o']?t (?:un|not_|n't_)able_to can(?:_?no|')t_(?!wait) went_wrong unsuccessful

@@ -22,7 +22,7 @@ strange_urls = st.lists(url_pieces, max_size=8).map("".join)
 @seeded
 @given(json_values, st.sampled_from(["", "\ufeff", ")]}',\n", "for(;;);", "while(1);", " \r\n"]))
 def test_json_is_read_behind_any_guard(value, guard):
-    assert payload.parse_json(guard + json.dumps(value)) == value
+    assert payload.parse_json((guard + json.dumps(value)).encode()) == value
 
 
 @pytest.mark.parametrize(

@@ -169,13 +169,17 @@ def mutated_request(dice, sent):
 def judge_everything(sent, answer):
     call = Call(request=sent, reply=answer, landing=answer)
     background_rule(sent)
-    assert all(isinstance(url, str) for url in jobs.job_urls(call))
-    jobs.job_id(call)
+    ticket = jobs.ticket_of(call) or jobs.Ticket(id="1")
+    assert all(isinstance(url, str) for url in ticket.urls)
+    told = [
+        jobs.read_message(value, name, ticket, is_about_it=True)
+        for name, value in jobs.messages_in(answer.text)
+    ]
     assert len(registry.server_message(answer) or "") <= 200
     recognised = registry.recognise(sent)
     assert not recognised or len(recognised.intent.operation or "") <= 120
     said = registry.read_reply(call, recognised)
-    return [*(said[1].items if said else ()), *filter(None, [jobs.read_poll(answer)])]
+    return [*(said[1].items if said else ()), *filter(None, told)]
 
 
 def talk_everything(sent, received):
