@@ -2,16 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 MODELS := .cache/models-env
 READY := .venv/.ready
+QUICK := -m "not browser" tests/rules tests/observer/log tests/observer/watch/replay
 
-.PHONY: demo test test-models lint setup accuracy dialects bench bench-page bench-claims
+.PHONY: demo quick test test-models lint compiled setup accuracy dialects bench bench-page bench-claims
 
 demo: setup
 	@$(BIN)/truefact demo
 	@echo "(To run those from this folder: source $(BIN)/activate)"
 
+quick: compiled
+	$(BIN)/pytest -q -n 2 $(QUICK)
+
+# Files go out in the order of their names, which leaves the short ones, of the rules, to fill the end.
 test: setup
 	@bash scripts/ensure-test-tools.sh
-	$(BIN)/pytest -q -n 3 --dist loadfile
+	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder
 
 # pip, and this version, so that a machine with a CPU build of torch at hand takes that one.
 test-models:
@@ -27,8 +32,10 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 # Compiled here, since an environment that forbids bytecode would slow each of the tests' many processes.
-setup: $(READY)
+compiled: $(READY)
 	@$(BIN)/python -m compileall -q rules observer
+
+setup: compiled
 	@bash scripts/ensure-browser.sh $(BIN)/python
 
 accuracy: setup

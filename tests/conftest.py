@@ -1,9 +1,12 @@
 import pytest
+import trio
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
 from fixtures.traps.site import TrapSite
 from tests.support.commands import Watch
+from truefact.chrome.commands import raw
+from truefact.chrome.connection import open_connection
 from truefact.chrome.launch import launch_chrome
 
 settings.register_profile(
@@ -12,20 +15,53 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"chrome", "driver"} & set(item.fixturenames):
+            item.add_marker("browser")
+
+
 @pytest.fixture(autouse=True)
 def _no_signing_key(monkeypatch):
     monkeypatch.delenv("TRUEFACT_SIGNING_KEY", raising=False)
 
 
-@pytest.fixture(scope="module")
-def chrome():
-    """A real headless browser, with `.port` and `.url`. Without one installed, the test fails."""
+@pytest.fixture(scope="session")
+def _workers_chrome():
     with launch_chrome() as launched:
         yield launched
 
 
 @pytest.fixture(scope="module")
+def chrome(_workers_chrome):
+    """A real headless browser with one blank tab, `.port` and `.url`. With none installed, the test fails."""
+    yield _workers_chrome
+    trio.run(_leave_one_blank_tab, _workers_chrome.url)
+
+
+async def _leave_one_blank_tab(url):
+    async with open_connection(url) as connection:
+
+        async def ask(method, **params):
+            return await connection.call(raw(method, **params), timeout=60)
+
+        async def tabs():
+            found = await ask("Target.getTargets", filter=[{"type": "page"}])
+            return {each["targetId"] for each in found["targetInfos"]}
+
+        used = await tabs()
+        await ask("Target.createTarget", url="about:blank")
+        await ask("Storage.clearCookies")
+        for tab in used:
+            connection.send(raw("Target.closeTarget", targetId=tab))
+        while used & await tabs():
+            await trio.sleep(0.01)
+
+
+@pytest.fixture(scope="module")
 def driver():
+    """Not the worker's: while it runs it holds this thread's asyncio loop, which other modules need."""
     with sync_playwright() as playwright:
         yield playwright.chromium
 

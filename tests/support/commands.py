@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 
+from tests.support.forks import Forked
 from truefact.log.reader import read_records
 
 TRUEFACT = [sys.executable, "-m", "truefact"]
@@ -46,20 +47,27 @@ def last_words(records):
     return [record for record in records if record["kind"] == "write" and record["seq"] not in superseded]
 
 
+def _start(arguments, *, cwd=None, env=None, **streams):
+    """With an environment or streams of its own, it gets an interpreter of its own too."""
+    if not env and not streams and hasattr(os, "fork"):
+        return Forked(arguments, cwd)
+    return subprocess.Popen(
+        [*TRUEFACT, *arguments],
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        text=True,
+        start_new_session=True,
+        **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams},
+    )
+
+
 class Watch:
     """A running `truefact watch --jsonl LOG`, with its output gathered as it comes."""
 
-    def __init__(self, log, *arguments, env=None, stdout=subprocess.PIPE, **options):
+    def __init__(self, log, *arguments, **options):
         self.log = log
         self.out = self.err = ""
-        self.process = subprocess.Popen(
-            [*TRUEFACT, "watch", "--jsonl", str(log), *map(str, arguments)],
-            stdout=stdout,
-            stderr=subprocess.PIPE,
-            text=True,
-            env={**os.environ, **(env or {})},
-            **{"stdin": subprocess.DEVNULL, "start_new_session": True, **options},
-        )
+        self.process = _start(["watch", "--jsonl", str(log), *map(str, arguments)], **options)
         streams = {"out": self.process.stdout, "err": self.process.stderr}
         self._readers = [
             threading.Thread(target=self._read, args=pair, daemon=True) for pair in streams.items()

@@ -64,7 +64,9 @@ def _as_browser(process: psutil.Process) -> BrowserProcess | None:
     if " --type=" in command or not (ports or "--remote-debugging-pipe" in command):
         return None
     if not ports:
-        return BrowserProcess(process.pid, None, pipe_only=True)
+        # A launcher script's subshells, and the browser's own forks, have its flags for a moment.
+        is_copy = (parent := process.parent()) is not None and _as_browser(parent) is not None
+        return None if is_copy else BrowserProcess(process.pid, None, pipe_only=True)
     port = int(ports[-1]) or _listening_port(process)  # The last flag wins, and 0 lets the system choose.
     return BrowserProcess(process.pid, port, pipe_only=False)
 

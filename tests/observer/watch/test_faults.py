@@ -4,7 +4,6 @@ import json
 import os
 import resource
 import signal
-import subprocess
 from contextlib import suppress
 
 import psutil
@@ -155,7 +154,9 @@ def test_huge_and_malformed_traffic_gets_its_verdict_and_the_next_write_is_seen(
     send(page, "/api/binary?body=%FF%FE&type=text/plain;charset=latin1")
     send(page, api("next"))
     assert {action[10:]: reason for action, _, reason in watch.verdicts()} == {
-        **dict.fromkeys(("blob", "text", "download", "nested", "binary", "next"), "accepted"),
+        **dict.fromkeys(("blob", "text", "next"), "accepted"),
+        **dict.fromkeys(("nested", "binary"), "unreadable-reply"),
+        "download": "unclear-reply",
         "stream": "server-error",
         "surrogate": "error-reply",
     }
@@ -193,7 +194,7 @@ def test_fifty_tabs_with_endless_streams_are_all_followed(start_watch, page, sit
 
 
 def test_a_burst_of_writes_loses_none(start_watch, page):
-    watch = start_watch("--json", stdout=subprocess.PIPE)
+    watch = start_watch("--json")
     page.evaluate(
         "Promise.all(Array.from({length: 500}, (_, n) => fetch('/api/w', {method: 'POST', body: n})))"
     )

@@ -202,6 +202,7 @@ def test_a_form_sent_to_another_site_is_judged(start_watch, page, site):
     assert watch.verdicts() == [("POST /api/checkout", "landed", "redirected")]
 
 
+@pytest.mark.parametrize("framing", [{}, {"chunked": 1}], ids=["sized", "chunked"])
 def test_a_reply_that_the_page_never_reads_is_still_read(start_watch, page, framing):
     watch = start_watch()
     fire(page, api("unread", body=REFUSAL, header="Cache-Control:no-store", **framing))
