@@ -1,5 +1,6 @@
 """The three listeners, as processes."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -26,6 +27,8 @@ class Contender:
     def __init__(self, process, log):
         self.process = psutil.Process(process.pid)
         self.log = log
+        self._read = 0
+        self._writes = set()
 
     def family(self):
         """Playwright's Python client drives a Node process, which counts too."""
@@ -42,8 +45,16 @@ class Contender:
         return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
     def writes(self):
-        with self.log.open("rb") as lines:
-            return sum(b'"method":' in line for line in lines)
+        """How many it has logged as writes. One that TrueFact takes for the page's own call is missed."""
+        with self.log.open("rb") as log:
+            log.seek(self._read)
+            lines = log.read().split(b"\n")[:-1]
+        for line in lines:
+            self._read += len(line) + 1
+            record = json.loads(line)
+            if record.get("kind", "write") == "write":
+                self._writes.add(record.get("action") or record["url"])
+        return len(self._writes)
 
     def wait_for(self, writes):
         """Until it has logged that many, or has logged no more for ten seconds."""

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from fixtures.traps.site import TrapSite
-from tests.support.commands import TRUEFACT, truefact, wait_until
+from tests.support.commands import TRUEFACT, last_words, truefact, wait_until
 from tests.support.pages import api, form, send, submit
 from tests.support.relay import Relay
 
@@ -115,7 +115,7 @@ def test_the_demo_shows_its_four_lessons_and_leaves_a_log(tmp_path):
     records = [json.loads(line) for line in (tmp_path / "truefact-demo.jsonl").read_text().splitlines()]
     assert [
         (each["action"][17:], each["reason"], len(each["evidence"]["network"]["attempts"]))
-        for each in records[1:-1]
+        for each in last_words(records)
     ] == [
         ("teapot", "accepted", 1),
         ("lamp", "server-error", 1),

@@ -190,7 +190,8 @@ def test_fifty_tabs_with_endless_streams_are_all_followed(start_watch, page, sit
     for number in range(50):
         page.evaluate(f"() => {{ open('/tab?{number}') }}")
     watch.until(lambda: len(watch.records("write")) == 53)
-    assert watch.stop() == 0 and watch.records()[-1]["verdict"] == "landed"
+    assert watch.stop() == 0 and gaps(watch) == []
+    assert watch.records()[-1]["counts"] == {"landed": 50, "did-not-land": 0, "inconclusive": 3}
 
 
 def test_a_burst_of_writes_loses_none(start_watch, page):
