@@ -11,9 +11,10 @@ import msgspec
 import trio
 import trio_websocket
 
+from truefact.base.http import credentials
 from truefact.chrome.commands import Command, Json
 from truefact.chrome.decoding import decode
-from truefact.chrome.endpoint import Endpoint, NoBrowser, credentials
+from truefact.chrome.endpoint import Endpoint, NoBrowser
 from truefact.chrome.inbound import MAX_MESSAGE_BYTES, Inbound
 from truefact.chrome.outbound import text_frame
 

@@ -1,15 +1,15 @@
 """From a port, a URL or a profile folder to the browser's WebSocket URL."""
 
-import http.client
-import json
 import socket
-from base64 import b64encode
 from pathlib import Path
-from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from msgspec import Struct
 
+from truefact.base import http
 from truefact.base.errors import TrueFactError
+from truefact_rules.base.payload import text_at
+from truefact_rules.base.urls import host_of
 
 # `localhost` may resolve to only one of these, and Chrome may listen on only the other.
 _LOOPBACK = ("127.0.0.1", "[::1]")
@@ -24,7 +24,7 @@ class Endpoint(Struct, frozen=True):
     @property
     def place(self) -> str:
         """Safe to show and store: the rest of a hosted browser's URL is a secret."""
-        return _place(urlsplit(self.url))
+        return host_of(self.url)
 
 
 class NoBrowser(TrueFactError):
@@ -62,7 +62,7 @@ def endpoint_of_url(url: str) -> str:
     found = _ask_version(given)
     if not found:
         raise NoBrowser(
-            f"{_place(given)} did not answer as Chrome's debugging endpoint",
+            f"{host_of(url)} did not answer as Chrome's debugging endpoint",
             "Check the URL and its token, or give the browser's ws:// or wss:// URL.",
         )
     named = urlsplit(found)
@@ -113,19 +113,6 @@ def check_url(url: str) -> SplitResult:
     return parts
 
 
-def credentials(url: str) -> dict[str, str]:
-    """The header for a user and password in the URL."""
-    parts = urlsplit(url)
-    if parts.username is None:
-        return {}
-    pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-    return {"Authorization": f"Basic {b64encode(pair.encode()).decode()}"}
-
-
-def _place(parts: SplitResult) -> str:
-    return parts.netloc.rpartition("@")[2]
-
-
 def _listening_hosts(port: int) -> list[str]:
     def listens(host: str) -> bool:
         try:
@@ -138,17 +125,12 @@ def _listening_hosts(port: int) -> list[str]:
 
 
 def _ask_version(base: SplitResult) -> str | None:
-    """http.client ignores proxy variables, which would otherwise capture loopback."""
-    connect = http.client.HTTPSConnection if base.scheme == "https" else http.client.HTTPConnection
     path = base.path.rstrip("/").removesuffix("/json/version") + "/json/version"
-    connection = connect(_place(base), timeout=_TIMEOUT_S)
     try:
-        connection.request(
-            "GET", f"{path}?{base.query}" if base.query else path, headers=credentials(base.geturl())
+        reply = http.get(
+            base._replace(path=path).geturl(), timeout=_TIMEOUT_S, max_bytes=1 << 16, direct=True
         )
-        url: str = json.loads(connection.getresponse().read(1 << 16))["webSocketDebuggerUrl"]
+        url = text_at(reply.json, "webSocketDebuggerUrl")
         return url if urlsplit(url).scheme in ("ws", "wss") else None
-    except (OSError, http.client.HTTPException, ValueError, KeyError, TypeError, AttributeError):
+    except (http.FetchError, ValueError):
         return None
-    finally:
-        connection.close()

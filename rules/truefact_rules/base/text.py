@@ -10,6 +10,10 @@ def text_of(data: bytes, charset: str | None = None, errors: str = "replace") ->
     return text
 
 
+def is_charset(label: str) -> bool:
+    return webencodings.lookup(label) is not None
+
+
 def texts_of(chunks: Iterable[bytes], errors: str = "replace") -> Iterator[str]:
     """The same for a stream, where a character may lie across two chunks."""
     texts: Iterator[str] = webencodings.iter_decode(chunks, webencodings.UTF8, errors)[0]

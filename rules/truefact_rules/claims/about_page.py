@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 from urllib.parse import unquote
 
+from truefact_rules.base.urls import host_of
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.tokens import Lexeme, tokenize
 from truefact_rules.claims.links import link_terms
@@ -139,10 +140,7 @@ def _candidates(thing: str, page: Outline, name: str) -> Iterator[Candidate]:
             text, path = link_terms(link)
             yield (
                 link.text,
-                _terms(link.text)
-                | text
-                | path
-                | _terms(link.url.partition("//")[2].partition("/")[0].replace(".", " ")),
+                _terms(link.text) | text | path | _terms(host_of(link.url).replace(".", " ")),
             )
     elif thing in ("heading", "section"):
         yield from ((line.text, _terms(line.text)) for line in page.lines if line.level)

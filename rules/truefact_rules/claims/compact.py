@@ -8,10 +8,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from urllib.parse import urldefrag
 
 from msgspec import Struct
 
+from truefact_rules.base.urls import origin_of
 from truefact_rules.claims.page import Anchor, FormControl, Outline, TextRun
 
 _SHARE = 0.29  # Under a third, with room for tokenizers that count differently.
@@ -139,10 +139,10 @@ def _merged(items: Iterator[TextRun | Anchor | FormControl]) -> Iterator[TextRun
 
 def _short_address(url: str, page_url: str) -> str:
     """Relative to the page, where that is shorter."""
-    here = urldefrag(page_url).url
+    here = page_url.partition("#")[0]
     if url.startswith(here + "#"):
         return url[len(here) :]
-    origin = "/".join(here.split("/")[:3])
+    origin = origin_of(here)
     folder = here.partition("?")[0].rpartition("/")[0] + "/"
     if len(folder) > len(origin) + 1 and url.startswith(folder) and url[len(folder) :][:1].isalnum():
         return url[len(folder) :]

@@ -1,8 +1,9 @@
 """The links worth opening when a page does not settle a claim."""
 
 import re
-from urllib.parse import unquote, urldefrag
+from urllib.parse import unquote
 
+from truefact_rules.base.urls import path_of
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount
 from truefact_rules.claims.english.tokens import Lexeme, fold
@@ -30,8 +31,8 @@ _VAGUE = lexicon.LIGHT_VERBS | (lexicon.SORT_NOUNS - {"plan"}) | lexicon.terms("
 
 def link_terms(link: Anchor) -> tuple[set[str], set[str]]:
     """Those of its text, and those of the last part of its path."""
-    leaf = unquote(urldefrag(link.url).url).partition("?")[0].split("/", 3)[3:]
-    texts = (link.text[:120], "".join(leaf).rstrip("/").rpartition("/")[2][:120])
+    leaf = unquote(path_of(link.url)).rstrip("/").rpartition("/")[2] if "/" in link.url else ""
+    texts = (link.text[:120], leaf[:120])
     text, path = ({lexicon.term_of(word) for word in re.findall(r"[^\W_]+", fold(each))} for each in texts)
     return text, path
 
@@ -44,13 +45,13 @@ def worth_opening(claim: Statement, page: Outline, unanswered: set[str]) -> tupl
         words.add("price")
     topics = {term for about, called in _TOPICS if words & about for term in called}
     prefixes = tuple({prefix for term in words | topics for prefix in lexicon.spellings(term)})
-    here = urldefrag(page.url).url
+    here = page.url.partition("#")[0]
     scored: dict[str, tuple[float, Anchor]] = {}
     for link in page.links[:_MAX_CONSIDERED]:
         said = fold(f"{link.text} {link.url[-80:]}")
         if not link.url.startswith(("http:", "https:", "file:")) or not any(p in said for p in prefixes):
             continue
-        address = urldefrag(link.url).url
+        address = link.url.partition("#")[0]
         text, path = link_terms(link)
         shared, on_topic = words & (text | path), bool(topics & (text | path))
         is_about_it = len(shared) > 1 or (shared & unanswered and len(text - lexicon.FUNCTION_WORDS) <= 3)

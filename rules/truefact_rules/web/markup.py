@@ -4,19 +4,24 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
-from itertools import chain, islice
+from itertools import chain
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from truefact_rules.web.limits import TooComplex
 from truefact_rules.web.nesting import is_tame
+from truefact_rules.web.styles import Rule, Style, cascade, is_undrawn, rules_in_force, with_inline
 
-_MAX_STYLE_STEPS = 300_000  # Selectors times elements.
+# A reply is read while the browser runs, so its styles get little time.
+_MAX_STYLE_RULES, _MAX_STYLE_STEPS = 5000, 1_000_000
 
 _UNRENDERED = frozenset("head script style template noscript datalist title".split())
 _HIDING_STYLE = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|opacity\s*:\s*0\s*(?:[;!]|$))",
     re.I,
 )
+# A rule that only sets opacity to 0 is where a message fades in from.
+_BEARS_ON_DISPLAY = re.compile(r"display|visibility|opacity\s*:\s*+(?!0\s*(?:[;!]|$))")
 _HIDING_CLASS = re.compile(
     r"(?:[a-z]{1,3}-|\w+--)?(?:hidden|hide|invisible)|d-none|display-?none"
     r"|hid(?:e|den)-(?:if-|with-|when-)?js|no-?js-(?:only|message|warning|notice)|noscript",  # As <noscript>.
@@ -29,7 +34,6 @@ _SHUT_UNTIL_OPENED = frozenset(("modal", "collapse", "dropdown-menu", "offcanvas
 _OPENED = frozenset(("show", "in", "active", "open", "is-active", "visible"))
 # Client-side templates: script decides whether these show, and it has not run.
 _SCRIPT_DECIDES = frozenset("x-cloak x-show v-cloak v-if v-show ng-cloak ng-show ng-if wire:offline".split())
-_SIMPLE_SELECTOR = re.compile(r"[\w.#-]{1,100}(?: [\w.#-]{1,100})?(?: ?[>+] ?[\w.#-]{1,100}){0,2}")
 
 
 def parse_html(html: str) -> LexborHTMLParser | None:
@@ -69,7 +73,13 @@ class Visibility:
 
     def __init__(self, document: LexborHTMLParser) -> None:
         self._hidden: dict[int, bool] = {}
-        self._styled_out = _styled_out(document)
+        self._styles: dict[int, Style] = {}
+        rules: list[Rule] = []
+        with suppress(TooComplex):  # Past either limit, what was read so far counts.
+            rules.extend(rules_in_force(document, (), _MAX_STYLE_RULES))
+        with suppress(TooComplex):
+            bearing = (rule for rule in rules if _BEARS_ON_DISPLAY.search(rule[1]))
+            cascade(document, bearing, _MAX_STYLE_STEPS, self._styles)
 
     def revealing(self, nodes: Iterable[LexborNode]) -> "Visibility":
         """As it would be if script showed these nodes."""
@@ -86,7 +96,7 @@ class Visibility:
                 break
             unknown.append(each)
         for each in reversed(unknown):
-            hidden = hidden or each.mem_id in self._styled_out or hides_itself(each)
+            hidden = hidden or self._is_styled_out(each) or hides_itself(each)
             self._hidden[each.mem_id] = hidden
         return hidden
 
@@ -109,42 +119,9 @@ class Visibility:
                 stack.append(child)
         return " ".join(pieces)
 
+    def _is_styled_out(self, node: LexborNode) -> bool:
+        style = self._styles.get(node.mem_id)
+        return style is not None and is_undrawn(with_inline(style, node.attributes.get("style")))
+
     def _shows_text(self, node: LexborNode) -> bool:
         return node.is_element_node and node.tag not in ("textarea", "select") and not self.is_hidden(node)
-
-
-def _styled_out(document: LexborHTMLParser) -> set[int]:
-    """Rules are taken in order, not by specificity; those inside @media and the like are left out."""
-    sheets = document.css("style:not([media=print])")
-    rules = [rule for sheet in sheets for rule in _top_rules(sheet.text()) if _bears_on_display(rule[1])]
-    if not rules:
-        return set()
-    elements = document.css("*")
-    names = {name for each in elements for name in (each.id, *(each.attrs.get("class") or "").split())}
-    usable = (
-        (selector, _HIDING_STYLE.search(declarations) is not None)
-        for selectors, declarations in rules
-        for selector in map(str.strip, selectors.split(","))
-        if _SIMPLE_SELECTOR.fullmatch(selector) and names.issuperset(re.findall(r"[.#]([\w-]+)", selector))
-    )
-    hidden: set[int] = set()
-    for selector, hides in islice(usable, _MAX_STYLE_STEPS // len(elements)):
-        if hides or hidden:
-            with suppress(SelectolaxError):
-                matched = (node.mem_id for node in document.css(selector))
-                (hidden.update if hides else hidden.difference_update)(matched)
-    return hidden
-
-
-def _bears_on_display(declarations: str) -> bool:
-    return "display" in declarations or "visibility" in declarations
-
-
-def _top_rules(sheet: str) -> Iterator[tuple[str, str]]:
-    depth = 0
-    for block in sheet.split("}")[:5000]:
-        opened = block.count("{")
-        if depth == 0 and opened == 1:
-            selectors, _, declarations = block.partition("{")
-            yield selectors.rpartition("*/")[2], declarations
-        depth = max(0, depth + opened - 1)

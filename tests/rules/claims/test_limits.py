@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truefact_rules.claims.html import outline, selectors, styles
-from truefact_rules.claims.html.limits import TooComplex
+from truefact_rules.claims.html import layout, outline
 from truefact_rules.claims.html.outline import read_page
+from truefact_rules.web import selectors
+from truefact_rules.web.limits import TooComplex
 from truefact_rules.web.markup import parse_html
 
 URL = "https://shop.example/"
@@ -20,7 +21,7 @@ URL = "https://shop.example/"
             "100 table cells",
         ),
         (outline, "MAX_PASSAGES", "<p>" + "Yes. " * 101, "100 sentences"),
-        (styles, "MAX_STYLE_RULES", "<style>" + "p{color:red}" * 101, "100 style rules"),
+        (layout, "MAX_STYLE_RULES", "<style>" + "p{color:red}" * 101, "100 style rules"),
     ],
 )
 def test_a_page_past_a_limit_is_refused_by_name(monkeypatch, module, limit, html, refusal):
@@ -56,5 +57,5 @@ STEPS = st.lists(st.tuples(st.sampled_from([" ", ">", " + ", " ~ "]), COMPOUND),
 def test_combinators_are_followed_as_the_parser_follows_them(markup, steps):
     document = parse_html("".join(markup))
     selector = ":not(html, head, body)" + "".join(map("".join, steps))
-    matched = selectors.Matcher(document, len(markup)).matching(selector)
+    matched = selectors.Matcher(document, layout.MAX_STYLE_STEPS).matching(selector)
     assert {node.mem_id for node in matched} == {node.mem_id for node in document.css(selector)}

@@ -1,8 +1,8 @@
 import pytest
 
 from truefact_rules.claims.english.sentences import split_sentences
+from truefact_rules.claims.html.layout import visible_html
 from truefact_rules.claims.html.outline import read_page
-from truefact_rules.claims.html.source import visible_html
 from truefact_rules.claims.page import ScriptNeed
 
 URL = "https://shop.example/"

@@ -2,7 +2,6 @@
 
 import socket
 
-import trio
 from msgspec import Struct
 
 from truefact.base.errors import TrueFactError
@@ -21,10 +20,10 @@ class Access(Struct, frozen=True):
             )
 
 
-async def public_addresses(host: str, port: int) -> list[str]:
+def public_addresses(host: str, port: int) -> list[str]:
     """Connect to one of these and not to the name, whose next answer could be another."""
     try:
-        answers = await trio.socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        answers = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise TrueFactError(f"cannot find the host {host}", "Check the address.") from None
     found = list(dict.fromkeys(str(answer[4][0]) for answer in answers))

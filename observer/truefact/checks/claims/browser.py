@@ -8,15 +8,15 @@ import msgspec
 import trio
 
 from truefact.base.errors import TrueFactError
+from truefact.base.http import without_credentials
 from truefact.checks.claims.access import Access
 from truefact.checks.claims.document import Document, is_text_type, not_text, too_complex, too_large
-from truefact.checks.claims.fetch import without_credentials
-from truefact.checks.claims.proxy import open_gate
+from truefact.checks.claims.proxy import open_proxy
 from truefact.chrome.commands import Json, raw
 from truefact.chrome.connection import CdpError, Connection, open_connection
 from truefact.chrome.endpoint import endpoint_of_port
 from truefact.chrome.launch import launch_chrome
-from truefact_rules.claims.html.limits import TOO_DEEP
+from truefact_rules.claims.html.layout import TOO_DEEP
 
 SNAPSHOT_SCRIPT = Path(__file__).with_name("snapshot.js").read_text(encoding="utf-8")
 """An expression for the page, whose value `document_of` takes."""
@@ -38,7 +38,7 @@ async def render(url: str, access: Access, timeout: float) -> Document:
     """In a throwaway profile, so with none of the user's cookies."""
     failure: TrueFactError | None = None
     async with trio.open_nursery() as nursery:
-        flags = ["--window-size=1280,900", *([] if access.private else await open_gate(nursery))]
+        flags = ["--window-size=1280,900", *([] if access.private else await open_proxy(nursery))]
         running = ExitStack()
         try:
             launch = launch_chrome(arguments=flags)

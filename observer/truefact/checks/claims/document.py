@@ -6,10 +6,10 @@ from functools import cached_property
 
 from truefact.base.errors import TrueFactError
 from truefact.log.records import timestamp
-from truefact_rules.claims.html.limits import TooComplex
+from truefact_rules.claims.html.layout import visible_html
 from truefact_rules.claims.html.outline import read_page
-from truefact_rules.claims.html.source import visible_html
 from truefact_rules.claims.retrieve import Index
+from truefact_rules.web.limits import TooComplex
 
 MAX_BYTES = 20_000_000
 _TEXT_TYPES = ("", "application/xhtml+xml", "application/json", "application/xml")

@@ -9,9 +9,10 @@ from msgspec import Struct
 from truefact.base.errors import TrueFactError, suggest
 from truefact.checks.claims.access import Access
 from truefact.checks.claims.document import MAX_BYTES, Document, is_text_type, not_text
+from truefact.checks.claims.fetch import fetch
 from truefact.checks.claims.files import file_bytes, path_of
 from truefact.checks.claims.sheets import read_sheets
-from truefact_rules.claims.html.source import decode_text, text_as_html
+from truefact_rules.claims.html.source import declared_text, text_as_html
 from truefact_rules.claims.page import ScriptNeed
 
 Render = Literal["auto", "always", "never"]
@@ -61,14 +62,13 @@ class Opener(Struct, frozen=True):
         return await render(document.url, self.access, self.timeout)
 
     async def _fetch(self, url: str) -> Document:
-        from truefact.checks.claims.fetch import fetch
-
         wants = {"Accept": "text/html,application/xhtml+xml,text/*;q=0.8,*/*;q=0.1"}
         reply = await fetch(
             url, self.access, accepts=is_text_type, max_bytes=MAX_BYTES, timeout=self.timeout, headers=wants
         )
         plain = reply.media_type != "" and "html" not in reply.media_type
-        return await self._document(reply.url, reply.body, reply.charset, plain, reply.status)
+        text = declared_text(reply.body or b"", reply.charset)
+        return await self._document(reply.url, text, plain, reply.status)
 
     async def _read_file(self, target: str) -> Document:
         scheme = re.match(r"([a-z][a-z0-9+-]+):(?://|(?<=data:)|(?<=about:)|(?<=javascript:))", target, re.I)
@@ -76,15 +76,10 @@ class Opener(Struct, frozen=True):
             raise TrueFactError(f"{scheme[1]}: addresses are refused", "Give an http(s) URL or an HTML file.")
         self.access.check_file()
         path = path_of(target)
-        body = await trio.to_thread.run_sync(file_bytes, path, MAX_BYTES)
-        return await self._document(
-            path.resolve().as_uri(), body, None, path.suffix.lower() in _PLAIN_SUFFIXES
-        )
+        text = declared_text(await trio.to_thread.run_sync(file_bytes, path, MAX_BYTES))
+        return await self._document(path.resolve().as_uri(), text, path.suffix.lower() in _PLAIN_SUFFIXES)
 
-    async def _document(
-        self, url: str, body: bytes, charset: str | None, plain: bool, status: int = 200
-    ) -> Document:
-        text = decode_text(body, charset)
+    async def _document(self, url: str, text: str | None, plain: bool, status: int = 200) -> Document:
         if text is None:
             raise not_text(url)
         sheets, unread = ([], 0) if plain else await read_sheets(text, url, self.access)
@@ -93,6 +88,10 @@ class Opener(Struct, frozen=True):
             return Document(url, text_as_html(text) if plain else text, sheets=sheets, status=status)
 
         document = await trio.to_thread.run_sync(build, abandon_on_cancel=True)
+        if "\ufffd" in text:
+            document.notes.append(
+                "some of its characters could not be read: save it as UTF-8, or declare its charset"
+            )
         if unread:
             document.notes.append(
                 f"{unread} of its style sheets could not be read, so hidden text may have counted"

@@ -25,7 +25,7 @@ _BROKEN = (
 )
 
 
-async def open_gate(nursery: trio.Nursery) -> list[str]:
+async def open_proxy(nursery: trio.Nursery) -> list[str]:
     """Serve in the nursery, and give the flags that leave Chrome no other way out."""
     listeners = await trio.open_tcp_listeners(0, host="127.0.0.1")
     await nursery.start(trio.serve_listeners, _serve, listeners)
@@ -66,7 +66,7 @@ async def _destination(client: trio.SocketStream) -> tuple[str, int]:
 
 async def _connect(host: str, port: int) -> trio.SocketStream | None:
     with suppress(TrueFactError):
-        for address in await public_addresses(host, port):
+        for address in await trio.to_thread.run_sync(public_addresses, host, port, abandon_on_cancel=True):
             with suppress(OSError):
                 return await trio.open_tcp_stream(address, port)
     return None

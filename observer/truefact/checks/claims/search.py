@@ -9,9 +9,12 @@ from urllib.parse import urlencode
 import msgspec
 
 from truefact.base.errors import TrueFactError
+from truefact.base.http import without_credentials
 from truefact.checks.claims.access import Access
-from truefact.checks.claims.fetch import Reply, fetch, without_credentials
+from truefact.checks.claims.fetch import fetch
 from truefact.checks.claims.report import Report
+from truefact_rules.base.text import text_of
+from truefact_rules.web.http import Reply
 
 MAX_RESULTS = 20
 _BRAVE_URL = "https://api.search.brave.com/res/v1/web/search"
@@ -101,7 +104,7 @@ def _json(reply: Reply, provider: str, fix: str) -> Report:
         advice = "It limits how often it may be asked; wait and try again." if reply.status == 429 else fix
         raise TrueFactError(f"{provider} answered HTTP {reply.status}", advice)
     try:
-        return msgspec.json.decode(reply.body, type=dict[str, Any])
+        return msgspec.json.decode(text_of(reply.body or b""), type=dict[str, Any])
     except (ValueError, RecursionError):
         raise TrueFactError(f"{provider} did not answer with JSON", fix) from None
 

@@ -7,8 +7,10 @@ import trio
 from truefact.base.errors import TrueFactError
 from truefact.checks.claims.access import Access
 from truefact.checks.claims.document import is_text_type
+from truefact.checks.claims.fetch import fetch
 from truefact.checks.claims.files import file_bytes, path_of
-from truefact_rules.claims.html.source import decode_text, import_urls, sheet_urls
+from truefact_rules.claims.html.linked_sheets import import_urls, sheet_urls
+from truefact_rules.claims.html.source import declared_text
 
 MAX_SHEETS = 40
 _MAX_BYTES, _MAX_IMPORT_DEPTH, _TIMEOUT_S = 2_000_000, 4, 4
@@ -41,10 +43,8 @@ async def read_sheets(html: str, page_url: str, access: Access) -> tuple[list[st
 async def _text_of(address: str, page_url: str, access: Access) -> str | None:
     """A page reaches only sheets of its own kind: files or the web."""
     if page_url.startswith("file:") and address.startswith("file:"):
-        return decode_text(file_bytes(path_of(address), _MAX_BYTES), None)
+        return declared_text(file_bytes(path_of(address), _MAX_BYTES))
     if not (page_url.startswith("http") and address.startswith("http")):
         return None
-    from truefact.checks.claims.fetch import fetch
-
     reply = await fetch(address, access, accepts=is_text_type, max_bytes=_MAX_BYTES, timeout=_TIMEOUT_S)
-    return decode_text(reply.body, reply.charset) if reply.status < 300 else None
+    return declared_text(reply.body or b"", reply.charset) if reply.ok else None

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from truefact_rules.base.masking import Mask
+from truefact_rules.base.text import text_of
 from truefact_rules.base.values import ABSENT, at_path, quoted, same, shortened
 from truefact_rules.checks.contracts.model import (
     FileExists,
@@ -18,6 +19,7 @@ from truefact_rules.checks.contracts.model import (
     Shell,
     Unverifiable,
 )
+from truefact_rules.web.http import Reply
 
 # The shell's own codes for a command that it could not find or start.
 _NOT_RUN = (126, 127)
@@ -28,11 +30,6 @@ _NO_ANSWER = frozenset({401, 403, 405, 407, 408, 425, 429})
 class FileSeen(Struct, frozen=True):
     size: int
     contains: bool
-
-
-class Reply(Struct, frozen=True):
-    status: int
-    body: bytes
 
 
 class Exit(Struct, frozen=True):
@@ -70,7 +67,7 @@ def http_finding(check: Http, reply: Reply, mask: Mask) -> Finding:
     if check.json_path is None:
         return Finding(True, expected, status)
     try:
-        value = at_path(json.loads(reply.body), check.json_path)
+        value = at_path(json.loads(text_of(reply.body or b"")), check.json_path)
     except (ValueError, RecursionError):
         return Finding(None, expected, f"{status}, with a body that is not JSON")
     actual = f"{check.json_path or 'the body'} is {_shown(value, check.json_path, mask)}"

@@ -1,20 +1,29 @@
 """One walk over the document: its visible text in nested boxes, its links and controls, and what it hides."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache, partial
-from urllib.parse import urljoin
 
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from truefact_rules.claims.html.limits import MAX_DEPTH, TOO_DEEP, TooComplex
-from truefact_rules.claims.html.styles import Paint, Style, conceals, repaint, with_inline
+from truefact_rules.base.urls import resolve
+from truefact_rules.claims.html.sight import Paint, conceals, repaint
 from truefact_rules.claims.page import Anchor, FormControl, TextRun
+from truefact_rules.web.limits import TooComplex
+from truefact_rules.web.markup import parse_html
+from truefact_rules.web.styles import Style, cascade, rules_in_force, with_inline
+
+# Past any of these, the page is refused whole.
+MAX_DEPTH, MAX_TAGS = 300, 1_000_000
+MAX_STYLE_RULES, MAX_STYLE_STEPS = 100_000, 200_000_000
+TOO_DEEP = f"nests its markup more than {MAX_DEPTH} deep, or has absurd tags"
 
 _MAX_LABEL, _MAX_BASE = 300, 2000
 _PLAIN = Paint()
 Attributes = dict[str, str | None]
 
+_SELF_CLOSED = re.compile(r"<(a|span|div|p|td|th|script|title|textarea|iframe)(\s[^<>]*|)/>")
 _NO_TEXT = frozenset("head script style title svg canvas iframe object video audio link meta".split())
 _NEVER_SHOWN = frozenset(("template", "noscript", "datalist", "noembed", "noframes"))
 _BLOCKS = frozenset(
@@ -65,13 +74,15 @@ def squeezed(text: str) -> str:
 
 
 class Layout:
-    def __init__(self, document: LexborHTMLParser, styles: dict[int, Style], url: str) -> None:
+    def __init__(self, html: str, url: str, sheets: Sequence[str]) -> None:
+        self.document = document = _parse(html)
         self.items: list[TextRun | Anchor | FormControl] = []
         self.hidden: list[str] = []
         self.embeds: list[str] = []
         self.unseen: list[LexborNode] = []  # Outermost first.
-        self._styles = styles
-        self._resolved = cache(partial(resolved, base_of(document, url)))
+        self._styles: dict[int, Style] = {}
+        cascade(document, rules_in_force(document, sheets, MAX_STYLE_RULES), MAX_STYLE_STEPS, self._styles)
+        self._resolved = cache(partial(_address, base_of(document, url)))
         self._labels = {label.attributes.get("for"): label for label in document.css("label[for]")}
         self._seen: list[str] = []  # Every visible piece of text so far.
         self._line_start = 0
@@ -238,8 +249,8 @@ class Layout:
         if tag == "button":
             name = attributes.get("name") or ""
             self.items.append(FormControl("button", text, name, "", state.form, "disabled" in attributes))
-        elif not state.paint.illegible and (url := self._resolved(attributes["href"] or "")):
-            self.items.append(Anchor(text, url))
+        elif not state.paint.illegible:
+            self.items.append(Anchor(text, self._resolved(attributes["href"] or "")))
 
     def _field(self, node: LexborNode, attributes: Attributes, box: Box, state: _State) -> None:
         role = (attributes.get("type") or "text").lower() if node.tag == "input" else node.tag or ""
@@ -292,16 +303,36 @@ def _icon_mark(tag: str, attributes: Attributes) -> str:
 
 def base_of(document: LexborHTMLParser, url: str) -> str:
     base = document.css_first("base[href]")
-    # Every link repeats the base, so a huge one would multiply.
-    return (resolved(url, (base.attributes.get("href") or "")[:_MAX_BASE]) if base else None) or url[
-        :_MAX_BASE
-    ]
+    href = (base.attributes.get("href") or "") if base else ""
+    return resolve(url[:_MAX_BASE], href[:_MAX_BASE])  # Every link repeats it, so a huge one would multiply.
 
 
-def resolved(base: str, href: str) -> str | None:
-    if href.startswith("#"):
-        return base.partition("#")[0] + href.rstrip()
-    try:
-        return urljoin(base, href.strip())
-    except ValueError:
-        return None
+def _address(base: str, href: str) -> str:
+    reference, mark, fragment = href.strip().partition("#")
+    return (resolve(base, reference) if reference else base) + mark + fragment
+
+
+def _parse(html: str) -> LexborHTMLParser:
+    if html.count("<") > MAX_TAGS:
+        raise TooComplex(f"has more than {MAX_TAGS:,} tags")
+    if html.lstrip().startswith("<?xml"):  # XHTML may close any tag with a slash, which HTML ignores.
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    if (document := parse_html(html)) is None:
+        raise TooComplex(TOO_DEEP)
+    return document
+
+
+def visible_html(html: str, url: str, sheets: Sequence[str]) -> str:
+    """Without hidden text, scripts, comments or secret values. Raises TooComplex."""
+    layout = Layout(html, url, sheets)
+    document = layout.document
+    for node in reversed(layout.unseen):
+        if node.tag in ("td", "th", "body", "html"):
+            for child in list(node.iter(include_text=True)):
+                child.decompose()
+        else:
+            node.decompose()
+    for node in document.css("input[type=password i], input[autocomplete^=cc-], input[type=hidden i]"):
+        node.attrs["value"] = ""
+    document.strip_tags(["script", "meta", "link"])
+    return re.sub(r"<!--.*?(?:-->|\Z)", "", document.html or "", flags=re.S)

@@ -6,11 +6,13 @@ from itertools import pairwise
 
 from truefact_rules.claims.english.sentences import split_sentences
 from truefact_rules.claims.html.layout import Box, Layout, squeezed
-from truefact_rules.claims.html.limits import MAX_CELLS, MAX_PASSAGES, Allowance
-from truefact_rules.claims.html.source import need_for_script, parse
-from truefact_rules.claims.html.styles import cascade
+from truefact_rules.claims.html.script_need import need_for_script
 from truefact_rules.claims.html.tables import Row, lines_in, read_table, text_in
 from truefact_rules.claims.page import Cell, Outline, Passage, TextRun
+from truefact_rules.web.limits import Allowance
+
+MAX_PASSAGES = 500_000
+MAX_CELLS = 500_000  # Counting each row and column that a cell spans.
 
 _LISTS = ("ul", "ol", "dl", "table", "menu")
 _SECTIONS = frozenset("section article li td aside nav footer form details fieldset dd figure".split())
@@ -21,8 +23,8 @@ _TABLE_TITLE = re.compile(r"Table \w")
 
 def read_page(html: str, url: str, sheets: Sequence[str] = ()) -> Outline:
     """`sheets` are the page's linked style sheets. Raises TooComplex."""
-    document = parse(html)
-    layout = Layout(document, cascade(document, html, sheets), url)
+    layout = Layout(html, url, sheets)
+    document = layout.document
     title_node = document.css_first("head > title")
     title = squeezed(title_node.text()) if title_node else ""
     reader = _PassageReader(title)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from truefact_rules.claims.html.layout import Box
-from truefact_rules.claims.html.limits import Allowance
 from truefact_rules.claims.page import Cell, TextRun
+from truefact_rules.web.limits import Allowance
 
 MAX_COLUMNS = 64
 _MAX_HEADER = 300

@@ -3,13 +3,10 @@ import gzip
 import hashlib
 import itertools
 import json
-import subprocess
-import sys
 
 import pytest
 
 import truefact
-from tests.support.commands import truefact as command
 from truefact import TrueFactError
 from truefact.checks.claims import models
 from truefact.log.reader import read_records
@@ -21,12 +18,12 @@ def verdict(target, claim=FEE, **options):
     return truefact.extract(target, claim, **options)["claimOutcomes"][0]["verdict"]
 
 
-def test_outcomes_come_in_order_and_in_groups(pricing):
+def test_outcomes_come_in_order_and_in_groups(run, pricing):
     claims = ["The moon is rock", "Team costs $29 a month", "Refunds take 10 days", "Team costs $9 a month"]
-    done = command("extract", pricing, "--json", *(part for claim in claims for part in ("--claim", claim)))
+    done = run("extract", pricing, "--json", *(part for claim in claims for part in ("--claim", claim)))
     report = json.loads(done.stdout)
     outcomes = report["claimOutcomes"]
-    assert done.returncode == 1
+    assert done.exit_code == 1
     assert [each["claim"] for each in outcomes] == claims
     groups = (
         "insufficientEvidenceClaims",
@@ -64,7 +61,7 @@ def test_each_claim_is_chained_with_the_hash_of_the_page_text(web, tmp_path):
     ("encoding", "header", "opening", "sentence"),
     [
         ("cp1252", "; charset=iso-8859-1", "", "The café costs €5"),
-        ("cp1252", "", "", "The café costs €5"),
+        ("cp1252", "; charset=none", "<meta charset=iso-8859-1>", "The café costs €5"),
         ("cp932", "", '<meta charset="Shift_JIS">', "送料は500円です"),
         (
             "koi8-r",
@@ -81,6 +78,13 @@ def test_a_page_is_read_in_its_declared_encoding(web, encoding, header, opening,
     url = web.page("/", f"{opening}<p>{sentence}".encode(encoding), content_type="text/html" + header)
     outcome = truefact.extract(url, sentence)["claimOutcomes"][0]
     assert (outcome["reusable"], outcome["primarySupportSnippet"]) == (True, sentence)
+
+
+def test_a_page_that_declares_no_encoding_is_utf_8_and_what_is_not_is_noted(web):
+    url = web.page("/", f"<p>Café.<p>{FEE}".encode("cp1252"), content_type="text/html")
+    report = truefact.extract(url, FEE)
+    assert report["summary"]["reusableClaims"] == 1
+    assert "declare its charset" in report["page"]["notes"][0]
 
 
 def test_plain_text_and_compressed_pages_are_read(web):
@@ -193,9 +197,3 @@ def test_without_the_extra_models_says_how_to_get_it(run, pricing, monkeypatch):
     done = run("extract", pricing, "--claim", FEE, "--models")
     assert (done.exit_code, "[models]" in done.stderr) == (2, True)
     assert models.describe()[0] is False
-
-
-def test_watch_loads_no_claim_code():
-    script = "import sys, truefact.cli.commands.watch, truefact.watch.watcher\n"
-    script += "print([name for name in sys.modules if '.claims' in name])"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -1,4 +1,5 @@
 import json
+import socket
 from contextlib import asynccontextmanager
 from functools import wraps
 
@@ -104,14 +105,12 @@ async def test_redirects_sheets_and_search_results_do_not_lead_to_a_private_addr
 
 @in_trio
 async def test_a_name_is_fetched_at_the_address_that_was_checked(public_web, monkeypatch):
-    answers, resolve = iter(["127.0.0.2"]), trio.socket.getaddrinfo
+    answers, resolve = iter(["127.0.0.2"]), socket.getaddrinfo
 
-    async def rebinding(host, *arguments, **options):
-        return await resolve(
-            next(answers, "127.0.0.1") if host == "shop.test" else host, *arguments, **options
-        )
+    def rebinding(host, *arguments, **options):
+        return resolve(next(answers, "127.0.0.1") if host == "shop.test" else host, *arguments, **options)
 
-    monkeypatch.setattr(trio.socket, "getaddrinfo", rebinding)
+    monkeypatch.setattr(socket, "getaddrinfo", rebinding)
     url = public_web.page("/", "Hello").replace("127.0.0.2", "shop.test")
     async with tools() as call:
         assert (await call("tb_open", target=url))["page"]["url"] == url

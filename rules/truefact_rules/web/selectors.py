@@ -11,12 +11,11 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from truefact_rules.claims.html.limits import MAX_STYLE_STEPS, Allowance
+from truefact_rules.web.limits import Allowance
 from truefact_rules.web.nesting import MAX_DEPTH
 
 _PIECE = re.compile(r"""\\.|\[(?:[^\]"']|"[^"]*"|'[^']*')*+\]|\s*[>+~]\s*|\s+|.""", re.S)
 _SHALLOW = 32
-_CHEAP_STEPS = 1_000_000
 _PYTHON_STEP = 40  # In the parser's steps.
 
 
@@ -44,9 +43,11 @@ def _compounds(selector: str) -> list[tuple[str, str]]:
 
 
 class Matcher:
-    def __init__(self, document: LexborHTMLParser, tags: int) -> None:
-        self._document, self._tags = document, tags
-        self._steps = Allowance(MAX_STYLE_STEPS, "has style sheets too costly to apply to it")
+    def __init__(self, document: LexborHTMLParser, max_steps: int) -> None:
+        """A step is one element that a selector is tried on."""
+        self._document, self._tags = document, len(document.css("*"))
+        self._cheap = max_steps // 200
+        self._steps = Allowance(max_steps, "has style sheets too costly to apply to it")
         self._by_compound: dict[str, list[LexborNode]] = {}
 
     def matching(self, selector: str) -> list[LexborNode]:
@@ -55,7 +56,7 @@ class Matcher:
         self._steps.spend((len(found) + len(selector)) * _PYTHON_STEP)
         if not found or len(compounds) == 1:
             return found
-        if "(" not in selector and (cost := len(found) * self._branching(selector)) <= _CHEAP_STEPS:
+        if "(" not in selector and (cost := len(found) * self._branching(selector)) <= self._cheap:
             return self._select(selector, cost)
         found = self._alone(compounds[0][1])
         for combinator, compound in compounds[1:]:
