@@ -54,9 +54,12 @@ def drive(app, page):
             page.wait_for_selector("text=Incorrect user name" if password == "nope" else "text=Add Folder")
             page.wait_for_timeout(500)
 
-    def save(name, modal):
+    def save(name, modal, meanwhile=lambda: None):
+        page.hover(f"{modal} .modal-footer button:has-text('Save')")
         with app.write(name, method="*"):
-            page.click(f"{modal} .modal-footer button:has-text('Save')")
+            meanwhile()  # At the last moment: the page reloads as soon as one of its polls is refused.
+            page.mouse.down()
+            page.mouse.up()
 
     def open_modal(button, modal):
         page.click(button)
@@ -88,8 +91,7 @@ def drive(app, page):
 
     open_settings()
     page.fill("#DeviceName", "Attic")
-    app.drop_cookies()
-    save("session-expired", "#settings")
+    save("session-expired", "#settings", app.drop_cookies)
 
     app.goto("/")
     fill_login("right-password")
