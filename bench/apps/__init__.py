@@ -13,7 +13,7 @@ APPS = DESIGN_APPS + ADDED_APPS
 # These answer in protocols of their own, and the general readers were written with them in view.
 OWN_PROTOCOL_APPS = ("oscar", "gradio", "roundcube")
 # A batch that is not listed here can be recorded but not scored, so that its first sight stays a first sight.
-SCORED_BATCHES: tuple[int, ...] = ()
+SCORED_BATCHES: tuple[int, ...] = (1, 2)
 
 
 def _batches() -> dict[int, tuple[str, ...]]:

@@ -67,6 +67,8 @@ class _Followed:
     is_dropped: bool = False
     is_action: bool = False
     """For a link: it acts, so silence about it would be a gap."""
+    came_back: bool = False
+    """For a link: it was sent back to the page that it left."""
 
 
 def _guarded(
@@ -327,22 +329,16 @@ class Glance:
 
     def _on_redirect(self, followed: _Followed, event: events.Redirected) -> None:
         deed = followed.deed
-        if deed.kind is Kind.LINK and deed.status is None:
+        if deed.kind is Kind.LINK:
             # Adding a slash or a locale, and asking to sign in, are redirects that any link may meet.
             is_moved = links.names_a_deed(event.url) or is_sign_in_url(event.url)
             followed.is_action |= links.names_a_deed(deed.sent.url) and not is_moved
-            if followed.is_action or path_of(event.url) == path_of(deed.sent.source.page_url):
-                deed.status = event.reply.status
+            followed.came_back = path_of(event.url) == path_of(deed.sent.source.page_url)
 
     def _on_document(self, event: events.Answered, source: events.Source) -> None:
         followed = self._by_id.get(event.id)
-        if (
-            followed
-            and followed.deed.kind is Kind.LINK
-            and not followed.is_action
-            and not followed.deed.status
-        ):
-            self._drop(followed)
+        if followed and followed.deed.kind is Kind.LINK and not (followed.is_action or followed.came_back):
+            self._drop(followed)  # It only led to a page, which may have errors of its own.
         if event.reply.status != 204 and (page := self._page_for(source)):
             page.answers.loaded(source.frame, trio.current_time(), is_top=source.is_top_frame)
             if source.is_top_frame:

@@ -377,11 +377,14 @@ def _says(notice: Notice, deed: Deed) -> _Says | None:
         # What is deleted is often confirmed in red.
         is_doubtful = wording or _DELETES.search(f"{deed.sent.method} {deed.sent.url} {deed.sent.operation}")
         return None if not notice.is_message else _Says.DOUBT if is_doubtful else _Says.ERROR
+    is_a_warning = notice.is_message and tone is Tone.WARNING
+    if deed.kind is Kind.FRAMES and is_a_warning and words.ASKS_FOR_INPUT.search(text):
+        return _Says.ERROR  # Where the server draws the page, this is its refusal.
     if wording is None:
         return _Says.SUCCESS if tone is Tone.SUCCESS and notice.is_message else None
     if plainly_fails(text, deed.own_words):
         return _Says.ERROR if notice.is_message and tone is not Tone.SUCCESS else _Says.DOUBT
-    is_warned = notice.is_message and (tone is Tone.WARNING or wording is Wording.NOTHING_CHANGED)
+    is_warned = is_a_warning or (notice.is_message and wording is Wording.NOTHING_CHANGED)
     return _Says.DOUBT if is_warned and wording is not Wording.MIXED else None
 
 

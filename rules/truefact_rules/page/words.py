@@ -52,7 +52,8 @@ CHALLENGE = _stems(
 )
 ASKS_FOR_INPUT = _stems(
     r"""
-    required must_(?:be|have|contain|match) please_(?:enter|fill|select|choose|provide|type) enter_an?\b
+    required must_(?:be|have|contain|match) enter_an?\b
+    please_(?:enter|fill|select|choose|provide|type|give|specify|supply|pick|input|complete|correct)
     can(?:no|.)t_be_(?:blank|empty) pflichtfeld erforderlich obligat obrigatóri obbligatori verplicht
     wymagan обязательн
     """,

@@ -95,6 +95,19 @@ def test_an_action_link_gets_its_verdict_from_the_flash_that_follows(watched):
     assert said(watch, "delete") + said(watch, "approve") == [FAILED, ("landed", "page-confirmed")]
 
 
+def test_a_link_that_only_leads_to_a_page_with_an_error_is_no_write(watched):
+    watch, context, site = watched
+    page = context.new_page()
+    site.page("/broken-feed", "<p role=alert class=alert-danger>Could not fetch this feed</p>")
+    page.goto(site.page("/feeds", "<a href=/broken-feed>Edit</a>"))
+    page.click("a")
+    page.wait_for_selector("p")
+    page.evaluate("new Promise(resume => setTimeout(resume, 600))")
+    page.evaluate("url => fetch(url, {method: 'PUT', body: '{}'})", api("after-feed", status=204))
+    watch.write("after-feed")
+    assert said(watch, "broken-feed") == []
+
+
 def test_a_sign_in_form_that_a_script_draws_again_is_a_failed_sign_in(watched):
     watch, context, site = watched
     form = f"<form method=post action={api('enter', status=303, to='/shell')!r}><input name=user>"

@@ -152,3 +152,14 @@ def test_a_press_that_sent_nothing_is_refused_only_on_two_signs(press, after, wa
 )
 def test_a_link_acts_if_it_names_a_deed(path, acts):
     assert names_a_deed("https://notes.example" + path) is acts
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"), [("Please give the item a name.", "page-error"), ("Out of stock: Shelf", None)]
+)
+def test_a_warning_that_asks_for_input_refuses_what_a_socket_sent(text, wanted):
+    answers = page()
+    answers.begin(Deed(Kind.FRAMES, SENT, 10, answered=10.1, concluded=10.1))
+    answers.unchanged(10.05)
+    answers.see(look(toast(text, Tone.WARNING, floats=False)), 10.2)
+    assert reasons(answers) == [wanted]
