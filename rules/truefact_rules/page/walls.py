@@ -9,7 +9,7 @@ from truefact_rules.page.account import Account
 from truefact_rules.page.reading import Field, TabReading
 from truefact_rules.page.scene import Scene
 from truefact_rules.page.tones import LIVE, Tenor
-from truefact_rules.web.signin import is_sign_in_url
+from truefact_rules.web.signin import is_sign_in_form, is_sign_in_page, is_sign_in_url
 
 CAPTCHA_MARKER = re.compile(
     r"captcha|turnstile|challenges\.cloudflare\.com|cf-chl|challenge-(?:form|stage|platform)|arkoselabs"
@@ -28,13 +28,13 @@ def is_captcha(marker: str) -> bool:
 
 
 def asks_to_sign_in(fields: Iterable[Field]) -> bool:
-    """One password and little else. Choosing a password takes two, or says `new-password`."""
     listed = list(fields)
     for password in (field for field in listed if field.type == "password"):
         form = [field for field in listed if field.form == password.form and field.modal == password.modal]
-        alone = sum(field.type == "password" for field in form) == 1
+        passwords = sum(field.type == "password" for field in form)
+        others = sum(field.type in _TYPED for field in form) if password.form else 0
         is_current = password.autocomplete not in ("new-password", "cc-csc")
-        if alone and is_current and (not password.form or sum(field.type in _TYPED for field in form) <= 2):
+        if is_current and is_sign_in_form(passwords=passwords, others=others):
             return True
     return False
 
@@ -68,19 +68,13 @@ def _captcha_appeared(before: TabReading | None, after: TabReading) -> bool:
 
 
 def _login_wall_appeared(before: TabReading | None, after: TabReading) -> bool:
-    if before and (_is_at_sign_in(before) or any(field.type == "password" for field in before.fields())):
+    if before and (is_sign_in_page(before.url) or any(field.type == "password" for field in before.fields())):
         return False
-    if _is_at_sign_in(after):
+    if is_sign_in_page(after.url):
         return True
     return asks_to_sign_in(after.fields()) and (
         is_bare(after) or _same_document(before, after) or any(field.modal for field in after.fields())
     )
-
-
-def _is_at_sign_in(page: TabReading) -> bool:
-    """A single-page app may keep its route after the `#`."""
-    route = page.url.partition("#")[2].removeprefix("!")
-    return is_sign_in_url(page.url) or (route.startswith("/") and is_sign_in_url(route))
 
 
 def _same_document(before: TabReading | None, after: TabReading) -> bool:

@@ -33,6 +33,17 @@ def is_sign_in_url(url: str) -> bool:
     return any(_SIGN_IN.search(route) for route in routes)
 
 
+def is_sign_in_page(url: str) -> bool:
+    """A single-page app may keep its route after the `#`."""
+    route = url.partition("#")[2].removeprefix("!")
+    return is_sign_in_url(url) or (route.startswith("/") and is_sign_in_url(route))
+
+
+def is_sign_in_form(*, passwords: int, others: int) -> bool:
+    """One password and little else to type. Choosing a password takes two."""
+    return passwords == 1 and others <= 2
+
+
 def is_identity_provider(url: str) -> bool:
     """Looser than `is_sign_in_url`, for a URL on another origin."""
     is_saml = "SAMLRequest=" in query_of(url)

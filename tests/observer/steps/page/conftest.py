@@ -12,8 +12,8 @@ def ladder():
 
 
 @pytest.fixture(scope="module")
-def tr(tmp_path_factory):
-    with truefact.launch(redact_fields=["ssn", "/^iban/"]) as session:
+def tr(chrome):
+    with truefact.attach(port=chrome.port, redact_fields=["ssn", "/^iban/"]) as session:
         session.page.set_default_timeout(60_000)
         yield session
 
