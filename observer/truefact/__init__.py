@@ -16,7 +16,7 @@ if TYPE_CHECKING:
         verify_with_retry,
         wrap_tool,
     )
-    from truefact.checks.readback.api import open_run
+    from truefact.checks.readback.run import open_run
     from truefact.steps.adapters.wrap import with_truefact
     from truefact.steps.session.api import attach, launch
 
@@ -43,7 +43,7 @@ _HOMES = {
     "contract": "checks.contracts.api",
     "extract": "checks.claims.api",
     "launch": "steps.session.api",
-    "open_run": "checks.readback.api",
+    "open_run": "checks.readback.run",
     "run_check": "checks.contracts.api",
     "run_contract": "checks.contracts.api",
     "validate_contract": "checks.contracts.api",

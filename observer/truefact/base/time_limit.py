@@ -64,13 +64,11 @@ def _can_interrupt() -> bool:
     return (
         hasattr(signal, "pthread_kill")
         and threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGVTALRM) in (signal.SIG_DFL, _interrupt)
-        and _deadline == math.inf
+        and signal.getsignal(signal.SIGVTALRM) is signal.SIG_DFL
     )
 
 
 def _interrupt(*_: object) -> None:
-    """It stays installed, since by default a signal that came late would end the process."""
     if time.monotonic() >= _deadline:
         raise Overdue
 
@@ -86,14 +84,20 @@ def _call_interruptibly(function: Callable[[], Any], limit_s: float) -> Any:
             signal.pthread_kill(caller, signal.SIGVTALRM)
             pause = _REPEAT_S
 
+    keeper = threading.Thread(target=keep_time, daemon=True)
     signal.signal(signal.SIGVTALRM, _interrupt)
     try:
         # A regular expression holds the GIL, so no thread can time it; this timer counts processor time.
         signal.setitimer(signal.ITIMER_VIRTUAL, limit_s, _REPEAT_S)
-        threading.Thread(target=keep_time, daemon=True).start()
+        keeper.start()
         _deadline = time.monotonic() + limit_s
         return function()
     finally:
         _deadline = math.inf
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         finished.set()
+        if keeper.is_alive():
+            keeper.join()
+        # Ignoring it discards one that is still on its way, which by default would end the process.
+        signal.signal(signal.SIGVTALRM, signal.SIG_IGN)
+        signal.signal(signal.SIGVTALRM, signal.SIG_DFL)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from truefact.base.effects import Answer, describe
-from truefact.log.records import Record
+from truefact.log.records import AgentClaim
 from truefact_rules.base.masking import Mask
 from truefact_rules.base.values import Reach, as_data, as_text, shortened
 
@@ -20,9 +20,9 @@ def claimed(answer: Answer) -> Any:
         return f"<{type(answer.value).__name__}, unreadable: {type(error).__name__}>"
 
 
-def agent_claim(said: Any, mask: Mask, *, raised: bool) -> Record:
+def agent_claim(said: Any, mask: Mask, *, raised: bool) -> AgentClaim:
     message = "" if said is None else shortened(as_text(mask.data(said)), _MAX_MESSAGE)
-    return {"success": not raised and not _admits_failure(said), "message": message}
+    return AgentClaim(not raised and not _admits_failure(said), message)
 
 
 def _admits_failure(said: Any) -> bool:

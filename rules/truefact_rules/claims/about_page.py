@@ -10,7 +10,7 @@ from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.tokens import Lexeme, tokenize
 from truefact_rules.claims.links import link_terms
 from truefact_rules.claims.outcome import Appraisal, ClaimVerdict, joined
-from truefact_rules.claims.page import FormControl, Outline
+from truefact_rules.claims.page import FormControl, Outline, hold_sign_in
 from truefact_rules.claims.retrieve import searchable
 
 _PAGE = r"(?:(?:the|this) (?:web ?|home ?)?(?:page|site)|it)"
@@ -184,7 +184,7 @@ def _forms(page: Outline) -> Iterator[Candidate]:
         joining = lexicon.terms("signup register registration")
         if described & joining or (passwords and lexicon.terms("create account") <= described):
             described |= joining
-        elif len(passwords) == 1 and passwords[0].autocomplete != "new-password":
+        elif hold_sign_in(fields):
             described.add("login")
         if any(control.autocomplete.startswith("cc-") for control in fields) or "card" in described:
             described |= lexicon.terms("payment credit card")

@@ -1,8 +1,15 @@
 """A page as the claim rules see it."""
 
+from collections.abc import Iterable
 from enum import Enum, auto
+from itertools import islice
 
 from msgspec import Struct
+
+from truefact_rules.page.reading import Field
+from truefact_rules.page.walls import asks_to_sign_in
+
+_MAX_FIELDS = 500
 
 
 class ScriptNeed(Enum):
@@ -82,3 +89,10 @@ class Outline(Struct, frozen=True):
     @property
     def text(self) -> str:
         return "\n".join(line.text for line in self.lines)
+
+
+def hold_sign_in(controls: Iterable[FormControl]) -> bool:
+    return asks_to_sign_in(
+        Field(each.name, each.role, autocomplete=each.autocomplete, form=each.form or 0)
+        for each in islice(controls, _MAX_FIELDS)
+    )

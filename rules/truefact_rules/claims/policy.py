@@ -9,13 +9,11 @@ from itertools import islice
 from msgspec import Struct
 
 from truefact_rules.claims.injection import addresses_agent, gives_orders, smuggled
-from truefact_rules.claims.page import FormControl, Outline
-from truefact_rules.page.reading import Field
-from truefact_rules.page.walls import asks_to_sign_in, is_captcha
+from truefact_rules.claims.page import FormControl, Outline, hold_sign_in
+from truefact_rules.page.walls import is_captcha
 from truefact_rules.page.words import CHALLENGE
 
 _MAX_ACTIONS = 200
-_MAX_FIELDS = 500  # Past these, a password is still found by itself.
 _BARE_PAGE = 40  # Lines. On a longer page, such words are more likely an article's.
 _CARD = re.compile(
     r"\bcc[-_ ]?(?:num|csc|cvc|exp)|card[-_ ]?(?:num|no\b)|credit[-_ ]?card"
@@ -124,12 +122,8 @@ def _strictest(codes: list[str]) -> Clearance:
 
 def _page_grounds(page: Outline, status: int) -> Iterator[tuple[str, str]]:
     yield from (("captcha", each) for each in _challenges(page))
-    fields = [
-        Field(each.name, each.role, autocomplete=each.autocomplete, form=each.form or 0)
-        for each in page.controls
-        if _asks_for(each) in (None, "credential-form")  # A card's code may be typed as a password too.
-    ]
-    if asks_to_sign_in(fields[:_MAX_FIELDS]):
+    # A card's code may be typed as a password too.
+    if hold_sign_in(each for each in page.controls if _asks_for(each) in (None, "credential-form")):
         yield "credential-form", "a sign-in form"
     for control in page.controls:
         if code := _asks_for(control):

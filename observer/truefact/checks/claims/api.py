@@ -92,19 +92,25 @@ async def check_document(
     progress: Progress | None = None,
 ) -> tuple[Document, list[Appraisal]]:
     """If the markup leaves a claim open and script may add to it, the rendered page is checked instead."""
-
-    def between_claims(done: int) -> None:
-        trio.from_thread.check_cancelled()
-        if progress:
-            trio.from_thread.run(progress, done)
-
-    findings = await trio.to_thread.run_sync(find_all, document, claims, models, between_claims)
+    pause = between_claims(progress)
+    findings = await trio.to_thread.run_sync(find_all, document, claims, models, pause)
     if all(finding.settled for finding in findings):
         return document, findings
     rendered = await opener.rendered_if(document, ScriptNeed.MAY_ADD)
     if rendered is document:
         return document, findings
-    return rendered, await trio.to_thread.run_sync(find_all, rendered, claims, models, between_claims)
+    return rendered, await trio.to_thread.run_sync(find_all, rendered, claims, models, pause)
+
+
+def between_claims(progress: Progress | None) -> Callable[[int], None]:
+    """For the thread that judges: it stops there if the caller was cancelled."""
+
+    def pause(done: int) -> None:
+        trio.from_thread.check_cancelled()
+        if progress:
+            trio.from_thread.run(progress, done)
+
+    return pause
 
 
 def open_page(

@@ -9,7 +9,7 @@ import msgspec
 from truefact.base.errors import TrueFactError
 from truefact.checks.claims.document import Document
 from truefact.log.recorder import Recorder
-from truefact.log.records import Digest, step_record
+from truefact.log.records import ClaimEvidence, Digest, Evidence, ReadRecord
 from truefact_rules.base.verdict import Judgement
 from truefact_rules.claims.compact import compact_view
 from truefact_rules.claims.inference import Models
@@ -120,16 +120,17 @@ def record_all(
 ) -> None:
     """The page's own words stay out of the log. The hash says which text was read."""
     for claim, finding in zip(claims, findings, strict=True):
-        evidence = {
-            "text": claim,
-            "verdict": finding.verdict.value,
-            "reusable": finding.reusable,
-            "confidenceBand": finding.confidence,
-            "matchSignals": finding.signals,
-            **document.citation,
-            "textHash": Digest(document.text_hash),
-        }
+        evidence = ClaimEvidence(
+            text=claim,
+            verdict=finding.verdict.value,
+            reusable=finding.reusable,
+            confidence_band=finding.confidence,
+            match_signals=finding.signals,
+            url=document.url,
+            retrieved_at=document.retrieved_at,
+            text_hash=Digest(document.text_hash),
+        )
         judgement = Judgement(finding.reason)
         recorder.append(
-            step_record(f"claim: {claim}", judgement, {"claim": evidence}, kind="read", user_action=False)
+            ReadRecord.of(f"claim: {claim}", judgement, Evidence(claim=evidence), user_action=False)
         )

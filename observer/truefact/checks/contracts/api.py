@@ -9,8 +9,8 @@ from truefact.base.effects import Answer, Logic, perform, perform_async
 from truefact.checks.contracts.evaluate import evaluate, tool_call
 from truefact.checks.contracts.guard import Guard, arguments_of, guarded_attempts, guarded_call
 from truefact.checks.contracts.results import Context, Verification
-from truefact.checks.ledger import Ledger
-from truefact.checks.readback.run import ledger_of
+from truefact.checks.readback.run import recorder_of
+from truefact.log.recorder import Recorder
 from truefact.log.redact import Redactor
 from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.model import Contract, Predicate
@@ -95,7 +95,7 @@ def _guard(contract: object, tool: object, snapshot: Callable[..., Any] | None, 
     parsed = parse_contract(contract)
     if not callable(tool) or not (snapshot is None or callable(snapshot)):
         raise TypeError("the tool and its snapshot must be functions.")
-    return Guard(parsed, snapshot, Ledger(None) if run is None else ledger_of(run))
+    return Guard(parsed, snapshot, Recorder(chained=False) if run is None else recorder_of(run))
 
 
 def _call_fields(context: Any, keywords: dict[str, Any]) -> dict[str, Any]:

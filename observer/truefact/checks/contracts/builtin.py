@@ -1,26 +1,22 @@
 """The shipped contracts, for the file-writing tools of Claude Code and Codex."""
 
-import os
-import stat
 from typing import Any
 
-from truefact_rules.base.text import text_of
+from truefact.checks.contracts.files import file_text
 from truefact_rules.checks.contracts import edits
-from truefact_rules.checks.contracts.model import Contract, Finding, Predicate, Unverifiable
-
-MAX_FILE_BYTES = 32 << 20
+from truefact_rules.checks.contracts.model import Contract, Finding, Predicate
 
 
 def _write(args: Any, result: Any) -> Finding:
     path, told = args["file_path"], result if isinstance(result, dict) else {}
-    finding = edits.write_finding(path, _text_of(path), args["content"], told.get("originalFile"))
+    finding = edits.write_finding(path, file_text(path), args["content"], told.get("originalFile"))
     return _unless_user_changed(finding, told)
 
 
 def _edit(args: Any, result: Any) -> Finding:
     path = args["file_path"]
     hunk = edits.Hunk(args["old_string"], args["new_string"])
-    finding = edits.edit_finding(path, _text_of(path), hunk, everywhere=bool(args.get("replace_all")))
+    finding = edits.edit_finding(path, file_text(path), hunk, everywhere=bool(args.get("replace_all")))
     return _unless_user_changed(finding, result)
 
 
@@ -30,12 +26,12 @@ def _multi_edit(args: Any, result: Any) -> Finding:
 
 
 def _notebook_edit(args: Any) -> Finding:
-    return edits.notebook_finding(args["notebook_path"], _text_of(args["notebook_path"]), args)
+    return edits.notebook_finding(args["notebook_path"], file_text(args["notebook_path"]), args)
 
 
 def _apply_patch(args: Any) -> Finding:
     files = edits.parse_patch(args["command"])
-    found = [edits.patched_finding(patched, _text_of(patched.path)) for patched in files]
+    found = [edits.patched_finding(patched, file_text(patched.path)) for patched in files]
     return edits.worst(found, Finding(True, "; ".join(one.expected for one in found), "it does"))
 
 
@@ -43,18 +39,6 @@ def _unless_user_changed(finding: Finding, told: Any) -> Finding:
     if finding.holds is False and isinstance(told, dict) and told.get("userModified"):
         return Finding(None, finding.expected, "the user changed it before accepting it")
     return finding
-
-
-def _text_of(path: str) -> str | None:
-    try:
-        status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
-        raise Unverifiable(f"{path} is not a regular file of at most {MAX_FILE_BYTES >> 20} MiB")
-    with open(path, "rb") as file:
-        data = file.read()
-    return edits.plain_newlines(text_of(data))
 
 
 CONTRACTS = [

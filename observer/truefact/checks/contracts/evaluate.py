@@ -1,4 +1,4 @@
-"""Running a contract's checks against one call, in order, within one time limit."""
+"""Running a contract's checks against one call, in order, within one time limit, and the record of it."""
 
 import time
 from collections.abc import Callable
@@ -12,9 +12,10 @@ from truefact.base.effects import Answer, Block, Invoke, Logic, describe
 from truefact.base.time_limit import call_on_helper
 from truefact.checks.contracts.files import look_at
 from truefact.checks.contracts.results import Context
+from truefact.log.records import AgentClaim, ContractEvidence, Evidence, WriteRecord
 from truefact_rules.base.masking import Mask
 from truefact_rules.base.values import ABSENT, Reach, as_data, shortened
-from truefact_rules.checks.contracts import findings
+from truefact_rules.checks.contracts import correction, findings
 from truefact_rules.checks.contracts.model import (
     Check,
     Contract,
@@ -84,6 +85,21 @@ def evaluate(contract: Contract, call: ToolCall) -> Logic[Finding]:
             return finding
         held.append(finding)
     return Finding(True, "; ".join(one.expected for one in held), "; ".join(one.actual for one in held))
+
+
+def contract_record(
+    contract: Contract,
+    call: ToolCall,
+    finding: Finding,
+    *,
+    claim: AgentClaim | None,
+    began: float | None = None,
+) -> WriteRecord:
+    tool = call.context.tool
+    message = correction.message(tool, finding)
+    seen = ContractEvidence(tool=tool, expected=finding.expected, actual=finding.actual, message=message)
+    judgement = correction.judgement(contract, finding)
+    return WriteRecord.of(tool, judgement, Evidence(contract=seen), began=began, agent_claim=claim)
 
 
 def problem_in(answer: Answer, contract: Contract, mask: Mask) -> str:

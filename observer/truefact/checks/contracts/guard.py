@@ -11,11 +11,10 @@ from msgspec import Struct
 
 from truefact.base.effects import Answer, Invoke, Logic
 from truefact.checks.agent_claim import agent_claim, claimed
-from truefact.checks.contracts.evaluate import data_of, evaluate, problem_in, tool_call
-from truefact.checks.contracts.record import contract_record
+from truefact.checks.contracts.evaluate import contract_record, data_of, evaluate, problem_in, tool_call
 from truefact.checks.contracts.results import Checked, Signal, Verification
-from truefact.checks.ledger import Ledger
 from truefact.log.outcome import Outcome, attach_outcome
+from truefact.log.recorder import Recorder
 from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.model import Contract, Finding
 
@@ -23,14 +22,14 @@ from truefact_rules.checks.contracts.model import Contract, Finding
 class Guard(Struct, frozen=True):
     contract: Contract
     snapshot: Callable[..., Any] | None
-    ledger: Ledger
+    recorder: Recorder
 
 
 def guarded_call(
     guard: Guard, tool: Callable[[], Any], args: Any, corrects: Sequence[int] = ()
 ) -> Logic[Answer]:
     """Gives a Checked; or the tool's exception, with its `.truefact`. `corrects` are failed attempts."""
-    contract, ledger = guard.contract, guard.ledger
+    contract, recorder = guard.contract, guard.recorder
     args_data = data_of(args)
     before, done = Answer(ABSENT), None
     if guard.snapshot is not None:
@@ -39,15 +38,15 @@ def guarded_call(
     def record(finding: Finding) -> Outcome:
         claim = done and agent_claim(claimed(done), call.mask, raised=done.error is not None)
         entry = contract_record(contract, call, finding, claim=claim, began=began)
-        if finding.holds and corrects:
-            entry |= {"corrects": corrects[-1]} | ({"alsoCorrects": corrects[:-1]} if corrects[1:] else {})
-        return ledger.append(entry)
+        return recorder.conclude(entry.correcting([*corrects[-1:], *corrects[:-1]] if finding.holds else ()))
 
     began = time.time()
-    describe_call = partial(tool_call, contract.tool, args, is_masked=ledger.masks, args_data=args_data)
+    describe_call = partial(
+        tool_call, contract.tool, args, is_masked=recorder.redactor.masks, args_data=args_data
+    )
     call = describe_call(ABSENT, before.value)
     intent = contract.description or "a check that can be made"
-    with ledger.writing(lambda problem: record(Finding(None, intent, problem))):
+    with recorder.writing(lambda problem: record(Finding(None, intent, problem))):
         done = yield Invoke(tool)
         call = describe_call(done.value if done.error is None else ABSENT, before.value)
         if before.failed:

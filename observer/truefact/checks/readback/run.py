@@ -1,16 +1,21 @@
 """A run of writes, each judged by reading its record back."""
 
+import os
+import re
 import time
 import warnings
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, Self
+
+import msgspec
 
 from truefact.base.effects import Answer, Invoke, Logic, Pause, Ready, describe, perform
 from truefact.checks.agent_claim import agent_claim, claimed
-from truefact.checks.ledger import Ledger
+from truefact.log.keys import KeySource
 from truefact.log.outcome import Outcome, attach_outcome
 from truefact.log.recorder import Recorder
-from truefact.log.records import step_record
+from truefact.log.records import Evidence, ReadBackEvidence, WriteRecord
 from truefact_rules.base.masking import Mask
 from truefact_rules.base.values import ABSENT, as_data
 from truefact_rules.checks.readback.compare import expectation
@@ -22,17 +27,12 @@ _LEAST_READ_S = 2.0
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.025, 0.5
 
 
+@dataclass(eq=False)
 class Written(Ready):
     """`value` is what the action returned, and `truefact` is what reading back showed."""
 
-    __slots__ = ("truefact", "value")
-
-    def __init__(self, value: Any, truefact: Outcome) -> None:
-        self.value = value
-        self.truefact = truefact
-
-    def __repr__(self) -> str:
-        return f"Written(value={self.value!r}, truefact={self.truefact!r})"
+    value: Any
+    truefact: Outcome
 
 
 class ReadBackRun:
@@ -40,7 +40,6 @@ class ReadBackRun:
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._ledger = Ledger(recorder)
 
     def write(
         self,
@@ -65,7 +64,7 @@ class ReadBackRun:
         ):
             raise ValueError(f"wait_ms must be a number from 0 to {MAX_WAIT_MS:,}, not {wait_ms!r}.")
         wanted = expect if expect is ABSENT else expectation(expect)
-        self._ledger.refuse_if_sealed()
+        self._recorder.refuse_if_sealed()
         return perform(self._write(str(name), action, read, wanted, wait_ms / 1000))
 
     @property
@@ -80,7 +79,8 @@ class ReadBackRun:
 
     def close(self) -> None:
         """Seal the run. Closing twice is harmless."""
-        self._ledger.seal()
+        if not self._recorder.closed:
+            self._recorder.seal()
         if problem := self._recorder.write_error:
             warnings.warn(f"the log {self._recorder.path} is incomplete: {problem}", stacklevel=2)
 
@@ -101,16 +101,17 @@ class ReadBackRun:
     ) -> Logic[Answer]:
         def record(after: ReadBack) -> Outcome:
             said = claimed(done) if done else None
-            mask = Mask(self._ledger.masks, expect, said, after.data, before.data)
+            mask = Mask(self._recorder.redactor.masks, expect, said, after.data, before.data)
             judgement, evidence = judge(expect, before, after, mask)
             claim = agent_claim(said, mask, raised=done.error is not None) if done else None
-            return self._ledger.append(
-                step_record(mask.text(name), judgement, {"record": evidence}, began=began, agent_claim=claim)
+            seen = Evidence(record=msgspec.convert(evidence, ReadBackEvidence))
+            return self._recorder.conclude(
+                WriteRecord.of(mask.text(name), judgement, seen, began=began, agent_claim=claim)
             )
 
         before = yield from _read(read, max(wait_s, _LEAST_READ_S))
         began, done = time.time(), None
-        with self._ledger.writing(lambda problem: record(ReadBack(problem=problem))):
+        with self._recorder.writing(lambda problem: record(ReadBack(problem=problem))):
             done = yield Invoke(action)
             outcome = record((yield from _poll(read, expect, before, wait_s)))
         if done.error is not None:
@@ -119,12 +120,25 @@ class ReadBackRun:
         return Answer(Written(done.value, outcome))
 
 
-def ledger_of(run: object) -> Ledger:
+def open_run(
+    jsonl: str | os.PathLike[str] | None = None,
+    *,
+    signing_key: KeySource | None = None,
+    actor: Mapping[str, str] | None = None,
+    redact_fields: Iterable[str | re.Pattern[str]] = (),
+) -> ReadBackRun:
+    """Begin a run with no browser. Use it in `with` or `async with`, or `close()` it, to seal the log."""
+    recorder = Recorder(jsonl, signing_key=signing_key, actor=actor, redact_fields=redact_fields)
+    recorder.begin("open_run")
+    return ReadBackRun(recorder)
+
+
+def recorder_of(run: object) -> Recorder:
     """For a read-back run, or a browser session, which keeps its own as `_run`."""
     run = getattr(run, "_run", run)
     if not isinstance(run, ReadBackRun):
         raise TypeError("run must come from truefact.open_run(), attach() or launch().")
-    return run._ledger
+    return run._recorder
 
 
 def _poll(read: Callable[[], Any], expect: Any, before: ReadBack, wait_s: float) -> Logic[ReadBack]:

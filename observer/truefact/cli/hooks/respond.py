@@ -11,7 +11,7 @@ from msgspec import Struct
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted, printable
 from truefact.cli.hooks.payload import AFTER_TOOL, STOP, Event
-from truefact.log.records import Record
+from truefact.log.records import WriteRecord
 
 _LOG_WAIT_S = 8
 _MAX_LISTED = 5
@@ -59,8 +59,7 @@ def _check_contracts(setup: Setup, event: Event, response: Response) -> None:
         return
     from truefact.base.effects import perform_to_the_end
     from truefact.checks.agent_claim import agent_claim
-    from truefact.checks.contracts.evaluate import evaluate, tool_call
-    from truefact.checks.contracts.record import contract_record
+    from truefact.checks.contracts.evaluate import contract_record, evaluate, tool_call
     from truefact.checks.contracts.results import Verification
     from truefact.log.redact import Redactor
     from truefact_rules.base.values import ABSENT
@@ -86,7 +85,7 @@ def _without_files(result: Any) -> Any:
     return result
 
 
-def _record(setup: Setup, event: Event, records: list[Record]) -> None:
+def _record(setup: Setup, event: Event, records: list[WriteRecord]) -> None:
     from truefact.log.recorder import Recorder
 
     shared = setup.log["jsonl"] == setup.watch_log  # A running `watch` never lets go.

@@ -9,7 +9,7 @@ import trio
 
 from truefact.base.errors import TrueFactError
 from truefact.checks.claims.access import Access
-from truefact.checks.claims.api import check_document
+from truefact.checks.claims.api import between_claims, check_document
 from truefact.checks.claims.document import Document
 from truefact.checks.claims.models import load_models
 from truefact.checks.claims.opener import Opener
@@ -152,13 +152,11 @@ class Errand:
         return await in_thread(policy_report, await self._page(target))
 
     async def synthesize(self, claims: Sequence[str], *, as_text: bool) -> Report:
-        def between_claims(done: int) -> None:
-            trio.from_thread.check_cancelled()
-            trio.from_thread.run(self._checking, done)
-
         more = checked_claims(claims) if claims else []
         session, models = self._session.copy(), await self._models()
-        synthesis = await trio.to_thread.run_sync(synthesize, session, more, models, between_claims)
+        synthesis = await trio.to_thread.run_sync(
+            synthesize, session, more, models, between_claims(self._checking)
+        )
         return {"markdown": as_markdown(synthesis)} if as_text else synthesis
 
     async def _page(self, target: str | None) -> Document:

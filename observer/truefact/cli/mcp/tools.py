@@ -11,9 +11,8 @@ from pydantic import Field
 from truefact.base.effects import perform_to_the_end
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import printable
-from truefact.checks.contracts.evaluate import evaluate, tool_call
+from truefact.checks.contracts.evaluate import contract_record, evaluate, tool_call
 from truefact.checks.contracts.load import contracts_for
-from truefact.checks.contracts.record import contract_record
 from truefact.checks.contracts.results import Verification
 from truefact.cli.hooks.payload import tool_result
 from truefact.cli.mcp.answers import Answers
@@ -88,8 +87,8 @@ def add_contract_tool(
             # Off the observer's thread: while that is busy, the browser's new tabs wait.
             findings.append(await trio.to_thread.run_sync(perform_to_the_end, evaluate(contract, call)))
             record = recorder.append(contract_record(contract, call, findings[-1], claim=None))
-            history.add(record, reported=True)
+            history.add(record.json, reported=True)
         verification = Verification.of(tool, worst(findings, findings[0]))
         if verification.ok:
-            return printable(f"landed: {record['why']}", 400)
+            return printable(f"landed: {record.why}", 400)
         return printable(f"{'inconclusive' if verification.error else 'did-not-land'}: {verification}", 1200)

@@ -5,6 +5,8 @@ from itertools import permutations
 
 import snowballstemmer
 
+from truefact_rules.web import wording
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -33,9 +35,8 @@ FUNCTION_WORDS = (
 
 NEGATORS = words("not no never none neither without nobody nothing non except excluding excl ✗ ✘ ❌ ✕ ✖")
 # Other languages are matched word for word, which is only safe if their commonest negators count.
-FOREIGN_NEGATORS = words(
-    "nicht kein keine keinen ohne pas jamais aucun aucune nunca ningún não senza niet geen не нет без "
-    "不 没 未 無 无"
+FOREIGN_NEGATORS = (frozenset(wording.NEGATORS) - NEGATORS) | words(
+    "kein keine keinen ohne jamais aucun aucune nunca ningún senza geen нет без 不 没 未 無 无"
 )
 NEGATES_BEFORE_TO = words(
     "fail fails failed failing refuse refuses refused decline declines declined unable cease ceases ceased "
@@ -69,7 +70,7 @@ _IRREGULAR = {
         "run ran, say said, see saw seen, sell sold, send sent, shoot shot, show shown, sing sang sung, "
         "speak spoke spoken, spend spent, stand stood, steal stole stolen, take took taken, teach taught, "
         "tell told, think thought, throw threw thrown, wear wore worn, win won, write wrote written, "
-        "birth born, withdraw withdrew withdrawn"
+        "withdraw withdrew withdrawn"
     )
     for form in forms
 }
@@ -80,16 +81,15 @@ _SYNONYMS = _groups(
     "require need must necessary mandatory requirement, maximum max, minimum min, big large, small little, "
     "show display, delete remove removal erase, deliver delivery, ship shipment, cancel cancellation, "
     "store storage, arrive arrival, depart departure, expire expiry expiration, approve approval, "
-    "renew renewal, weigh weight, die death dead, pay payment, succeed success, fail failure, "
-    "phone telephone tel, email e-mail, film movie, television tv, quantity qty, only solely exclusively, "
+    "renew renewal, weigh weight, pay payment, succeed success, fail failure, "
+    "phone telephone tel, email e-mail, quantity qty, only solely exclusively, "
     "all every each any, child children, person people, man men, woman women, index indices, colour color, "
     "centre center, licence license, grey gray, catalogue catalog, favourite favorite, behaviour behavior, "
     "documentation docs, information info, application app, configuration config, free complimentary, "
     "length long, width wide, depth deep, height tall, main primary principal, primarily mainly, "
     "if when whenever, yearly annual annually, subscribe subscription, describe description, "
     "decide decision, increase grow rise, decrease fall, keep retain, employ employee, "
-    "choose choice, marry marriage, found founder, write writer, direct director, produce producer, "
-    "create creator, own owner, publish publisher, act actor actress, often frequently, usually generally "
+    "choose choice, often frequently, usually generally "
     "typically normally, 1st first, 2nd second, 3rd third, 4th fourth, 5th fifth, 6th sixth, 7th seventh, "
     "8th eighth, 9th ninth, 10th tenth"
 )
@@ -169,7 +169,7 @@ _CONTRARIES = _groups(
     "approve reject decline deny, enable disable, true false, maximum minimum, buy sell, add remove, "
     "public private, free paid, fast slow, faster slower, long short, longer shorter, old new, "
     "older newer, cheap expensive, online offline, north south east west, male female, positive negative, "
-    "internal external, import export, upload download, input output, inside outside, birth death, "
+    "internal external, import export, upload download, input output, inside outside, "
     "alive dead, fixed variable, automatic manual, permanent temporary, ascending descending, "
     "per_second per_minute hourly daily weekly monthly quarterly yearly, pending confirmed cancelled, "
     "monday tuesday wednesday thursday friday saturday sunday"

@@ -46,6 +46,11 @@ def test_file_exists(tmp_path, fields, expected):
     )
 
 
+def test_text_is_found_in_a_file_that_powershell_wrote(tmp_path):
+    (tmp_path / "a.txt").write_bytes("café\r\nnoir".encode("utf-16"))
+    assert check({"check": "file_exists", "path": "a.txt", "contains": "é\nnoir"})
+
+
 def test_text_is_found_across_the_chunks_of_a_large_file(tmp_path):
     (tmp_path / "big").write_bytes(b"\xff" * ((1 << 20) - 3) + b"needle")
     assert check({"check": "file_exists", "path": "big", "contains": "needle"})
