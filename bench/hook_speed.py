@@ -9,10 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from fixtures.log_builder import write
 from truefact.base.environment import child_environment
 from truefact.log.recorder import Recorder
-from truefact.log.records import step_record
-from truefact_rules.base.verdict import Judgement, Reason
 
 CALLS = 15
 WRITES = 100_000
@@ -23,9 +22,7 @@ def write_watch_log(path: Path) -> None:
     recorder = Recorder(path)
     recorder.begin("watch")
     for number in range(WRITES):
-        judgement = Judgement(Reason.ACCEPTED if number % 100 else Reason.REJECTED)
-        network = {"method": "POST", "url": "https://shop.test/orders", "attempts": [{"status": 200}]}
-        recorder.append(step_record("POST /orders", judgement, {"network": network}))
+        recorder.append(write(status=200 if number % 100 else 422))
     recorder.seal()
 
 

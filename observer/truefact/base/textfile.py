@@ -7,6 +7,7 @@ from truefact.base.errors import TrueFactError
 from truefact_rules.base.text import text_of
 
 MAX_BYTES = 4 << 20
+NUL_BYTES = "holds NUL bytes, as UTF-32 does, and UTF-16 with no byte-order mark"
 
 
 def read_text(path: str | PathLike[str], what: str) -> str:
@@ -22,12 +23,15 @@ def read_text(path: str | PathLike[str], what: str) -> str:
             f"{what} {path} is over {MAX_BYTES >> 20} MiB", "Check that it is the right file."
         )
     try:
-        return text_of(data, errors="strict").replace("\r\n", "\n").replace("\r", "\n")
+        text = text_of(data, errors="strict")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise TrueFactError(
             f"{what} {path} is not Unicode text at line {line}", "Save it as UTF-8."
         ) from None
+    if "\0" in text:
+        raise TrueFactError(f"{what} {path} {NUL_BYTES}", "Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: str | PathLike[str], what: str) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from truefact.watch.locate import locate_now, locator
 OLDEST_CHROME = 120
 
 
-class Check(Struct, frozen=True):
+class Diagnosis(Struct, frozen=True):
     name: str
     ok: bool
     found: str
@@ -32,7 +32,7 @@ class Check(Struct, frozen=True):
     optional: bool = False
 
 
-def run_checks(browser: dict[str, Any], jsonl: str | None, signing_key: str | None) -> Iterator[Check]:
+def run_checks(browser: dict[str, Any], jsonl: str | None, signing_key: str | None) -> Iterator[Diagnosis]:
     endpoints: list[Endpoint] = []
 
     def port() -> str:
@@ -42,20 +42,20 @@ def run_checks(browser: dict[str, Any], jsonl: str | None, signing_key: str | No
     reached = _check("port", port)
     installed = _check("browser", find_browser)
     # A browser that is reached need not be installed here.
-    yield Check(installed.name, installed.ok, installed.found, installed.fix, optional=reached.ok)
+    yield Diagnosis(installed.name, installed.ok, installed.found, installed.fix, optional=reached.ok)
     yield reached
     yield _check("version", partial(_version, endpoints[0] if endpoints else None))
     yield _check("key", partial(_key, signing_key))
     yield _check("log", partial(_log, jsonl))
     available, found = describe_models()
-    yield Check("models", available, found, optional=True)
+    yield Diagnosis("models", available, found, optional=True)
 
 
-def _check(name: str, look: Callable[[], str]) -> Check:
+def _check(name: str, look: Callable[[], str]) -> Diagnosis:
     try:
-        return Check(name, True, look())
+        return Diagnosis(name, True, look())
     except TrueFactError as error:
-        return Check(name, False, error.cause, error.fix)
+        return Diagnosis(name, False, error.cause, error.fix)
 
 
 def _version(endpoint: Endpoint | None) -> str:

@@ -1,7 +1,5 @@
 """The log on disk: one writer, whole lines only, and the chain picked up where it ended."""
 
-import codecs
-import json
 import os
 import stat
 import sys
@@ -9,11 +7,11 @@ import time
 from typing import BinaryIO
 
 from truefact.base.errors import TrueFactError
-from truefact.log.canonical import record_hash
-from truefact.log.records import FORMAT, MAX_LINE_BYTES, Record
+from truefact.log.line import OverLimit, check_line, opens_a_log
+from truefact.log.records import FORMAT, MAX_LINE_BYTES, Json, LogRecord
+from truefact.log.source import as_utf8
+from truefact.log.typed import typed_record
 
-# Canonical order puts this first in a `run` record, so a file torn in its first line is still known as ours.
-_OPENING = b'{"actor":'
 _ELSEWHERE = "Give --jsonl another path."
 
 
@@ -25,7 +23,7 @@ class LogFile:
 
     def __init__(self, path: str | os.PathLike[str], *, wait_s: float = 0) -> None:
         self.path = os.fspath(path)
-        self.last: Record | None = None
+        self.last: LogRecord | None = None
         self.next_seq = 0
         self.torn = b""
         self._separator = b""
@@ -104,46 +102,50 @@ class LogFile:
     def _find_end(self, file: BinaryIO) -> None:
         self._size = file.seek(0, os.SEEK_END)
         file.seek(0)
-        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        if b"\0" in file.read(4):
             raise TrueFactError(f"{self.path} is UTF-16, and only a UTF-8 log can be continued", _ELSEWHERE)
-        line, ended = self._last_line(file)
-        if line and not ended and _parse(line) is None:
+        line = self._last_line(file)
+        if line and not line.endswith(b"\n") and self._checked(line)[0] is None:
             self.torn = line
             self._size -= len(line)
-            line, ended = self._last_line(file)
-            if not line and self.torn[: len(_OPENING)] != _OPENING[: len(self.torn)]:
+            line = self._last_line(file)
+            if not line and not opens_a_log(_unmarked(self.torn)):
                 raise self._foreign()
         if not line:
             return
-        self._separator = b"" if ended else b"\n"
-        self.last = _parse(line)
-        if self.last is None or "hash" not in self.last or "prevHash" not in self.last:
+        self._separator = b"" if line.endswith(b"\n") else b"\n"
+        last, problem = self._checked(line)
+        if last is None or "hash" not in last or "prevHash" not in last:
             raise self._foreign()
-        if not _is_intact(self.last):
+        if problem:
             raise TrueFactError(
-                f"the last record of {self.path} does not match its hash",
+                f"the last record of {self.path} {problem}",
                 f"See what is wrong with `truefact verify`. {_ELSEWHERE}",
             )
-        if isinstance(written := self.last.get("format"), int) and written > FORMAT:
+        if isinstance(written := last.get("format"), int) and written > FORMAT:
             raise TrueFactError(f"{self.path} is in log format {written}", f"Upgrade TrueFact. {_ELSEWHERE}")
-        if isinstance(seq := self.last.get("seq"), int):
-            self.next_seq = seq + 1
-        else:  # The TypeScript tool numbers nothing.
+        self.last = typed_record(last)
+        if self.last.seq is not None:
+            self.next_seq = self.last.seq + 1
+        else:  # Records with no number count by their place.
             file.seek(0)
             self.next_seq = sum(1 for row in file if row.strip()) - bool(self.torn)
 
-    def _last_line(self, file: BinaryIO) -> tuple[bytes, bool]:
-        """The last line that is not blank, and whether a newline ends it."""
+    def _checked(self, line: bytes) -> tuple[Json | None, str | None]:
+        try:
+            return check_line(_unmarked(line))
+        except OverLimit:
+            raise self._foreign() from None
+
+    def _last_line(self, file: BinaryIO) -> bytes:
+        """The last line that is not blank, with any newline that ends it."""
         window = 1 << 14
         while True:
             start = file.seek(max(0, self._size - window))
             tail = file.read(self._size - start)
-            if start == 0:
-                tail = tail.removeprefix(codecs.BOM_UTF8)
             begins = tail.rstrip().rfind(b"\n") + 1
             if begins or start == 0:
-                line = tail[begins:]
-                return (line, line.endswith(b"\n")) if line.strip() else (b"", True)
+                return tail[begins:] if _unmarked(tail[begins:]).strip() else b""
             if window > MAX_LINE_BYTES:
                 raise self._foreign()
             window *= 8
@@ -152,19 +154,9 @@ class LogFile:
         return TrueFactError(f"{self.path} holds something other than a TrueFact log", _ELSEWHERE)
 
 
-def _parse(line: bytes) -> Record | None:
-    try:
-        value = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
-
-
-def _is_intact(record: Record) -> bool:
-    try:
-        return bool(record_hash(record) == record["hash"])
-    except (ValueError, RecursionError):
-        return False
+def _unmarked(line: bytes) -> bytes:
+    """An editor may have put a byte-order mark before the first."""
+    return b"".join(as_utf8([line]))
 
 
 def _try_lock(fd: int) -> bool:

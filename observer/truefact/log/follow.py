@@ -1,19 +1,41 @@
-"""The bytes of a log that is still being written."""
+"""Reading a log that is still being written, from where the last look ended."""
 
+import mmap
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
+from msgspec import Struct
+
+from truefact.base.errors import TrueFactError
 from truefact.log.line import OverLimit, check_line
-from truefact.log.source import CHUNK_BYTES, unreadable
+from truefact.log.records import LogRecord, RunRecord
+from truefact.log.source import CHUNK_BYTES, as_utf8, unreadable
+from truefact.log.typed import sound_record
 
 _POLL_S = 0.1
-_REMEMBERED_BYTES = 256
+_LANDMARK_BYTES = 256
 
 
 class Replaced(Exception):
     """What was read so far is no longer what the path holds."""
+
+
+class Bookmark(Struct):
+    """Each line ends in its hash, so the bytes before a place show whether the log is still the same one."""
+
+    offset: int = 0
+    landmark: bytes = b""
+
+    def is_in(self, file: BinaryIO) -> bool:
+        """If it is, the file is left at that place."""
+        file.seek(self.offset - len(self.landmark))
+        return file.read(len(self.landmark)) == self.landmark
+
+    def move_to(self, file: BinaryIO, offset: int) -> None:
+        start = file.seek(max(0, offset - _LANDMARK_BYTES))
+        self.offset, self.landmark = offset, file.read(offset - start)
 
 
 def followed_chunks(path: str, on_idle: Callable[[bool], None]) -> Iterator[bytes]:
@@ -21,53 +43,81 @@ def followed_chunks(path: str, on_idle: Callable[[bool], None]) -> Iterator[byte
 
     Half a line is held back and read again, since the next writer may cut it off rather than finish it.
     """
-    position, remembered, newline_owed, inode = 0, b"", False, 0
+    bookmark, newline_owed, inode = Bookmark(), False, 0
     while True:
+        chunk, exists = b"", True
         try:
             # Opened afresh each time: on Windows an open file cannot be replaced or removed.
             with open(path, "rb") as file:
                 inode, before = os.fstat(file.fileno()).st_ino, inode
-                if position and inode != before:
+                if (bookmark.offset and inode != before) or not bookmark.is_in(file):
                     raise Replaced
-                chunk = _read_after(file, position, remembered)
+                chunk, unended = _whole_lines(file.read(CHUNK_BYTES))
+                if chunk:
+                    bookmark.move_to(file, bookmark.offset + len(chunk))
         except FileNotFoundError:
-            chunk, exists = b"", False
+            exists = False
         except OSError as error:
             raise unreadable(path, error) from None
-        else:
-            exists = True
-        end = _end_of_lines(chunk)
-        unended = not end and _is_whole_record(chunk)
-        if not end and not unended:
+        if not chunk:
             on_idle(exists)
             time.sleep(_POLL_S)
             continue
-        chunk = chunk[:end] if end else chunk
-        position += len(chunk)
-        remembered = (remembered + chunk)[-_REMEMBERED_BYTES:]
         if newline_owed:
             chunk = chunk.removeprefix(b"\r").removeprefix(b"\n")
         newline_owed = unended
         yield chunk + b"\n" if unended else chunk
 
 
-def _read_after(file: BinaryIO, position: int, remembered: bytes) -> bytes:
-    """Each line ends in its hash, so the last bytes read show whether the file was written over."""
-    file.seek(position - len(remembered), os.SEEK_SET)
-    if file.read(len(remembered)) != remembered:
-        raise Replaced
-    return file.read(CHUNK_BYTES)
+def marked_records(
+    file: BinaryIO, bookmark: Bookmark, marks: Iterable[bytes], since: str
+) -> Iterator[LogRecord]:
+    """The sound records past the bookmark whose lines hold a mark. No other line is parsed or checked.
+
+    A new bookmark begins at the run that was going on at the time `since`, or else at the last run.
+    """
+    if not os.fstat(file.fileno()).st_size:
+        return
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        end = data.rfind(b"\n") + 1  # Half a line is left for the next look.
+        if end and not bookmark.offset and not _record_at(data, 0):
+            raise TrueFactError(
+                f"{file.name} is not a TrueFact log", "Give the file that `watch --jsonl` writes."
+            )
+        start = bookmark.offset or _run_start(data, end, since)
+        lines = sorted({line for mark in marks for line in _lines_with(mark, data, start, end)})
+        yield from filter(None, (_record_at(data, line) for line in lines))
+    bookmark.move_to(file, end)
 
 
-def _end_of_lines(chunk: bytes) -> int:
-    end = chunk.rfind(b"\n") + 1
-    if not end:
-        return len(chunk) if len(chunk) == CHUNK_BYTES else 0
-    return end + (chunk[end : end + 1] == b"\0")  # The other half of a UTF-16 newline.
-
-
-def _is_whole_record(chunk: bytes) -> bool:
+def _whole_lines(chunk: bytes) -> tuple[bytes, bool]:
+    """And whether it is a whole record that only lacks its newline."""
+    if end := chunk.rfind(b"\n") + 1:
+        return chunk[: end + (chunk[end : end + 1] == b"\0")], False  # The other half of a UTF-16 newline.
+    if len(chunk) == CHUNK_BYTES:
+        return chunk, False
     try:
-        return chunk.endswith(b"}") and check_line(chunk)[0] is not None
+        is_whole = chunk.endswith(b"}") and check_line(chunk)[0] is not None
     except OverLimit:
-        return True  # For the reader to refuse.
+        is_whole = True  # For the reader to refuse.
+    return chunk if is_whole else b"", is_whole
+
+
+def _lines_with(mark: bytes, data: mmap.mmap, start: int, end: int) -> Iterator[int]:
+    while (found := data.find(mark, start, end)) >= 0:
+        yield data.rfind(b"\n", 0, found) + 1
+        start = data.find(b"\n", found) + 1
+
+
+def _record_at(data: mmap.mmap, start: int) -> LogRecord | None:
+    line = data[start : data.find(b"\n", start)].rstrip()
+    return sound_record(line if start else b"".join(as_utf8([line])))
+
+
+def _run_start(data: mmap.mmap, end: int, since: str) -> int:
+    while (found := data.rfind(b'"run"', 0, end)) >= 0:
+        end = data.rfind(b"\n", 0, found) + 1
+        record = _record_at(data, end)
+        if isinstance(record, RunRecord) and (not since or record.timestamp <= since):
+            return end
+    return 0

@@ -1,11 +1,10 @@
 """Whether a log can be trusted: its chain, its seals, its signatures and its last hash."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from truefact.base.printable import counted
 from truefact.log.reader import Entry, Flaw, LogReader, Run
-
-TYPESCRIPT_REMARK = "the TypeScript tool's records have no seal, so a cut tail would not show"
 
 
 class Integrity:
@@ -18,9 +17,9 @@ class Integrity:
         self.runs = 0
         self.open_runs = 0
         self.first_open_line = 0
-        self.ends_in_typescript = False
+        self._last_run: Run | None = None
 
-    def sound_part(self, items: Iterable[Entry | Flaw | Run]) -> Iterator[Entry | Run]:
+    def sound_part(self, items: Iterable[Entry[Any] | Flaw | Run]) -> Iterator[Entry[Any] | Run]:
         """The reader's items up to the first flaw."""
         for item in items:
             if type(item) is Entry:
@@ -32,10 +31,10 @@ class Integrity:
             if isinstance(item, Run):
                 yield item
 
-    def note(self, item: Entry | Flaw | Run) -> None:
+    def note(self, item: Entry[Any] | Flaw | Run) -> None:
         if isinstance(item, Run):
             self.runs += 1
-            self.ends_in_typescript = item.typescript
+            self._last_run = item
             if item.is_open:
                 self.open_runs += 1
                 self.first_open_line = self.first_open_line or item.line
@@ -56,6 +55,10 @@ class Integrity:
         return Flaw(self.first_open_line, problem)
 
     @property
+    def is_sealed(self) -> bool:
+        return bool(self._last_run and self._last_run.seal) and not self.unsealed
+
+    @property
     def signing(self) -> str:
         signed, records = self.reader.signed, self.reader.records
         if not signed:
@@ -69,6 +72,6 @@ class Integrity:
         remarks = []
         if self.reader.signed and not self.reader.public_key:
             remarks.append("without --pubkey, nothing shows who signed it")
-        if self.ends_in_typescript:
-            remarks.append(TYPESCRIPT_REMARK)
+        if self._last_run and self._last_run.caveat:
+            remarks.append(self._last_run.caveat)
         return remarks

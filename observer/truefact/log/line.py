@@ -1,4 +1,4 @@
-"""What one line proves by itself: that it is one JSON object, that its hash holds, and who signed it."""
+"""What a line or a block of lines proves by itself: that each is a JSON object, its hash, and its signer."""
 
 import json
 from binascii import a2b_base64, b2a_base64
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from truefact.log.canonical import MAX_SAFE_INTEGER, record_hash
-from truefact.log.records import MAX_DEPTH, MAX_LINE_BYTES, Record
+from truefact.log.records import MAX_DEPTH, MAX_LINE_BYTES, Json
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -21,6 +21,17 @@ _SIG_BYTES = len(',"sig":""')
 
 class OverLimit(Exception):
     """A line that no reader takes. The message completes "line N ..."."""
+
+
+class Stretch(msgspec.Struct, frozen=True):
+    """Records that follow one another inside one run. Only the link into the first is left to check."""
+
+    previous: object
+    first_seq: int
+    records: int
+    signed: int
+    lines: int
+    head: str
 
 
 def _plain_float(text: str) -> float:
@@ -35,7 +46,7 @@ decode_plain = msgspec.json.Decoder(dict, float_hook=_plain_float).decode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
-def check_line(line: bytes) -> tuple[Record | None, str | None]:
+def check_line(line: bytes) -> tuple[Json | None, str | None]:
     """The record, if there is one, and what is wrong with it, as words that complete "line N ..."."""
     size = len(line)
     if size > MAX_LINE_BYTES:
@@ -61,7 +72,55 @@ def check_line(line: bytes) -> tuple[Record | None, str | None]:
     return record, None
 
 
-def signature_holds(record: Record, public_key: str) -> bool:
+def opens_a_log(line: bytes) -> bool:
+    """Canonical order puts this first in a `run` record, so a first line that is torn is still known."""
+    return b'{"actor":'.startswith(line[:9])
+
+
+def signer_after(record: Json, signer: str | None) -> str | None:
+    """The key in force from this record on."""
+    named = record.get("publicKey") if record.get("kind") == "run" else signer
+    return named if named and isinstance(named, str) else None
+
+
+def check_block(task: tuple[bytes, str | None, bool]) -> Stretch | bool:
+    """Whether every hash and signature holds; a `Stretch` if more than that is known.
+
+    The task is the block, the key in force before it, and whether no run may replace that key.
+    """
+    block, signer, pinned = task
+    lines = block.splitlines()
+    first: Json = {}
+    head, seq, signed, unbroken = "", 0, 0, True
+    for line in lines:
+        try:
+            record, problem = check_line(line)
+        except OverLimit:
+            return False
+        if record is None or problem:
+            if line.strip():
+                return False
+            continue
+        if record.get("kind") in ("run", "seal"):
+            unbroken = False
+            signer = signer if pinned else signer_after(record, signer)
+        if "sig" in record:
+            signed += 1
+            if signer and not signature_holds(record, signer):
+                return False
+        if not first:
+            first = record
+            unbroken = unbroken and type(record.get("seq")) is int
+            seq = record["seq"] if unbroken else 0
+        elif record.get("prevHash") != head or record.get("seq") != seq:
+            unbroken = False
+        head, seq = record["hash"], seq + 1
+    if not first or not unbroken:
+        return True
+    return Stretch(first.get("prevHash"), first["seq"], seq - first["seq"], signed, len(lines), head)
+
+
+def signature_holds(record: Json, public_key: str) -> bool:
     """`public_key` is as a `run` record names it."""
     from cryptography.exceptions import InvalidSignature
 
@@ -81,11 +140,11 @@ def _load_key(text: str) -> "Ed25519PublicKey":
     return Ed25519PublicKey.from_public_bytes(a2b_base64(text))
 
 
-def _check_exactly(line: bytes) -> tuple[Record | None, str | None]:
+def _check_exactly(line: bytes) -> tuple[Json | None, str | None]:
     repeated: list[str] = []
 
-    def build(pairs: list[tuple[str, Any]]) -> Record:
-        members: Record = {}
+    def build(pairs: list[tuple[str, Any]]) -> Json:
+        members: Json = {}
         for key, value in pairs:
             if key in members:
                 repeated.append(key)
@@ -112,7 +171,7 @@ def _check_exactly(line: bytes) -> tuple[Record | None, str | None]:
     return record, _problem(record, repeated)
 
 
-def _problem(record: Record, repeated: list[str]) -> str | None:
+def _problem(record: Json, repeated: list[str]) -> str | None:
     if repeated:
         return f"has the duplicate key {repeated[0][:40]!r}"
     if not isinstance(record.get("hash"), str):

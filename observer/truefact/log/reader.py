@@ -7,24 +7,39 @@ be superseded until its run is over; from then on `run.tally.is_last_word(entry.
 
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from truefact.base.errors import TrueFactError
-from truefact.log.block import Stretch, check_block, signer_after
-from truefact.log.fields import count_of, list_at, mapping_at, verdict_of
-from truefact.log.line import NOT_JSON, OverLimit, check_line, decode_plain, signature_holds
-from truefact.log.records import ASIDE_KINDS, FORMAT, Record
+from truefact.base.textfile import NUL_BYTES
+from truefact.log import typescript
+from truefact.log.line import (
+    NOT_JSON,
+    OverLimit,
+    Stretch,
+    check_block,
+    check_line,
+    decode_plain,
+    opens_a_log,
+    signature_holds,
+    signer_after,
+)
+from truefact.log.records import FORMAT, Json, JudgedRecord, LogRecord, RunRecord, SealRecord
 from truefact.log.source import file_chunks, line_blocks, log_name
-from truefact.log.typescript import in_our_shape
+from truefact.log.standing import count
+from truefact.log.typed import KINDS, typed_record, vouched_record
 from truefact_rules.base.tally import Tally
 from truefact_rules.base.verdict import Verdict
 
 # Starting workers takes about as long as checking this much. A signature costs as much as ten plain lines.
 _BYTES_BEFORE_WORKERS = 8 << 20
 _SIGNATURE_AS_BYTES = 8 << 10
-_RUN_KINDS = ("write", "nav", "read", "gap", "observer", "claim", "seal", *ASIDE_KINDS)
+_RUN_KINDS = (*KINDS, "observer")
+_SKIMMED = LogRecord()
+
+Kind = TypeVar("Kind", bound=LogRecord)
 
 
 class Flaw(msgspec.Struct, frozen=True):
@@ -39,22 +54,22 @@ class Flaw(msgspec.Struct, frozen=True):
 
 
 class Run(msgspec.Struct):
-    """`header` is empty for records that no `run` record opened, as the TypeScript tool writes them."""
+    """One in a foreign format has no `header`, and its `caveat` says why it needs no seal."""
 
     line: int
-    header: Record
     tally: Tally
-    typescript: bool = False
-    seal: Record | None = None
+    caveat: str = ""
+    header: RunRecord | None = None
+    seal: SealRecord | None = None
 
     @property
     def is_open(self) -> bool:
-        return self.seal is None and not self.typescript
+        return self.seal is None and not self.caveat
 
     @property
     def lost_a_failure(self) -> bool:
         """The seal counts a failed write whose record is not there, as after a full disk."""
-        sealed_as_failed = self.seal is not None and self.seal.get("verdict") == Verdict.DID_NOT_LAND
+        sealed_as_failed = self.seal is not None and self.seal.verdict is Verdict.DID_NOT_LAND
         return sealed_as_failed and not self.tally.counts[Verdict.DID_NOT_LAND]
 
     @property
@@ -62,16 +77,16 @@ class Run(msgspec.Struct):
         return Verdict.DID_NOT_LAND if self.lost_a_failure else self.tally.verdict(sealed=not self.is_open)
 
     @property
-    def actor(self) -> Record:
-        return mapping_at(self.header, "actor")
+    def actor(self) -> Json:
+        return self.header.actor if self.header else {}
 
 
-class Entry(msgspec.Struct, frozen=True, gc=False):
-    """`seq` is the record's place among those read, which in a sound log is its own `seq`."""
+class Entry(msgspec.Struct, Generic[Kind], frozen=True, gc=False):
+    """`seq` is the record's place among those read, and in a sound log its own. References are to places."""
 
     line: int
     seq: int
-    record: Record
+    record: Kind
     run: Run
 
 
@@ -104,65 +119,80 @@ class LogReader:
         self._seq_drift = 0
         self._lost_the_thread = False
 
-    def __iter__(self) -> Iterator[Entry | Flaw | Run]:
+    def __iter__(self) -> Iterator[Entry[Any] | Flaw | Run]:
         return self._read(skim=False)
 
-    def skim(self) -> Iterator[Entry | Flaw | Run]:
-        """The same flaws, faster. No write is tallied, and entries in the middle of a run may be missed."""
+    def skim(self) -> Iterator[Entry[Any] | Flaw | Run]:
+        """The same flaws, faster. Nothing is tallied, and entries are empty or, within a run, missing."""
         return self._read(skim=True)
 
-    def _read(self, *, skim: bool) -> Iterator[Entry | Flaw | Run]:
+    def _read(self, *, skim: bool) -> Iterator[Entry[Any] | Flaw | Run]:
         for block, vouched in self._blocks():
-            if skim and isinstance(vouched, Stretch) and self._pass_over(vouched):
-                continue
-            lines = block.splitlines()
-            unended = 0 if block.endswith((b"\n", b"\r")) else self._line + len(lines)
-            for line in lines:
-                self._line += 1
-                try:
-                    record, problem = (decode_plain(line), None) if vouched else self._check(line)
-                except (msgspec.DecodeError, ValueError):
-                    record, problem = self._check(line)
-                if record is None:
-                    if problem:
-                        self._lost_the_thread = True
-                        torn = self._line == unended and problem != "is not a JSON object"
-                        yield Flaw(self._line, "is cut off in the middle" if torn else problem, torn)
-                    continue
-                run = self._run
-                kind = record.get("kind")
-                if run is None or kind == "run" or run.seal is not None or run.typescript:
-                    run = self._run_for(record)
-                    if run is not self._run:
-                        if self._run:
-                            yield self._run
-                        self._run = run
-                seq = self.records
-                if not problem and (record.get("prevHash") != self.head or record.get("seq") != seq):
-                    problem = self._link_problem(record, run)
-                if self._run_is_signed or "sig" in record:
-                    problem = problem or self._signature_problem(record, bool(vouched))
-                    self.signed += "sig" in record
-                if problem:
-                    yield self._flaw(record, problem)
-                self.head = record.get("hash", "")
-                self.records = seq + 1
-                if run.typescript:
-                    record = in_our_shape(record)
-                    kind = record.get("kind")
-                if kind == "write":
-                    if not skim:
-                        self._count(run.tally, seq, record)
-                elif kind in ASIDE_KINDS:
-                    if not skim:
-                        self._count_aside(run.tally, seq, record)
-                elif kind == "gap":
-                    run.tally.gaps += 1
-                elif kind == "seal":
-                    run.seal = record
-                yield Entry(self._line, seq, record, run)
+            if isinstance(vouched, Stretch) and (run := self._continued_by(vouched)):
+                yield from () if skim else self._entries_of(block, run)
+                self.head = vouched.head
+                self.records += vouched.records
+                self.signed += vouched.signed
+                self._line += vouched.lines
+            else:
+                yield from self._line_by_line(block, bool(vouched), skim)
         if self._run:
             yield self._run
+
+    def _entries_of(self, stretch: bytes, run: Run) -> Iterator[Entry[Any]]:
+        seq = self.records
+        for line, record in enumerate(map(vouched_record, stretch.splitlines()), self._line + 1):
+            if record is not None:
+                count(run.tally, seq, record)
+                yield Entry(line, seq, record, run)
+                seq += 1
+
+    def _line_by_line(self, block: bytes, vouched: bool, skim: bool) -> Iterator[Entry[Any] | Flaw | Run]:
+        """The chain is checked on each line's JSON, which holds all that its hash covers."""
+        lines = block.splitlines()
+        unended = 0 if block.endswith((b"\n", b"\r")) else self._line + len(lines)
+        for line in lines:
+            self._line += 1
+            try:
+                json, problem = (decode_plain(line), None) if vouched else self._check(line)
+            except (msgspec.DecodeError, ValueError):
+                json, problem = self._check(line)
+            if json is None:
+                if problem:
+                    self._lost_the_thread = True
+                    torn = self._line == unended and problem != "is not a JSON object"
+                    yield Flaw(self._line, "is cut off in the middle" if torn else problem, torn)
+                continue
+            run, kind, seq = self._run, json.get("kind"), self.records
+            if run is None or kind == "run" or run.seal is not None or run.caveat:
+                run = self._run_for(json)
+                if self._run and run is not self._run:
+                    yield self._run
+                self._run = run
+            if not problem and (json.get("prevHash") != self.head or json.get("seq") != seq):
+                problem = self._link_problem(json, run)
+            if self._run_is_signed or "sig" in json:
+                problem = problem or self._signature_problem(json, vouched)
+                self.signed += "sig" in json
+            if problem:
+                yield self._flaw(json, problem)
+            self.head = json.get("hash", "")
+            self.records = seq + 1
+            record = _SKIMMED if skim and kind != "seal" else self._record(json, run)
+            if type(record) is SealRecord:
+                run.seal = record
+            elif not skim:
+                count(run.tally, seq, record)
+            yield Entry(self._line, seq, record, run)
+
+    def _record(self, json: Json, run: Run) -> LogRecord:
+        record = typed_record(typescript.in_our_shape(json) if run.caveat else json)
+        if drift := self._seq_drift:  # Lines were lost or added, so what it refers to now lies elsewhere.
+            if record.supersedes is not None:
+                record = replace(record, supersedes=record.supersedes - drift)
+            if isinstance(record, JudgedRecord):
+                record = record.correcting([seq - drift for seq in record.corrected_seqs])
+        return record
 
     def _blocks(self) -> Iterator[tuple[bytes, Stretch | bool]]:
         """Each block, and whether a worker has found all its hashes and signatures sound."""
@@ -182,19 +212,15 @@ class LogReader:
                 for (ahead, signer, _), sound in on_all_cores(check_block, tasks):
                     yield ahead, signer == self._signer and sound
 
-    def _pass_over(self, stretch: Stretch) -> bool:
-        """False if its lines must be read one by one, because something about them may need saying."""
-        follows = (stretch.previous, stretch.first_seq) == (self.head, self.records)
+    def _continued_by(self, stretch: Stretch) -> Run | None:
+        """None if its lines must be read one by one, because something about them may need saying."""
+        follows = (stretch.previous, stretch.first_seq) == (self.head, self.records) and not self._seq_drift
         unsigned = self._run_is_signed and stretch.signed < stretch.records
         if not follows or unsigned or self._lost_the_thread or not (self._run and self._run.is_open):
-            return False
-        self.head = stretch.head
-        self.records += stretch.records
-        self.signed += stretch.signed
-        self._line += stretch.lines
-        return True
+            return None
+        return self._run
 
-    def _check(self, line: bytes) -> tuple[Record | None, str | None]:
+    def _check(self, line: bytes) -> tuple[Json | None, str | None]:
         """Neither a record nor a problem for a blank line."""
         try:
             record, problem = check_line(line)
@@ -206,16 +232,18 @@ class LogReader:
         if problem == NOT_JSON and not line.strip():
             return None, None
         if problem and not self.records and not self._lost_the_thread and not _resembles_a_record(line):
+            if b"\0" in line:
+                raise TrueFactError(f"{self.name} {NUL_BYTES}", "If it is a log, save it as UTF-8.")
             raise TrueFactError(
                 f"{self.name} is not a TrueFact log: line {self._line} {problem}",
                 "Give a file that --jsonl wrote. For a HAR file, use `truefact replay`.",
             )
         return record, problem
 
-    def _run_for(self, record: Record) -> Run:
+    def _run_for(self, record: Json) -> Run:
         kind, current = record.get("kind"), self._run
-        typescript = kind != "run" and "seq" not in record
-        if current and kind != "run" and (kind not in _RUN_KINDS or (typescript and current.typescript)):
+        is_foreign = kind != "run" and "seq" not in record
+        if current and kind != "run" and (kind not in _RUN_KINDS or (is_foreign and current.caveat)):
             return current
         if kind == "run":
             written = record.get("format", FORMAT)
@@ -229,16 +257,18 @@ class LogReader:
         self._run_is_signed = bool(self.public_key) or (
             kind == "run" and (bool(self._signer) or "sig" in record)
         )
-        return Run(self._line, record if kind == "run" else {}, Tally(self.records), typescript)
+        header = typed_record(record) if kind == "run" else None
+        caveat = typescript.CAVEAT if is_foreign else ""
+        return Run(self._line, Tally(self.records), caveat, header if isinstance(header, RunRecord) else None)
 
-    def _link_problem(self, record: Record, run: Run) -> str | None:
+    def _link_problem(self, record: Json, run: Run) -> str | None:
         previous, seq, due = record.get("prevHash"), record.get("seq"), self.records + self._seq_drift
         if self._lost_the_thread:
             self._lost_the_thread = False
             self._seq_drift = seq - self.records if type(seq) is int else self._seq_drift
             return None
         if previous == self.head:
-            if seq == due or (seq is None and (run.typescript or record.get("kind") not in _RUN_KINDS)):
+            if seq == due or (seq is None and (run.caveat or record.get("kind") not in _RUN_KINDS)):
                 return None
             return f"has seq {str(seq)[:20]} where {due} is due"
         if not self.records:
@@ -252,9 +282,9 @@ class LogReader:
             return f"does not follow the line before it (seq {seq} where {due} is due): {cause}"
         return "does not follow the line before it: a line was replaced, removed or reordered"
 
-    def _signature_problem(self, record: Record, vouched: bool) -> str | None:
+    def _signature_problem(self, record: Json, vouched: bool) -> str | None:
         if "sig" not in record:
-            in_signed_run = self._run and self._run.header.get("publicKey")
+            in_signed_run = self._run and self._run.header and self._run.header.public_key
             stripped = in_signed_run or not self.public_key
             return "has no signature" + (", though its run is signed: it was stripped" if stripped else "")
         if vouched or not self._signer or signature_holds(record, self._signer):
@@ -266,42 +296,22 @@ class LogReader:
             return "is signed by another key than the one given"
         return "has a signature that does not match the key given"
 
-    def _flaw(self, record: Record, problem: str) -> Flaw:
+    def _flaw(self, record: Json, problem: str) -> Flaw:
         if type(seq := record.get("seq")) is int:
             self._seq_drift = seq - self.records
         return Flaw(self._line, problem)
 
-    def _count(self, tally: Tally, seq: int, record: Record) -> None:
-        verdict = record.get("verdict")
-        if type(verdict) is not str:
-            verdict = ""
-        if "supersedes" not in record and "corrects" not in record:
-            tally.add(seq, verdict)
-            return
-        superseded = self.places([record.get("supersedes")])
-        corrected = self.places([record.get("corrects"), *list_at(record, "alsoCorrects")])
-        tally.add(seq, verdict, superseded[0] if superseded else None, corrected)
 
-    def _count_aside(self, tally: Tally, seq: int, record: Record) -> None:
-        verdict = verdict_of(record) if record["kind"] == "background" else None
-        superseded = self.places([record.get("supersedes")])
-        tally.add_aside(seq, verdict, count_of(record), superseded[0] if superseded else None)
-
-    def places(self, references: list[Any]) -> list[int]:
-        """The `Entry.seq` of each `seq` that the latest record refers to."""
-        return [seq - self._seq_drift for seq in references if type(seq) is int]
-
-
-def read_records(path: str | os.PathLike[str]) -> list[Record]:
-    """Every record of a short log whose chain is sound."""
+def read_records(path: str | os.PathLike[str]) -> list[Json]:
+    """The JSON of every record of a short log whose chain is sound."""
     records = []
     for item in LogReader(path):
         if isinstance(item, Flaw):
             raise TrueFactError(f"the chain of {path} is broken: {item}", "See `truefact verify`.")
         if isinstance(item, Entry):
-            records.append(item.record)
+            records.append(item.record.json)
     return records
 
 
 def _resembles_a_record(line: bytes) -> bool:
-    return b'"prevHash"' in line or b'{"actor":'.startswith(line[:9]) or line.startswith(b'{"kind":')
+    return b'"prevHash"' in line or opens_a_log(line) or line.startswith(b'{"kind":')

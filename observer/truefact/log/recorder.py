@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar, cast
 
 from truefact.base.errors import TrueFactError
@@ -13,13 +13,15 @@ from truefact.base.version import VERSION
 from truefact.log.file import LogFile
 from truefact.log.keys import KeySource, load_signing_key, public_key_text, sign
 from truefact.log.outcome import Outcome, attach_outcome
-from truefact.log.records import ASIDE_KINDS, FORMAT, LogRecord, Record, gap_record, timestamp
+from truefact.log.records import FORMAT, GapRecord, Json, LogRecord, RunRecord, SealRecord, timestamp
 from truefact.log.redact import Redactor
+from truefact.log.standing import count
 from truefact.log.storable import storable
 from truefact.log.typed import typed_record
 from truefact_rules.base.tally import Tally
+from truefact_rules.base.verdict import Verdict
 
-SomeRecord = TypeVar("SomeRecord", bound=LogRecord | Record)
+SomeRecord = TypeVar("SomeRecord", bound=LogRecord | Json)
 
 
 class Recorder:
@@ -38,7 +40,7 @@ class Recorder:
         actor: Mapping[str, str] | None = None,
         redact_fields: Iterable[str | re.Pattern[str]] = (),
         wait_s: float = 0,
-        on_record: Callable[[Record], None] | None = None,
+        on_record: Callable[[LogRecord], None] | None = None,
         chained: bool = True,
     ) -> None:
         self.redactor = Redactor(redact_fields)
@@ -52,7 +54,7 @@ class Recorder:
         self._next_seq = self._file.next_seq if self._file else 0
         self._unreported_losses = 0
         self.path = self._file.path if self._file else None
-        self.head: str = self._file.last["hash"] if self._file and self._file.last else ""
+        self.head: str = self._file.last.hash if self._file and self._file.last else ""
         self.run_id = os.urandom(8).hex()
         self.tally = Tally(self._next_seq)
         self.lost = 0
@@ -60,12 +62,17 @@ class Recorder:
         self.closed = False
 
     @property
+    def verdict(self) -> Verdict:
+        """The run's so far."""
+        return self.tally.verdict(sealed=not self.lost)
+
+    @property
     def changes_signing(self) -> bool:
         """Whether this run would leave a log that is signed only in part."""
         last = self._file.last if self._file else None
-        return last is not None and ("sig" in last) != (self._key is not None)
+        return last is not None and ("sig" in last.json) != (self._key is not None)
 
-    def begin(self, source: str, *, settings: Record | None = None, browser: str | None = None) -> None:
+    def begin(self, source: str, *, settings: Json | None = None, browser: str | None = None) -> None:
         """Open the run. `source` names the command or function behind it."""
         log = self._file
         try:
@@ -73,25 +80,24 @@ class Recorder:
         except OSError as error:
             raise self._cannot_begin(error.strerror) from None
         self.append(
-            {
-                "kind": "run",
-                "format": FORMAT,
-                "run": self.run_id,
-                "tool": {"name": "truefact", "version": VERSION},
-                "source": source,
-                "browser": browser,
-                "settings": settings or {},
-                "actor": self._actor,
-                "publicKey": public_key_text(self._key.public_key()) if self._key else None,
-            }
+            RunRecord(
+                format=FORMAT,
+                run=self.run_id,
+                tool={"name": "truefact", "version": VERSION},
+                source=source,
+                browser=browser,
+                settings=settings or {},
+                actor=self._actor,
+                public_key=public_key_text(self._key.public_key()) if self._key else None,
+            )
         )
         if self.lost:
             raise self._cannot_begin(self.write_error)
         if aside:
             name = os.path.basename(aside)
-            self.append(gap_record("torn-log", f"the run before ended in half a line, now kept in {name}"))
-        elif log and log.last and "seq" in log.last and log.last.get("kind") != "seal":
-            self.append(gap_record("unsealed-run", "the run before was cut short without a seal"))
+            self.append(GapRecord.of("torn-log", f"the run before ended in half a line, now kept in {name}"))
+        elif log and log.last and log.last.seq is not None and not isinstance(log.last, SealRecord):
+            self.append(GapRecord.of("unsealed-run", "the run before was cut short without a seal"))
 
     def append(self, record: SomeRecord) -> SomeRecord:
         """Redact, chain, sign and store a record, and give it back as stored."""
@@ -100,11 +106,11 @@ class Recorder:
             if self._unreported_losses:
                 self._report_losses()
             stored = self._store(record)
-            if "hash" not in stored:
+            if not stored.hash:
                 self.lost += 1
                 self._unreported_losses += 1
             self._count(stored)
-            return cast(SomeRecord, stored if isinstance(record, dict) else typed_record(stored))
+            return cast(SomeRecord, stored.json if isinstance(record, dict) else stored)
 
     def refuse_if_sealed(self) -> None:
         if self.closed:
@@ -135,30 +141,30 @@ class Recorder:
                 return Outcome(storable(record, {}, self.redactor)[0])
             return Outcome(self.append(record))
 
-    def seal(self, **facts: object) -> Record:
-        """Close the run and the log. `facts` join the seal, such as `excluded`, the counts by rule."""
-        with self._lock:
-            background = self.tally.background
-            try:
-                if self._unfinished:
-                    why = f"the run was closed with {self._unfinished} of its writes still being checked"
-                    self.append(gap_record("unfinished-write", why))
-                return self.append(
-                    {
-                        "kind": "seal",
-                        "format": FORMAT,
-                        "run": self.run_id,
-                        "verdict": self.tally.verdict(sealed=not self.lost).value,
-                        "counts": self.tally.counts,
-                        "corrected": self.tally.corrected,
-                        "gaps": self.tally.gaps + bool(self._unreported_losses),
-                        "excluded": {},
-                        **({"background": background} if any(background.values()) else {}),
-                        **facts,
-                    }
+    def seal(
+        self, excluded: dict[str, int] | None = None, out_of_scope: dict[str, int] | None = None
+    ) -> None:
+        """Close the run and the log, unless they are closed. The counts are by rule, and by host."""
+        with self._lock, closing(self):
+            if self.closed:
+                return
+            if self._unfinished:
+                why = f"the run was closed with {self._unfinished} of its writes still being checked"
+                self.append(GapRecord.of("unfinished-write", why))
+            tally = self.tally
+            self.append(
+                SealRecord(
+                    format=FORMAT,
+                    run=self.run_id,
+                    verdict=self.verdict,
+                    counts=tally.counts,
+                    corrected=tally.corrected,
+                    gaps=tally.gaps + bool(self._unreported_losses),
+                    excluded=excluded or {},
+                    background=tally.background if any(tally.background.values()) else None,
+                    out_of_scope=out_of_scope,
                 )
-            finally:
-                self.close()
+            )
 
     def close(self) -> None:
         """Let go of the log without sealing. Harmless after `seal`."""
@@ -180,12 +186,12 @@ class Recorder:
 
     def _report_losses(self) -> None:
         why = f"{self._unreported_losses} records could not be written: {self.write_error}"
-        gap = self._store(gap_record("log-write-failed", why))
-        if "hash" in gap:
+        gap = self._store(GapRecord.of("log-write-failed", why))
+        if gap.hash:
             self._unreported_losses = 0
             self._count(gap)
 
-    def _store(self, record: LogRecord | Record) -> Record:
+    def _store(self, record: LogRecord | Json) -> LogRecord:
         when = (record.get("timestamp") if isinstance(record, dict) else record.timestamp) or timestamp()
         chain = {"timestamp": when, "seq": self._next_seq, "prevHash": self.head}
         stored, body = storable(record, chain, self.redactor)
@@ -197,12 +203,12 @@ class Recorder:
         blocked = self._unreported_losses and stored.get("reason") != "log-write-failed"
         if blocked or not self._write(body[:-1] + ending.encode()):
             del stored["seq"], stored["prevHash"]
-            return stored
+            return typed_record(stored)
         stored["hash"] = self.head = digest
         if signature:
             stored["sig"] = signature
         self._next_seq += 1
-        return stored
+        return typed_record(stored)
 
     def _write(self, line: bytes) -> bool:
         try:
@@ -213,14 +219,7 @@ class Recorder:
             return False
         return True
 
-    def _count(self, record: Record) -> None:
-        if record["kind"] == "write":
-            corrects = [record["corrects"], *record.get("alsoCorrects", ())] if "corrects" in record else []
-            self.tally.add(record.get("seq"), record["verdict"], record.get("supersedes"), corrects)
-        elif record["kind"] in ASIDE_KINDS:
-            calls = record.get("count", 1)
-            self.tally.add_aside(record.get("seq"), record.get("verdict"), calls, record.get("supersedes"))
-        elif record["kind"] == "gap":
-            self.tally.gaps += 1
+    def _count(self, record: LogRecord) -> None:
+        count(self.tally, record.seq, record)
         if self._on_record:
             self._on_record(record)

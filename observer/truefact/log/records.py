@@ -5,9 +5,9 @@ A field with no default is always written, and one left at its default never is.
 
 import time
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
-from msgspec import UNSET, Meta, Struct, UnsetType, field, to_builtins
+from msgspec import UNSET, Meta, Struct, UnsetType, field, json, to_builtins
 from msgspec.structs import replace
 
 from truefact_rules.base.verdict import Judgement, Verdict
@@ -15,7 +15,6 @@ from truefact_rules.base.verdict import Judgement, Verdict
 FORMAT = 1
 MAX_LINE_BYTES = 16 << 20
 MAX_DEPTH = 200
-ASIDE_KINDS = ("background", "unjudged")
 NOT_JUDGED = "write-not-judged"
 
 Json = dict[str, Any]
@@ -32,18 +31,18 @@ class Digest(str):
     """A hash that we computed, and that redaction must not mistake for a token."""
 
 
-class Part(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
+class LogPart(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
     """How all that follows is spelt in the log."""
 
 
-class RedirectEvidence(Part, frozen=True):
+class RedirectEvidence(LogPart, frozen=True):
     """`status` is the one found at `url`."""
 
     status: int | None
     url: str
 
 
-class AttemptEvidence(Part, frozen=True, kw_only=True):
+class AttemptEvidence(LogPart, frozen=True, kw_only=True):
     """It has a `method` and `url` where they differ from the first attempt's."""
 
     started_at: str
@@ -56,7 +55,7 @@ class AttemptEvidence(Part, frozen=True, kw_only=True):
     url: str | None = None
 
 
-class NetworkEvidence(Part, frozen=True, kw_only=True):
+class NetworkEvidence(LogPart, frozen=True, kw_only=True):
     """A transaction; or, with no `attempts`, where a request went. In a step's list each has a verdict."""
 
     method: str
@@ -80,26 +79,26 @@ class NetworkEvidence(Part, frozen=True, kw_only=True):
         return None if self.status is UNSET else self.status
 
 
-class ExpectationEvidence(Part, frozen=True):
+class ExpectationEvidence(LogPart, frozen=True):
     kind: str
     met: bool | None
     detail: str
 
 
-class DialogEvidence(Part, frozen=True):
+class DialogEvidence(LogPart, frozen=True):
     type: str
     message: str
     accepted: bool | None
 
 
-class ScreenshotEvidence(Part, frozen=True):
+class ScreenshotEvidence(LogPart, frozen=True):
     """`sha256` is given as a `Digest`."""
 
     path: str
     sha256: str
 
 
-class PageEvidence(Part, frozen=True, kw_only=True):
+class PageEvidence(LogPart, frozen=True, kw_only=True):
     """A check with no action has only `url_after` and `expectations`."""
 
     url_before: str | UnsetType | None = UNSET
@@ -116,19 +115,19 @@ class PageEvidence(Part, frozen=True, kw_only=True):
     screenshot: ScreenshotEvidence | None = None
 
 
-class ChangeEvidence(Part, frozen=True):
+class ChangeEvidence(LogPart, frozen=True):
     path: str
     before: Any
     after: Any
 
 
-class MismatchEvidence(Part, frozen=True):
+class MismatchEvidence(LogPart, frozen=True):
     path: str
     expected: Any
     actual: Any
 
 
-class ReadBackEvidence(Part, frozen=True, kw_only=True):
+class ReadBackEvidence(LogPart, frozen=True, kw_only=True):
     before: Any
     after: Any
     changed: list[ChangeEvidence]
@@ -139,14 +138,14 @@ class ReadBackEvidence(Part, frozen=True, kw_only=True):
     after_error: str | None = None
 
 
-class ContractEvidence(Part, frozen=True, kw_only=True):
+class ContractEvidence(LogPart, frozen=True, kw_only=True):
     tool: str
     expected: str
     actual: str
     message: str | None
 
 
-class ClaimEvidence(Part, frozen=True, kw_only=True):
+class ClaimEvidence(LogPart, frozen=True, kw_only=True):
     """`text_hash` is given as a `Digest`."""
 
     text: str
@@ -159,7 +158,7 @@ class ClaimEvidence(Part, frozen=True, kw_only=True):
     text_hash: str
 
 
-class Evidence(Part, frozen=True, kw_only=True):
+class Evidence(LogPart, frozen=True, kw_only=True):
     """A bracketed step lists its `transactions`, even if there are none; `network` is the deciding one."""
 
     network: NetworkEvidence | None = None
@@ -169,33 +168,44 @@ class Evidence(Part, frozen=True, kw_only=True):
     contract: ContractEvidence | None = None
     claim: ClaimEvidence | None = None
 
+    @property
+    def sole_request(self) -> NetworkEvidence | None:
+        """The request that the record is about, unless it is about a step."""
+        return self.network if self.transactions is None else None
 
-class AgentClaim(Part, frozen=True):
+
+class AgentClaim(LogPart, frozen=True):
     success: bool | None
     message: str
 
 
-class LogRecord(Part, frozen=True, kw_only=True):
+class LogRecord(LogPart, frozen=True, kw_only=True, tag_field="kind", tag=""):
     """By itself, a record of a kind from a later release.
 
     The Recorder gives `seq` and `hash` to each record that the log takes, and a `timestamp` to any without.
     """
 
-    kind: ClassVar[str] = ""
     timestamp: str = ""
     supersedes: int | None = None
     seq: int | None = None
     hash: str = ""
-    stored_json: Any = field(default=None, name="")
+    as_stored: Any = field(default=None, name="")
+    """Its line, or that line's JSON."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
 
     @property
     def json(self) -> Json:
         """All of it as the log has it, with any fields that this release does not know."""
-        return self.stored_json or {"kind": self.kind, **to_builtins(self, enc_hook=str)}
+        if isinstance(self.as_stored, bytes):
+            return json.decode(self.as_stored, type=Json)
+        whole: Json = self.as_stored or to_builtins(self, enc_hook=str)
+        return whole
 
 
-class RunRecord(LogRecord, frozen=True, kw_only=True):
-    kind = "run"
+class RunRecord(LogRecord, frozen=True, kw_only=True, tag="run"):
     format: int
     run: str
     tool: dict[str, str]
@@ -206,8 +216,7 @@ class RunRecord(LogRecord, frozen=True, kw_only=True):
     public_key: str | None
 
 
-class SealRecord(LogRecord, frozen=True, kw_only=True):
-    kind = "seal"
+class SealRecord(LogRecord, frozen=True, kw_only=True, tag="seal"):
     format: int
     run: str
     verdict: Verdict
@@ -219,10 +228,9 @@ class SealRecord(LogRecord, frozen=True, kw_only=True):
     out_of_scope: dict[str, int] | None = None
 
 
-class ClaimRecord(LogRecord, frozen=True):
+class ClaimRecord(LogRecord, frozen=True, tag="claim"):
     """What the agent said of the run as a whole."""
 
-    kind = "claim"
     agent_claim: AgentClaim | None = field(name="agent_claim")
 
 
@@ -230,6 +238,9 @@ class ObservedRecord(LogRecord, frozen=True, kw_only=True):
     """Something that happened in the run. With a `count`, it stands for that many, the last at `until`."""
 
     action: str = ""
+    verdict: Verdict = Verdict.INCONCLUSIVE
+    reason: str = ""
+    why: str = ""
     evidence: Evidence = Evidence()
     count: Annotated[int, Meta(ge=0)] | None = None
     until: str | None = None
@@ -239,13 +250,11 @@ class ObservedRecord(LogRecord, frozen=True, kw_only=True):
         return 1 if self.count is None else self.count
 
 
-class UnjudgedRecord(ObservedRecord, frozen=True, kw_only=True):
-    kind = "unjudged"
+class UnjudgedRecord(ObservedRecord, frozen=True, kw_only=True, tag="unjudged"):
     rule: str
 
 
-class GapRecord(ObservedRecord, frozen=True, kw_only=True):
-    kind = "gap"
+class GapRecord(ObservedRecord, frozen=True, kw_only=True, tag="gap"):
     reason: str
     why: str
     target: str | None = None
@@ -312,20 +321,19 @@ class JudgedRecord(ObservedRecord, frozen=True, kw_only=True):
         return [seq for seq in (self.corrects, *(self.also_corrects or ())) if seq is not None]
 
 
-class WriteRecord(JudgedRecord, frozen=True):
-    kind = "write"
+class WriteRecord(JudgedRecord, frozen=True, tag="write"):
+    """One intended write. No other kind counts towards the run's verdict."""
 
 
-class NavRecord(JudgedRecord, frozen=True):
-    kind = "nav"
+class NavRecord(JudgedRecord, frozen=True, tag="nav"):
+    """A bracketed navigation."""
 
 
-class ReadRecord(JudgedRecord, frozen=True):
-    kind = "read"
+class ReadRecord(JudgedRecord, frozen=True, tag="read"):
+    """A bracketed read, or a checked claim."""
 
 
-class BackgroundRecord(JudgedRecord, frozen=True, kw_only=True):
-    kind = "background"
+class BackgroundRecord(JudgedRecord, frozen=True, kw_only=True, tag="background"):
     routine: str = ""
 
     @property
@@ -333,14 +341,18 @@ class BackgroundRecord(JudgedRecord, frozen=True, kw_only=True):
         return self.verdict is Verdict.DID_NOT_LAND and self.times > 0
 
 
-STEP_KINDS = {shape.kind: shape for shape in (WriteRecord, NavRecord, ReadRecord)}
-KINDS: dict[str, type[LogRecord]] = {
-    shape.kind: shape
-    for shape in (
-        *STEP_KINDS.values(),
-        *(RunRecord, SealRecord, ClaimRecord, GapRecord, BackgroundRecord, UnjudgedRecord),
-    )
-}
+STEP_KINDS: dict[str, type[JudgedRecord]] = {"write": WriteRecord, "nav": NavRecord, "read": ReadRecord}
+KnownRecord = (
+    RunRecord
+    | SealRecord
+    | ClaimRecord
+    | GapRecord
+    | UnjudgedRecord
+    | WriteRecord
+    | NavRecord
+    | ReadRecord
+    | BackgroundRecord
+)
 
 
 def _said_by(judgement: Judgement) -> Json:

@@ -1,14 +1,12 @@
 """A log's bytes as blocks of whole UTF-8 lines, from a file, gzip or standard input."""
 
-import codecs
-import json
-import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from truefact.base.errors import TrueFactError
 from truefact.log.records import MAX_LINE_BYTES
+from truefact_rules.base.text import texts_of
 
 CHUNK_BYTES = 1 << 19
 GZIP_MAGIC = b"\x1f\x8b"
@@ -25,15 +23,6 @@ def unreadable(path: str, error: OSError) -> TrueFactError:
     )
 
 
-def refuse_to_overwrite(output: str, inputs: list[str], flag: str) -> None:
-    """A slip such as `--junit *.jsonl` must not cost anyone a log."""
-    if not os.path.isfile(output):
-        return
-    is_input = any(os.path.exists(path) and os.path.samefile(path, output) for path in inputs)
-    if is_input or output.lower().endswith((".jsonl", ".jsonl.gz")):
-        raise TrueFactError(f"{flag} would overwrite {output}", f"Give {flag} another path.")
-
-
 def file_chunks(path: str) -> Iterator[bytes]:
     """Whatever has arrived, without waiting for more, so that a pipe can be followed."""
     try:
@@ -48,8 +37,8 @@ def line_blocks(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
     opening, chunks = _peek(chunks)
     if opening.startswith(GZIP_MAGIC):
         opening, chunks = _peek(_gunzipped(chunks, name))
-    if (encoding := json.detect_encoding(opening)) != "utf-8":
-        chunks = _as_utf8(chunks, encoding)
+    if not opening.startswith(b"{"):  # A log as we wrote it is spared the copy.
+        chunks = as_utf8(chunks)
     held = bytearray()
     for chunk in chunks:
         if end := chunk.rfind(b"\n") + 1:
@@ -62,6 +51,11 @@ def line_blocks(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         yield bytes(held)
 
 
+def as_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Bytes that are not text stay wrong, so that the line that holds them fails its check."""
+    return (text.encode() for text in texts_of(chunks, "backslashreplace"))
+
+
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     opening = b""
     for chunk in chunks:
@@ -69,15 +63,6 @@ def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
         if len(opening) >= 4:
             break
     return opening, chain([opening], chunks)
-
-
-def _as_utf8(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    # Bytes that are not text stay wrong, so that the line that holds them fails its check.
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "backslashreplace"
-    decode: Callable[[bytes, bool], str] = codecs.getincrementaldecoder(encoding)(errors).decode
-    for chunk in chunks:
-        yield decode(chunk, False).encode(errors="surrogateescape")
-    yield decode(b"", True).encode(errors="surrogateescape")
 
 
 def _gunzipped(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:

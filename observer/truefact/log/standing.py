@@ -1,4 +1,4 @@
-"""Which failures still stand: the one fold over a log's records, for everything that speaks to a model.
+"""What each record does to those before it: to a run's counts, and to the failures that still stand.
 
 A failure stands until a record supersedes it or a landed write corrects it. A write that failed out of scope
 stands for good, since nothing is known of what became of it. The page's own calls never stand.
@@ -8,11 +8,32 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from truefact.log.fields import is_not_judged, list_at
-from truefact.log.records import Record
+from truefact.log.records import (
+    NOT_JUDGED,
+    BackgroundRecord,
+    GapRecord,
+    LogRecord,
+    ObservedRecord,
+    UnjudgedRecord,
+    WriteRecord,
+)
+from truefact_rules.base.tally import Tally
 from truefact_rules.base.verdict import Verdict
 
+STANDING_MARKS = (b'"did-not-land"', b'"supersedes"', b'"corrects"', f'"{NOT_JUDGED}"'.encode())
+"""A line with none of these changes nothing that stands."""
 _MAX_KEPT = 1000
+
+
+def count(tally: Tally, seq: int | None, record: LogRecord) -> None:
+    if type(record) is WriteRecord:
+        corrected = record.corrected_seqs if record.corrects is not None or record.also_corrects else ()
+        tally.add(seq, record.verdict, record.supersedes, corrected)
+    elif isinstance(record, BackgroundRecord | UnjudgedRecord):
+        verdict = record.verdict if isinstance(record, BackgroundRecord) else None
+        tally.add_aside(seq, verdict, record.times, record.supersedes)
+    elif isinstance(record, GapRecord):
+        tally.gaps += 1
 
 
 class Failure(Struct):
@@ -27,6 +48,8 @@ class Failure(Struct):
 
 
 class Standing:
+    """For all that speaks to a model: the hook, the adapters and MCP."""
+
     def __init__(self, kept: Iterable[Failure] = ()) -> None:
         self._kept = {_key(failure.seq): failure for failure in kept}
 
@@ -39,23 +62,22 @@ class Standing:
     def failures(self) -> list[Failure]:
         return [failure for failure in self._kept.values() if failure.corrected_by is None]
 
-    def take(self, record: Record, describe: Callable[[Record], str]) -> list[int]:
+    def take(self, record: LogRecord, describe: Callable[[ObservedRecord], str]) -> list[int]:
         """Gives the `seq` of each failure that this record corrects."""
-        kind, seq, superseded = record.get("kind"), _seq(record.get("seq")), _seq(record.get("supersedes"))
-        if is_not_judged(record):
+        seq, superseded = record.seq, record.supersedes
+        if isinstance(record, GapRecord) and record.not_judged:
             self._keep(Failure(seq, describe(record), judged=False))
-        if kind not in ("write", "background"):
+        if not isinstance(record, WriteRecord | BackgroundRecord):
             return []
         replaced = self._kept.pop(superseded, None)
-        if kind == "background":
+        if isinstance(record, BackgroundRecord):
             for failure in self._kept.values() if superseded is not None else ():
                 if failure.corrected_by == superseded:  # What was no write has put nothing right.
                     failure.corrected_by = None
-        elif record.get("verdict") == Verdict.DID_NOT_LAND:
+        elif record.verdict is Verdict.DID_NOT_LAND:
             self._keep(Failure(seq, describe(record), objected=bool(replaced and replaced.objected)))
-        elif record.get("verdict") == Verdict.LANDED:
-            named = (record.get("corrects"), *list_at(record, "alsoCorrects"))
-            corrected = [each for each in named if type(each) is int and each in self._kept]
+        elif record.verdict is Verdict.LANDED:
+            corrected = [each for each in record.corrected_seqs if each in self._kept]
             for each in corrected:
                 self._kept[each].corrected_by = -1 if seq is None else seq
             return corrected
@@ -89,7 +111,3 @@ class Standing:
 
 def _key(seq: int | None) -> object:
     return object() if seq is None else seq
-
-
-def _seq(value: object) -> int | None:
-    return value if type(value) is int else None

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from truefact.log.canonical import MAX_SAFE_INTEGER, canonical
-from truefact.log.records import MAX_LINE_BYTES, Digest, Json, LogRecord, Part
+from truefact.log.records import MAX_LINE_BYTES, Digest, Json, LogPart, LogRecord
 from truefact.log.redact import Redactor, names_a_credential
 from truefact_rules.base.blanks import REDACTED
 from truefact_rules.base.masking import starred
@@ -37,7 +37,7 @@ def storable(record: LogRecord | Json, chain_fields: Json, redactor: Redactor) -
         if isinstance(value, float):
             plain = False
             return float(value) if math.isfinite(value) else str(value)
-        if isinstance(value, Part):
+        if isinstance(value, LogPart):
             return {name: clean(item, depth + 1) for name, item in _written(value).items()}
         if depth > _MAX_DEPTH:
             return "[nested too deeply]"
@@ -71,7 +71,7 @@ def storable(record: LogRecord | Json, chain_fields: Json, redactor: Redactor) -
     return stored, body
 
 
-def _written(part: Part) -> Json:
+def _written(part: LogPart) -> Json:
     """Its fields under their names in the log. A user's data within them is left as it is."""
     return {
         name: value
@@ -81,9 +81,9 @@ def _written(part: Part) -> Json:
 
 
 @cache
-def _fields(shape: type[Part]) -> list[tuple[str, str, object]]:
+def _fields(shape: type[LogPart]) -> list[tuple[str, str, object]]:
     """Without those that a record gets by being stored."""
-    skipped = ("seq", "hash", "stored_json") if issubclass(shape, LogRecord) else ()
+    skipped = ("seq", "hash", "as_stored") if issubclass(shape, LogRecord) else ()
     fields = msgspec.structs.fields(shape)
     return [(each.name, each.encode_name, each.default) for each in fields if each.name not in skipped]
 

@@ -1,14 +1,16 @@
 """A record's JSON as its type. A sound hash says nothing of shape, so any value may be odd."""
 
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from msgspec.structs import force_setattr
 
-from truefact.log.records import KINDS, Json, LogRecord
+from truefact.log.line import OverLimit, check_line
+from truefact.log.records import Json, KnownRecord, LogRecord
 from truefact_rules.base.verdict import Verdict
 
+KINDS = {shape.__struct_config__.tag: shape for shape in get_args(KnownRecord)}
 _UNFIT: Any = object()
 _BLANKS: tuple[Any, ...] = (None, "", False, 0, [], {})
 
@@ -17,12 +19,37 @@ def typed_record(json: Json) -> LogRecord:
     """A value of the wrong shape is read as if it were not there. The record's `json` keeps it."""
     kind = json.get("kind")
     shape = KINDS.get(kind, LogRecord) if type(kind) is str else LogRecord
+    record: LogRecord
     try:
         record = msgspec.convert(json, shape)
     except (msgspec.ValidationError, UnicodeEncodeError):
         record = _fitted(json, _description(shape))
-    force_setattr(record, "stored_json", json)
+    force_setattr(record, "as_stored", json)
     return record
+
+
+def sound_record(line: bytes) -> LogRecord | None:
+    """None unless the line is a record that matches its hash."""
+    try:
+        json, problem = check_line(line)
+    except OverLimit:
+        return None
+    return typed_record(json) if json and not problem else None
+
+
+def vouched_record(line: bytes) -> LogRecord | None:
+    """The same, and faster, for a line that is known to be sound or blank."""
+    try:
+        record = _decoder().decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return sound_record(line)
+    force_setattr(record, "as_stored", line)
+    return record
+
+
+@cache
+def _decoder() -> msgspec.json.Decoder[LogRecord]:
+    return msgspec.json.Decoder(KnownRecord)
 
 
 @cache

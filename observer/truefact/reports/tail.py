@@ -5,11 +5,10 @@ import sys
 import click
 
 from truefact.base.printable import counted, json_line, printable, wants_colour
-from truefact.log.display import record_line
-from truefact.log.fields import is_failed_background, is_not_judged, verdict_of
 from truefact.log.follow import Replaced, followed_chunks
-from truefact.log.integrity import TYPESCRIPT_REMARK
 from truefact.log.reader import Entry, Flaw, LogReader, Run
+from truefact.log.records import BackgroundRecord, GapRecord, LogRecord, ObservedRecord, UnjudgedRecord
+from truefact.log.wording import counts_text, record_line
 
 # How far back a record can be superseded and still be known as one that was, or would be, shown.
 _MEMORY = 5000
@@ -27,7 +26,7 @@ class Tail:
         self._last = last
         self._only = only
         self._as_json = as_json
-        self._held: dict[int, Entry] = {}
+        self._held: dict[int | None, ObservedRecord] = {}
         self._caught_up = False
         self._waiting = False
         self._seen_up_to = ""
@@ -53,33 +52,36 @@ class Tail:
     def _read(self, reader: LogReader) -> None:
         for item in reader:
             if isinstance(item, Entry):
-                self._take(item, reader.places([item.record.get("supersedes")]))
+                self._take(item)
             elif isinstance(item, Flaw) and item.torn:
                 self._catch_up()
                 _remark(f"{item}: it is still being written, or its writer was killed")
             elif isinstance(item, Flaw):
                 self._shout(reader.name, item)
 
-    def _take(self, entry: Entry, superseded: list[int]) -> None:
-        self._run = entry.run
-        kind = entry.record.get("kind")
-        replaces_one = any(self._held.pop(seq, None) for seq in superseded)
-        label = "gap" if kind == "gap" else verdict_of(entry.record)
-        # Whoever asks for failures wants to hear of one that could not be judged.
-        labels = {label, "did-not-land", "inconclusive"} if is_not_judged(entry.record) else {label}
-        is_shown = kind in ("write", "nav", "read", "gap") or is_failed_background(entry.record)
-        wanted = is_shown and (not self._only or not labels.isdisjoint(self._only))
-        # A verdict that was printed must not be left standing once it is taken back, whatever the filter.
-        if self._caught_up and (wanted or replaces_one):
-            self._print(entry)
-        if wanted:
-            self._held[entry.seq] = entry
-            if len(self._held) > self._last + _MEMORY:
-                del self._held[next(iter(self._held))]
-        if not self._caught_up and entry.record.get("hash") == self._seen_up_to:
+    def _take(self, entry: Entry[LogRecord]) -> None:
+        self._run, record = entry.run, entry.record
+        if isinstance(record, ObservedRecord):
+            replaces_one, wanted = self._held.pop(record.supersedes, None), self._wants(record)
+            # A verdict that was printed must not be left standing once it is taken back, whatever the filter.
+            if self._caught_up and (wanted or replaces_one):
+                self._print(record)
+            if wanted:
+                self._held[entry.seq] = record
+                if len(self._held) > self._last + _MEMORY:
+                    del self._held[next(iter(self._held))]
+        if not self._caught_up and record.hash and record.hash == self._seen_up_to:
             self._held.clear()
-        if self._caught_up and kind == "seal":
+        if self._caught_up and record is entry.run.seal:
             _remark_on_seal(entry.run)
+
+    def _wants(self, record: ObservedRecord) -> bool:
+        if isinstance(record, UnjudgedRecord) or (isinstance(record, BackgroundRecord) and not record.failed):
+            return False
+        labels = {record.verdict.value}
+        if isinstance(record, GapRecord):  # Whoever asks for failures wants one that could not be judged.
+            labels = {"gap", "did-not-land", "inconclusive"} if record.not_judged else {"gap"}
+        return not self._only or not labels.isdisjoint(self._only)
 
     def _on_idle(self, exists: bool) -> None:
         if not exists and not self._waiting:
@@ -94,19 +96,18 @@ class Tail:
         if self._caught_up:
             return
         self._caught_up = True
-        for entry in list(self._held.values())[-self._last :] if self._last else ():
-            self._print(entry)
+        for record in list(self._held.values())[-self._last :] if self._last else ():
+            self._print(record)
         if self._run and self._run.seal:
             _remark_on_seal(self._run)
-        if self._run and self._run.typescript:
-            _remark(f"note: {TYPESCRIPT_REMARK}")
+        if self._run and self._run.caveat:
+            _remark(f"note: {self._run.caveat}")
         if self.broken and not self._seen_up_to:
             _remark("!!! the chain is broken, as said above; `truefact verify` names the first bad line")
 
-    def _print(self, entry: Entry) -> None:
-        record = entry.record
+    def _print(self, record: ObservedRecord) -> None:
         click.echo(
-            json_line(record) if self._as_json else record_line(record, colour=wants_colour(sys.stdout))
+            json_line(record.json) if self._as_json else record_line(record, colour=wants_colour(sys.stdout))
         )
 
     def _shout(self, name: str, flaw: Flaw) -> None:
@@ -120,10 +121,9 @@ class Tail:
 
 
 def _remark_on_seal(run: Run) -> None:
-    counts = ", ".join(f"{number:,} {verdict}" for verdict, number in run.tally.counts.items() if number)
     failed = run.tally.background["did-not-land"]
     aside = f"; {counted(failed, 'background call')} failed" if failed else ""
-    _remark(f"run sealed as {run.verdict}: {counts or 'no writes seen'}{aside}")
+    _remark(f"run sealed as {run.verdict}: {counts_text(run.tally.counts) or 'no writes seen'}{aside}")
 
 
 def _remark(text: str) -> None:

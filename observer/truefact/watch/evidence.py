@@ -1,95 +1,127 @@
-"""A network write as the log holds it."""
+"""The rules' findings as the log holds them."""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from truefact.log.records import NOT_JUDGED, Record, gap_record, step_record, timestamp
+from truefact.log.records import (
+    NOT_JUDGED,
+    AttemptEvidence,
+    BackgroundRecord,
+    Evidence,
+    GapRecord,
+    NetworkEvidence,
+    RedirectEvidence,
+    UnjudgedRecord,
+    WriteRecord,
+    timestamp,
+)
+from truefact.log.wording import request_name
 from truefact_rules.base.blanks import Address
 from truefact_rules.base.urls import path_of
-from truefact_rules.network.outputs import Attempt, Background, Gap, Sent, Write
+from truefact_rules.network.outputs import Attempt, Background, Finding, Gap, Sent, Write
+
+Judged = TypeVar("Judged", WriteRecord, BackgroundRecord)
 
 
-def write_record(write: Write, *, keep_messages: bool) -> Record:
-    sent = write.sent
-    return step_record(
-        _action(sent),
+def write_record(write: Write, *, keep_messages: bool) -> WriteRecord:
+    return _judged(WriteRecord, write, network_evidence(write, keep_messages=keep_messages))
+
+
+def background_record(finding: Background, network: NetworkEvidence) -> BackgroundRecord:
+    """`network` covers all the calls that the record will stand for."""
+    return replace(_judged(BackgroundRecord, finding.call, network), routine=finding.routine.value)
+
+
+def unjudged_record(address: Address, rule: str, began: float) -> UnjudgedRecord:
+    network = NetworkEvidence(method=address.method, url=address.url, operation=address.operation or None)
+    return UnjudgedRecord(timestamp=timestamp(began), rule=rule, evidence=Evidence(network=network))
+
+
+def gap_record(gap: Gap) -> GapRecord:
+    record = GapRecord.of(gap.reason, gap.why, target=gap.target)
+    if not gap.sent or gap.reason != NOT_JUDGED:
+        return record
+    network = sent_evidence(gap.sent)
+    return replace(
+        record,
+        timestamp=timestamp(gap.sent.began),
+        action=_action(network),
+        evidence=Evidence(network=network),
+    )
+
+
+def network_evidence(write: Write, *, keep_messages: bool) -> NetworkEvidence:
+    first, last = write.attempts[0], write.attempts[-1]
+    deciding = next((each for each in reversed(write.attempts) if each.judgement is write.judgement), last)
+    return replace(
+        sent_evidence(first.sent),
+        status=deciding.status,
+        duration_ms=_millis(first.sent.began, last.ended),
+        attempts=[_attempt(attempt, first.sent) for attempt in write.attempts],
+        attempt_count=write.attempt_count if write.attempt_count > len(write.attempts) else None,
+        dialect=last.dialect or None,
+        message=(write.judgement.message or None) if keep_messages else None,
+    )
+
+
+def transaction_evidence(write: Write, *, keep_messages: bool) -> NetworkEvidence:
+    """As one of a step's."""
+    network, judgement = network_evidence(write, keep_messages=keep_messages), write.judgement
+    return replace(network, verdict=judgement.verdict, reason=judgement.reason.code, why=judgement.why)
+
+
+def unanswered_evidence(sent: Sent) -> NetworkEvidence:
+    return replace(sent_evidence(sent), status=None, attempts=[])
+
+
+def sent_evidence(sent: Sent, scrub: Callable[[str], str] = str) -> NetworkEvidence:
+    """`scrub` is for what is shown without having been through the log."""
+    return NetworkEvidence(
+        method=scrub(sent.method),
+        url=scrub(sent.url),
+        # Chrome's whole target id looks like a token, and its start tells tabs apart well enough.
+        tab=sent.source.tab[:8],
+        page=scrub(sent.source.page_url) if sent.source.page_url else None,
+        operation=scrub(sent.operation) if sent.operation else None,
+    )
+
+
+def server_message(finding: Finding | None, scrub: Callable[[str], str]) -> str | None:
+    """It may be shown even when it is not stored."""
+    call = finding.call if isinstance(finding, Background) else finding
+    return scrub(call.judgement.message) if isinstance(call, Write) and call.judgement.message else None
+
+
+def _judged(kind: type[Judged], write: Write, network: NetworkEvidence) -> Judged:
+    return kind.of(
+        _action(network),
         write.judgement,
-        {"network": network_evidence(write, keep_messages=keep_messages)},
-        began=sent.began,
+        Evidence(network=network),
+        began=write.sent.began,
         user_action=any(attempt.sent.user_action for attempt in write.attempts),
         possible_duplicate=write.possible_duplicate,
     )
 
 
-def background_record(finding: Background, address: Address, *, keep_messages: bool) -> Record:
-    """`address` covers those of all the calls that the record will stand for."""
-    record = write_record(finding.call, keep_messages=keep_messages)
-    sent = _sent_to(address, finding.call.sent)
-    record["evidence"]["network"] |= sent_evidence(sent)
-    return record | {"kind": "background", "action": _action(sent), "routine": finding.routine.value}
+def _action(network: NetworkEvidence) -> str:
+    return request_name(network, path_of(network.url))
 
 
-def unjudged_record(address: Address, rule: str, began: float) -> Record:
-    network = {key: value for key, value in address._asdict().items() if value}
-    return {"kind": "unjudged", "timestamp": timestamp(began), "rule": rule, "evidence": {"network": network}}
-
-
-def gap_evidence(gap: Gap) -> Record:
-    record = gap_record(gap.reason, gap.why, target=gap.target)
-    if gap.sent and gap.reason == NOT_JUDGED:
-        evidence = {"network": sent_evidence(gap.sent)}
-        record |= {"timestamp": timestamp(gap.sent.began), "action": _action(gap.sent), "evidence": evidence}
-    return record
-
-
-def network_evidence(write: Write, *, keep_messages: bool) -> Record:
-    first, last = write.attempts[0], write.attempts[-1]
-    deciding = next((each for each in reversed(write.attempts) if each.judgement is write.judgement), last)
-    network = {
-        **sent_evidence(first.sent),
-        "status": deciding.status,
-        "durationMs": _millis(first.sent.began, last.ended),
-        "attempts": [_attempt(attempt, first) for attempt in write.attempts],
-    }
-    if write.attempt_count > len(write.attempts):
-        network["attemptCount"] = write.attempt_count
-    if last.dialect:
-        network["dialect"] = last.dialect
-    if keep_messages and write.judgement.message:
-        network["message"] = write.judgement.message
-    return network
-
-
-def sent_evidence(sent: Sent) -> Record:
-    # Chrome's whole target id looks like a token, and its start tells tabs apart well enough.
-    evidence = {"method": sent.method, "url": sent.url, "tab": sent.source.tab[:8]}
-    if sent.source.page_url:
-        evidence["page"] = sent.source.page_url
-    if sent.operation:
-        evidence["operation"] = sent.operation
-    return evidence
-
-
-def _sent_to(address: Address, sent: Sent) -> Sent:
-    return replace(sent, method=address.method, url=address.url, operation=address.operation or None)
-
-
-def _action(sent: Sent) -> str:
-    return " ".join(filter(None, (sent.method, path_of(sent.url), sent.operation)))
-
-
-def _attempt(attempt: Attempt, first: Attempt) -> Record:
-    entry: Record = {
-        "startedAt": timestamp(attempt.sent.began),
-        "durationMs": _millis(attempt.sent.began, attempt.ended),
-        "status": attempt.status,
-        "reason": attempt.judgement.reason.code,
-        "redirects": [{"status": status, "url": url} for status, url in attempt.redirects],
-    }
-    if attempt.error:
-        entry["error"] = attempt.error
-    if (attempt.sent.method, attempt.sent.url) != (first.sent.method, first.sent.url):
-        entry.update(method=attempt.sent.method, url=attempt.sent.url)
-    return entry
+def _attempt(attempt: Attempt, first: Sent) -> AttemptEvidence:
+    sent = attempt.sent
+    moved = (sent.method, sent.url) != (first.method, first.url)
+    return AttemptEvidence(
+        started_at=timestamp(sent.began),
+        duration_ms=_millis(sent.began, attempt.ended),
+        status=attempt.status,
+        reason=attempt.judgement.reason.code,
+        redirects=[RedirectEvidence(status, url) for status, url in attempt.redirects],
+        error=attempt.error or None,
+        method=sent.method if moved else None,
+        url=sent.url if moved else None,
+    )
 
 
 def _millis(began: float, ended: float) -> int:

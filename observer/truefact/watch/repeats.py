@@ -7,7 +7,9 @@ count each time that has grown tenfold, and before the seal.
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from truefact.log.records import Record, timestamp
+from msgspec.structs import replace
+
+from truefact.log.records import ObservedRecord, timestamp
 from truefact_rules.network.outputs import Finding
 
 _GROWTH = 10
@@ -15,7 +17,7 @@ _GROWTH = 10
 
 @dataclass(slots=True, eq=False)
 class Series:
-    record: Record
+    record: ObservedRecord
     count: int = 1
     latest: float | None = None
     stored_count: int = 0
@@ -25,7 +27,7 @@ class Series:
 class Repeats:
     """The caller bounds the number of keys."""
 
-    def __init__(self, append: Callable[[Record, Finding | None], Record]) -> None:
+    def __init__(self, append: Callable[[ObservedRecord, Finding | None], ObservedRecord]) -> None:
         self._append = append
         self._series: dict[Hashable, Series] = {}
 
@@ -39,7 +41,9 @@ class Repeats:
             self.store(series)
         return series
 
-    def begin(self, key: Hashable, record: Record, finding: Finding, supersedes: int | None = None) -> Series:
+    def begin(
+        self, key: Hashable, record: ObservedRecord, finding: Finding, supersedes: int | None = None
+    ) -> Series:
         if (earlier := self._series.get(key)) and earlier.count != earlier.stored_count:
             self.store(earlier)
         series = self._series[key] = Series(record, seq=supersedes)
@@ -60,10 +64,8 @@ class Repeats:
                 self.store(series)
 
     def store(self, series: Series, finding: Finding | None = None) -> None:
-        record = series.record | {"count": series.count}
-        if series.latest is not None:
-            record["until"] = timestamp(series.latest)
-        if series.seq is not None:
-            record["supersedes"] = series.seq
-        series.seq = self._append(record, finding).get("seq", series.seq)
+        until = None if series.latest is None else timestamp(series.latest)
+        record = replace(series.record, count=series.count, until=until, supersedes=series.seq)
+        if (seq := self._append(record, finding).seq) is not None:
+            series.seq = seq
         series.stored_count = series.count

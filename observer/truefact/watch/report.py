@@ -7,24 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from truefact.base.printable import counted, json_line, printable
-from truefact.log.display import badge, clock_time, record_line, request_line
-from truefact.log.fields import is_failed_background, is_not_judged
 from truefact.log.recorder import Recorder
-from truefact.log.records import Record, timestamp
-from truefact.watch.evidence import sent_evidence
+from truefact.log.records import BackgroundRecord, GapRecord, JudgedRecord, LogRecord, WriteRecord, timestamp
+from truefact.log.wording import badge, clock_time, counts_text, record_line, request_line
+from truefact.watch.evidence import sent_evidence, server_message
 from truefact.watch.transcriber import Transcriber
 from truefact_rules.base.recent import Recent
+from truefact_rules.base.tally import Tally
 from truefact_rules.base.verdict import Verdict
-from truefact_rules.network.outputs import (
-    Background,
-    Excluded,
-    Finding,
-    OutOfScope,
-    Pending,
-    RuleFailed,
-    Sent,
-    Write,
-)
+from truefact_rules.network.outputs import Excluded, Finding, OutOfScope, Pending, RuleFailed, Sent
 
 Print = Callable[[str], None]
 
@@ -55,21 +46,22 @@ class Report:
         """For what is shown without having been through the log."""
         self._scrub = scrub
 
-    def on_record(self, record: Record) -> None:
+    def on_record(self, record: LogRecord) -> None:
         if self._as_json:
-            self._out(json_line(record))
-        if "hash" not in record and not self._disk_was_full:
+            self._out(json_line(record.json))
+        if not record.hash and not self._disk_was_full:
             self._disk_was_full = True
             self.remark("error: the log cannot be written (is the disk full?). Verdicts go on here only.")
 
-    def on_finding(self, finding: Finding | None, record: Record | None) -> None:
-        call = finding.call if isinstance(finding, Background) else finding
-        said = call.judgement.message if isinstance(call, Write) else None
-        message = self._scrub(said) if said else None
-        if record is not None and record["kind"] == "background":
-            self._show_background(record, message, is_news=finding is not None)
-        elif record is not None and record["kind"] != "unjudged":
-            self._show(record, message)
+    def on_finding(self, finding: Finding | None, record: LogRecord | None) -> None:
+        if isinstance(record, WriteRecord | BackgroundRecord):
+            self._show_verdict(record, finding)
+        elif isinstance(record, GapRecord):
+            line = record_line(record, colour=self._colour)
+            if not record.not_judged and len(self._gaps) < _GAPS_REPEATED:
+                self._gaps.append(line)
+            if not self._as_json:
+                self._out(line)
         elif isinstance(finding, Pending):
             self.remark(self._request(finding.sent, "pending", "waiting for the answer"))
         elif isinstance(finding, Excluded) and self._show_excluded:
@@ -82,7 +74,7 @@ class Report:
     def summarise(self, transcriber: Transcriber) -> None:
         """After the seal."""
         recorder = transcriber.recorder
-        lines = ["", self._headline(transcriber), *self._failed_lines(transcriber)]
+        lines = ["", self._headline(recorder), *self._failed_lines(recorder.tally)]
         if transcriber.not_judged_count:
             latest = list(transcriber.not_judged)[-_GAPS_REPEATED:]
             lines.append(
@@ -92,7 +84,7 @@ class Report:
         if self._gaps:
             unobserved = recorder.tally.gaps - transcriber.not_judged_count
             lines += [f"Not observed ({unobserved}):", *(f"  {line}" for line in self._gaps)]
-        lines += self._background_lines(transcriber)
+        lines += self._background_lines(recorder.tally)
         if transcriber.excluded:
             lines.append(f"Excluded: {_listed(transcriber.excluded)}" + self._how_to_list())
         if transcriber.out_of_scope:
@@ -107,46 +99,32 @@ class Report:
         elif recorder.path:
             self.remark(f"Sealed {printable(recorder.path)}, head {recorder.head}")
 
-    def _show(self, record: Record, message: str | None) -> None:
-        if record["kind"] not in ("write", "gap"):
-            return
-        failed = record.get("verdict") == Verdict.DID_NOT_LAND
-        if self._as_json and not failed and record["kind"] == "write":
-            return
-        line = record_line(record, colour=self._colour, message=message)
-        if failed:
-            self._failures.put(record.get("seq", object()), line)
-        elif record["kind"] == "gap" and not is_not_judged(record) and len(self._gaps) < _GAPS_REPEATED:
-            self._gaps.append(line)
-        if not self._as_json:
-            self._out(line)
+    def _show_verdict(self, record: JudgedRecord, finding: Finding | None) -> None:
+        failed = record.verdict is Verdict.DID_NOT_LAND and record.times > 0
+        is_shown = not self._as_json
+        failures = self._failures
+        if isinstance(record, BackgroundRecord):
+            failures = self._background_failures
+            failures.pop(record.supersedes, None)
+            takes_back = record.supersedes is not None and record.count == 1
+            # With no finding, it only brings a count up to date.
+            is_shown &= finding is not None and (failed or takes_back or self._show_excluded)
+        if failed or is_shown:
+            line = record_line(record, colour=self._colour, message=server_message(finding, self._scrub))
+            if failed:
+                failures.put(object() if record.seq is None else record.seq, line)
+            if is_shown:
+                self._out(line)
 
-    def _show_background(self, record: Record, message: str | None, *, is_news: bool) -> None:
-        """A record that only brings a count up to date is no news."""
-        line = record_line(record, colour=self._colour, message=message)
-        superseded = record.get("supersedes")
-        self._background_failures.pop(superseded, None)
-        if failed := is_failed_background(record):
-            self._background_failures.put(record.get("seq", object()), line)
-        takes_back = superseded is not None and record["count"] == 1
-        if is_news and (failed or takes_back or self._show_excluded) and not self._as_json:
-            self._out(line)
-
-    def _background_lines(self, transcriber: Transcriber) -> list[str]:
-        tally = transcriber.recorder.tally
-        counts = ", ".join(f"{number:,} {name}" for name, number in tally.background.items() if number)
-        if not counts:
+    def _background_lines(self, tally: Tally) -> list[str]:
+        if not (counts := counts_text(tally.background)):
             return []
-        failed = [
-            f"  {line}"
-            for seq, line in self._background_failures.items()
-            if not isinstance(seq, int) or tally.is_last_word(seq)
-        ]
+        failed = _last_words(self._background_failures, tally)[-_GAPS_REPEATED:]
         strict = "; --strict fails on a failed one" if failed else ""
-        return [f"Background calls, made by the page itself: {counts}{strict}", *failed[-_GAPS_REPEATED:]]
+        return [f"Background calls, made by the page itself: {counts}{strict}", *failed]
 
     def _request(self, sent: Sent, label: str, why: str) -> str:
-        network = {key: self._scrub(value) for key, value in sent_evidence(sent).items()}
+        network = sent_evidence(sent, self._scrub)
         return request_line(clock_time(timestamp(sent.began)), label, network, why, colour=self._colour)
 
     def _show_error(self, error: Exception) -> None:
@@ -156,27 +134,30 @@ class Report:
             self._errors.put(place, None)
             self.remark(printable(f"error: a bug in TrueFact, in {place}: {self._scrub(repr(error))}", 400))
 
-    def _headline(self, transcriber: Transcriber) -> str:
-        tally = transcriber.recorder.tally
-        verdict = badge(tally.verdict(sealed=not transcriber.recorder.lost), self._colour, width=0)
+    def _headline(self, recorder: Recorder) -> str:
+        tally, verdict = recorder.tally, badge(recorder.verdict, self._colour, width=0)
         if not tally.writes:
             return f"Run {verdict}: No writes seen, so nothing is confirmed."
-        counts = ", ".join(f"{number:,} {name}" for name, number in tally.counts.items())
+        counts = counts_text(tally.counts, zeros=True)
         corrected = f" ({tally.corrected} corrected later)" if tally.corrected else ""
         return f"Run {verdict}: {counted(tally.writes, 'write')}: {counts}{corrected}"
 
-    def _failed_lines(self, transcriber: Transcriber) -> list[str]:
-        tally = transcriber.recorder.tally
-        standing = [
-            line + (" [corrected]" if isinstance(seq, int) and tally.is_corrected(seq) else "")
-            for seq, line in self._failures.items()
-            if not isinstance(seq, int) or tally.is_last_word(seq)
-        ][-_FAILURES_REPEATED:]
-        more = tally.counts[Verdict.DID_NOT_LAND] - len(standing)
-        return [f"  {line}" for line in standing] + ([f"  and {more:,} more"] if more > 0 else [])
+    def _failed_lines(self, tally: Tally) -> list[str]:
+        lines = _last_words(self._failures, tally)[-_FAILURES_REPEATED:]
+        more = tally.counts[Verdict.DID_NOT_LAND] - len(lines)
+        return lines + ([f"  and {more:,} more"] if more > 0 else [])
 
     def _how_to_list(self) -> str:
         return "" if self._show_excluded else " (--show-excluded lists them)"
+
+
+def _last_words(lines: Recent[object, str], tally: Tally) -> list[str]:
+    """They are kept by `seq`, if the log could take their records."""
+    return [
+        f"  {line}" + (" [corrected]" if isinstance(seq, int) and tally.is_corrected(seq) else "")
+        for seq, line in lines.items()
+        if not isinstance(seq, int) or tally.is_last_word(seq)
+    ]
 
 
 def _listed(counts: Counter[str]) -> str:

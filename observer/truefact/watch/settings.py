@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from truefact.base.errors import TrueFactError, suggest
-from truefact.log.records import Record
+from truefact.log.records import Json
 from truefact_rules.network.scope import OriginPattern, parse_origin
 from truefact_rules.network.settings import Settings
 from truefact_rules.network.user_rules import Condition, UserRule, parse_rule
@@ -31,7 +31,7 @@ def make_settings(
     )
 
 
-def settings_record(settings: Settings, *, keep_messages: bool) -> Record:
+def settings_record(settings: Settings, *, keep_messages: bool) -> Json:
     return {
         "apiOrigins": [origin.text for origin in settings.api_origins],
         "bodyErrors": settings.read_bodies,

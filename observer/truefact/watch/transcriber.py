@@ -4,13 +4,16 @@ from array import array
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 
-from truefact.log.fields import is_not_judged, targets_of
-from truefact.log.recorder import Recorder
-from truefact.log.records import Record
+from msgspec.structs import replace
+
+from truefact.log.recorder import Recorder, SomeRecord
+from truefact.log.records import GapRecord, LogRecord, NetworkEvidence, WriteRecord
+from truefact.log.requests import targets_of
 from truefact.log.storable import MAX_TEXT, stored_text
+from truefact.log.typed import typed_record
 from truefact.watch.evidence import (
     background_record,
-    gap_evidence,
+    gap_record,
     network_evidence,
     unjudged_record,
     write_record,
@@ -21,7 +24,7 @@ from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import host_of
 from truefact_rules.network.outputs import Background, Excluded, Finding, Gap, OutOfScope, Sent, Write
 
-Listener = Callable[[Finding | None, Record | None], None]
+Listener = Callable[[Finding | None, LogRecord | None], None]
 """Hears each finding with its record if it has one, and each other record with no finding."""
 
 _MAX_HOSTS = 200
@@ -36,7 +39,7 @@ class Transcriber:
         self.keep_messages = keep_messages
         self.excluded: Counter[str] = Counter()
         self.out_of_scope: Counter[str] = Counter()
-        self.not_judged: deque[Record] = deque(maxlen=_MAX_NOT_JUDGED)
+        self.not_judged: deque[GapRecord] = deque(maxlen=_MAX_NOT_JUDGED)
         """The latest gaps for writes that failed out of scope."""
         self.not_judged_count = 0
         self.repeats = Repeats(self.append)
@@ -44,15 +47,16 @@ class Transcriber:
         self._unjudged_addresses, self._background_addresses = Folder(), Folder()
         self._last_verdicts: dict[Address, str] = {}
 
-    def append(self, record: Record, finding: Finding | None = None) -> Record:
+    def append(self, record: SomeRecord, finding: Finding | None = None) -> SomeRecord:
         stored = self.recorder.append(record)
-        if is_not_judged(stored):
-            self.not_judged.append(stored)
+        typed = typed_record(stored) if isinstance(stored, dict) else stored
+        if isinstance(typed, GapRecord) and typed.not_judged:
+            self.not_judged.append(typed)
             self.not_judged_count += 1
-        self.tell(finding, stored)
+        self.tell(finding, typed)
         return stored
 
-    def tell(self, finding: Finding | None, record: Record | None) -> None:
+    def tell(self, finding: Finding | None, record: LogRecord | None) -> None:
         if self._listener:
             self._listener(finding, record)
 
@@ -69,37 +73,30 @@ class Transcriber:
         address = self._background_addresses.fold(self._address(call.sent))
         changed = self._last_verdicts.get(address) != verdict
         self._last_verdicts[address] = verdict
-        onward = targets_of(network_evidence(call, keep_messages=False))
+        network = network_evidence(call, keep_messages=self.keep_messages)
         elsewhere = frozenset(
             self._background_addresses.fold(self._address(call.sent, *target))
-            for target in onward
+            for target in targets_of(network)
             if target != (call.sent.method, call.sent.url)
         )
         key = (address, elsewhere, finding.routine, call.judgement.reason)
         if supersedes is None and (series := self.repeats.count(key, call.sent.began, at_once=changed)):
             self.tell(finding, None)
             return series
-        record = background_record(finding, address, keep_messages=self.keep_messages)
-        if elsewhere:
-            record["evidence"]["network"]["alsoSentTo"] = [
-                {"method": each.method, "url": each.url} for each in sorted(elsewhere)
-            ]
-        return self.repeats.begin(key, record, finding, supersedes)
+        also = [NetworkEvidence(method=each.method, url=each.url) for each in sorted(elsewhere)]
+        network = replace(
+            network, url=address.url, operation=address.operation or None, also_sent_to=also or None
+        )
+        return self.repeats.begin(key, background_record(finding, network), finding, supersedes)
 
     def _address(self, sent: Sent, method: str = "", url: str = "") -> Address:
         """Redacted first: folding would break up the shapes by which secrets are known."""
         stored = stored_text(url or sent.url, self.recorder.redactor)
         return Address(method or sent.method, stored, (sent.operation or "")[:MAX_TEXT])
 
-    def seal(self) -> Record:
+    def seal(self) -> None:
         self.repeats.flush()
-        return self.recorder.seal(excluded=dict(self.excluded), outOfScope=dict(self.out_of_scope))
-
-
-def correcting(seqs: Sequence[int]) -> Record:
-    """The fields of a record that corrects these."""
-    links: Record = {"corrects": seqs[0]} if seqs else {}
-    return links | ({"alsoCorrects": list(seqs[1:])} if seqs[1:] else {})
+        self.recorder.seal(dict(self.excluded), dict(self.out_of_scope))
 
 
 class FindingSink:
@@ -117,7 +114,7 @@ class FindingSink:
         elif isinstance(finding, Background):
             self._background(finding)
         elif isinstance(finding, Gap):
-            transcriber.append(gap_evidence(finding), finding)
+            transcriber.append(gap_record(finding), finding)
         elif isinstance(finding, Excluded):
             transcriber.excluded[finding.rule.value] += 1
             transcriber.note_unjudged(finding.sent, finding.rule.value, finding)
@@ -132,24 +129,24 @@ class FindingSink:
     def _background(self, finding: Background) -> None:
         number = finding.call.number
         earlier = self.seq_of(number)
-        self.remember(number, {"supersedes": earlier})
+        self.remember(number, LogRecord(supersedes=earlier))
         self._calls.put(number, self._transcriber.note_background(finding, earlier))
 
-    def record(self, write: Write, record: Record, also_corrects: Sequence[int] = ()) -> Record:
+    def record(self, write: Write, record: WriteRecord, also_corrects: Sequence[int] = ()) -> WriteRecord:
         """Store a record for this write, linked to the ones that it supersedes and corrects."""
         if (earlier := self.seq_of(write.number)) is not None:
-            record["supersedes"] = earlier
+            record = replace(record, supersedes=earlier)
         corrected = [seq for number in write.corrects if (seq := self.seq_of(number)) is not None]
-        stored = self._transcriber.append(record | correcting([*corrected, *also_corrects]), write)
+        stored = self._transcriber.append(record.correcting([*corrected, *also_corrects]), write)
         self.remember(write.number, stored)
         return stored
 
-    def remember(self, number: int, record: Record) -> None:
+    def remember(self, number: int, record: LogRecord | None) -> None:
         """Note which record holds a write's last word."""
         if series := self._calls.pop(number, None):
-            self._transcriber.repeats.withdraw(series, record.get("supersedes"))
+            self._transcriber.repeats.withdraw(series, record.supersedes if record else None)
         self._seqs.extend([_NO_RECORD] * (number + 1 - len(self._seqs)))
-        self._seqs[number] = record.get("seq", _NO_RECORD)
+        self._seqs[number] = _NO_RECORD if record is None or record.seq is None else record.seq
 
     def seq_of(self, number: int) -> int | None:
         """None too for a call that shares its record with others."""

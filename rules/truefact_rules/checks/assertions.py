@@ -69,7 +69,7 @@ class Selector(Struct, frozen=True, kw_only=True):
         return f"{self.name} ({parts})" if self.name else parts
 
 
-class Expectation(Selector, frozen=True, kw_only=True):
+class ExpectRule(Selector, frozen=True, kw_only=True):
     count: int | None = None
     min: int | None = None
     max: int | None = None
@@ -83,7 +83,7 @@ class Expectation(Selector, frozen=True, kw_only=True):
 
 
 class Assertions(Struct, frozen=True):
-    expect: tuple[Expectation, ...] = ()
+    expect: tuple[ExpectRule, ...] = ()
     forbid: tuple[Selector, ...] = ()
     ignore: tuple[Selector, ...] = ()
 
@@ -92,7 +92,7 @@ class Assertions(Struct, frozen=True):
         return all(any(rule.matches(write) for rule in self.ignore) for write in culprits)
 
 
-def shortfall(rule: Expectation, matched: Sequence[Attempted], earlier: Sequence[Attempted]) -> str | None:
+def shortfall(rule: ExpectRule, matched: Sequence[Attempted], earlier: Sequence[Attempted]) -> str | None:
     """Why the expectation fails. `earlier` is what matched the rule that its `after` names."""
     landed = _landed(matched)
     times = times_landed(matched)

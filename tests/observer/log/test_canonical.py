@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from truefact.log.canonical import MAX_SAFE_INTEGER, canonical
 from truefact.log.line import check_line
+from truefact.log.records import ObservedRecord
 from truefact.log.redact import Redactor
 from truefact.log.storable import storable
 
@@ -31,7 +32,7 @@ values = st.recursive(
 @given(values)
 def test_writer_and_reader_agree_with_the_rfc8785_package(value):
     assert canonical(value) == rfc8785.dumps(value)
-    stored, body = storable({"evidence": value}, {"seq": 0}, Redactor())
+    stored, body = storable(ObservedRecord(evidence=value), {"seq": 0}, Redactor())
     assert body == rfc8785.dumps(stored)
 
     record = {"z": value, "a": 1}

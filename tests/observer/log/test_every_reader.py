@@ -7,10 +7,11 @@ import pytest
 import trio
 
 from fixtures.log_builder import cli, found, not_judged, poll, transcribed_run
-from truefact.cli.mcp.answers import Answers
-from truefact.cli.mcp.history import History
+from truefact.cli.mcp.answers import RunAnswers
+from truefact.cli.mcp.history import WriteHistory
 from truefact.log.reader import read_records
 from truefact.log.recorder import Recorder
+from truefact.log.typed import typed_record
 from truefact.steps.adapters.briefing import Briefing
 from truefact.watch.report import Report, reporting_transcriber
 from truefact.watch.transcriber import FindingSink, Transcriber
@@ -29,13 +30,14 @@ class Readers:
         sink = FindingSink(transcriber)
         for finding in findings:
             sink(finding)
-        self.seal = transcriber.seal()
+        transcriber.seal()
         self.live, self.tally = "\n".join(lines), transcriber.recorder.tally
         lines.clear()
         report.summarise(transcriber)
         self.summary = "\n".join(lines)
-        self.records, self.briefing, self.history = read_records(self.log), Briefing(), History()
-        for record in self.records:
+        self.records, self.briefing, self.history = read_records(self.log), Briefing(), WriteHistory()
+        self.seal = self.records[-1]
+        for record in map(typed_record, self.records):
             self.briefing.hear(record)
             self.history.add(record)
 
@@ -79,12 +81,12 @@ def test_a_write_that_was_not_judged_is_named_by_every_reader(tmp_path):
 
 
 def test_mcp_neither_calls_the_run_landed_nor_invites_a_repeat():
-    history = History()
+    history = WriteHistory()
     transcriber = Transcriber(Recorder(None), listener=lambda _, record: record and history.add(record))
     sink = FindingSink(transcriber)
     for finding in (ORDER, not_judged(), poll(1, "/api/seen")):
         sink(finding)
-    answers = Answers(Watcher(Settings(), transcriber), history, Settings())
+    answers = RunAnswers(Watcher(Settings(), transcriber), history, Settings())
     verdict = trio.run(answers.run_verdict, 0).splitlines()
     assert verdict[:2] == ["inconclusive: 1 landed, 1 failed out of scope", f"not judged: {not_judged().why}"]
     for like in ("/submit", "/api/seen"):

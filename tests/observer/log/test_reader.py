@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from msgspec.structs import replace
 
 from fixtures.log_builder import chain_by_hand, cli, record_run, typescript_log, write
 from truefact.base import workers
@@ -39,8 +40,10 @@ def test_the_typescript_tools_records_come_in_our_shape(log):
 
 
 def test_unknown_kinds_and_fields_are_taken_inside_a_run_and_after_it(log):
-    records = read_records(record_run(log, {"kind": "note", "new": [1]}, write(new={"a": 1})))
-    chain_by_hand(log, [{"kind": "countersign", "seq": 4}], previous=records[-1]["hash"])
+    within = [{"kind": "note", "new": [1]}, write(new={"a": 1}).json]
+    records = [{"kind": "run"}, *within, {"kind": "seal"}, {"kind": "countersign"}]
+    chain_by_hand(log, [{**record, "seq": seq} for seq, record in enumerate(records)])
+    assert read_records(log)[2]["new"] == {"a": 1}
     assert [run.verdict for run in items(Run, LogReader(log))] == ["landed"]
 
 
@@ -59,7 +62,7 @@ def test_after_a_flaw_the_chain_is_picked_up_and_references_still_hold(log):
 def test_it_makes_no_difference_where_reads_end(log):
     data = record_run(log, write(action="é 😀")).read_text(encoding="utf-8").encode("utf-16")
     reader = LogReader("-", chunks=(data[at : at + 1] for at in range(len(data))))
-    assert [(entry.line, entry.record) for entry in items(Entry, reader)] == list(
+    assert [(entry.line, entry.record.json) for entry in items(Entry, reader)] == list(
         enumerate(read_records(log), 1)
     )
 
@@ -148,6 +151,32 @@ def test_skimming_finds_every_flaw_wherever_the_blocks_end(log, monkeypatch):
             for size in (1, 3):
                 assert findings(LogReader.skim, lines, size) == findings(iter, lines, 0)
     assert len(items(Entry, LogReader(log, parallel=True, chunks=iter(sound)).skim())) == 4
+
+
+def test_a_stretch_that_workers_vouch_for_gives_the_same_entries(log, monkeypatch):
+    odd = [{"kind": "note"}, {"kind": "write", "verdict": "did-not-land", "why": 7}, {"kind": "gap"}]
+    records = [
+        {"kind": "run"},
+        write(status=500).json,
+        *odd,
+        write(corrects=1, new=0.5).json,
+        {"kind": "seal"},
+    ]
+    chain_by_hand(log, [{**record, "seq": seq} for seq, record in enumerate(records)])
+    first, *middle, last = log.read_bytes().splitlines(keepends=True)
+    monkeypatch.setattr(reader_module, "_BYTES_BEFORE_WORKERS", 0)
+    monkeypatch.setattr(workers, "core_count", lambda: 2)
+    monkeypatch.setattr(workers, "on_all_cores", lambda work, tasks: ((task, work(task)) for task in tasks))
+
+    def read(parallel):
+        *entries, run = LogReader(log, parallel=parallel, chunks=iter([first, b"\r\n".join(middle), last]))
+        told = [
+            (each.line, each.seq, each.record.json, replace(each.record, as_stored=0)) for each in entries
+        ]
+        return told, run.tally.counts, run.tally.corrected, run.tally.gaps
+
+    assert read(True) == read(False)
+    assert read(True)[1:] == ({"landed": 1, "did-not-land": 2, "inconclusive": 0}, 1, 1)
 
 
 def test_workers_do_not_get_the_signing_key(monkeypatch):

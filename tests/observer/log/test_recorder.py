@@ -48,9 +48,10 @@ def test_each_record_is_on_disk_at_once_and_the_seal_counts_last_words(log):
     recorder = Recorder(log)
     recorder.begin("watch")
     failed = recorder.append(write(status=500))
-    assert read_records(log)[-1] == failed
-    recorder.append(write(supersedes=failed["seq"]))
-    seal = recorder.seal(excluded={"beacon": 2})
+    assert read_records(log)[-1] == failed.json
+    recorder.append(write(supersedes=failed.seq))
+    recorder.seal(excluded={"beacon": 2})
+    seal = read_records(log)[-1]
     assert (seal["verdict"], seal["excluded"]) == ("landed", {"beacon": 2})
     assert seal["counts"] == {"landed": 1, "did-not-land": 0, "inconclusive": 0}
     with pytest.raises(TrueFactError, match="already sealed"):
@@ -68,6 +69,12 @@ def test_each_record_is_on_disk_at_once_and_the_seal_counts_last_words(log):
 def test_an_existing_log_is_continued(log, resave):
     log.write_bytes(resave(record_run(log, write()).read_bytes()))
     assert kinds(record_run(log, write())) == ["run", "write", "seal"] * 2
+
+
+@pytest.mark.parametrize("content", [b"\xef\xbb\xbf", b"\xef\xbb\xbf\r\n"])
+def test_an_empty_file_from_an_editor_becomes_a_log(log, content):
+    log.write_bytes(content)
+    assert kinds(record_run(log, write())) == ["run", "write", "seal"]
 
 
 def test_a_log_of_the_typescript_tool_is_continued(log):
@@ -145,7 +152,7 @@ def test_a_failed_write_that_a_full_disk_swallowed_still_fails_the_gate(log, mon
 
     with monkeypatch.context() as full:
         full.setattr(log_file.os, "write", write_half)
-        assert "hash" not in recorder.append(write(status=500))
+        assert recorder.append(write(status=500)).seq is None
     recorder.seal()
     assert kinds(log) == ["run", "write", "log-write-failed", "seal"]
     result = cli("assert", log)

@@ -1,10 +1,10 @@
-from truefact.log.records import MAX_LINE_BYTES
+from truefact.log.records import MAX_LINE_BYTES, Digest, GapRecord, ObservedRecord
 from truefact.log.redact import Redactor
-from truefact.log.storable import MAX_TEXT, Digest, storable
+from truefact.log.storable import MAX_TEXT, storable
 
 
 def stored(**record):
-    return storable(record, {}, Redactor())[0]
+    return storable(ObservedRecord(**record), {}, Redactor())[0]
 
 
 def test_every_string_is_scrubbed_even_a_key():
@@ -34,15 +34,15 @@ def test_deep_nesting_is_cut_well_inside_what_readers_take():
     nested = []
     for _ in range(500):
         nested = [nested]
-    body = storable({"evidence": nested}, {}, Redactor())[1]
+    body = storable(ObservedRecord(evidence=nested), {}, Redactor())[1]
     assert b"nested too deeply" in body
     assert body.count(b"[") < 100
 
 
 def test_a_record_too_large_for_a_line_loses_only_its_largest_part():
-    record = {"verdict": "landed", "alsoCorrects": [3], "evidence": [". " * 1000] * 8500}
+    record = GapRecord(reason="cut", why="it was cut", evidence=[". " * 1000] * 8500)
     kept, body = storable(record, {"seq": 4}, Redactor())
-    assert kept == {**record, "seq": 4, "evidence": {"omitted": "too large to store"}}
+    assert kept == {**record.json, "seq": 4, "evidence": {"omitted": "too large to store"}}
     assert len(body) < MAX_LINE_BYTES
 
 
@@ -57,7 +57,7 @@ def test_a_hidden_value_goes_in_every_spelling_and_our_own_fields_survive_it():
         "a b&c": 1,
         **own,
     }
-    assert storable({"evidence": evidence}, {}, redactor)[0]["evidence"] == {
+    assert storable(ObservedRecord(evidence=evidence), {}, redactor)[0]["evidence"] == {
         "page": ["*****", "/x?q=*******", "/x/*********", "*********", "**** ****"],
         "*****": 1,
         **own,

@@ -183,7 +183,7 @@ RESAVED = {
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
     "no last newline": lambda text: text.rstrip().encode(),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 with no bom": lambda text: text.encode("utf-16-be"),
+    "big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "gzip in parts": lambda text: gzip.compress(text[:99].encode()) + gzip.compress(text[99:].encode()),
     "respelt": lambda text: "\n".join(json.dumps(json.loads(line)) for line in text.splitlines()).encode(),
@@ -262,3 +262,14 @@ def test_verify_of_an_unsigned_log_loads_nothing_heavy(tmp_path):
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "truefact.log.reader" in loaded
     assert not loaded & {"trio", "cdp", "cryptography", "multiprocessing", "tomllib"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_that_cannot_be_read_is_named_as_the_cause(tmp_path, encoding):
+    log, rules = record_run(tmp_path / "run.jsonl", write()), tmp_path / "rules.toml"
+    rules.write_text('[[forbid]]\nurl = "*"\n', encoding=encoding)
+    refusals = [cli("assert", log, "--with", rules)]
+    log.write_text(log.read_text(), encoding=encoding)
+    for refusal in (*refusals, cli("verify", log)):
+        assert refusal.exit_code == 2
+        assert "UTF-16 with no byte-order mark" in refusal.stderr

@@ -6,11 +6,12 @@ import subprocess
 import pytest
 
 from fixtures.log_builder import COMMAND, cli, record_run, typescript_log, write
-from truefact.log.display import record_line
 from truefact.log.follow import Replaced, followed_chunks
 from truefact.log.keys import write_key_pair
 from truefact.log.reader import read_records
 from truefact.log.recorder import Recorder
+from truefact.log.typed import typed_record
+from truefact.log.wording import record_line
 
 
 @pytest.fixture
@@ -58,7 +59,9 @@ def test_the_last_words_are_shown_in_watchs_format(log):
         record_run(log, write("/a"), write("/b"), write("/c", 500), write("/c", supersedes=3))
     )
     result = cli("tail", log, "--no-follow", "-n", 2)
-    assert result.stdout.splitlines() == [record_line(records[seq], colour=False) for seq in (2, 4)]
+    assert result.stdout.splitlines() == [
+        record_line(typed_record(records[seq]), colour=False) for seq in (2, 4)
+    ]
     assert result.stderr == "run sealed as landed: 3 landed\n"
 
 
@@ -87,7 +90,7 @@ def test_it_waits_for_the_log_follows_it_and_takes_back_a_superseded_failure(log
     recorder.append(write("/fine"))
     failed = recorder.append(write("/flaky", 500))
     assert "/fine" not in until("/flaky")
-    recorder.append(write("/flaky", supersedes=failed["seq"]))
+    recorder.append(write("/flaky", supersedes=failed.seq))
     recorder.seal()
     assert "replaces the earlier verdict" in until("run sealed as landed")
     process.send_signal(signal.SIGINT)

@@ -9,11 +9,11 @@ from truefact.cli.commands.verify import trust_options
 from truefact.cli.options import config_option, json_option
 from truefact.log.keys import trusted_key
 from truefact.log.reader import LogReader
-from truefact.log.source import refuse_to_overwrite
 from truefact.reports.assertions.checks import NODE_SUFFIXES, load_check
 from truefact.reports.assertions.gate import Gate, judge_log
-from truefact.reports.assertions.report import annotations, json_report, text_lines, write_junit
+from truefact.reports.assertions.report import annotations, json_report, junit_xml, text_lines
 from truefact.reports.assertions.rule_file import load_assertions
+from truefact.reports.output import refuse_to_overwrite, save
 
 
 @click.command()
@@ -52,21 +52,21 @@ def command(
     public_key = trusted_key(pubkey)
     checks = {path: load_check(path) for path in check_files}
     gate = Gate(load_assertions(rule_files), checks, strict, allow_empty, allow_open)
-    outcomes = [judge_log(LogReader(log, public_key=public_key, parallel=True), gate) for log in logs]
+    results = [judge_log(LogReader(log, public_key=public_key, parallel=True), gate) for log in logs]
 
     on_github = os.environ.get("GITHUB_ACTIONS") == "true"
-    for outcome in outcomes:
-        for line in () if as_json else text_lines(outcome, wants_colour(sys.stdout)):
+    for result in results:
+        for line in () if as_json else text_lines(result, wants_colour(sys.stdout)):
             # The Actions runner obeys ##[command] anywhere in a line.
             click.echo(line.replace("##[", "## [") if on_github else line)
-        for line in annotations(outcome) if on_github else ():
+        for line in annotations(result) if on_github else ():
             click.echo(line, err=as_json)
-        for remark in outcome.remarks:
-            click.echo(printable(f"note: {outcome.log}: {remark}"), err=True)
+        for remark in result.remarks:
+            click.echo(printable(f"note: {result.log}: {remark}"), err=True)
     if as_json:
-        report = json_line(json_report(outcomes))
+        report = json_line(json_report(results))
         click.echo(report.replace("##[", "#\\u0023[") if on_github else report)
     if junit:
-        write_junit(outcomes, junit)
-    if any(outcome.failures for outcome in outcomes):
+        save(junit_xml(results), junit, "--junit")
+    if any(result.failures for result in results):
         raise SystemExit(1)

@@ -4,7 +4,6 @@ from truefact.base.errors import TrueFactError, suggest
 from truefact.base.printable import json_line, printable
 from truefact.cli.commands.verify import pubkey_option
 from truefact.cli.options import config_option, json_option
-from truefact.log.integrity import TYPESCRIPT_REMARK
 from truefact.log.keys import trusted_key
 from truefact.reports.fleet.paths import find_logs
 from truefact.reports.fleet.report import json_report, text_lines
@@ -29,9 +28,7 @@ def command(paths: tuple[str, ...], by: str | None, top: int, pubkey: str | None
     remarks = [f"{copy} is a copy of {log}, and counts once" for copy, log in found.copies.items()]
     if by and by not in (keys := {*found.total.actor_keys, "day"}):
         remarks.append(f"no run has the actor key {by!r}. {suggest(by, keys)}")
-    if found.total.typescript:
-        remarks.append(TYPESCRIPT_REMARK)
-    for remark in remarks:
+    for remark in (*remarks, *sorted(found.total.caveats)):
         click.echo(printable(f"note: {remark}"), err=True)
     if not found.logs:
         raise TrueFactError("no file could be counted", "Give logs that --jsonl wrote and `verify` accepts.")

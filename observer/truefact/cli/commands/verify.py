@@ -45,7 +45,7 @@ def command(log: str, pubkey: str | None, allow_open: bool, head: str | None, as
         click.echo(printable(f"FAILED  {reader.name}: {problem}"))
     else:
         size = f"{counted(reader.records, 'record')} in {counted(integrity.runs, 'run')}"
-        sealed = "" if integrity.unsealed or integrity.ends_in_typescript else "sealed, "
+        sealed = "sealed, " if integrity.is_sealed else ""
         click.echo(printable(f"ok  {reader.name}: chain intact, {size}, {sealed}{integrity.signing}"))
         click.echo(f"head {reader.head}")
     if problem:

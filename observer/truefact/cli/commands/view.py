@@ -6,9 +6,8 @@ from truefact.base.printable import printable
 from truefact.cli.commands.verify import pubkey_option
 from truefact.cli.options import config_option
 from truefact.log.keys import trusted_key
-from truefact.log.source import refuse_to_overwrite
+from truefact.reports.output import open_page, refuse_to_overwrite, save
 from truefact.reports.view.content import read_content
-from truefact.reports.view.deliver import open_page, save_page
 from truefact.reports.view.page import page_html
 
 
@@ -29,7 +28,7 @@ def command(log: str, out: str | None, pubkey: str | None) -> None:
     if path == "-":
         click.echo(page_html(content), nl=False)
     else:
-        save_page(page_html(content), path)
+        save(page_html(content), path, "--out", mode=0o600)  # As private as the log.
         click.echo(printable(path))
     if not out and not open_page(path):
         click.echo("note: no browser could be opened here; open the file in one", err=True)

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from truefact.base.errors import TrueFactError
-from truefact.log.fields import text_at
+from truefact_rules.base.text import text_of
 
 MAX_PAYLOAD_BYTES = 64 << 20
 AFTER_TOOL, STOP = "PostToolUse", "Stop"
@@ -29,19 +29,19 @@ def parse_event(data: bytes) -> Event:
     fix = "The agent runs this command; set that up with --install."
     if len(data) > MAX_PAYLOAD_BYTES:
         raise TrueFactError(f"the hook's input is over {MAX_PAYLOAD_BYTES >> 20} MiB, and was not checked")
-    payload = _json_or(data, None)
+    payload = _json_or(text_of(data), None)
     if not isinstance(payload, dict):
         raise TrueFactError("the hook's input is not a JSON object", fix)
-    tool = text_at(payload, "tool_name")
-    name = text_at(payload, "hook_event_name") or (AFTER_TOOL if tool else "")
+    tool = _text(payload, "tool_name")
+    name = _text(payload, "hook_event_name") or (AFTER_TOOL if tool else "")
     if not name or (name == AFTER_TOOL and not tool):
         raise TrueFactError(f"the hook's input has no {'tool_name' if name else 'hook_event_name'}", fix)
     args = payload.get("tool_input") or {}
     return Event(
         name=name,
-        session=text_at(payload, "session_id"),
-        cwd=text_at(payload, "cwd"),
-        transcript=text_at(payload, "transcript_path"),
+        session=_text(payload, "session_id"),
+        cwd=_text(payload, "cwd"),
+        transcript=_text(payload, "transcript_path"),
         tool=tool,
         args=_json_or(args, args) if isinstance(args, str) else args,
         result=tool_result(payload.get("tool_response", payload.get("tool_output"))),
@@ -57,7 +57,7 @@ def tool_result(response: Any) -> Any:
     blocks = wrapper.get("content") if isinstance(wrapper, dict) else None
     if not isinstance(blocks, list) or not all(map(_is_block, blocks)) or not (blocks or wrapper is response):
         return response
-    text = "\n".join(text_at(block, "text") for block in blocks if block["type"] == "text")
+    text = "\n".join(_text(block, "text") for block in blocks if block["type"] == "text")
     answer = wrapper.get("structuredContent") or _json_or(text, None)
     if isinstance(answer, list):
         return answer
@@ -71,6 +71,10 @@ def feedback(event: Event, text: str) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
 
 
+def _text(fields: dict[str, Any], name: str) -> str:
+    return value if isinstance(value := fields.get(name), str) else ""
+
+
 def _is_block(block: Any) -> bool:
     if not isinstance(block, dict):
         return False
@@ -80,7 +84,7 @@ def _is_block(block: Any) -> bool:
 _OTHER_BLOCKS = ("image", "audio", "resource", "resource_link")
 
 
-def _json_or(text: str | bytes, otherwise: Any) -> Any:
+def _json_or(text: str, otherwise: Any) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

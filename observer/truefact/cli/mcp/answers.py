@@ -6,9 +6,9 @@ import time
 import trio
 
 from truefact.base.printable import counted, printable
-from truefact.cli.mcp.history import History, is_like, listed, loosened, request_key
-from truefact.log.brief import request_subject
-from truefact.log.records import Record, step_record
+from truefact.cli.mcp.history import WriteHistory, is_like, listed, loosened, request_key
+from truefact.log.records import NetworkEvidence, step_record
+from truefact.log.wording import counts_text, request_subject
 from truefact.steps.page.checks import check_now, expectations
 from truefact.watch.evidence import sent_evidence
 from truefact.watch.watcher import Watcher
@@ -19,8 +19,8 @@ _MAX_PENDING_LISTED = 5
 _NO_BROWSER = "no browser is attached, so its writes are not being seen"
 
 
-class Answers:
-    def __init__(self, watcher: Watcher, history: History, settings: Settings) -> None:
+class RunAnswers:
+    def __init__(self, watcher: Watcher, history: WriteHistory, settings: Settings) -> None:
         self._api_origins = settings.api_origins
         self._watcher = watcher
         self._transcriber = watcher.transcriber
@@ -77,9 +77,7 @@ class Answers:
         pending = await self._settle(wait_s)
         recorder = self._transcriber.recorder
         tally = recorder.tally
-        facts = [f"{number:,} {verdict}" for verdict, number in tally.counts.items() if number] or [
-            "no writes"
-        ]
+        facts = [counts_text(tally.counts) or "no writes"]
         facts += [f"{tally.corrected:,} since corrected"] if tally.corrected else []
         not_judged = self._transcriber.not_judged_count
         gaps = tally.gaps - not_judged
@@ -89,7 +87,7 @@ class Answers:
         headline = f"{tally.verdict(sealed=not pending and not recorder.lost)}: {', '.join(facts)}"
         return "\n".join([headline, *listed(standing), *_pending_lines(pending), *self._blind_spots()])
 
-    async def _settle(self, wait_s: float) -> list[Record]:
+    async def _settle(self, wait_s: float) -> list[NetworkEvidence]:
         """Gives what is still in flight. A failure that the page is about to retry is not yet news."""
         observers = self._watcher.observers
         with trio.move_on_after(max(wait_s, 0.5)):
@@ -101,11 +99,7 @@ class Answers:
                 await trio.sleep(0.02)
         await self._watcher.settle(0)
         scrub = self._transcriber.recorder.redactor.scrub
-        return [
-            {key: scrub(value) for key, value in sent_evidence(sent).items()}
-            for observer in observers
-            for sent in observer.engine.in_flight()
-        ]
+        return [sent_evidence(sent, scrub) for each in observers for sent in each.engine.in_flight()]
 
     def _blind_spots(self, *, out_of_scope: bool = True) -> list[str]:
         notes = [] if self._watcher.observers else [_NO_BROWSER]
@@ -117,7 +111,7 @@ class Answers:
         return notes
 
 
-def _pending_lines(pending: list[Record]) -> list[str]:
+def _pending_lines(pending: list[NetworkEvidence]) -> list[str]:
     lines = [f"pending {request_subject(network)}: do not repeat it" for network in pending]
     more = len(lines) - _MAX_PENDING_LISTED
     return lines[:_MAX_PENDING_LISTED] + ([f"and {more:,} more pending"] if more > 0 else [])

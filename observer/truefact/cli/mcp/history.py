@@ -6,10 +6,18 @@ from collections import Counter
 from msgspec import Struct
 
 from truefact.base.printable import printable
-from truefact.log.brief import brief, subject
-from truefact.log.fields import is_not_judged, requests_of, text_at
-from truefact.log.records import Record
+from truefact.log.records import (
+    BackgroundRecord,
+    GapRecord,
+    JudgedRecord,
+    LogRecord,
+    NetworkEvidence,
+    ObservedRecord,
+    WriteRecord,
+)
+from truefact.log.requests import requests_of
 from truefact.log.standing import Standing
+from truefact.log.wording import brief, subject
 from truefact_rules.base.patterns import url_matches
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Verdict
@@ -19,7 +27,7 @@ _MAX_LISTED = 8
 _NOT_JUDGED = "not judged"
 
 
-class Entry(Struct):
+class Mention(Struct):
     """A write; or a gap or background call, with no `verdict`. `requests` are method, URL and operation."""
 
     verdict: str
@@ -30,34 +38,35 @@ class Entry(Struct):
     reported: bool = False
 
 
-class History:
+class WriteHistory:
     def __init__(self) -> None:
-        self._entries: Recent[object, Entry] = Recent(MAX_REMEMBERED)
+        self._entries: Recent[object, Mention] = Recent(MAX_REMEMBERED)
         self._standing = Standing()
 
-    def add(self, record: Record, message: str | None = None, *, reported: bool = False) -> None:
+    def add(self, record: LogRecord, message: str | None = None, *, reported: bool = False) -> None:
         """`message` is the server's own, already redacted."""
-        key = record.get("seq", object())
+        if not isinstance(record, ObservedRecord):
+            return
+        key = object() if record.seq is None else record.seq
         requests = tuple(map(request_key, requests_of(record)))
-        earlier = self._entries.pop(record.get("supersedes"), None)
-        for seq in self._standing.take(record, lambda _: _line(record, message)):
+        earlier = self._entries.pop(record.supersedes, None)
+        line = _line(record, message)
+        for seq in self._standing.take(record, lambda _: line):
             if corrected := self._entries.get(seq):
                 corrected.line += " [since corrected]"
-        if is_not_judged(record):
-            self._entries.put(key, Entry(_NOT_JUDGED, _line(record, None), "", requests, True))
-        elif record["kind"] == "gap":
-            self._entries.put(key, Entry("", f"not observed: {printable(record['why'], 200)}"))
-        elif record["kind"] == "write":
-            replaces = earlier and earlier.reported and earlier.verdict
-            line = _line(record, message) + (" [replaces the earlier verdict]" if replaces else "")
-            entry = Entry(
-                record["verdict"], line, record["action"], requests, record["mayHaveApplied"], reported
-            )
+        if isinstance(record, GapRecord) and record.not_judged:
+            self._entries.put(key, Mention(_NOT_JUDGED, line, "", requests, may_have_applied=True))
+        elif isinstance(record, GapRecord):
+            self._entries.put(key, Mention("", f"not observed: {printable(record.why, 200)}"))
+        elif isinstance(record, WriteRecord):
+            if earlier and earlier.reported and earlier.verdict:
+                line += " [replaces the earlier verdict]"
+            entry = Mention(record.verdict, line, record.action, requests, record.may_have_applied, reported)
             self._entries.put(key, entry)
-        elif record["kind"] == "background" and record["verdict"] == Verdict.LANDED and record["count"]:
+        elif isinstance(record, BackgroundRecord) and record.verdict is Verdict.LANDED and record.times:
             # Never news, but a "no" to a question about it would invite a duplicate.
-            line = f"{_line(record, None)} [sent by the page itself]"
-            self._entries.put(key, Entry("", line, "", requests, may_have_applied=True, reported=True))
+            line += " [sent by the page itself]"
+            self._entries.put(key, Mention("", line, "", requests, may_have_applied=True, reported=True))
 
     def news(self) -> list[str]:
         """What has not been reported yet. When there is much, what went wrong comes before what landed."""
@@ -69,7 +78,7 @@ class History:
             ["and earlier ones that are forgotten; see run_verdict"] if overflowed else []
         )
 
-    def like(self, pattern: str, method: str) -> list[Entry]:
+    def like(self, pattern: str, method: str) -> list[Mention]:
         return [
             entry
             for entry in self._entries.values()
@@ -77,10 +86,10 @@ class History:
             or (entry.verdict and not entry.requests and pattern.lower() in entry.action.lower())
         ]
 
-    def failures(self) -> list[Entry]:
+    def failures(self) -> list[Mention]:
         """Those that stand."""
         return [
-            Entry(Verdict.DID_NOT_LAND if failure.judged else _NOT_JUDGED, failure.text)
+            Mention(Verdict.DID_NOT_LAND if failure.judged else _NOT_JUDGED, failure.text)
             for failure in self._standing.failures
         ]
 
@@ -89,8 +98,8 @@ class History:
         return len(self._entries) < MAX_REMEMBERED
 
 
-def request_key(network: Record) -> tuple[str, str, str]:
-    return text_at(network, "method"), text_at(network, "url"), text_at(network, "operation")
+def request_key(network: NetworkEvidence) -> tuple[str, str, str]:
+    return network.method, network.url, network.operation or ""
 
 
 def is_like(request: tuple[str, str, str], pattern: str, method: str) -> bool:
@@ -109,7 +118,7 @@ def loosened(pattern: str) -> str:
     return words[-1].removesuffix("s") if words else pattern
 
 
-def listed(entries: list[Entry]) -> list[str]:
+def listed(entries: list[Mention]) -> list[str]:
     repeats = Counter(entry.line for entry in entries)
     verdicts = {entry.line: entry.verdict for entry in entries}
     urgency = {Verdict.DID_NOT_LAND.value: 3, _NOT_JUDGED: 2, Verdict.LANDED.value: 0}
@@ -121,13 +130,11 @@ def listed(entries: list[Entry]) -> list[str]:
     return lines
 
 
-def _line(record: Record, message: str | None) -> str:
-    if is_not_judged(record):
+def _line(record: ObservedRecord, message: str | None) -> str:
+    if not isinstance(record, JudgedRecord):
         return f"{_NOT_JUDGED}: {brief(record)}"
-    plain = record["verdict"] == Verdict.LANDED and record["reason"] != "queued"
-    line = f"{record['verdict']} {subject(record) if plain else brief(record)}"
+    plain = record.verdict is Verdict.LANDED and record.reason != "queued"
+    line = f"{record.verdict} {subject(record) if plain else brief(record)}"
     if message and not plain:
         line += f'; the site said "{printable(message, 160)}"'
-    if record.get("possibleDuplicate"):
-        line += " [possible duplicate]"
-    return line
+    return line + (" [possible duplicate]" if record.possible_duplicate else "")

@@ -13,18 +13,19 @@ from truefact.base.printable import printable, printable_lines
 from truefact.base.printer import Printer
 from truefact.base.version import VERSION
 from truefact.chrome.connection import sole_error
-from truefact.cli.mcp.answers import Answers
-from truefact.cli.mcp.history import History
+from truefact.cli.mcp.answers import RunAnswers
+from truefact.cli.mcp.history import WriteHistory
 from truefact.cli.mcp.reading_tools import register
 from truefact.cli.mcp.tools import add_contract_tool, add_write_tools
 from truefact.log.recorder import Recorder
-from truefact.log.records import Record
+from truefact.log.records import LogRecord
+from truefact.watch.evidence import server_message
 from truefact.watch.locate import Locate
 from truefact.watch.signals import handle_signals
 from truefact.watch.transcriber import Transcriber
 from truefact.watch.watcher import Watcher
 from truefact_rules.checks.contracts.model import Contract
-from truefact_rules.network.outputs import Finding, Write
+from truefact_rules.network.outputs import Finding
 from truefact_rules.network.settings import Settings
 
 _INSTRUCTIONS = (
@@ -42,18 +43,17 @@ def serve(
     claim_options: dict[str, Any],
     log_options: dict[str, Any],
 ) -> None:
-    def remember(finding: Finding | None, record: Record | None) -> None:
-        message = finding.judgement.message if isinstance(finding, Write) else None
+    def remember(finding: Finding | None, record: LogRecord | None) -> None:
         if record is not None:
-            history.add(record, message and recorder.redactor.scrub(message))
+            history.add(record, server_message(finding, recorder.redactor.scrub))
 
-    history, recorder = History(), Recorder(**log_options)
+    history, recorder = WriteHistory(), Recorder(**log_options)
     remark = Printer(sys.stderr)  # A client that never reads stderr must not stall the observer.
     try:
         transcriber = Transcriber(recorder, keep_messages=keep_messages, listener=remember)
         watcher = Watcher(settings, transcriber, source="mcp", remark=remark)
         server = MCPServer("truefact", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
-        add_write_tools(server, Answers(watcher, history, settings))
+        add_write_tools(server, RunAnswers(watcher, history, settings))
         if contracts:
             add_contract_tool(server, contracts, recorder, history)
         register(server, recorder=recorder, **claim_options)

@@ -15,8 +15,8 @@ from truefact.checks.contracts.evaluate import contract_record, evaluate, tool_c
 from truefact.checks.contracts.load import contracts_for
 from truefact.checks.contracts.results import Verification
 from truefact.cli.hooks.payload import tool_result
-from truefact.cli.mcp.answers import Answers
-from truefact.cli.mcp.history import History
+from truefact.cli.mcp.answers import RunAnswers
+from truefact.cli.mcp.history import WriteHistory
 from truefact.log.recorder import Recorder
 from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.edits import worst
@@ -31,7 +31,7 @@ _KINDS = (
 )
 
 
-def add_write_tools(server: MCPServer, answers: Answers) -> None:
+def add_write_tools(server: MCPServer, answers: RunAnswers) -> None:
     tool = server.tool(annotations=_READ_ONLY, structured_output=False)
 
     @tool
@@ -68,7 +68,7 @@ def add_write_tools(server: MCPServer, answers: Answers) -> None:
 
 
 def add_contract_tool(
-    server: MCPServer, contracts: list[Contract], recorder: Recorder, history: History
+    server: MCPServer, contracts: list[Contract], recorder: Recorder, history: WriteHistory
 ) -> None:
     """A client names a tool and describes a call. The checks are only ever the user's."""
     names = ", ".join(dict.fromkeys(contract.tool for contract in contracts))
@@ -87,7 +87,7 @@ def add_contract_tool(
             # Off the observer's thread: while that is busy, the browser's new tabs wait.
             findings.append(await trio.to_thread.run_sync(perform_to_the_end, evaluate(contract, call)))
             record = recorder.append(contract_record(contract, call, findings[-1], claim=None))
-            history.add(record.json, reported=True)
+            history.add(record, reported=True)
         verification = Verification.of(tool, worst(findings, findings[0]))
         if verification.ok:
             return printable(f"landed: {record.why}", 400)

@@ -17,34 +17,32 @@ from typing import Any
 from truefact.base.environment import child_environment, forget_signing_key
 from truefact.base.errors import TrueFactError
 from truefact.base.textfile import read_text
-from truefact.log.fields import list_at, mapping_at, requests_of, text_at, verdict_of
-from truefact.log.records import Record
+from truefact.log.records import Json, ObservedRecord, PageEvidence
+from truefact.log.requests import requests_of
 
 # Takes each view as JSON, and gives for each None if it passed, or why it failed.
-Check = Callable[[Iterable[str]], Iterator[str | None]]
+UserCheck = Callable[[Iterable[str]], Iterator[str | None]]
 
 NODE_SUFFIXES = (".mjs", ".js", ".cjs")
+_NO_PAGE = PageEvidence(url_after=None, expectations=[])
 
 
-def view_of(record: Record) -> Record:
+def view_of(record: ObservedRecord) -> Json:
     """Built from a list of what a check may see, so that the agent's claim cannot slip in."""
-    evidence = mapping_at(record, "evidence")
-    page = mapping_at(evidence, "page")
+    network, page = record.evidence.network, record.evidence.page or _NO_PAGE
     return {
-        "action": text_at(record, "action"),
-        "url": text_at(page, "urlAfter") or text_at(mapping_at(evidence, "network"), "url"),
-        "verdict": verdict_of(record),
-        "network": [
-            {"url": text_at(sent, "url"), "status": sent.get("status")} for sent in requests_of(record)
-        ],
-        "treeAdded": list_at(page, "treeAdded"),
-        "treeRemoved": list_at(page, "treeRemoved"),
-        "forms": mapping_at(page, "formsAfter"),
-        "record": evidence.get("record"),
+        "action": record.action,
+        "url": page.url_after or (network.url if network else ""),
+        "verdict": record.verdict,
+        "network": [{"url": sent.url, "status": sent.http_status} for sent in requests_of(record)],
+        "treeAdded": page.tree_added or [],
+        "treeRemoved": page.tree_removed or [],
+        "forms": page.forms_after or {},
+        "record": record.evidence.record and record.json["evidence"]["record"],
     }
 
 
-def load_check(path: str) -> Check:
+def load_check(path: str) -> UserCheck:
     source = read_text(path, "the check file")
     return _node_check(path, source) if path.lower().endswith(NODE_SUFFIXES) else _python_check(path, source)
 
@@ -58,7 +56,7 @@ class _Fields(dict[str, Any]):
         return self[name]
 
 
-def _python_check(path: str, source: str) -> Check:
+def _python_check(path: str, source: str) -> UserCheck:
     forget_signing_key()
     module = types.ModuleType(f"truefact_check_{len(sys.modules)}")
     module.__file__ = os.path.abspath(path)
@@ -106,7 +104,7 @@ def _failure(result: object) -> str | None:
     return f"it returned {repr(result)[:80]}, which is neither a bool nor {{ok, message}}"
 
 
-def _node_check(path: str, source: str) -> Check:
+def _node_check(path: str, source: str) -> UserCheck:
     node = shutil.which("node")
     if node is None:
         raise TrueFactError(

@@ -4,62 +4,52 @@ import json
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, cast
 
 from msgspec import Struct
 
 from truefact.base.printable import counted
-from truefact.log.fields import (
-    count_of,
-    is_failed_background,
-    is_not_judged,
-    mapping_at,
-    mappings_at,
-    requests_of,
-    targets_of,
-    text_at,
-    verdict_of,
-)
 from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
-from truefact.log.records import ASIDE_KINDS, Record
+from truefact.log.records import BackgroundRecord, GapRecord, ObservedRecord, UnjudgedRecord, WriteRecord
 from truefact.log.redact import Redactor
-from truefact.reports.assertions.checks import Check, view_of
+from truefact.log.requests import requests_of, targets_of
+from truefact.log.typed import typed_record
+from truefact.reports.assertions.checks import UserCheck, view_of
 from truefact_rules.base.blanks import OMITTED, has_blanks, is_folded_url
 from truefact_rules.base.verdict import Verdict
 from truefact_rules.checks.assertions import (
     Assertions,
     Attempted,
-    Expectation,
+    ExpectRule,
     Selector,
     shortfall,
     times_landed,
 )
 
-_SENDING = ("write", "nav", "read", *ASIDE_KINDS)
 _REDACTOR = Redactor()
 
-_Matches = list[tuple[Attempted, Entry]]
+_Matches = list[tuple[Attempted, Entry[ObservedRecord]]]
 
 
 class Gate(Struct, frozen=True):
     assertions: Assertions
-    checks: dict[str, Check]
+    checks: dict[str, UserCheck]
     strict: bool = False
     allow_empty: bool = False
     allow_open: bool = False
 
 
 class Case(Struct, frozen=True):
-    """One thing that was checked. It failed if it has a `problem`; `evidence` pairs lines with records."""
+    """One thing that was checked. It failed if it has a `problem`."""
 
     name: str
     problem: str | None = None
     line: int | None = None
-    evidence: tuple[tuple[int, Record], ...] = ()
+    evidence: tuple[ObservedRecord, ...] = ()
 
 
-class Outcome(Struct, frozen=True):
+class GateResult(Struct, frozen=True):
     log: str
     cases: list[Case]
     counts: dict[str, int]
@@ -72,20 +62,20 @@ class Outcome(Struct, frozen=True):
         return [case for case in self.cases if case.problem]
 
 
-def judge_log(reader: LogReader, gate: Gate) -> Outcome:
+def judge_log(reader: LogReader, gate: Gate) -> GateResult:
     integrity = Integrity(reader)
     with tempfile.SpooledTemporaryFile(8 << 20, "w+", encoding="utf-8") as spool:
         findings = _Findings(gate, spool)
         for item in integrity.sound_part(reader):
-            if isinstance(item, Entry):
-                findings.take(item)
-            else:
+            if isinstance(item, Run):
                 findings.close_run(item)
+            elif isinstance(item.record, ObservedRecord):
+                findings.take(item)
         if flaw := integrity.flaw:
-            return Outcome(reader.name, [Case("chain", str(flaw), flaw.line)], {}, [])
+            return GateResult(reader.name, [Case("chain", str(flaw), flaw.line)], {}, [])
         cases = [Case("chain"), _seal_case(integrity, gate), *findings.cases()]
     remarks = [str(integrity.unsealed)] if integrity.unsealed and gate.allow_open else []
-    return Outcome(
+    return GateResult(
         reader.name,
         cases,
         findings.counts,
@@ -110,7 +100,7 @@ class _Findings:
         self.warnings: list[Case] = []
         self._gate = gate
         self._spool = spool
-        self._troubled: list[Entry] = []
+        self._troubled: list[Entry[ObservedRecord]] = []
         self._failures: list[Case] = []
         self._passed_over: Counter[str] = Counter()
         self._superseded: set[int] = set()
@@ -121,20 +111,21 @@ class _Findings:
         self._only_counted = 0
         self._lists_unjudged = False
 
-    def take(self, entry: Entry) -> None:
+    def take(self, entry: Entry[ObservedRecord]) -> None:
         record = entry.record
-        kind = record.get("kind")
-        if (
-            kind == "gap"
-            or (kind == "write" and record.get("verdict") != Verdict.LANDED)
-            or is_failed_background(record)
-        ):
+        if type(record) is WriteRecord:
+            is_troubled = record.verdict is not Verdict.LANDED
+            if self._gate.checks:
+                self._run_writes.append(entry.seq)
+                self._spool.write(json.dumps([entry.seq, entry.line, record.json]) + "\n")
+        else:
+            is_troubled = isinstance(record, GapRecord) or (
+                isinstance(record, BackgroundRecord) and record.failed
+            )
+            self._lists_unjudged |= isinstance(record, UnjudgedRecord)
+        if is_troubled:
             self._troubled.append(entry)
-        self._lists_unjudged |= kind == "unjudged"
-        if kind == "write" and self._gate.checks:
-            self._run_writes.append(entry.seq)
-            self._spool.write(json.dumps([entry.seq, entry.line, record]) + "\n")
-        if kind in _SENDING and self._matches:
+        if self._matches and not isinstance(record, GapRecord):
             for write in _attempted(entry):
                 for rule, matches in self._matches.items():
                     if rule.matches(write):
@@ -150,11 +141,8 @@ class _Findings:
         for entry in filter(_stands, self._troubled):
             self._judge(entry)
         self._troubled.clear()
-        if self._gate.assertions.forbid and not self._lists_unjudged:
-            numbers = (
-                each for key in ("excluded", "outOfScope") for each in mapping_at(run.seal, key).values()
-            )
-            self._only_counted += sum(number for number in numbers if type(number) is int)
+        if self._gate.assertions.forbid and run.seal and not self._lists_unjudged:
+            self._only_counted += sum((*run.seal.excluded.values(), *(run.seal.out_of_scope or {}).values()))
         self._lists_unjudged = False
         if run.lost_a_failure:
             problem = "its seal counts a write that did not land, and that write's record is missing"
@@ -188,33 +176,32 @@ class _Findings:
             remarks.append(f"an earlier release only counted {requests}, which [[forbid]] cannot see")
         return remarks
 
-    def _judge(self, entry: Entry) -> None:
+    def _judge(self, entry: Entry[ObservedRecord]) -> None:
         record = entry.record
-        if record["kind"] == "gap" and not is_not_judged(record):
-            what, problem = "gap", "something was not observed"
+        passed_over = None
+        if isinstance(record, GapRecord) and not record.not_judged:
+            passed_over, problem = "gap", "something was not observed"
         elif self._gate.assertions.excuses(_culprits(entry)):
             self._passed_over["ignored"] += 1
             return
-        elif record["kind"] != "write":
-            problem = (
-                "it failed out of scope, and was not judged"
-                if is_not_judged(record)
-                else "a background call did not land"
-            )
-            case = Case(text_at(record, "action") or "write", problem, entry.line, ((entry.line, record),))
-            (self._failures if self._gate.strict else self.warnings).append(case)
-            return
+        elif isinstance(record, GapRecord):
+            problem = "it failed out of scope, and was not judged"
+        elif isinstance(record, BackgroundRecord):
+            problem = "a background call did not land"
         elif entry.run.tally.is_corrected(entry.seq):
-            what, problem = "corrected", "did-not-land, though a later write corrected it"
+            passed_over, problem = "corrected", "did-not-land, though a later write corrected it"
         else:
-            what = problem = verdict_of(record)
-        if what == Verdict.DID_NOT_LAND or self._gate.strict:
-            name = text_at(record, "action") or record["kind"]
-            self._failures.append(Case(name, problem, entry.line, ((entry.line, record),)))
+            passed_over = problem = record.verdict.value
+        name = record.action or ("gap" if passed_over == "gap" else "write")
+        case = Case(name, problem, entry.line, (record,))
+        if passed_over == Verdict.DID_NOT_LAND or self._gate.strict:
+            self._failures.append(case)
+        elif passed_over:
+            self._passed_over[passed_over] += 1
         else:
-            self._passed_over[what] += 1
+            self.warnings.append(case)
 
-    def _expect_case(self, rule: Expectation, after: Expectation | None) -> Case:
+    def _expect_case(self, rule: ExpectRule, after: ExpectRule | None) -> Case:
         matched, unsure = (_judged(each[rule]) for each in (self._matches, self._unsure))
         earlier, maybe_earlier = (
             _judged(each[after]) if after else [] for each in (self._matches, self._unsure)
@@ -233,26 +220,26 @@ class _Findings:
         times = counted(sum(write.times for write, _ in matched), "time")
         return _rule_case(f"forbid {rule}", f"it was attempted {times}" if matched else None, matched)
 
-    def _check_cases(self, path: str, check: Check) -> list[Case]:
+    def _check_cases(self, path: str, check: UserCheck) -> list[Case]:
         results = check(json.dumps(view_of(record)) for _, record in self._last_words())
         failed = {index: problem for index, problem in enumerate(results) if problem is not None}
         return [
-            Case(f"check {path}", failed[index], line, ((line, record),))
+            Case(f"check {path}", failed[index], line, (record,))
             for index, (line, record) in enumerate(self._last_words() if failed else ())
             if index in failed
         ]
 
-    def _last_words(self) -> Iterator[tuple[int, Record]]:
+    def _last_words(self) -> Iterator[tuple[int, ObservedRecord]]:
         self._spool.seek(0)
         for seq, line, record in map(json.loads, self._spool):
             if seq not in self._superseded:
-                yield line, record
+                yield line, cast(ObservedRecord, typed_record(record))
 
 
-def _stands(entry: Entry) -> bool:
-    if entry.record["kind"] not in ("write", *ASIDE_KINDS):
+def _stands(entry: Entry[ObservedRecord]) -> bool:
+    if not isinstance(entry.record, WriteRecord | BackgroundRecord | UnjudgedRecord):
         return True
-    return entry.run.tally.is_last_word(entry.seq) and count_of(entry.record) > 0
+    return entry.run.tally.is_last_word(entry.seq) and entry.record.times > 0
 
 
 def _standing(matches: _Matches) -> _Matches:
@@ -260,7 +247,7 @@ def _standing(matches: _Matches) -> _Matches:
 
 
 def _judged(matches: _Matches) -> _Matches:
-    return [(write, entry) for write, entry in _standing(matches) if entry.record["kind"] != "unjudged"]
+    return [(write, entry) for write, entry in _standing(matches) if entry.record.kind != "unjudged"]
 
 
 def _sent(matches: _Matches) -> list[Attempted]:
@@ -287,40 +274,37 @@ def _rule_case(name: str, problem: str | None, matched: _Matches) -> Case:
     if problem is None:
         return Case(name)
     evidence = {entry.line: entry.record for _, entry in matched}
-    return Case(name, problem, next(iter(evidence), None), tuple(evidence.items()))
+    return Case(name, problem, next(iter(evidence), None), tuple(evidence.values()))
 
 
-def _attempted(entry: Entry) -> list[Attempted]:
+def _attempted(entry: Entry[ObservedRecord]) -> list[Attempted]:
     record = entry.record
-    action, began = text_at(record, "action"), text_at(record, "timestamp")
     requests = requests_of(record)
-    if record["kind"] in ("nav", "read"):  # The page load of a `nav` is no write, though a form it sent is.
-        requests = [request for request in requests if request.get("method") not in (None, "GET")]
+    if record.kind in ("nav", "read"):  # The page load of a `nav` is no write, though a form it sent is.
+        requests = [request for request in requests if request.method not in ("", "GET")]
     elif not requests:
-        return [Attempted(action, verdict_of(record), (began, entry.seq, 0))]
+        return [Attempted(record.action, record.verdict, (record.timestamp, entry.seq, 0))]
     return [
         Attempted(
-            action,
-            verdict_of(request),
-            (_last_sent(request) or began, entry.seq, index),
+            record.action,
+            request.verdict or record.verdict,
+            (
+                (request.attempts[-1].started_at if request.attempts else "") or record.timestamp,
+                entry.seq,
+                index,
+            ),
             tuple(targets_of(request)),
-            text_at(request, "operation"),
-            count_of(record),
+            request.operation or "",
+            record.times,
         )
         for index, request in enumerate(requests)
     ]
 
 
-def _culprits(entry: Entry) -> list[Attempted]:
+def _culprits(entry: Entry[ObservedRecord]) -> list[Attempted]:
     """What an `ignore` must cover: each request that went wrong, and the step if none is its reason."""
     record, attempted = entry.record, _attempted(entry)
     culprits = [write for write in attempted if write.verdict != Verdict.LANDED]
-    reasons = [request.get("reason", record.get("reason")) for request in requests_of(record)]
-    if culprits and record.get("reason") in reasons:
+    if culprits and any(request.reason in (None, record.reason) for request in requests_of(record)):
         return culprits
-    return [*culprits, Attempted(text_at(record, "action"), verdict_of(record), attempted[0].order)]
-
-
-def _last_sent(request: Record) -> str:
-    attempts = mappings_at(request, "attempts")
-    return text_at(attempts[-1], "startedAt") if attempts else ""
+    return [*culprits, Attempted(record.action, record.verdict, attempted[0].order)]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from truefact.base.errors import TrueFactError, suggest
 from truefact.base.textfile import read_toml
-from truefact_rules.checks.assertions import Assertions, Expectation, Selector
+from truefact_rules.checks.assertions import Assertions, ExpectRule, Selector
 
 Rule = TypeVar("Rule", bound=Selector)
 
@@ -17,7 +17,7 @@ _NUMBERS = ("count", "min", "max")
 
 
 def load_assertions(paths: list[str]) -> Assertions:
-    expect: list[Expectation] = []
+    expect: list[ExpectRule] = []
     forbid: list[Selector] = []
     ignore: list[Selector] = []
     for path in paths:
@@ -29,7 +29,7 @@ def load_assertions(paths: list[str]) -> Assertions:
                 )
         if not any(document.values()):
             raise TrueFactError(f"{path} holds no rules", "Add an [[expect]], [[forbid]] or [[ignore]].")
-        expect += _rules(document, "expect", Expectation, path)
+        expect += _rules(document, "expect", ExpectRule, path)
         forbid += _rules(document, "forbid", Selector, path)
         ignore += _rules(document, "ignore", Selector, path)
     _check_order(expect, ", ".join(paths))
@@ -76,7 +76,7 @@ def _check_table(table: dict[str, Any], known: tuple[str, ...], where: str) -> N
         raise TrueFactError(f"{where} has a min above its max", "Swap them.")
 
 
-def _check_order(expect: list[Expectation], where: str) -> None:
+def _check_order(expect: list[ExpectRule], where: str) -> None:
     after: dict[str, list[str]] = {}
     for rule in expect:
         if rule.name in after:

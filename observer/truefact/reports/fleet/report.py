@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from truefact.base.printable import counted, printable
-from truefact.log.records import Record
+from truefact.log.records import Json
 from truefact.reports.fleet.survey import Survey
 from truefact_rules.base.verdict import Verdict
 from truefact_rules.base.wilson import rate_text, wilson_bounds
@@ -14,7 +14,7 @@ from truefact_rules.base.wilson import rate_text, wilson_bounds
 _VERDICTS = [verdict.value for verdict in Verdict]
 
 
-def json_report(survey: Survey, by: str | None) -> Record:
+def json_report(survey: Survey, by: str | None) -> Json:
     total = survey.total
     sent: Counter[str] = Counter()
     failed: Counter[str] = Counter()
@@ -29,7 +29,7 @@ def json_report(survey: Survey, by: str | None) -> Record:
         if write.duplicate:
             repeated[write.endpoint] += number
 
-    def endpoints(counts: Counter[str]) -> list[Record]:
+    def endpoints(counts: Counter[str]) -> list[Json]:
         ranked = sorted(counts, key=lambda name: (-counts[name], sent[name], name))
         return [{"endpoint": name, **_rate(counts[name], sent[name])} for name in ranked]
 
@@ -63,7 +63,7 @@ def json_report(survey: Survey, by: str | None) -> Record:
     }
 
 
-def text_lines(report: Record, top: int) -> Iterator[str]:
+def text_lines(report: Json, top: int) -> Iterator[str]:
     runs, writes = counted(report["runs"], "run"), counted(report["writes"], "write")
     yield f"{runs} and {writes} in {counted(report['logs'], 'log')}. Rates are x/n with 95% Wilson bounds."
     yield from _table(
@@ -123,8 +123,8 @@ def text_lines(report: Record, top: int) -> Iterator[str]:
     yield from _table(["Not counted"], [[row["log"], row["problem"]] for row in report["skipped"]])
 
 
-def _counts(survey: Survey, only_group: str | None) -> Record:
-    counts: Record = {}
+def _counts(survey: Survey, only_group: str | None) -> Json:
+    counts: Json = {}
     for noun, counter in (("run", survey.total.runs), ("write", survey.total.verdicts)):
         groups = {group for group, _ in counter} if only_group is None else {only_group}
         numbers = {verdict: sum(counter[group, verdict] for group in groups) for verdict in _VERDICTS}
@@ -133,16 +133,16 @@ def _counts(survey: Survey, only_group: str | None) -> Record:
     return counts
 
 
-def _rate(count: int, whole: int) -> Record:
+def _rate(count: int, whole: int) -> Json:
     low, high = wilson_bounds(count, whole)
     return {"count": count, "of": whole, "rate": count / whole if whole else None, "low": low, "high": high}
 
 
-def _text(rate: Record) -> str:
+def _text(rate: Json) -> str:
     return rate_text(rate["count"], rate["of"])
 
 
-def _run_row(run: Record) -> list[str]:
+def _run_row(run: Json) -> list[str]:
     return [f"{run['log']}:{run['line']}", run["started"][:16].replace("T", " "), run["why"]]
 
 

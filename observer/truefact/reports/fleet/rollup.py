@@ -9,10 +9,17 @@ from msgspec import Struct, field
 
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted
-from truefact.log.fields import count_of, is_failed_background, is_not_judged, mapping_at, text_at, verdict_of
 from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
-from truefact.log.records import Record
+from truefact.log.records import (
+    BackgroundRecord,
+    ClaimRecord,
+    GapRecord,
+    LogRecord,
+    ObservedRecord,
+    WriteRecord,
+)
+from truefact.log.wording import request_name
 from truefact_rules.base.urls import host_of, path_of
 from truefact_rules.base.verdict import Verdict
 
@@ -20,7 +27,7 @@ NO_GROUP = "(none)"
 _ID_SEGMENT = re.compile(r"(?<=/)(?:\d+|(?=[a-f-]*\d)[0-9a-f-]{12,}|\[redacted\])(?=[/.]|$)", re.IGNORECASE)
 
 
-class Write(NamedTuple):
+class WriteGroup(NamedTuple):
     """All that the roll-up tells writes apart by."""
 
     endpoint: str
@@ -55,7 +62,7 @@ class Rollup(Struct):
 
     runs: Counter[tuple[str, str]] = field(default_factory=Counter)
     verdicts: Counter[tuple[str, str]] = field(default_factory=Counter)
-    writes: Counter[Write] = field(default_factory=Counter)
+    writes: Counter[WriteGroup] = field(default_factory=Counter)
     corrected: int = 0
     claims: int = 0
     noted: list[NotedRun] = field(default_factory=list)
@@ -63,7 +70,7 @@ class Rollup(Struct):
     background: Counter[str] = field(default_factory=Counter)
     background_failures: Counter[str] = field(default_factory=Counter)
     actor_keys: set[str] = field(default_factory=set)
-    typescript: bool = False
+    caveats: set[str] = field(default_factory=set)
     head: str = ""
     problem: str | None = None
 
@@ -78,7 +85,7 @@ class Rollup(Struct):
         self.background.update(other.background)
         self.background_failures.update(other.background_failures)
         self.actor_keys |= other.actor_keys
-        self.typescript |= other.typescript
+        self.caveats |= other.caveats
 
 
 def roll_up_log(path: str, *, by: str | None, public_key: str | None, parallel: bool = False) -> Rollup:
@@ -109,28 +116,30 @@ class _RunSoFar:
         self._claimed: list[int] = []
         self._first_seq: int | None = None
         # One pointer for each record, to a value that like writes share.
-        self._by_place: list[Write | None] = []
-        self._shared: dict[Write, Write] = {}
+        self._by_place: list[WriteGroup | None] = []
+        self._shared: dict[WriteGroup, WriteGroup] = {}
         self._not_judged: list[tuple[int, str, str]] = []
         self._background_failures: list[tuple[int, str, int]] = []
 
-    def take(self, entry: Entry) -> None:
+    def take(self, entry: Entry[LogRecord]) -> None:
         record, write = entry.record, None
         if self._first_seq is None:
-            self._first_seq, self._started = entry.seq, text_at(record, "timestamp")
-        success = mapping_at(record, "agent_claim").get("success")
-        if record.get("kind") == "claim" and isinstance(success, bool):
-            self._final_claim = success
-        elif record.get("kind") == "write":
-            duplicate = record.get("possibleDuplicate") is True
-            write = Write(_endpoint(record), verdict_of(record), text_at(record, "reason"), duplicate)
+            self._first_seq, self._started = entry.seq, record.timestamp
+        if type(record) is WriteRecord:
+            write = WriteGroup(
+                _endpoint(record), record.verdict.value, record.reason, record.possible_duplicate
+            )
             write = self._shared.setdefault(write, write)
-            if success is True:
+            if record.agent_claim and record.agent_claim.success:
                 self._claimed.append(entry.seq)
-        elif is_not_judged(record):
-            self._not_judged.append((entry.line, _endpoint(record), text_at(record, "why")))
-        elif is_failed_background(record):
-            self._background_failures.append((entry.seq, _endpoint(record), count_of(record)))
+        elif (
+            isinstance(record, ClaimRecord) and record.agent_claim and record.agent_claim.success is not None
+        ):
+            self._final_claim = record.agent_claim.success
+        elif isinstance(record, GapRecord) and record.not_judged:
+            self._not_judged.append((entry.line, _endpoint(record), record.why))
+        elif isinstance(record, BackgroundRecord) and record.failed:
+            self._background_failures.append((entry.seq, _endpoint(record), record.times))
         self._by_place.append(write)
 
     def finish(self, run: Run, rollup: Rollup, log: str, by: str | None) -> None:
@@ -147,14 +156,14 @@ class _RunSoFar:
             if run.tally.is_last_word(seq):
                 rollup.background_failures[endpoint] += calls
         rollup.actor_keys.update(run.actor)
-        rollup.typescript |= run.typescript
+        rollup.caveats.update(filter(None, [run.caveat]))
         claimed = self._claimed_verdicts(run)
         rollup.claims += bool(claimed)
         duplicates = sum(number for write, number in writes.items() if write.duplicate)
         if doubts := _doubts(run, duplicates, len(self._not_judged)):
             claim = "unconfirmed" if Verdict.INCONCLUSIVE in claimed else None
             claim = "contradicted" if Verdict.DID_NOT_LAND in claimed else claim
-            run_id = text_at(run.header, "run")
+            run_id = run.header.run if run.header else ""
             rollup.noted.append(
                 NotedRun(log, run.line, run_id, self._started, run.verdict.value, doubts, claim)
             )
@@ -187,11 +196,9 @@ def _doubts(run: Run, duplicates: int, not_judged: int) -> str:
     return ", ".join(doubt for doubt, holds in doubts.items() if holds)
 
 
-def _endpoint(record: Record) -> str:
-    network = mapping_at(record, "evidence", "network")
-    if not (url := text_at(network, "url")):
-        return text_at(record, "action")[:200]
-    return " ".join(filter(None, (text_at(network, "method"), _route(url), text_at(network, "operation"))))
+def _endpoint(record: ObservedRecord) -> str:
+    network = record.evidence.network
+    return request_name(network, _route(network.url)) if network and network.url else record.action[:200]
 
 
 @lru_cache(maxsize=4096)

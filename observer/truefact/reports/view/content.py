@@ -8,10 +8,9 @@ from msgspec import Struct
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import json_line
 from truefact.base.version import VERSION
-from truefact.log.fields import list_at, mapping_at
 from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
-from truefact.log.records import Record
+from truefact.log.records import Json, JudgedRecord, LogRecord, ScreenshotEvidence
 from truefact.reports.view.screenshots import embedded_screenshots
 from truefact_rules.base.verdict import Verdict
 
@@ -21,20 +20,20 @@ MAX_CHARACTERS = 300 << 20
 _WORST_FIRST = (Verdict.DID_NOT_LAND, Verdict.INCONCLUSIVE, Verdict.LANDED)
 
 
-class Content(Struct, frozen=True):
+class ViewContent(Struct, frozen=True):
     name: str
     verdict: Verdict
     integrity: Integrity
     json: str
 
 
-def read_content(path: str, public_key: str | None) -> Content:
+def read_content(path: str, public_key: str | None) -> ViewContent:
     reader = LogReader(path, public_key=public_key, parallel=True)
     integrity = Integrity(reader)
     steps: list[str] = []
-    runs: list[Record] = []
+    runs: list[Json] = []
     flaws: dict[int, str] = {}
-    screenshots: list[tuple[bool, Record]] = []
+    screenshots: list[tuple[bool, ScreenshotEvidence]] = []
     size = 0
     for item in reader:
         integrity.note(item)
@@ -42,8 +41,8 @@ def read_content(path: str, public_key: str | None) -> Content:
             runs.append(_run(item))
         elif not isinstance(item, Entry):
             flaws[item.line] = item.problem
-        elif item.record.get("kind") not in ("run", "seal", "unjudged"):
-            steps.append(json_line(_step(item, len(runs), reader)))
+        elif (record := item.record).kind not in ("run", "seal", "unjudged"):
+            steps.append(json_line(_step(item, len(runs))))
             size += len(steps[-1])
             if len(steps) > MAX_STEPS or size > MAX_CHARACTERS:
                 raise TrueFactError(
@@ -51,8 +50,8 @@ def read_content(path: str, public_key: str | None) -> Content:
                     f"{item.line}, which is more than one page can hold",
                     "Use `truefact fleet` or `truefact tail --only did-not-land` on it.",
                 )
-            if screenshot := mapping_at(item.record, "evidence", "page", "screenshot"):
-                screenshots.append((item.record.get("verdict") == Verdict.LANDED, screenshot))
+            if isinstance(record, JudgedRecord) and (page := record.evidence.page) and page.screenshot:
+                screenshots.append((record.verdict is Verdict.LANDED, page.screenshot))
 
     verdicts = Counter(run["verdict"] for run in runs)
     verdict = next((verdict for verdict in _WORST_FIRST if verdicts[verdict]), Verdict.INCONCLUSIVE)
@@ -69,22 +68,22 @@ def read_content(path: str, public_key: str | None) -> Content:
         "runs": runs,
         "images": embedded_screenshots(failures_first, path),
     }
-    return Content(name, verdict, integrity, f'{json_line(about)[:-1]},"steps":[{",".join(steps)}]}}')
+    return ViewContent(name, verdict, integrity, f'{json_line(about)[:-1]},"steps":[{",".join(steps)}]}}')
 
 
-def _step(entry: Entry, run: int, reader: LogReader) -> Record:
+def _step(entry: Entry[LogRecord], run: int) -> Json:
     record = entry.record
-    shown = {key: value for key, value in record.items() if key not in ("prevHash", "sig")}
+    shown = {key: value for key, value in record.json.items() if key not in ("prevHash", "sig")}
     step = {"seq": entry.seq, "line": entry.line, "run": run, "record": shown}
-    if supersedes := reader.places([record.get("supersedes")]):
-        step["supersedes"] = supersedes
-    if corrects := reader.places([record.get("corrects"), *list_at(record, "alsoCorrects")]):
+    if record.supersedes is not None:
+        step["supersedes"] = [record.supersedes]
+    if isinstance(record, JudgedRecord) and (corrects := record.corrected_seqs):
         step["corrects"] = corrects
     return step
 
 
-def _run(run: Run) -> Record:
-    seal = run.seal or {}
+def _run(run: Run) -> Json:
+    header, seal = run.header, run.seal
     return {
         "verdict": run.verdict,
         "counts": run.tally.counts,
@@ -93,20 +92,21 @@ def _run(run: Run) -> Record:
         "background": {verdict: calls for verdict, calls in run.tally.background.items() if calls},
         "open": run.is_open,
         "lostFailure": run.lost_a_failure,
-        "started": run.header.get("timestamp"),
-        "ended": seal.get("timestamp"),
-        **{key: run.header.get(key) for key in ("run", "source", "browser", "actor", "settings")},
-        **{key: mapping_at(seal, key) for key in ("excluded", "outOfScope")},
+        "started": header and header.timestamp,
+        "ended": seal and seal.timestamp,
+        **{key: getattr(header, key, None) for key in ("run", "source", "browser", "actor", "settings")},
+        "excluded": seal.excluded if seal else {},
+        "outOfScope": (seal and seal.out_of_scope) or {},
     }
 
 
-def _chain(integrity: Integrity) -> Record:
+def _chain(integrity: Integrity) -> Json:
     flaw, unsealed = integrity.flaw, integrity.unsealed
     return {
         "brokenAt": flaw.line if flaw else None,
         "problem": str(flaw) if flaw else None,
         "unsealed": str(unsealed) if unsealed else None,
-        "sealed": bool(integrity.runs) and not unsealed and not integrity.ends_in_typescript,
+        "sealed": integrity.is_sealed,
         "signing": integrity.signing,
         "records": integrity.reader.records,
         "head": integrity.reader.head,

@@ -8,14 +8,14 @@ from importlib.resources import files
 from string import Template
 
 from truefact.base.printable import printable
-from truefact.reports.view.content import Content
+from truefact.reports.view.content import ViewContent
 
 # A long log shrinks many times over, which keeps the page fit to attach. A short one stays greppable.
 _COMPRESS_FROM = 1 << 20
 _SCRIPTS = ("dom", "steps", "summary", "timeline", "list", "evidence", "detail", "main")
 
 
-def page_html(content: Content) -> bytes:
+def page_html(content: ViewContent) -> bytes:
     style = _asset("page.css")
     script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     if len(content.json) < _COMPRESS_FROM:

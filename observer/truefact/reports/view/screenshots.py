@@ -4,21 +4,20 @@ import base64
 import hashlib
 import os
 
-from truefact.log.fields import text_at
-from truefact.log.records import Record
+from truefact.log.records import ScreenshotEvidence
 
 MAX_IMAGE_BYTES = 10 << 20
 MAX_TOTAL_BYTES = 100 << 20
 _TYPES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
-def embedded_screenshots(named: list[Record], log_path: str) -> dict[str, str]:
+def embedded_screenshots(named: list[ScreenshotEvidence], log_path: str) -> dict[str, str]:
     """A data URL for each SHA-256 whose file was found. Earlier ones come first to the room there is."""
     images: dict[str, str] = {}
     room = MAX_TOTAL_BYTES
     for screenshot in named:
-        digest = text_at(screenshot, "sha256")
-        for path in () if digest in images else _places(text_at(screenshot, "path"), log_path):
+        digest = screenshot.sha256
+        for path in () if digest in images else _places(screenshot.path, log_path):
             data = _read(path, min(room, MAX_IMAGE_BYTES))
             media_type = next((name for magic, name in _TYPES.items() if data.startswith(magic)), None)
             if media_type and hashlib.sha256(data).hexdigest() == digest:

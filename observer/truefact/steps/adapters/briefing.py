@@ -4,10 +4,9 @@ import threading
 
 from msgspec import Struct
 
-from truefact.log.brief import brief
-from truefact.log.fields import is_not_judged, mapping_at
-from truefact.log.records import Record
+from truefact.log.records import GapRecord, LogRecord, WriteRecord
 from truefact.log.standing import Standing
+from truefact.log.wording import brief
 from truefact_rules.base.verdict import Reason, Verdict
 
 _MAX_TOLD_AT_ONCE = 5
@@ -44,12 +43,12 @@ class Briefing:
         self._untold: dict[object, str] = {}
         self._standing = Standing()
 
-    def hear(self, record: Record) -> None:
+    def hear(self, record: LogRecord) -> None:
         with self._lock:
-            for earlier in (record.get("supersedes"), *self._standing.take(record, brief)):
+            for earlier in (record.supersedes, *self._standing.take(record, brief)):
                 self._untold.pop(earlier, None)
             if sentence := sentence_for(record):
-                self._untold[record.get("seq", object())] = sentence
+                self._untold[object() if record.seq is None else record.seq] = sentence
             if len(self._untold) > _MAX_KEPT:
                 del self._untold[next(iter(self._untold))]
 
@@ -79,20 +78,18 @@ class Briefing:
             return tuple(failure.text for failure in self._standing.failures if failure.judged is judged)
 
 
-def sentence_for(record: Record) -> str:
+def sentence_for(record: LogRecord) -> str:
     """Empty for a step that the agent needs no word about, such as a field that took its value."""
-    if is_not_judged(record):
+    if isinstance(record, GapRecord) and record.not_judged:
         return f"TrueFact: this seemed to fail and could not be judged, so check it: {brief(record)}."
-    if record["kind"] != "write":
+    if not isinstance(record, WriteRecord):
         return ""
-    was_sent = bool(mapping_at(record, "evidence", "network"))
-    if record["verdict"] == Verdict.DID_NOT_LAND:
+    was_sent = record.evidence.network is not None
+    if record.verdict == Verdict.DID_NOT_LAND:
         return f"TrueFact: this did NOT land, whatever the page says: {brief(record)}."
-    if record["verdict"] == Verdict.LANDED:
-        is_write = was_sent or record["reason"] == Reason.PAGE_CONFIRMED.code
+    if record.verdict == Verdict.LANDED:
+        is_write = was_sent or record.reason == Reason.PAGE_CONFIRMED.code
         return f"TrueFact: this has landed, so do not repeat it: {brief(record)}." if is_write else ""
     if was_sent:
         return f"TrueFact: this may or may not have landed, so check before repeating it: {brief(record)}."
-    return (
-        f"TrueFact: this had no effect: {brief(record)}." if record["reason"] == Reason.NO_CHANGE.code else ""
-    )
+    return f"TrueFact: this had no effect: {brief(record)}." if record.reason == Reason.NO_CHANGE.code else ""

@@ -6,7 +6,7 @@ from functools import partial, wraps
 from typing import Any
 
 from truefact.base.errors import TrueFactError
-from truefact.log.records import Record, claim_record
+from truefact.log.records import LogRecord, claim_record
 from truefact.steps.adapters.briefing import Briefing, Comparison
 from truefact.steps.adapters.browser_use_steps import step_for
 from truefact.steps.adapters.link import SETTLE_S, Attachment
@@ -76,7 +76,7 @@ class _Escort:
             return _action_result(long_term_memory=objection)
         return result
 
-    def _hear(self, _: object, record: Record | None) -> None:
+    def _hear(self, _: object, record: LogRecord | None) -> None:
         if record is not None:
             self.briefing.hear(record)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from truefact.base.effects import Ready
 from truefact.base.errors import TrueFactError
-from truefact.log.brief import brief
-from truefact.log.records import Record
+from truefact.log.records import GapRecord
+from truefact.log.wording import brief
 from truefact.steps.session.api import open_session
 from truefact.steps.session.session import Session
 from truefact.watch.transcriber import Listener
@@ -56,7 +56,7 @@ class Attachment:
         """A sentence for each write that failed out of scope, and so keeps the run from being landed."""
         return tuple(map(brief, self._not_judged()))
 
-    def _not_judged(self) -> list[Record]:
+    def _not_judged(self) -> list[GapRecord]:
         return list(self._session.transcriber.not_judged) if self._session else []
 
     def close(self) -> Any:

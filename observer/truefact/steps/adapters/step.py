@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from truefact.base.effects import describe
 from truefact.base.errors import TrueFactError
 from truefact.checks.readback.run import Written
-from truefact.log.brief import brief
 from truefact.log.outcome import Outcome, attach_outcome
-from truefact.log.records import Record, step_record
+from truefact.log.records import GapRecord, Record, step_record
+from truefact.log.wording import brief
 from truefact.steps.adapters.link import Attachment, Hold
 from truefact.steps.session.plans import plan_of
 from truefact_rules.base.verdict import Judgement, Reason
@@ -56,7 +56,7 @@ class _Turn:
         self._link, self.session = link, link._open()
         self._begun: Future[None] | None = None
         self._place = Hold()
-        self._known_gaps: list[Record] = []
+        self._known_gaps: list[GapRecord] = []
         plan = plan_of(
             step.name, kind=step.kind, action=step.action, url=step.url, expect=step.expect, tab=step.tab
         )

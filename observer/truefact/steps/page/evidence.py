@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from urllib.parse import quote_plus
 
+from msgspec import to_builtins
+
 from truefact.log.records import Record
 from truefact.log.redact import Redactor
 from truefact.watch.evidence import network_evidence
@@ -95,7 +97,7 @@ def wire_evidence(decision: StepDecision, *, keep_messages: bool) -> Record:
     evidence: Record = {
         "transactions": [
             {
-                **network_evidence(write, keep_messages=keep_messages),
+                **to_builtins(network_evidence(write, keep_messages=keep_messages)),
                 "verdict": write.judgement.verdict.value,
                 "reason": write.judgement.reason.code,
                 "why": write.judgement.why,

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from truefact.chrome import wire
 from truefact.log.records import Record, step_record
+from truefact.log.typed import typed_record
 from truefact.steps.page.bracket import Bracket, Past, Plan
 from truefact.steps.page.checks import Checker
 from truefact.steps.page.evidence import Secrets, masker, page_evidence, wire_evidence
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.screenshots import Screenshots
 from truefact.steps.page.traffic import Traffic
-from truefact.watch.evidence import sent_evidence
+from truefact.watch.evidence import unanswered_evidence
 from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.base.recent import Recent
@@ -140,7 +141,7 @@ class Steps:
             name, decision.judgement, {"page": page}, kind=kind, began=scene.began, agent_claim=claim
         )
         if unanswered:
-            record["evidence"]["network"] = {**sent_evidence(unanswered[0]), "status": None, "attempts": []}
+            record["evidence"]["network"] = unanswered_evidence(unanswered[0])
         requests = (request_of(sent, scene.requests) for sent in unanswered)
         step = _Recorded(record, None, decision, {request.number for request in requests if request})
         control = _control(scene.before, scene.inputs)
@@ -195,7 +196,7 @@ class Steps:
         for write in decision.writes:
             self._by_write.put(write.number, step)
             # Another step may stand in for this one only by redoing all that was wrong with it.
-            self._sink.remember(write.number, stored if unlanded == [write] else {})
+            self._sink.remember(write.number, typed_record(stored) if unlanded == [write] else None)
         return stored
 
     def _on_finding(self, finding: Finding) -> None:

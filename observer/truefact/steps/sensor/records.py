@@ -1,11 +1,13 @@
 """The sensor's records, and which of them corrects which."""
 
+from typing import cast
+
 from msgspec.structs import replace
 
-from truefact.log.records import Record, step_record
+from truefact.log.records import Evidence, PageEvidence, Record, WriteRecord
 from truefact.steps.page.evidence import Secrets, masker, page_evidence
-from truefact.watch.evidence import sent_evidence, write_record
-from truefact.watch.transcriber import FindingSink, Transcriber, correcting
+from truefact.watch.evidence import unanswered_evidence, write_record
+from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Judgement, Verdict
 from truefact_rules.network.outputs import Write
@@ -35,15 +37,13 @@ class Records:
         """`form` is the one that sent it, or empty."""
         record = write_record(write, keep_messages=self._transcriber.keep_messages)
         if scene and (scene.before or scene.after):
-            record["evidence"]["page"] = self._page(scene, picture)
+            page = cast(PageEvidence, self._page(scene, picture))
+            record = replace(record, evidence=replace(record.evidence, page=page))
         if scene and judgement is not write.judgement:
             judgement = self._masked(judgement, scene)
-            record |= {
-                "verdict": judgement.verdict.value,
-                "reason": judgement.reason.code,
-                "why": judgement.why,
-            }
-            record["mayHaveApplied"] = judgement.verdict is Verdict.DID_NOT_LAND
+            record = replace(
+                record.rejudged(judgement), may_have_applied=judgement.verdict is Verdict.DID_NOT_LAND
+            )
         stored = self._sink.record(write, record, self._corrected(form, judgement))
         if judgement is not write.judgement:
             self._note_refusal(form, stored)
@@ -51,13 +51,16 @@ class Records:
     def press(self, press: Press, ruling: PressRuling, picture: Record | None) -> None:
         assert ruling.judgement is not None
         scene, judgement = press.scene, self._masked(ruling.judgement, press.scene)
-        evidence: Record = {"page": self._page(scene, picture), "transactions": []}
-        if ruling.frame:
-            evidence["network"] = {**sent_evidence(ruling.frame), "status": None, "attempts": []}
+        network = unanswered_evidence(ruling.frame) if ruling.frame else None
+        evidence = Evidence(
+            page=cast(PageEvidence, self._page(scene, picture)), transactions=[], network=network
+        )
         action = masker(scene, self._redactor, self._secrets)(_action(press))
-        record = step_record(action, judgement, evidence, began=scene.began)
-        record["mayHaveApplied"] = bool(ruling.frame) and judgement.verdict is Verdict.DID_NOT_LAND
-        record |= correcting(self._corrected(press.moment.form, judgement))
+        record = WriteRecord.of(action, judgement, evidence, began=scene.began)
+        record = replace(
+            record, may_have_applied=bool(ruling.frame) and judgement.verdict is Verdict.DID_NOT_LAND
+        )
+        record = record.correcting(self._corrected(press.moment.form, judgement))
         self._note_refusal(press.moment.form, self._transcriber.append(record))
 
     def _page(self, scene: Scene, picture: Record | None) -> Record:
@@ -71,9 +74,9 @@ class Records:
     def _corrected(self, form: str, judgement: Judgement) -> list[int]:
         return self._refusals.pop(form, []) if judgement.verdict is Verdict.LANDED else []
 
-    def _note_refusal(self, form: str, stored: Record) -> None:
-        if form and stored["verdict"] == Verdict.DID_NOT_LAND and "seq" in stored:
-            self._refusals.put(form, [*self._refusals.get(form, []), stored["seq"]][-_MAX_REFUSALS:])
+    def _note_refusal(self, form: str, stored: WriteRecord) -> None:
+        if form and stored.verdict == Verdict.DID_NOT_LAND and stored.seq is not None:
+            self._refusals.put(form, [*self._refusals.get(form, []), stored.seq][-_MAX_REFUSALS:])
 
 
 def _action(press: Press) -> str:

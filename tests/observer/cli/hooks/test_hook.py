@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from fixtures.log_builder import judged
 from truefact.cli.main import truefact
 from truefact.log.reader import read_records
 from truefact.log.recorder import Recorder
-from truefact.log.records import step_record, timestamp
+from truefact.log.records import timestamp
 from truefact_rules.base.verdict import Judgement, Reason
 
 HOSTS = ["claude-code", "codex"]
@@ -177,8 +178,8 @@ class Watch:
 
     def write(self, path, reason=Reason.SERVER_ERROR, **links):
         network = {"method": "POST", "url": f"https://shop.test{path}?page=2", "status": 500}
-        record = step_record(f"POST {path}", Judgement(reason), {"network": network})
-        return self.recorder.append(record | links)["seq"]
+        record = judged(f"POST {path}", Judgement(reason), {"network": network}, **links)
+        return self.recorder.append(record).seq
 
 
 @pytest.fixture

@@ -1,17 +1,18 @@
-from truefact.cli.mcp.history import History
-from truefact.log.records import gap_record, step_record
+from fixtures.log_builder import judged
+from truefact.cli.mcp.history import WriteHistory
+from truefact.log.records import GapRecord
 from truefact_rules.base.verdict import Judgement, Reason
 
 
 def write(seq, path, reason, **more):
     network = {"method": "POST", "url": f"https://shop.test{path}"}
-    return step_record(f"POST {path}", Judgement(reason), {"network": network}) | {"seq": seq, **more}
+    return judged(f"POST {path}", Judgement(reason), {"network": network}, seq=seq, **more)
 
 
 def test_much_news_is_short_and_keeps_what_went_wrong():
-    history = History()
+    history = WriteHistory()
     history.add(write(0, "/pay", Reason.REJECTED))
-    history.add(gap_record("browser-absent", "the browser closed"))
+    history.add(GapRecord.of("browser-absent", "the browser closed"))
     for seq in range(1, 101):
         history.add(write(seq, f"/item/{seq // 2}", Reason.ACCEPTED))
     news = history.news()
@@ -24,7 +25,7 @@ def test_much_news_is_short_and_keeps_what_went_wrong():
 
 
 def test_only_the_last_word_counts_and_a_changed_one_is_flagged():
-    history = History()
+    history = WriteHistory()
     history.add(write(1, "/pay", Reason.UNAVAILABLE))
     history.news()
     history.add(write(2, "/pay", Reason.ACCEPTED, supersedes=1))

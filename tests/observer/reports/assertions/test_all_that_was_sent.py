@@ -4,6 +4,7 @@ import pytest
 
 from fixtures.log_builder import cli, found, poll, record_run, sent, transcribed_run, write
 from truefact.log.reader import read_records
+from truefact.log.typed import typed_record
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.network.outputs import Excluded, OutOfScope
 
@@ -109,7 +110,9 @@ def test_an_ignore_covers_a_failed_background_call(check):
 
 
 def test_an_older_log_that_only_counted_passes_with_a_remark(tmp_path):
-    log = record_run(tmp_path / "run.jsonl", write(), {"kind": "seal", "excluded": {"beacon": 2}}, seal=False)
+    log = record_run(
+        tmp_path / "run.jsonl", write(), typed_record({"kind": "seal", "excluded": {"beacon": 2}}), seal=False
+    )
     (tmp_path / "rules.toml").write_text(forbid("*/collect"))
     result = cli("assert", log, "--with", tmp_path / "rules.toml")
     assert result.exit_code == 0 and "only counted 2 requests" in result.stderr

@@ -7,7 +7,7 @@ import pytest
 from fixtures.log_builder import SHOP, cli, record_run, request, step, typescript_log, write
 from truefact.base.environment import KEY_VARIABLE
 from truefact.log.keys import write_key_pair
-from truefact.log.records import gap_record
+from truefact.log.records import GapRecord
 from truefact_rules.base.verdict import Reason
 
 ORDER = '[[expect]]\nname = "order"\nmethod = "post"\nurl = "*/api/orders"\n'
@@ -40,7 +40,7 @@ def gate(records, *options, **files):
         ([write(), write(status=500, supersedes=1)], (1, 1)),
         ([write(status=422), write(corrects=1)], (0, 1)),
         ([write(status=None)], (0, 1)),
-        ([write(), gap_record("target-silent", "a tab did not answer")], (0, 1)),
+        ([write(), GapRecord.of("target-silent", "a tab did not answer")], (0, 1)),
         ([write(), step("check a price", Reason.CLAIM_CONTRADICTED, kind="read")], (0, 0)),
         ([step("open the shop", Reason.NAVIGATED, kind="nav")], (1, 1)),
     ],
@@ -87,7 +87,9 @@ def test_each_log_is_judged_and_each_failure_shows_its_evidence():
 
 
 def redirected(status, path):
-    return write(network={"attempts": [{"redirects": [{"status": status, "url": SHOP + path}]}]})
+    """An attempt's status is the first that did not ask for the write again."""
+    attempt = {"status": 200 if status == 307 else status, "redirects": [{"status": 200, "url": SHOP + path}]}
+    return write(network={"attempts": [attempt]})
 
 
 def click(*requests, reason=Reason.ACCEPTED, **evidence):

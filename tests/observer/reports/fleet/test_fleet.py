@@ -7,10 +7,11 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from msgspec.structs import replace
 
 from fixtures.log_builder import cli, record_run, typescript_log, write
 from truefact.base import workers
-from truefact.log.records import claim_record, gap_record
+from truefact.log.records import AgentClaim, ClaimRecord, GapRecord
 from truefact.reports.fleet import survey
 from truefact_rules.base.wilson import wilson_bounds
 
@@ -72,12 +73,12 @@ def test_runs_and_writes_count_by_their_last_word():
 
 def test_a_claim_of_success_is_set_against_the_evidence():
     runs = {
-        "false": [write(status=500), claim_record(True, "done")],
+        "false": [write(status=500), ClaimRecord(AgentClaim(True, "done"))],
         "false-step": [write(status=500, agent_claim=SAID_SO)],
-        "idle": [claim_record(True, "done")],
-        "owned-up": [write(status=500, agent_claim=SAID_SO), claim_record(False, "could not")],
+        "idle": [ClaimRecord(AgentClaim(True, "done"))],
+        "owned-up": [write(status=500, agent_claim=SAID_SO), ClaimRecord(AgentClaim(False, "could not"))],
         "recovered": [write(status=422, agent_claim=SAID_SO), write(corrects=1)],
-        "true": [write(), claim_record(True, "done")],
+        "true": [write(), ClaimRecord(AgentClaim(True, "done"))],
     }
     for name, records in runs.items():
         record_run(f"logs/{name}.jsonl", *records)
@@ -138,13 +139,13 @@ def record_random_runs():
                 status = chance.choice([200, 200, 200, 500, None])
                 record = write(status=status, possibleDuplicate=chance.random() < 0.1)
                 if failed and chance.random() < 0.3:
-                    record["supersedes"] = failed.pop()
+                    record = replace(record, supersedes=failed.pop())
                 elif failed and status == 200:
-                    record |= {"corrects": failed[0], "alsoCorrects": failed[1:]}
+                    record = record.correcting(failed)
                     failed = []
                 records.append(record)
                 failed += [seq + len(records)] * (status == 500)
-            records += [gap_record("target-silent", "no answer")] * (chance.random() < 0.1)
+            records += [GapRecord.of("target-silent", "no answer")] * (chance.random() < 0.1)
             record_run(f"logs/deep/{name}.jsonl", *records, actor={"model": chance.choice("ab")})
             seq += len(records) + 2
     record_run("logs/open.jsonl", write(), seal=False, actor={"model": "a"})

@@ -9,7 +9,7 @@ import pytest
 
 from fixtures.log_builder import cli, cli_process, record_run, step, write
 from truefact.base.environment import KEY_VARIABLE
-from truefact.log.storable import Digest
+from truefact.log.records import Digest
 from truefact.reports.view import content
 from truefact_rules.base.verdict import Reason
 

@@ -20,8 +20,7 @@ from fixtures.log_builder import (
     typescript_log,
     write,
 )
-from truefact.log.records import claim_record, gap_record, timestamp
-from truefact.log.storable import Digest
+from truefact.log.records import AgentClaim, ClaimRecord, Digest, GapRecord, timestamp
 from truefact_rules.base.verdict import Reason
 
 PIXEL = base64.b64decode(
@@ -79,7 +78,7 @@ def log(tmp_path):
             page=page,
             claim={"success": True, "message": "Bought"},
         ),
-        gap_record("target-silent", "a frame did not answer") | {"timestamp": timestamp(NOON + 35)},
+        GapRecord(reason="target-silent", why="a frame did not answer", timestamp=timestamp(NOON + 35)),
         step(
             "read back",
             Reason.READ_BACK_MISMATCH,
@@ -87,7 +86,7 @@ def log(tmp_path):
             record={"mismatches": mismatches},
             novel={"a": "unheard of"},
         ),
-        claim_record(True, "All done") | {"timestamp": timestamp(NOON + 60)},
+        ClaimRecord(AgentClaim(True, "All done"), timestamp=timestamp(NOON + 60)),
     )
 
 

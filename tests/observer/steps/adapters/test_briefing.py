@@ -1,4 +1,4 @@
-from truefact.log.records import step_record
+from fixtures.log_builder import judged
 from truefact.steps.adapters.briefing import Briefing, Comparison
 from truefact_rules.base.verdict import Judgement, Reason
 
@@ -7,7 +7,7 @@ def write(seq, reason, *, sent=True, action="order", **links):
     evidence = (
         {"network": {"method": "POST", "url": "http://shop.test/orders"}, "transactions": []} if sent else {}
     )
-    return {**step_record(action, Judgement(reason), evidence), "seq": seq, **links}
+    return judged(action, Judgement(reason), evidence, seq=seq, **links)
 
 
 def briefed(*records):
