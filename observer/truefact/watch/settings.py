@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from truefact.base.errors import TrueFactError, suggest
 from truefact.log.records import Json
 from truefact_rules.network.scope import OriginPattern, parse_origin
-from truefact_rules.network.settings import Settings
-from truefact_rules.network.user_rules import Condition, UserRule, parse_rule
+from truefact_rules.network.settings import Condition, Settings, UserRule, parse_rule
 
 
 def make_settings(

@@ -19,7 +19,7 @@ from truefact_rules.web.flags import (
     ERROR_KEYS,
     STATE_KEYS,
     SUCCESS_FLAGS,
-    Mark,
+    Flag,
     approves,
     has_text,
     holds_error,
@@ -94,7 +94,7 @@ def _was_asked_for(key: str, value: object, asked: Asked) -> bool:
     return asked.is_repeated_by(key, value)
 
 
-def _weigh(marks: list[Mark], named: dict[str, Any], asked: Asked) -> Judgement | None:
+def _weigh(marks: list[Flag], named: dict[str, Any], asked: Asked) -> Judgement | None:
     judgement = Judgement(marks[0].reason, marks[0].detail, message_in(named))
     doubt = replace(judgement, reason=Reason.UNCLEAR_REPLY)
     keys = {mark.key for mark in marks}

@@ -103,7 +103,7 @@ def messages_in(text: str) -> Iterator[tuple[str, Any]]:
         yield "", whole
         return
     name = ""
-    for line in re.split(r"[\r\n\x1e]+", text):
+    for line in re.split(r"[\r\n\x1e]+", text)[-_MAX_VALUES:]:  # An outcome comes last.
         if line.startswith("event:"):
             name = line[6:].strip()
         elif (start := _OPENS_JSON.search(line, 0, 60)) and (value := parse_json(line[start.start() :])):

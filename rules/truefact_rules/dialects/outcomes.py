@@ -31,13 +31,14 @@ def by_inner_status(status: int, error: object = None) -> Judgement:
         return unclear(f"status {status} inside the reply", error)
     if status < 400:
         return CONFIRMED
-    if status in (401, 403):
-        reason = Reason.DENIED
-    elif status in (501, 503):
-        reason = Reason.UNAVAILABLE
-    else:
-        reason = Reason.REJECTED if status < 500 else Reason.SERVER_ERROR
-    return Judgement(reason, f"status {status} inside the reply", message_in(error))
+    return Judgement(reason_for(status), f"status {status} inside the reply", message_in(error))
+
+
+def reason_for(status: int) -> Reason:
+    """For a 4xx or 5xx."""
+    if status < 500:
+        return Reason.DENIED if status in (401, 403) else Reason.REJECTED
+    return Reason.UNAVAILABLE if status in (501, 503) else Reason.SERVER_ERROR
 
 
 def one(judgement: Judgement | None) -> Reading | None:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from truefact_rules.base.payload import MAX_ITEMS, dig, parse_json, text_at
 from truefact_rules.base.verdict import Exclusion, Judgement
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect
+from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
 from truefact_rules.dialects.jsonrpc import id_of
 from truefact_rules.dialects.mixed_calls import judge_return
 from truefact_rules.dialects.outcomes import failed
-from truefact_rules.dialects.socket_matching import match_answers
 from truefact_rules.web.names import background_by_name, operation_name
 
 

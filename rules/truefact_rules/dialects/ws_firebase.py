@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from truefact_rules.base.payload import dig, parse_json, text_at, whole_number
 from truefact_rules.base.verdict import Exclusion, Judgement, Reason
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect
+from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
 from truefact_rules.dialects.outcomes import CONFIRMED, failed
-from truefact_rules.dialects.socket_matching import match_answers
 from truefact_rules.web.messages import message_in
 
 _WRITES = {"p": "set", "m": "update"}

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from truefact_rules.base.payload import list_at, parse_json
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect
+from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
 from truefact_rules.dialects.jsonrpc import calls_in, id_of, judge_response
-from truefact_rules.dialects.socket_matching import match_answers
 from truefact_rules.web.names import background_by_name, operation_name
 
 

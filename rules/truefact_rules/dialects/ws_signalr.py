@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from truefact_rules.base.payload import MAX_ITEMS, dig, parse_json, text_at, whole_number
 from truefact_rules.base.verdict import Exclusion, Judgement
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect
+from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
 from truefact_rules.dialects.mixed_calls import judge_return
 from truefact_rules.dialects.outcomes import failed
-from truefact_rules.dialects.socket_matching import match_answers
 from truefact_rules.web.names import background_by_name, operation_name
 
 _INVOCATION, _COMPLETION, _STREAM_INVOCATION, _PING = 1, 3, 4, 6

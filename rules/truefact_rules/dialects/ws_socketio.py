@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from truefact_rules.base.payload import dig, list_at, parse_json, text_at
 from truefact_rules.base.verdict import Exclusion, Judgement
 from truefact_rules.dialects.envelope import judge_envelope
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect
+from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
 from truefact_rules.dialects.mixed_calls import judge_return
 from truefact_rules.dialects.outcomes import ACCEPTED, failed, unclear
-from truefact_rules.dialects.socket_matching import match_answers
 from truefact_rules.web.names import background_by_name, operation_name
 
 _HANDSHAKE = re.compile(r"2probe|4[01](?:/[^,]*+,?)?(?:\{.*\})?", re.DOTALL)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from truefact_rules.base.payload import MAX_ITEMS, dig, list_at, parse_json, text_at
 from truefact_rules.base.verdict import Exclusion
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect
+from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
 from truefact_rules.dialects.jsonrpc import id_of
-from truefact_rules.dialects.socket_matching import match_answers
 from truefact_rules.dialects.trpc import judge_response
 from truefact_rules.web.names import operation_name
 

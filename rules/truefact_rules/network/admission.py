@@ -8,12 +8,11 @@ from truefact_rules.network.exchange import Exchange, Traits
 from truefact_rules.network.outputs import Excluded
 from truefact_rules.network.purpose import Weight
 from truefact_rules.network.scope import in_scope, is_named
-from truefact_rules.network.settings import Settings
+from truefact_rules.network.settings import Settings, rule_for
 from truefact_rules.network.surroundings import Surroundings
 from truefact_rules.network.telemetry import background_rule
 from truefact_rules.network.third_parties import Trade, trade_in_name, trade_of
 from truefact_rules.network.transactions import Transactions
-from truefact_rules.network.user_rules import rule_for
 from truefact_rules.web.identity import digest, fingerprint, idempotency_key
 
 

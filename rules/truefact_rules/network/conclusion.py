@@ -15,7 +15,7 @@ from truefact_rules.network.judge import Ruling
 from truefact_rules.network.outputs import Attempt, Emit, Excluded, OutOfScope
 from truefact_rules.network.overlaps import Overlaps
 from truefact_rules.network.purpose import Weight
-from truefact_rules.network.tickets import Message, Tickets
+from truefact_rules.network.tickets import News, Tickets
 from truefact_rules.network.transactions import Links, Transactions
 from truefact_rules.web.http import Reply
 from truefact_rules.web.identity import idempotency_key, is_one_time
@@ -64,7 +64,7 @@ class Conclusions:
         if self._tickets and reply and reply.ok and reply.body:
             request = exchange.request
             self._tickets.hear(
-                Message(exchange.source.context, exchange.began, reply.text, "", request.url, request.text)
+                News(exchange.source.context, exchange.began, reply.text, "", request.url, request.text)
             )
 
     def _role_of(self, exchange: Exchange, ruling: Ruling, attempt: Attempt) -> Role:

@@ -21,7 +21,7 @@ from truefact_rules.network.outputs import (
 from truefact_rules.network.settings import Settings
 from truefact_rules.network.sockets import Sockets
 from truefact_rules.network.surroundings import Surroundings
-from truefact_rules.network.tickets import Message, Tickets
+from truefact_rules.network.tickets import News, Tickets
 from truefact_rules.network.transactions import Links, Transactions
 
 
@@ -106,13 +106,11 @@ class Engine:
                 self._reads.activity.acted(event)
                 self._attribution.heard_input()
             case events.Pushed():
-                self._tickets.hear(
-                    Message(event.source.context, event.time, event.text, event.name, event.url)
-                )
+                self._tickets.hear(News(event.source.context, event.time, event.text, event.name, event.url))
             case events.SocketFrame():
                 self._sockets.frame(event)
                 if event.text and not event.sent and self.follows_polls:
-                    self._tickets.hear(Message(event.source.context, event.time, event.text))
+                    self._tickets.hear(News(event.source.context, event.time, event.text))
             case events.SocketClosed():
                 self._sockets.close(event.id, Judgement(Reason.NO_ANSWER, "its socket closed"))
             case events.PageShown():

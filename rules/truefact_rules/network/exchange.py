@@ -37,7 +37,7 @@ from truefact_rules.network.events import (
 from truefact_rules.network.history import Earlier
 from truefact_rules.network.outputs import Sent
 from truefact_rules.network.purpose import Purpose, purpose_of
-from truefact_rules.network.user_rules import UserRule
+from truefact_rules.network.settings import UserRule
 from truefact_rules.web.http import Reply, Request
 
 REDIRECTS = frozenset((301, 302, 303, 307, 308))

@@ -133,7 +133,7 @@ class _Outcome:
     @cached_property
     def compared(self) -> bool:
         """Whether new marks are known to be new."""
-        return self.earlier is not None and self.earlier.is_known
+        return self.earlier.is_known
 
     @cached_property
     def own_words(self) -> str:
@@ -150,7 +150,7 @@ class _Outcome:
         new = (
             line
             for line in self.page.lines
-            if not (self.earlier and self.earlier.had_anywhere(line.key))
+            if not self.earlier.had_anywhere(line.key)
             and not own.issuperset(_WORD.findall(line.text.lower()))
         )
         return sorted(new, key=lambda line: not line.is_boxed)[:_MAX_NEW_LINES]
@@ -175,7 +175,7 @@ class _Outcome:
 
     @cached_property
     def _was_seen(self) -> bool:
-        return self.earlier is not None and self.earlier.text_of(self.page.url) is not None
+        return self.earlier.text_of(self.page.url) is not None
 
     @cached_property
     def new_marks(self) -> list[Mark]:
@@ -185,13 +185,13 @@ class _Outcome:
             mark
             for mark in self.page.marks
             if mark.text not in self.own_words
-            and not (self.earlier and self.earlier.had(mark.key, self.page.url))
+            and not self.earlier.had(mark.key, self.page.url)
             and not (mark.in_shut_form and not (reopens and self._is_in_returned_form(mark)))
         ]
 
     @cached_property
     def source_form(self) -> Form | None:
-        return self._best_match(self.earlier.forms()) if self.earlier else None
+        return self._best_match(self.earlier.forms())
 
     @cached_property
     def returned(self) -> Form | None:
@@ -215,7 +215,7 @@ class _Outcome:
         for line, _ in self.complaints:
             text = text.replace(line.text, " ")
         shown = (value for value in self.typed if re.search(rf"(?<!\w){re.escape(value)}", text))
-        return any(not (self.earlier and self.earlier.showed(value)) for value in shown)
+        return any(not self.earlier.showed(value) for value in shown)
 
     @cached_property
     def carried(self) -> bool:
@@ -313,7 +313,7 @@ class _Outcome:
         deletes = _DELETES.search(
             f"{self.request.method} {self.request.form.get('_method')} {self.request.path}"
         )
-        before = self.earlier.text_of(self.page.url) if deletes and self.redirected and self.earlier else None
+        before = self.earlier.text_of(self.page.url) if deletes and self.redirected else None
         return before is not None and len("".join(self.page.content.split())) < len("".join(before.split()))
 
     def is_whole_reply(self, mark: Mark) -> bool:
@@ -359,7 +359,6 @@ class _Outcome:
             return Judgement(
                 Reason.DOUBTFUL_MARK, "it ends on a password field, and the page before was not seen"
             )
-        assert self.earlier is not None
         if any(form.passwords for form in self.earlier.forms()):
             return None
         if self.echoed or any(self.submitted.get(name) for form in gates for name in form.typed):

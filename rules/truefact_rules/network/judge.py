@@ -12,8 +12,8 @@ from truefact_rules.dialects.registry import read_reply, server_message
 from truefact_rules.network import reads, routines, status, success
 from truefact_rules.network.exchange import Body, Exchange
 from truefact_rules.network.forms import PageReading, flashed_error, read_page
+from truefact_rules.network.settings import declared_judgement
 from truefact_rules.network.surroundings import is_stream
-from truefact_rules.network.user_rules import declared_judgement
 from truefact_rules.web.http import Reply
 
 _MAY_BE_TICKETS = (Reason.ACCEPTED, Reason.CONFIRMED, Reason.QUEUED, Reason.AWAITING_COMPLETION)

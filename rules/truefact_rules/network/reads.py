@@ -131,8 +131,7 @@ def pressed_preview(exchange: Exchange) -> bool:
     if not pressed:
         return False
     # A checkbox, text box or hidden field called "preview" is data being saved; only a button asks for one.
-    inputs = exchange.earlier.input_names() if exchange.earlier else frozenset()
-    return not inputs.issuperset(pressed)
+    return not exchange.earlier.input_names().issuperset(pressed)
 
 
 def is_auth_probe(exchange: Exchange, reply: Reply) -> bool:

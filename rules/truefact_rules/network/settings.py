@@ -1,9 +1,60 @@
-"""The choices that a user makes about judging traffic."""
+"""The choices that a user makes about judging traffic, and their last word on a URL."""
 
-from msgspec import Struct
+from collections.abc import Iterable
+from typing import Any
 
+import msgspec
+from msgspec import UNSET, Struct
+
+from truefact_rules.base.patterns import url_matches
+from truefact_rules.base.values import ABSENT, at_path
+from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.network.scope import OriginPattern
-from truefact_rules.network.user_rules import UserRule
+from truefact_rules.web.http import Reply
+
+
+class Condition(Struct, frozen=True, forbid_unknown_fields=True):
+    """Holds when all that is given does. `json` is a dotted path, which without `equals` must be truthy."""
+
+    status: int | tuple[int, ...] = ()
+    json: str | None = None
+    equals: Any = UNSET
+
+    def __post_init__(self) -> None:
+        if self.equals is not UNSET and not self.json:
+            raise ValueError("equals needs a json path")
+        if not self.status and not self.json:
+            raise ValueError("a condition needs a status or a json path")
+
+    def holds(self, reply: Reply) -> bool | None:
+        """None when it turns on a body that could not be had."""
+        statuses = (self.status,) if isinstance(self.status, int) else self.status
+        if statuses and reply.status not in statuses:
+            return False
+        if not self.json:
+            return True
+        if reply.body is None:
+            return None
+        value = at_path(reply.json, self.json)
+        value = None if value is ABSENT else value
+        if self.equals is UNSET:
+            return bool(value)
+        return bool(value == self.equals) and isinstance(value, bool) == isinstance(self.equals, bool)
+
+
+class UserRule(Struct, frozen=True, forbid_unknown_fields=True):
+    url: str
+    method: str | None = None
+    operation: str | None = None
+    ignore: bool = False
+    judge: bool = False
+    success: Condition | None = None
+    failure: Condition | None = None
+
+    def __post_init__(self) -> None:
+        judges = self.judge or self.success or self.failure
+        if bool(judges) == self.ignore:
+            raise ValueError("a rule needs either ignore = true, or judge = true, success or failure")
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -11,3 +62,36 @@ class Settings(Struct, frozen=True, kw_only=True):
     read_bodies: bool = True
     only_user_actions: bool = False
     rules: tuple[UserRule, ...] = ()
+
+
+def parse_rule(table: object) -> UserRule:
+    """Raises ValueError, naming the key at fault."""
+    return msgspec.convert(table, UserRule)
+
+
+def rule_for(rules: Iterable[UserRule], method: str, url: str, operation: str | None) -> UserRule | None:
+    """The first that matches."""
+    for rule in rules:
+        same_call = (rule.method or method).upper() == method and rule.operation in (None, operation)
+        if same_call and url_matches(rule.url, url):
+            return rule
+    return None
+
+
+def declared_judgement(rule: UserRule, reply: Reply) -> Judgement | None:
+    """None leaves it to the ordinary rules."""
+    failed = rule.failure.holds(reply) if rule.failure else False
+    succeeded = rule.success.holds(reply) if rule.success else False
+    if failed:
+        return Judgement(Reason.DECLARED_FAILURE)
+    if succeeded and failed is not None:
+        return Judgement(Reason.DECLARED_SUCCESS)
+    if reply.status >= 400:
+        return None
+    if failed is None or succeeded is None:
+        return Judgement(Reason.UNREADABLE_REPLY, "your rule needs its body")
+    if rule.success and rule.failure:
+        return Judgement(Reason.UNCLEAR_REPLY, "it matches neither your success nor your failure")
+    return (
+        Judgement(Reason.DECLARED_FAILURE, "it lacks what you declared as success") if rule.success else None
+    )

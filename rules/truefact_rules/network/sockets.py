@@ -19,10 +19,9 @@ from truefact_rules.network.events import SocketFrame, Source
 from truefact_rules.network.outputs import Attempt, Emit, Excluded, Gap, OutOfScope, RuleFailed, Sent
 from truefact_rules.network.purpose import Purpose
 from truefact_rules.network.scope import in_scope
-from truefact_rules.network.settings import Settings
+from truefact_rules.network.settings import Settings, rule_for
 from truefact_rules.network.third_parties import Trade, trade_in_name, trade_of
 from truefact_rules.network.transactions import Links, Transactions
-from truefact_rules.network.user_rules import rule_for
 from truefact_rules.web.identity import digest
 
 ANSWER_WAIT_S = 30.0

@@ -4,6 +4,7 @@ import re
 
 from truefact_rules.base.urls import host_of, origin_of, path_of, resolve
 from truefact_rules.base.verdict import Judgement, Reason
+from truefact_rules.dialects.outcomes import reason_for
 from truefact_rules.network.events import Failed
 from truefact_rules.network.exchange import REDIRECTS, Exchange
 from truefact_rules.web.http import Reply
@@ -54,18 +55,11 @@ def was_blocked(failure: Failed | None) -> bool:
 
 def refusal(exchange: Exchange, reply: Reply) -> Judgement:
     """For a 4xx or 5xx."""
-    status = f"HTTP {reply.status}"
-    if reply.status in (401, 403):
-        meant = (
-            exchange.request.method != "POST"
-            or exchange.is_form
-            or exchange.user_action
-            or exchange.traits.rule
-        )
-        return Judgement(Reason.DENIED if meant else Reason.UNATTRIBUTED_DENIAL, status)
-    if reply.status < 500:
-        return Judgement(Reason.REJECTED, status)
-    return Judgement(Reason.UNAVAILABLE if reply.status in (501, 503) else Reason.SERVER_ERROR, status)
+    reason = reason_for(reply.status)
+    meant = exchange.request.method != "POST" or exchange.is_form or exchange.user_action
+    if reason is Reason.DENIED and not (meant or exchange.traits.rule):
+        reason = Reason.UNATTRIBUTED_DENIAL
+    return Judgement(reason, f"HTTP {reply.status}")
 
 
 def destinations(exchange: Exchange, reply: Reply) -> list[str]:

@@ -33,7 +33,7 @@ def judge_stranger(exchange: Exchange, page: Page, *, redirected: bool) -> Judge
         return _foreign("a script's save was answered with a whole page")
     if page.is_shell:
         return _judge_shell(exchange, page, redirected)
-    known = exchange.earlier.furniture() if exchange.earlier else frozenset()
+    known = exchange.earlier.furniture()
     if known & page.furniture or page.offers_sign_out or not (page.text or page.title):
         return None
     is_gate = len(page.text) < _SHORT_PAGE and _GATEKEEPER.search(f"{page.title} {page.text}")

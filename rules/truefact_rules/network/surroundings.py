@@ -23,7 +23,7 @@ from truefact_rules.network.events import (
 from truefact_rules.network.forms import is_html
 from truefact_rules.network.history import History, Shown
 from truefact_rules.network.outputs import Emit, WantReplyBody
-from truefact_rules.network.tickets import Message, Tickets
+from truefact_rules.network.tickets import News, Tickets
 from truefact_rules.web.http import Reply, Request
 
 _UNREADABLE_TYPES = ("image/", "video/", "audio/", "font/", "application/pdf", "application/zip")
@@ -162,4 +162,4 @@ class Surroundings:
         read.heard = len(body) if is_whole or not is_stream(fetched.media_type) else body.rfind(b"\n") + 1
         if text := body[start : read.heard].decode(errors="replace"):
             time = float("inf") if is_stream(fetched.media_type) else fetched.time
-            self._tickets.hear(Message(read.source.context, time, text, url=read.url))
+            self._tickets.hear(News(read.source.context, time, text, url=read.url))

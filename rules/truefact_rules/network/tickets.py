@@ -25,7 +25,7 @@ _KEPT_MESSAGES = 32
 _KEPT_MESSAGE_BYTES = 64 << 10
 
 
-class Message(Struct, frozen=True):
+class News(Struct, frozen=True):
     """`asked` is the URL and body of the request that it answers, if any."""
 
     context: str
@@ -55,7 +55,7 @@ class Tickets:
         self._transactions = transactions
         self._jobs: Recent[str, _Job] = Recent(MAX_TICKETS)
         self._bare_ids: Recent[str, _Job] = Recent(8)
-        self._messages: deque[Message] = deque(maxlen=_KEPT_MESSAGES)
+        self._messages: deque[News] = deque(maxlen=_KEPT_MESSAGES)
 
     def __bool__(self) -> bool:
         return bool(self._jobs or self._bare_ids)
@@ -82,7 +82,7 @@ class Tickets:
             job.ticket.is_all or is_stream or job.ticket.is_polled_at(url) for job in self._in(context)
         )
 
-    def hear(self, message: Message) -> None:
+    def hear(self, message: News) -> None:
         if len(message.text) <= _KEPT_MESSAGE_BYTES:
             self._messages.append(message)
         if len(message.text) <= MAX_BODY_BYTES:
@@ -93,7 +93,7 @@ class Tickets:
         jobs = (*self._jobs.values(), *self._bare_ids.values())
         return [job for job in jobs if job.attempt.sent.source.context == context]
 
-    def _read(self, job: _Job, message: Message) -> bool:
+    def _read(self, job: _Job, message: News) -> bool:
         """Whether it settles the job."""
         is_about_it = job.is_named_in(message.url, message.asked)
         is_mentioned = job.ticket.id is not None and job.ticket.id in message.text

@@ -38,7 +38,7 @@ _ROW_COUNTS = ("affectedrows", "affectedcount", "rowsaffected", "deletedcount", 
 _SURE, _DOUBTFUL = Reason.ERROR_REPLY, Reason.UNCLEAR_REPLY
 
 
-class Mark(Struct, frozen=True):
+class Flag(Struct, frozen=True):
     """A field that would mean failure in an envelope. `detail` names only keys that are listed above."""
 
     key: str
@@ -88,9 +88,9 @@ def _has_content(value: object, depth: int) -> bool:
     return bool(value) and value != "$undefined"  # As React Flight spells it.
 
 
-def marks_in(named: dict[str, Any]) -> list[Mark]:
+def marks_in(named: dict[str, Any]) -> list[Flag]:
     """The surest first."""
-    marks = [Mark(key, *found) for key, value in named.items() if (found := _mark(key, value, named))]
+    marks = [Flag(key, *found) for key, value in named.items() if (found := _mark(key, value, named))]
     return sorted(marks, key=lambda mark: mark.reason is _DOUBTFUL)[:20]
 
 

@@ -72,13 +72,6 @@ def is_named_as_read(name: str) -> bool:
     return exclusion_by_name(name) is Exclusion.READ
 
 
-def socket_exclusion_by_name(name: str) -> Exclusion | None:
-    """On a socket, a bare "subscribe" asks for pushes."""
-    if _verb_phrase(name)[-1:] in (["subscribe"], ["unsubscribe"]) and "newsletter" not in words_of(name):
-        return Exclusion.READ
-    return exclusion_by_name(name)
-
-
 def shared_exclusion(exclusions: Iterable[Exclusion | None]) -> Exclusion | None:
     """A batch is excluded only when every call in it is."""
     found = list(exclusions)
