@@ -97,7 +97,7 @@ class Bodies:
         elif wanted:
             wanted.ended, wanted.session = True, session
             if wanted.streamed is not None and is_cut:
-                self._feed(ReplyBody(request_id, bytes(wanted.streamed), complete=False))
+                self._tell_so_far(request_id, wanted.streamed)
                 self._finish(request_id, None)
             elif wanted.streamed is not None:
                 self._finish(request_id, bytes(wanted.streamed))
@@ -154,7 +154,10 @@ class Bodies:
                 quiet >= _SETTLED_S or now - wanted.told >= _PROGRESS_S
             ):
                 wanted.told, wanted.told_bytes = now, len(wanted.streamed)
-                self._feed(ReplyBody(request_id, bytes(wanted.streamed), complete=False))
+                self._tell_so_far(request_id, wanted.streamed)
+
+    def _tell_so_far(self, request_id: str, streamed: bytearray) -> None:
+        self._feed(ReplyBody(request_id, bytes(streamed), complete=False, is_raw=True))
 
     def _ask(
         self, method: str, request_id: str, session: str, then: Callable[[Json | CdpError], None]
@@ -168,7 +171,9 @@ class Bodies:
 
     def _ask_for_request(self, request_id: str, session: str) -> None:
         def got(result: Json | CdpError) -> None:
-            body = None if isinstance(result, CdpError) else _content(result, "postData")
+            body = (
+                None if isinstance(result, CdpError) else msgspec.convert(result, wire.BodyResult).content()
+            )
             self._feed(RequestBody(request_id, body if body and len(body) <= MAX_BODY_BYTES else None))
 
         self._ask("Network.getRequestPostData", request_id, session, got)
@@ -200,7 +205,8 @@ class Bodies:
     def _on_fetched(self, request_id: str, wanted: _Wanted, had_ended: bool, result: Json | CdpError) -> None:
         wanted.asking = False
         if not isinstance(result, CdpError):
-            self._finish(request_id, _content(result, "body"))
+            given = msgspec.convert(result, wire.BodyResult)
+            self._finish(request_id, given.content(), is_raw=given.base64_encoded)
         elif wanted.ended and not had_ended:
             self._fetch(request_id, wanted)
         elif wanted.ended or wanted.failures >= _MAX_FAILURES:
@@ -218,12 +224,7 @@ class Bodies:
         elif streamed is None and wanted.received > MAX_BODY_BYTES and not (wanted.asking or wanted.failures):
             self._stream(request_id, wanted)  # Chrome will not keep it whole, so take its head now.
 
-    def _finish(self, request_id: str, body: bytes | None) -> None:
+    def _finish(self, request_id: str, body: bytes | None, *, is_raw: bool = True) -> None:
         if self._replies.pop(request_id, None):
             self._set_alarm()
-            self._feed(ReplyBody.of(request_id, body))
-
-
-def _content(result: Json, key: str) -> bytes:
-    text: str = result.get(key, "")
-    return b64decode(text) if result.get("base64Encoded") else text.encode()
+            self._feed(ReplyBody.of(request_id, body, is_raw=is_raw))

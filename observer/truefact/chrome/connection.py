@@ -1,10 +1,11 @@
 """One WebSocket to the browser, carrying every target's session."""
 
 import json
+import math
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
@@ -15,8 +16,7 @@ from truefact.base.http import credentials
 from truefact.chrome.commands import Command, Json
 from truefact.chrome.decoding import decode
 from truefact.chrome.endpoint import Endpoint, NoBrowser
-from truefact.chrome.inbound import MAX_MESSAGE_BYTES, Inbound
-from truefact.chrome.outbound import text_frame
+from truefact.chrome.framing import MAX_MESSAGE_BYTES, FramedStream, text_frame
 
 T = TypeVar("T")
 Listener = Callable[[str, str, msgspec.Raw], None]
@@ -47,15 +47,15 @@ class _Envelope(msgspec.Struct, rename="camel", gc=False):
 class Connection:
     """Events and answers are handed over synchronously, in the order that Chrome sent them."""
 
-    def __init__(self, socket: trio_websocket.WebSocketConnection, inbound: Inbound) -> None:
+    def __init__(self, socket: trio_websocket.WebSocketConnection, stream: FramedStream) -> None:
         self.closed = trio.Event()
         self.listeners: list[Listener] = []
         self._socket = socket
-        self._outbound = inbound.outbound
+        self._stream = stream
         self._awaited: dict[int, tuple[str, Command[Any], Callable[[Any], None]]] = {}
-        self._pace = inbound.pace
+        self._pace = stream.pace
         self._pace.unanswered = self._awaited
-        inbound.deliver = self._dispatch
+        stream.deliver = self._dispatch
 
     @property
     def messages_heard(self) -> int:
@@ -75,25 +75,16 @@ class Connection:
             message["sessionId"] = session
         if then:
             self._awaited[command_id] = (session, command, then)
-        self._outbound.post(text_frame(json.dumps(message).encode()))
+        self._stream.post(text_frame(json.dumps(message).encode()))
         return command_id
 
     async def call(self, command: Command[T], session: str = "", *, timeout: float = 10) -> T:
-        answered = trio.Event()
-        answers: list[T | CdpError] = []
-
-        def keep(answer: T | CdpError) -> None:
-            answers.append(answer)
-            answered.set()
-
-        command_id = self.send(command, session, keep)
+        question = Question(self, command, session)
         self._pace.stay_alert(trio.current_time() + 0.1)
         try:
-            with trio.move_on_after(timeout):
-                await answered.wait()
+            answer = await question.answer(timeout)
         finally:
-            self._awaited.pop(command_id, None)
-        answer = answers[0] if answers else CdpError(f"no answer in {timeout:g} s")
+            self._awaited.pop(question.id, None)
         if isinstance(answer, CdpError):
             raise answer
         return answer
@@ -129,6 +120,24 @@ class Connection:
         elif awaited := self._awaited.pop(message.id, None):
             _, command, then = awaited
             then(_result(command, message))
+
+
+class Question(Generic[T]):
+    """A command that goes out at once, and whose answer is timed in its place among the events."""
+
+    def __init__(self, connection: Connection, command: Command[T], session: str = "") -> None:
+        self.answered = math.inf
+        self._done = trio.Event()
+        self.id = connection.send(command, session, self._keep)
+
+    def _keep(self, result: T | CdpError) -> None:
+        self._result, self.answered = result, trio.current_time()
+        self._done.set()
+
+    async def answer(self, timeout: float) -> T | CdpError:
+        with trio.move_on_after(timeout):
+            await self._done.wait()
+        return self._result if self._done.is_set() else CdpError(f"no answer in {timeout:g} s")
 
 
 def _result(command: Command[T], message: _Envelope) -> T | CdpError:
@@ -169,7 +178,7 @@ async def open_connection(
             stream, socket = await _handshake(nursery, url, patience)
             connection = Connection(socket, stream)
             nursery.start_soon(connection._read)
-            nursery.start_soon(stream.outbound.run)
+            nursery.start_soon(stream.send_posted)
             try:
                 yield connection
             finally:
@@ -185,7 +194,7 @@ async def _cancel_on(event: trio.Event, scope: trio.CancelScope) -> None:
 
 async def _handshake(
     nursery: trio.Nursery, url: str, patience: trio.CancelScope
-) -> tuple[Inbound, trio_websocket.WebSocketConnection]:
+) -> tuple[FramedStream, trio_websocket.WebSocketConnection]:
     parts = urlsplit(url)
     secure = parts.scheme == "wss"
     stream: Any = None
@@ -199,7 +208,7 @@ async def _handshake(
                     server_hostname=parts.hostname,
                     https_compatible=True,
                 )
-            stream = Inbound(stream)
+            stream = FramedStream(stream)
             return stream, await trio_websocket.wrap_client_stream(
                 nursery,
                 stream,

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from truefact_rules.base.text import text_of
+
 T = TypeVar("T")
 Encoded = str | bytes | bytearray | msgspec.Raw
 
@@ -22,6 +24,5 @@ def decode(shape: type[T], data: Encoded) -> T:
     try:
         return decoder.decode(data)
     except ValueError:
-        text = data.encode(errors="replace") if isinstance(data, str) else bytes(data)
-        text = text.decode(errors="replace").encode()
+        text = (data if isinstance(data, str) else text_of(bytes(data))).encode(errors="replace")
         return decoder.decode(_ESCAPES.sub(lambda escape: escape[1] or rb"\ufffd", text))

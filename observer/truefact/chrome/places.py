@@ -7,6 +7,7 @@ from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import origin_of
 from truefact_rules.network.events import Source
 
+NOUNS = {"page": "tab", "iframe": "frame"}
 _OWN_ORIGIN = ("service_worker", "shared_worker")
 
 
@@ -21,7 +22,7 @@ class Tab:
 
 
 @dataclass(slots=True)
-class Target:
+class AttachedTarget:
     id: str
     type: str
     url: str
@@ -32,10 +33,10 @@ class Target:
 
 class Places:
     def __init__(self) -> None:
-        self.sessions: dict[str, Target] = {}
+        self.sessions: dict[str, AttachedTarget] = {}
         self._frame_urls: Recent[str, str] = Recent(1024)
 
-    def attach(self, parent_session: str, attached: Attached) -> Target:
+    def attach(self, parent_session: str, attached: Attached) -> AttachedTarget:
         info = attached.target_info
         parent = self.sessions.get(parent_session)
         if parent and info.type in ("iframe", "worker"):
@@ -51,12 +52,12 @@ class Places:
                 bool(info.opener_id),
             )
         self._frame_urls.put(info.target_id, info.url)
-        target = self.sessions[attached.session_id] = Target(
+        target = self.sessions[attached.session_id] = AttachedTarget(
             info.target_id, info.type, info.url, tab, parent_session
         )
         return target
 
-    def detach(self, session: str) -> list[Target]:
+    def detach(self, session: str) -> list[AttachedTarget]:
         """Its children go with it, and Chrome does not always say so."""
         target = self.sessions.pop(session, None)
         if target is None:
@@ -97,7 +98,7 @@ class Places:
             is_service_worker=target.type == "service_worker",
         )
 
-    def target(self, session: str) -> Target:
+    def target(self, session: str) -> AttachedTarget:
         if session not in self.sessions:
-            self.sessions[session] = Target(session, "page", "", Tab(session, "", ""))
+            self.sessions[session] = AttachedTarget(session, "page", "", Tab(session, "", ""))
         return self.sessions[session]

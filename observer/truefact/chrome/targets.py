@@ -14,6 +14,7 @@ from truefact.chrome.commands import Json, auto_attach, enable_network, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.decoding import decode
 from truefact.chrome.inputs import Inputs
+from truefact.chrome.places import NOUNS
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.network.events import PageShown
 from truefact_rules.network.outputs import Gap
@@ -133,4 +134,4 @@ class Targets:
 
 
 def _noun(info: wire.TargetInfo) -> str:
-    return {"page": "tab", "iframe": "frame"}.get(info.type, info.type.replace("_", " "))
+    return NOUNS.get(info.type, info.type.replace("_", " "))

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from truefact.chrome import wire
 from truefact.chrome.decoding import Encoded, decode
-from truefact.chrome.places import Places
+from truefact.chrome.places import NOUNS, Places
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import origin_of
@@ -16,7 +17,6 @@ from truefact_rules.network.events import READ_METHODS, Event, Responder, Trigge
 from truefact_rules.web.http import Reply, Request
 
 MAX_URL = 16_384
-_FROM_SCRIPT = ("Fetch", "XHR")
 _FETCHES_TOLD_EVERY_S = 0.1
 _HANDLER_REPORT = re.compile(r"'(\w+)' handler took (\d+)")
 _TYPING = frozenset("input beforeinput keydown keyup keypress paste cut compositionend".split())
@@ -24,7 +24,6 @@ _INPUTS = _TYPING | frozenset(
     "click dblclick auxclick contextmenu mousedown mouseup pointerdown pointerup touchstart touchend submit"
     " change drop dragend blur focusout".split()
 )
-_ENDINGS = {"page": "tab", "iframe": "frame"}
 
 
 class Translator:
@@ -52,10 +51,8 @@ class Translator:
             "Network.loadingFinished": self._finished,
             "Network.loadingFailed": self._failed,
             "Network.webSocketCreated": self._socket_created,
-            "Network.webSocketFrameSent": lambda session, params: self._socket_frame(session, params, True),
-            "Network.webSocketFrameReceived": lambda session, params: self._socket_frame(
-                session, params, False
-            ),
+            "Network.webSocketFrameSent": partial(self._socket_frame, sent=True),
+            "Network.webSocketFrameReceived": partial(self._socket_frame, sent=False),
             "Network.webSocketClosed": self._socket_closed,
             "Network.eventSourceMessageReceived": self._server_event,
             "Log.entryAdded": self._log_entry,
@@ -95,9 +92,7 @@ class Translator:
         url, method = full.request.url[:MAX_URL], full.request.method.upper()
         redirect = full.redirect_response
         if redirect and followed:
-            return [
-                events.Redirected(head.request_id, time, _reply(redirect), method, url, _is_mock(redirect))
-            ]
+            return [events.Redirected(head.request_id, time, _reply(redirect), method, url, redirect.is_mock)]
         if not url.startswith("http"):
             return ()
         navigates = head.type == "Document"
@@ -131,7 +126,7 @@ class Translator:
         return told
 
     def _is_useful_read(self, head: wire.RequestHead) -> bool:
-        if head.type not in _FROM_SCRIPT:
+        if head.type not in wire.FROM_SCRIPT:
             return head.type == "Document"
         asks = head.request.headers
         return "html" in (asks.accept or asks.lower_accept) or bool(asks.htmx)
@@ -152,7 +147,7 @@ class Translator:
         response = decode(wire.ResponseReceived, params).response
         if head.type == "Document" and response.status != 204:
             self.places.shows(session, head.frame_id, response.url[:MAX_URL])
-        responder = Responder.MOCK if _is_mock(response) else Responder.SERVER
+        responder = Responder.MOCK if response.is_mock else Responder.SERVER
         if response.from_service_worker:
             relayed = response.service_worker_response_source == "network"
             responder = Responder.WORKER_RELAY if relayed else Responder.WORKER_ALONE
@@ -163,7 +158,7 @@ class Translator:
         response, is_script = head.response, head.type == "Script"
         if head.type == "EventSource":
             self._sockets.put(head.request_id, response.url[:MAX_URL])
-        if not (is_script or head.type in _FROM_SCRIPT):
+        if not (is_script or head.type in wire.FROM_SCRIPT):
             return ()
         time, url = self._time(head.timestamp), response.url[:MAX_URL]
         kind, (last_kind, last_time) = (session, origin_of(url), response.mime_type), self._last_fetch
@@ -255,7 +250,7 @@ class Translator:
         gone = self.places.detach(decode(wire.Detached, params).session_id)
         still_attached = {target.id for target in self.places.sessions.values()}
         return [
-            events.TargetGone(target.id, self.now, f"{_ENDINGS.get(target.type, 'worker')} closed")
+            events.TargetGone(target.id, self.now, f"{NOUNS.get(target.type, 'worker')} closed")
             for target in gone
             if target.id not in still_attached
         ]
@@ -264,21 +259,15 @@ class Translator:
         target = self.places.sessions.get(session)
         if target is None:
             return ()
-        how = f"{_ENDINGS[target.type]} crashed" if target.type in _ENDINGS else "worker stopped"
+        how = f"{NOUNS[target.type]} crashed" if target.type in NOUNS else "worker stopped"
         return [events.TargetGone(target.id, self.now, how)]
 
 
-def _is_mock(response: wire.WireResponse) -> bool:
-    """Chrome's own redirects, such as to HTTPS, come over no connection either."""
-    return response.is_mock and "Non-Authoritative-Reason" not in response.headers
-
-
 def _trigger(initiator: wire.Initiator | None, gesture: bool) -> Trigger:
-    """A driver's code has no URL, and its command is at the bottom of the stack, with no name either."""
-    frames = initiator.stack.call_frames if initiator and initiator.stack else []
-    if not frames or frames[-1].url:
+    """While a driver's command itself runs, its frame has no name."""
+    if not (frame := initiator and initiator.stack and initiator.stack.drivers_frame):
         return Trigger.UNKNOWN
-    return Trigger.HANDLER if gesture and not frames[-1].function_name else Trigger.DRIVER
+    return Trigger.HANDLER if gesture and not frame.function_name else Trigger.DRIVER
 
 
 def _headers(headers: dict[str, Any]) -> dict[str, str]:

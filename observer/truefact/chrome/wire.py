@@ -1,9 +1,11 @@
 """The parts of CDP's events that we read. msgspec skips every other field, known or not."""
 
+from base64 import b64decode
 from typing import Any
 
 from msgspec import Struct, field
 
+FROM_SCRIPT = ("Fetch", "XHR")
 START_REPORTS = "Log.startViolationsReport"
 STOP_REPORTS = "Log.stopViolationsReport"
 
@@ -25,7 +27,7 @@ class _Accepts(Wire):
     htmx: str = field(default="", name="HX-Request")
 
 
-class _RequestHead(Wire):
+class _MethodAndAccepts(Wire):
     method: str
     headers: _Accepts = field(default_factory=_Accepts)
 
@@ -34,7 +36,7 @@ class RequestHead(Wire):
     """Enough of `requestWillBeSent` to tell whether the rest matters."""
 
     request_id: str
-    request: _RequestHead
+    request: _MethodAndAccepts
     timestamp: float = 0.0
     wall_time: float = 0.0
     type: str = "Other"
@@ -69,18 +71,26 @@ class WireResponse(Wire):
 
     @property
     def is_mock(self) -> bool:
-        """It came over no connection, and from none of the browser's own stores."""
+        """It came over no connection, from none of the browser's stores, and is no redirect of its own."""
         stored = self.from_service_worker or self.from_disk_cache or self.from_prefetch_cache
-        return self.connection_id == 0 and not self.remote_address and not stored
+        is_browsers = stored or "Non-Authoritative-Reason" in self.headers
+        return self.connection_id == 0 and not self.remote_address and not is_browsers
 
 
 class CallFrame(Wire):
-    function_name: str = ""
-    url: str = ""
+    function_name: str | None = None
+    url: str | None = None
 
 
 class Stack(Wire):
-    call_frames: list[CallFrame] = []
+    description: str | None = None
+    call_frames: list[CallFrame] | None = None
+    parent: "Stack | None" = None
+
+    @property
+    def drivers_frame(self) -> CallFrame | None:
+        """A driver's code has no URL, and is at the bottom of the stack."""
+        return self.call_frames[-1] if self.call_frames and self.call_frames[-1].url == "" else None
 
 
 class Initiator(Wire):
@@ -104,7 +114,7 @@ class RequestExtra(Wire):
     headers: _Length = field(default_factory=_Length)
 
 
-class _ResponseHead(Wire):
+class _StatusAndType(Wire):
     url: str = ""
     status: int = 0
     mime_type: str = ""
@@ -113,7 +123,7 @@ class _ResponseHead(Wire):
 class ResponseHead(Wire):
     """Enough of `responseReceived` for a read that is not followed."""
 
-    response: _ResponseHead
+    response: _StatusAndType
     request_id: str = ""
     timestamp: float = 0.0
     type: str = ""
@@ -145,23 +155,37 @@ class DataReceived(Wire):
     data: bytes = b""
 
 
+class BodyResult(Wire):
+    """The answer to `getResponseBody` or `getRequestPostData`."""
+
+    body: str | None = None
+    post_data: str | None = None
+    base64_encoded: bool = False
+
+    def content(self) -> bytes:
+        text = self.body or self.post_data or ""
+        return b64decode(text) if self.base64_encoded else text.encode()
+
+
 class SocketCreated(Wire):
     request_id: str
     url: str
 
 
-class _Frame(Wire):
+class SocketPayload(Wire):
     opcode: int = 1
     payload_data: str = ""
 
 
 class SocketMessage(Wire):
-    response: _Frame
+    response: SocketPayload
 
 
 class ServerEvent(Wire):
     request_id: str = ""
     timestamp: float = 0.0
+    time: float = 0.0
+    """In a HAR, in place of `timestamp`."""
     event_name: str = ""
     data: str = ""
 

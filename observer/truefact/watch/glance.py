@@ -54,7 +54,6 @@ _PRESSES = frozenset("click dblclick mousedown pointerdown touchend submit chang
 _AFTERMATH = ("blur", "focusout", "change", "keyup")
 _FAILED_STATUS = re.compile(rb'"status":[45]\d\d')
 _PASSWORD = re.compile(rb"pass|pwd", re.IGNORECASE)
-_FROM_SCRIPT = ("Fetch", "XHR")
 
 
 @dataclass(slots=True, eq=False)
@@ -150,7 +149,7 @@ class Glance:
             if links.MAY_ACT.search(params):
                 self._on_possible_link(session, params)
             if unsent := self._unsent.get(session):
-                unsent.press.has_read |= decode(wire.RequestHead, params).type in _FROM_SCRIPT
+                unsent.press.has_read |= decode(wire.RequestHead, params).type in wire.FROM_SCRIPT
         elif method == "Network.responseReceived":
             if _FAILED_STATUS.search(params) or self._by_id:
                 self._on_response(session, params)
@@ -316,7 +315,7 @@ class Glance:
 
     def _on_possible_link(self, session: str, params: msgspec.Raw) -> None:
         head = decode(wire.RequestHead, params)
-        if head.request.method != "GET" or head.type not in _FROM_SCRIPT or not head.has_user_gesture:
+        if head.request.method != "GET" or head.type not in wire.FROM_SCRIPT or not head.has_user_gesture:
             return
         url = decode(wire.RequestWillBeSent, params).request.url[:MAX_URL]
         source = self._places.source(session, head.frame_id)
@@ -356,13 +355,13 @@ class Glance:
             if followed:
                 followed.deed.status = head.response.status
                 self._on_answer(followed)
-            elif head.type in _FROM_SCRIPT and head.response.status >= 400:
+            elif head.type in wire.FROM_SCRIPT and head.response.status >= 400:
                 self._on_other_failure(session)
 
     def _on_failure(self, session: str, params: msgspec.Raw) -> None:
         if followed := self._by_id.get(decode(wire.About, params).request_id):
             self._on_answer(followed)
-        elif (head := decode(_Outcome, params)).type in _FROM_SCRIPT and not head.canceled:
+        elif (head := decode(_Outcome, params)).type in wire.FROM_SCRIPT and not head.canceled:
             self._on_other_failure(session)
 
     def _on_other_failure(self, session: str) -> None:

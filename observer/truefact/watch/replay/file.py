@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import re
 import zipfile
 import zlib
@@ -11,14 +10,18 @@ from typing import IO, TypeVar
 
 from truefact.base.errors import TrueFactError
 from truefact.chrome.decoding import Encoded, decode
+from truefact_rules.base.text import text_of, texts_of
 
 T = TypeVar("T")
 
 MAX_BYTES = 512 << 20
+LAST_TIME = 2.5e11
+"""Late in the year 9000: any later time could not be written in a log."""
 FORMATS = "Give a HAR file, a Playwright HAR archive, a CDP recording or chromedriver's performance log."
 
 # What zipfile and gzip raise for cut, corrupt, encrypted and oddly compressed archives.
 _UNPACKING_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_CHUNK_BYTES = 1 << 20
 _BYTE = re.compile(r" \(byte (\d+)\)")
 
 
@@ -77,7 +80,7 @@ class CaptureFile:
             return "its first value"
         offset = int(found[1]) if (found := _BYTE.search(str(error))) else len(self.data.rstrip())
         line, start = self.data.count(b"\n", 0, offset) + 1, self.data.rfind(b"\n", 0, offset) + 1
-        return f"line {line}, column {len(self.data[start:offset].decode(errors='replace')) + 1}"
+        return f"line {line}, column {len(text_of(self.data[start:offset])) + 1}"
 
     def _unpacked(self) -> bytes:
         try:
@@ -100,7 +103,7 @@ class CaptureFile:
     def _read(self, file: IO[bytes] | io.BufferedIOBase) -> bytes:
         data = io.BytesIO()
         with file:
-            while chunk := file.read(1 << 20):
+            while chunk := file.read(_CHUNK_BYTES):
                 data.write(chunk)
                 if data.tell() > MAX_BYTES:
                     raise self._too_large()
@@ -121,7 +124,11 @@ class CaptureFile:
         return names[0]
 
     def _as_utf8(self, data: bytes) -> bytes:
-        encoding = json.detect_encoding(data)
-        if encoding != "utf-8":
-            data = data.decode(encoding, errors="replace").encode()
+        chunks = (data[at : at + _CHUNK_BYTES] for at in range(0, len(data), _CHUNK_BYTES))
+        data = b"".join(text.encode() for text in texts_of(chunks))
+        if b"\0" in data[:2]:
+            raise TrueFactError(
+                f"capture {self.path} opens with a NUL byte, as UTF-32 does, or UTF-16 with no byte-order mark",
+                "Save it as UTF-8.",
+            )
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

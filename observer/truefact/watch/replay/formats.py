@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from msgspec import Raw
 
 from truefact.chrome.decoding import Encoded, decode
-from truefact.watch.replay.capture import Capture
-from truefact.watch.replay.cdp import read_cdp
+from truefact.watch.replay.cdp import CdpCapture
 from truefact.watch.replay.file import CaptureFile
-from truefact.watch.replay.har import read_har
+from truefact.watch.replay.har.capture import HarCapture
+from truefact.watch.replay.player import Capture
 
 
 def read_capture(path: str) -> Capture:
@@ -21,15 +21,15 @@ def read_capture(path: str) -> Capture:
         whole = decode(list[Raw], file.data) if opening == b"[" else decode(dict[str, Raw], file.data)
     except (ValueError, RecursionError) as error:
         if opening == b"{" and _is_one_record(next(_lines(file))[1]):
-            return read_cdp(file, _lines(file))
+            return CdpCapture(file, _lines(file))
         raise file.damaged(file.place_of(error), error) from None
     if isinstance(whole, dict):
         if "log" in whole:
-            return read_har(file, whole["log"])
+            return HarCapture(file, whole["log"])
         if not bytes(whole.get("value", Raw())).startswith(b"["):
-            return read_cdp(file, [("line 1", file.data)])
+            return CdpCapture(file, [("line 1", file.data)])
         whole = file.parse(list[Raw], whole["value"], "value")  # WebDriver's reply, saved as it came.
-    return read_cdp(file, ((f"item {number}", item) for number, item in enumerate(whole, 1)))
+    return CdpCapture(file, ((f"item {number}", item) for number, item in enumerate(whole, 1)))
 
 
 def _lines(file: CaptureFile) -> Iterator[tuple[str, Encoded]]:

@@ -1,14 +1,41 @@
 """Playing a capture to the rules, and answering their requests for bodies as Chrome would."""
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 
-from truefact.watch.replay.capture import Body, Capture
+from msgspec import Struct
+
+from truefact.watch.replay.file import CaptureFile
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.flights import STRAGGLER_S
-from truefact_rules.network.outputs import Finding, Pending, WantReplyBody, WantRequestBody
+from truefact_rules.network.outputs import Finding, Gap, Pending, WantReplyBody, WantRequestBody
 from truefact_rules.network.settings import Settings
+
+
+class StoredBody(Struct, frozen=True):
+    data: bytes = b""
+    is_raw: bool = False
+    attachment: str = ""
+    """The file beside the capture that holds it, which is read only if the rules ask."""
+
+
+class Capture(ABC):
+    """What a capture file comes down to, whichever tool wrote it."""
+
+    format: str
+    browser = ""
+
+    def __init__(self, file: CaptureFile) -> None:
+        self.file = file
+        self.request_bodies: dict[str, StoredBody] = {}
+        self.reply_bodies: dict[str, StoredBody] = {}
+        self.gaps: dict[str, Gap] = {}
+
+    @abstractmethod
+    def events(self, engine: Engine) -> Iterable[events.Event]:
+        """Each is fed to that engine before the next is drawn."""
 
 
 class Player:
@@ -33,7 +60,7 @@ class Player:
         self._give_bodies_asked_before(self._now)
         self._feed(events.Tick(self._now + STRAGGLER_S))  # What waits for a trailing event has heard all.
         self._feed(events.End(self._now, "the capture ended"))
-        self.findings.extend(self._capture.gaps)
+        self.findings.extend(self._capture.gaps.values())
 
     def _feed(self, event: events.Event) -> None:
         for output in self._engine.feed(event):
@@ -41,7 +68,7 @@ class Player:
                 # As with Chrome, it comes after the headers that trail the reply.
                 self._wanted.setdefault(output.id, self._now)
             elif isinstance(output, WantRequestBody):
-                body = _body(self._capture.request_bodies, output.id)
+                body = self._read(self._capture.request_bodies.get(output.id))
                 self._feed(
                     events.RequestBody(output.id, body if body and len(body) <= MAX_BODY_BYTES else None)
                 )
@@ -55,13 +82,16 @@ class Player:
 
     def _give_reply_body(self, request_id: str) -> None:
         del self._wanted[request_id]
-        body = _body(self._capture.reply_bodies, request_id)
+        stored = self._capture.reply_bodies.get(request_id)
+        body = self._read(stored)
         self.bodies_wanted += 1
         self.bodies_missing += body is None
-        withheld = events.ReplyBody(request_id, None, withheld=True)
-        self._feed(withheld if body is None else events.ReplyBody.of(request_id, body))
+        if stored is None or body is None:
+            self._feed(events.ReplyBody(request_id, None, withheld=True))
+        else:
+            self._feed(events.ReplyBody.of(request_id, body, is_raw=stored.is_raw))
 
-
-def _body(bodies: Mapping[str, Body], request_id: str) -> bytes | None:
-    body = bodies.get(request_id)
-    return body() if callable(body) else body
+    def _read(self, body: StoredBody | None) -> bytes | None:
+        if body and body.attachment:
+            return self._capture.file.attachment(body.attachment, MAX_BODY_BYTES + 1)
+        return body.data if body else None

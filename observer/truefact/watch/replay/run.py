@@ -4,9 +4,8 @@ import os
 from contextlib import closing
 from typing import Any
 
-from truefact.watch.replay.capture import Capture
 from truefact.watch.replay.formats import read_capture
-from truefact.watch.replay.player import Player
+from truefact.watch.replay.player import Capture, Player
 from truefact.watch.report import Report, reporting_transcriber
 from truefact.watch.settings import settings_record
 from truefact.watch.transcriber import FindingSink
@@ -41,6 +40,6 @@ def _caveats(capture: Capture, player: Player, settings: Settings) -> list[str]:
             " that the rules wanted to read, so a 200 among them is inconclusive;"
             " --no-body-errors lets statuses decide"
         )
-    if settings.only_user_actions and not capture.tells_user_actions:
+    if settings.only_user_actions and capture.format == "har":
         caveats.append("a HAR shows user actions on forms only, so --only-user-actions excludes every fetch")
     return caveats

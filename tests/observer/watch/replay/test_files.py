@@ -38,11 +38,11 @@ def zipped(**members):
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-        lambda text: text.encode("utf-16-be"),
+        lambda text: ("\ufeff" + text).encode("utf-16-be"),
         lambda text: ("\n" + text.replace("\n", "\n\n").rstrip()).encode(),
         lambda text: gzip.compress(text.encode("utf-8-sig")),
     ],
-    ids=["BOM", "CRLF", "CR", "PowerShell", "UTF-16 without BOM", "blank lines", "gzip"],
+    ids=["BOM", "CRLF", "CR", "PowerShell", "UTF-16BE", "blank lines", "gzip"],
 )
 def test_how_a_file_was_saved_changes_nothing(replay, text, saved):
     plain, variant = replay(text.encode()), replay(saved(text))
@@ -53,6 +53,9 @@ def test_how_a_file_was_saved_changes_nothing(replay, text, saved):
 @pytest.mark.parametrize(
     ("capture", "told"),
     [
+        (HAR.encode("utf-16-le"), "UTF-16 with no byte-order mark"),
+        (HAR.encode("utf-16-be"), "UTF-16 with no byte-order mark"),
+        (HAR.encode("utf-32"), "as UTF-32 does"),
         (b"", "is not a capture: it is empty"),
         (b"method,url\nPOST,/a\n", "is not a capture: line 1"),
         (b"\x89PNG\r\n\x1a\n\0\0", "is not a capture: line 1"),

@@ -4,8 +4,7 @@ import pytest
 import trio
 from wsproto.frame_protocol import FrameProtocol
 
-from truefact.chrome.inbound import Inbound
-from truefact.chrome.outbound import text_frame
+from truefact.chrome.framing import FramedStream, text_frame
 
 
 @pytest.mark.parametrize("size", [0, 1, 125, 126, 65_535, 65_536])
@@ -22,10 +21,10 @@ def test_bytes_keep_their_order_when_the_socket_is_full():
     async def exchange():
         ours, theirs = (trio.SocketStream(trio.socket.from_stdlib_socket(end)) for end in socket.socketpair())
         received = bytearray()
-        async with Inbound(ours) as stream, theirs, trio.open_nursery() as nursery:
-            nursery.start_soon(stream.outbound.run)
+        async with FramedStream(ours) as stream, theirs, trio.open_nursery() as nursery:
+            nursery.start_soon(stream.send_posted)
             for part in parts:
-                stream.outbound.post(part)
+                stream.post(part)
                 received += await theirs.receive_some(1 << 20)
             while len(received) < sum(map(len, parts)):
                 received += await theirs.receive_some()

@@ -7,7 +7,9 @@ from urllib.parse import urlencode
 
 from msgspec import Raw, Struct, field
 
-from truefact.watch.replay.capture import LAST_TIME
+from truefact.chrome.translate import MAX_URL
+from truefact.chrome.wire import Initiator, ServerEvent
+from truefact.watch.replay.file import LAST_TIME
 
 
 class Pair(Struct, frozen=True):
@@ -15,7 +17,7 @@ class Pair(Struct, frozen=True):
     value: str | int | float | bool | None = None
 
 
-class Content(Struct, frozen=True, rename="camel"):
+class HarContent(Struct, frozen=True, rename="camel"):
     """A request's `postData` or a response's `content`."""
 
     mime_type: str | None = None
@@ -33,7 +35,7 @@ class Content(Struct, frozen=True, rename="camel"):
         return (self.text or "").encode()
 
 
-def _header_map(pairs: list[Pair] | None, content: Content | None) -> dict[str, str]:
+def _header_map(pairs: list[Pair] | None, content: HarContent | None) -> dict[str, str]:
     """Repeated headers are joined by line breaks, as Chrome joins them."""
     values: dict[str, list[str]] = {}
     for pair in pairs or ():
@@ -47,7 +49,7 @@ class HarRequest(Struct, rename="camel", dict=True):
     method: str
     url: str
     header_list: list[Pair] | None = field(default=None, name="headers")
-    post_data: Content | None = None
+    post_data: HarContent | None = None
     body_size: float | None = None
 
     def __post_init__(self) -> None:
@@ -57,11 +59,15 @@ class HarRequest(Struct, rename="camel", dict=True):
     def headers(self) -> dict[str, str]:
         return _header_map(self.header_list, self.post_data)
 
+    @property
+    def destination(self) -> str | None:
+        return self.headers.get("sec-fetch-dest")
+
 
 class HarResponse(Struct, frozen=True, dict=True):
     status: float | None = None
     header_list: list[Pair] | None = field(default=None, name="headers")
-    content: Content | None = None
+    content: HarContent | None = None
     redirect_url: str | None = field(default=None, name="redirectURL")
     devtools_error: str | None = field(default=None, name="_error")
     playwright_error: str | None = field(default=None, name="_failureText")
@@ -72,6 +78,10 @@ class HarResponse(Struct, frozen=True, dict=True):
     @cached_property
     def headers(self) -> dict[str, str]:
         return _header_map(self.header_list, self.content)
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")
 
     @property
     def is_empty(self) -> bool:
@@ -85,7 +95,7 @@ class Timings(Struct, frozen=True):
     receive: float | None = None
 
 
-class SocketMessage(Struct, frozen=True):
+class HarSocketMessage(Struct, frozen=True):
     type: str
     time: float
     opcode: float = 1
@@ -97,27 +107,6 @@ class SocketMessage(Struct, frozen=True):
         return self.time / 1000 if self.time > 1e11 else self.time
 
 
-class ServerEvent(Struct, frozen=True, rename="camel"):
-    time: float = 0.0
-    event_name: str = ""
-    data: str = ""
-
-
-class _CallFrame(Struct, frozen=True, rename="camel"):
-    function_name: str | None = None
-    url: str | None = None
-
-
-class Stack(Struct, frozen=True, rename="camel"):
-    description: str | None = None
-    call_frames: list[_CallFrame] | None = None
-    parent: "Stack | None" = None
-
-
-class _Initiator(Struct, frozen=True):
-    stack: Stack | None = None
-
-
 def seconds_of(started: str | None) -> float | None:
     try:
         moment = datetime.fromisoformat(started or "")
@@ -126,7 +115,7 @@ def seconds_of(started: str | None) -> float | None:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-class Entry(Struct, frozen=True, dict=True):
+class HarEntry(Struct, frozen=True, dict=True):
     started: str | None = field(name="startedDateTime")
     """Safari leaves it empty for some entries."""
     request: HarRequest
@@ -138,9 +127,9 @@ class Entry(Struct, frozen=True, dict=True):
     frameref: str | None = field(default=None, name="_frameref")
     worker: str | None = field(default=None, name="_serviceWorkerRef")
     resource_type: str | None = field(default=None, name="_resourceType")
-    socket_messages: list[SocketMessage] | None = field(default=None, name="_webSocketMessages")
+    socket_messages: list[HarSocketMessage] | None = field(default=None, name="_webSocketMessages")
     server_events: list[ServerEvent] | None = field(default=None, name="_eventSourceMessages")
-    initiator: _Initiator | str | None = field(default=None, name="_initiator")
+    initiator: Initiator | str | None = field(default=None, name="_initiator")
     was_fulfilled: bool | None = field(default=None, name="_wasFulfilled")
     fetch_type: str | None = field(default=None, name="_fetchType")
 
@@ -153,6 +142,11 @@ class Entry(Struct, frozen=True, dict=True):
         if (seconds := seconds_of(self.started)) is None:
             raise ValueError(f"startedDateTime {(self.started or '')[:40]!r} is not an ISO 8601 time")
         return seconds
+
+    @property
+    def url(self) -> str:
+        """As Chrome's events give it."""
+        return self.request.url[:MAX_URL].partition("#")[0]
 
     @property
     def is_mock(self) -> bool:
@@ -192,7 +186,7 @@ class HarPage(Struct, frozen=True):
     timings: _PageTimings | None = field(default=None, name="pageTimings")
 
 
-class Log(Struct, frozen=True):
+class HarLog(Struct, frozen=True):
     entries: list[Raw]
     pages: list[HarPage] | None = None
     creator: Tool | None = None

@@ -1,24 +1,39 @@
-"""The cheap way in for Chrome's events, whose framing costs more than their decoding.
+"""WebSocket frames the cheap way. Through trio-websocket, a message costs more than its decoding does.
 
-Chrome sends each message as one plain text frame; those are cut out and delivered here. trio-websocket,
-which reads from this stream, gets the handshake and every other frame.
+Chrome sends each message as one plain text frame; those are cut out and delivered here, and commands are
+framed and sent here. trio-websocket, which runs on this stream, has the handshake and every other frame.
 """
 
+import os
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 
 import trio
 
-from truefact.chrome.outbound import WHOLE_TEXT_FRAME, Outbound
 from truefact.chrome.pace import Pace
 
 MAX_MESSAGE_BYTES = 512 << 20
 _READ_BYTES = 256 << 10
+_WHOLE_TEXT_FRAME = 0x81
 _CONTROL_BIT = 0x08
+_MASKED = 0x80
 
 
-class Inbound(trio.abc.Stream):
+def text_frame(payload: bytes) -> bytes:
+    """As a client must send it (RFC 6455, 5.2)."""
+    size, mask = len(payload), os.urandom(4)
+    if size < 126:
+        length = bytes([_MASKED | size])
+    elif size < 1 << 16:
+        length = bytes([_MASKED | 126]) + size.to_bytes(2)
+    else:
+        length = bytes([_MASKED | 127]) + size.to_bytes(8)
+    masked = int.from_bytes(payload) ^ int.from_bytes((mask * (size // 4 + 1))[:size])
+    return bytes([_WHOLE_TEXT_FRAME]) + length + mask + masked.to_bytes(size)
+
+
+class FramedStream(trio.abc.Stream):
     """Passes everything through until `deliver` is set."""
 
     def __init__(self, stream: trio.abc.Stream) -> None:
@@ -27,7 +42,31 @@ class Inbound(trio.abc.Stream):
         self._stream = stream
         self._buffer = bytearray()
         self._plain = _plain_socket(stream)
-        self.outbound = Outbound(stream, self._plain)
+        self._unsent = bytearray()
+        self._has_mail = trio.Event()
+        self._sending = trio.Lock()
+
+    def post(self, data: bytes) -> None:
+        """Bytes leave in order: at once if the socket takes them, or else when `send_posted` has its turn."""
+        if self._plain and not self._unsent and not self._sending.locked():
+            with suppress(OSError):  # A full socket is waited for, and a broken one is the reader's news.
+                data = data[self._plain.send(data) :]
+        if data:
+            self._unsent += data
+            self._has_mail.set()
+
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        self._unsent += data
+        async with self._sending:
+            batch, self._unsent = self._unsent, bytearray()
+            await self._stream.send_all(batch)
+
+    async def send_posted(self) -> None:
+        with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+            while True:
+                await self._has_mail.wait()
+                self._has_mail = trio.Event()
+                await self.send_all(b"")
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
         while True:
@@ -37,9 +76,6 @@ class Inbound(trio.abc.Stream):
             self._buffer += data
             if others := self._cut_frames(self.deliver):
                 return others
-
-    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        await self.outbound.send_all(data)
 
     async def wait_send_all_might_not_block(self) -> None:
         await self._stream.wait_send_all_might_not_block()
@@ -67,7 +103,7 @@ class Inbound(trio.abc.Stream):
                 length = int.from_bytes(buffer[at + 2 : start])
             elif length > 127:  # Masked, which no server may send.
                 length = MAX_MESSAGE_BYTES + 1
-            if length > MAX_MESSAGE_BYTES or not (kind == WHOLE_TEXT_FRAME or kind & _CONTROL_BIT):
+            if length > MAX_MESSAGE_BYTES or not (kind == _WHOLE_TEXT_FRAME or kind & _CONTROL_BIT):
                 # A relay that splits messages, say. To keep their order, the library takes over for good.
                 self.deliver = None
                 others += buffer[at:]
@@ -75,7 +111,7 @@ class Inbound(trio.abc.Stream):
             elif start + length > size:
                 break
             else:
-                if kind == WHOLE_TEXT_FRAME:
+                if kind == _WHOLE_TEXT_FRAME:
                     deliver(buffer[start : start + length])
                 else:
                     others += buffer[at : start + length]

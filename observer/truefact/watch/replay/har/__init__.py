@@ -1,0 +1,1 @@
+"""A HAR file as the events that Chrome would have sent for the same traffic."""
