@@ -112,7 +112,8 @@ def _cpu_for_clicks(stage, options, times, pause_s):
     with attached("truefact", stage.port, *options) as observer:
         before = observer.cpu_s()
         busy = stage.click(times, pause_s=pause_s)
-        observer.wait_for(times)
+        if (seen := observer.wait_for(times)) < times:
+            sys.exit(f"only {seen} of {times} clicks were logged as writes")
         time.sleep(3)
         return observer.cpu_s() - before, busy
 
@@ -127,6 +128,7 @@ def clicks(stage):
 
 def large_page(stage, times=10):
     stage.show_form(10_000)
+    stage.click(2, pause_s=1)  # The first layout and paint are no part of any click.
     alone = stage.click(times, pause_s=1)
     for options in (("--no-body-errors",), (), ("--page",)):
         spent, busy = _cpu_for_clicks(stage, options, times, 1)

@@ -79,10 +79,10 @@ class Connection:
         return command_id
 
     async def call(self, command: Command[T], session: str = "", *, timeout: float = 10) -> T:
-        question = Question(self, command, session)
+        question = Question(self, command, session, timeout)
         self._pace.stay_alert(trio.current_time() + 0.1)
         try:
-            answer = await question.answer(timeout)
+            answer = await question.answer()
         finally:
             self._awaited.pop(question.id, None)
         if isinstance(answer, CdpError):
@@ -125,8 +125,9 @@ class Connection:
 class Question(Generic[T]):
     """A command that goes out at once, and whose answer is timed in its place among the events."""
 
-    def __init__(self, connection: Connection, command: Command[T], session: str = "") -> None:
+    def __init__(self, connection: Connection, command: Command[T], session: str, timeout: float) -> None:
         self.answered = math.inf
+        self._timeout = timeout
         self._done = trio.Event()
         self.id = connection.send(command, session, self._keep)
 
@@ -134,10 +135,10 @@ class Question(Generic[T]):
         self._result, self.answered = result, trio.current_time()
         self._done.set()
 
-    async def answer(self, timeout: float) -> T | CdpError:
-        with trio.move_on_after(timeout):
+    async def answer(self) -> T | CdpError:
+        with trio.move_on_after(self._timeout):
             await self._done.wait()
-        return self._result if self._done.is_set() else CdpError(f"no answer in {timeout:g} s")
+        return self._result if self._done.is_set() else CdpError(f"no answer in {self._timeout:g} s")
 
 
 def _result(command: Command[T], message: _Envelope) -> T | CdpError:

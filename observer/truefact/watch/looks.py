@@ -11,7 +11,7 @@ import msgspec
 import trio
 
 from truefact.chrome.commands import Json, raw
-from truefact.chrome.connection import CdpError, Connection
+from truefact.chrome.connection import CdpError, Connection, Question
 from truefact_rules.page.answers import PROMPT_S, Answers
 from truefact_rules.page.snapshot import STYLES, Snapshot, read_snapshot
 
@@ -40,7 +40,7 @@ class Looks:
         self._counters: list[float] | None = None
         self._looks_owed = 0
         self._stirred = self._loaded = self._expected = -math.inf
-        self._asked: Question | None = None
+        self._asked: Question[Json] | None = None
         self._pause = trio.CancelScope()
         self._waiting: list[trio.Event] = []
 
@@ -108,7 +108,7 @@ class Looks:
         """False once the page is gone."""
         if self._asked is None:
             began = trio.current_time()
-            metrics = await Question(self.connection, self.session, "Performance.getMetrics").answer()
+            metrics = await self.ask("Performance.getMetrics").answer()
             if isinstance(metrics, CdpError):
                 return not metrics.target_gone
             values = {each["name"]: each["value"] for each in metrics["metrics"]}
@@ -155,24 +155,8 @@ class Looks:
         self._refilled = now
         return self._allowance > reserve
 
-    def _ask_for_snapshot(self) -> "Question":
-        return Question(self.connection, self.session, "DOMSnapshot.captureSnapshot", computedStyles=STYLES)
+    def _ask_for_snapshot(self) -> Question[Json]:
+        return self.ask("DOMSnapshot.captureSnapshot", computedStyles=STYLES)
 
-
-class Question:
-    """A command that goes out at once, and whose answer is timed in its place among the events."""
-
-    def __init__(self, connection: Connection, session: str, method: str, **params: object) -> None:
-        self.answered = math.inf
-        self._result: Json | CdpError = CdpError("it is as good as gone")
-        self._done = trio.Event()
-        connection.send(raw(method, **params), session, self._keep)
-
-    def _keep(self, result: Json | CdpError) -> None:
-        self._result, self.answered = result, trio.current_time()
-        self._done.set()
-
-    async def answer(self) -> Json | CdpError:
-        with trio.move_on_after(_HUNG_S):
-            await self._done.wait()
-        return self._result
+    def ask(self, method: str, **params: object) -> Question[Json]:
+        return Question(self.connection, raw(method, **params), self.session, _HUNG_S)

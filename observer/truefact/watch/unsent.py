@@ -7,7 +7,7 @@ import trio
 
 from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError
-from truefact.watch.looks import Looks, Question
+from truefact.watch.looks import Looks
 from truefact_rules.base.verdict import Judgement
 from truefact_rules.page.refusals import SEND_S, Unsent, judge_unsent
 from truefact_rules.page.snapshot import Look
@@ -44,14 +44,11 @@ class UnsentPress:
     async def identify(self) -> bool:
         """Whether what was pressed could send a form."""
         connection, session, press = self._page.connection, self._page.session, self.press
-        document = await Question(connection, session, "DOM.getDocument", depth=0).answer()
+        document = await self._page.ask("DOM.getDocument", depth=0).answer()
         if isinstance(document, CdpError):
             return False
         root = document["root"]["nodeId"]
-        asked = [
-            Question(connection, session, "DOM.querySelector", nodeId=root, selector=each)
-            for each in _SELECTORS
-        ]
+        asked = [self._page.ask("DOM.querySelector", nodeId=root, selector=each) for each in _SELECTORS]
         connection.send(raw("DOM.disable"), session)
         answers = [await each.answer() for each in asked]
         press.is_button, is_submit, press.is_invalid, is_in_form = (

@@ -240,6 +240,18 @@ def test_the_servers_message_is_shown_and_stored_only_on_request(start_watch, pa
     assert blind.verdicts() == [("POST /api/cart", "landed", "accepted")]
 
 
+def test_a_message_in_another_charset_reads_the_same_however_its_body_was_had(start_watch, page, site):
+    watch = start_watch("--keep-messages")
+    refusal = {"type": "text/html;charset=windows-1251", "body": "<p class=field-error>Имя занято</p>"}
+    send(page, api("fetched", **refusal))
+    fire(page, api("streamed", header="Cache-Control:no-store", **refusal))
+    watch.write("/streamed")
+    page.goto(site.page("/form", form(api("form", **refusal))))
+    submit(page)
+    names = ("/fetched", "/streamed", "/form")
+    assert [watch.write(name)["evidence"]["network"].get("message") for name in names] == ["Имя занято"] * 3
+
+
 def test_a_queued_job_that_fails_supersedes_its_202(start_watch, page):
     watch = start_watch()
     job = api("job", body=json.dumps({"status": "failed"}))

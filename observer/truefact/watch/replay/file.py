@@ -128,7 +128,7 @@ class CaptureFile:
         data = b"".join(text.encode() for text in texts_of(chunks))
         if b"\0" in data[:2]:
             raise TrueFactError(
-                f"capture {self.path} opens with a NUL byte, as UTF-32 does, or UTF-16 with no byte-order mark",
+                f"capture {self.path} opens with a NUL, as UTF-32 does, or UTF-16 with no byte-order mark",
                 "Save it as UTF-8.",
             )
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

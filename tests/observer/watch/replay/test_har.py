@@ -186,3 +186,12 @@ def test_an_entry_with_no_time_as_safari_writes_is_judged_with_the_rest(replay):
     untimed = timed | {"startedDateTime": "", "request": timed["request"] | {"url": SITE + "/api/other"}}
     capture["log"]["entries"].insert(0, untimed)
     assert replay(capture).reasons == ["error-reply"] * 2
+
+
+def test_a_base64_reply_is_read_in_its_own_charset_and_a_text_one_as_it_stands(replay):
+    said, kind = "<p class=field-error>Имя занято</p>", "text/html; charset=windows-1251"
+    packed = {"text": base64.b64encode(said.encode("cp1251")).decode(), "encoding": "base64"}
+    for content in packed, {"text": said}:
+        capture = har(entry("POST", "/api/save", reply={"content": {"mimeType": kind, **content}}))
+        (write,) = replay(capture, "--keep-messages").writes
+        assert write["evidence"]["network"]["message"] == "Имя занято"
