@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from truefact_rules.web.limits import Allowance
 from truefact_rules.web.nesting import MAX_DEPTH
 
-_PIECE = re.compile(r"""\\.|\[(?:[^\]"']|"[^"]*"|'[^']*')*+\]|\s*[>+~]\s*|\s+|.""", re.S)
+_PIECE = re.compile(r"""\\.|\[(?:[^\]"']|"[^"]*"|'[^']*')*+\]?|\s*[>+~]\s*|\s+|.""", re.S)
 _SHALLOW = 32
 _PYTHON_STEP = 40  # In the parser's steps.
 

@@ -115,15 +115,19 @@ def _without_comments(css: str) -> str:
 
 
 def _rules(sheet: str, allowance: Allowance) -> Iterator[tuple[str, str]]:
-    opened: list[str] = []
+    opened: list[tuple[str, bool]] = []  # What stands before each open brace, and whether it applies.
     for found in re.finditer(r"([^{}]*)([{}]|\Z)", _without_comments(sheet)):
-        if found[2] == "{":
+        before, brace = found.groups()
+        if brace == "{":
             allowance.spend(1)
-            opened.append(found[1].rpartition(";")[2].strip())
+            prelude = before.rpartition(";")[2].strip()
+            opened.append((prelude, _is_in_force(prelude)))
         elif opened:
-            selectors = opened.pop()
-            if not selectors.startswith("@") and len(opened) < 8 and all(map(_is_in_force, opened)):
-                yield selectors, found[1]
+            selectors, _ = opened.pop()
+            if not selectors.startswith("@") and len(opened) < 8 and all(applies for _, applies in opened):
+                yield selectors, before
+        elif brace:
+            allowance.spend(1)
 
 
 def _is_in_force(wrapper: str) -> bool:

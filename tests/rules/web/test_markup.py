@@ -17,6 +17,10 @@ from truefact_rules.web.markup import Visibility, parse_html
         (".a{opacity:0}", "", False),
         pytest.param(".a{display:none}" + "i{color:red}" * 6000, "", True, id="past the limit of rules"),
         pytest.param(".a{display:none} #it:is(b" + " i" * 9 + "){display:block}", "", True, id="too costly"),
+        pytest.param(".a{display:none}" + ("[" * 4000 + "{}") * 250, "", True, id="unclosed brackets"),
+        pytest.param(
+            ".a{display:none}@media " + "x " * 200_000 + "{" + "i{}" * 4000, "", True, id="long query"
+        ),
     ],
 )
 def test_a_reply_is_hidden_as_the_cascade_has_it(css, inline, hidden):
