@@ -1,14 +1,17 @@
-"""Options that several commands share."""
+"""The options that several commands share, and how they add a remark."""
 
 import os
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+from truefact.base.printable import printable
 
-DEFAULT_CONFIG = "truefact.toml"
+if TYPE_CHECKING:
+    from truefact_rules.network.settings import Settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -20,11 +23,32 @@ def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def _apply_config(ctx: click.Context, _: click.Parameter, path: str | None) -> None:
-    if path is not None or os.path.isfile(DEFAULT_CONFIG):
-        from truefact.cli.config import apply_config
+def config_option_with(default: str | None) -> Callable[[Command], Command]:
+    """`default` is read when the flag is not given, if there is such a file."""
 
-        apply_config(ctx, path or DEFAULT_CONFIG)
+    def apply(ctx: click.Context, _: click.Parameter, path: str | None) -> None:
+        if path := path or (default if default and os.path.isfile(default) else None):
+            from truefact.cli.config import apply_config
+
+            apply_config(ctx, path)
+
+    otherwise = f"  [default: {default}, if there is one]" if default else ""
+    return click.option(
+        "--config",
+        metavar="FILE",
+        is_eager=True,
+        expose_value=False,
+        callback=apply,
+        help=f"Read options from this file; flags win.{otherwise}",
+    )
+
+
+def _load_pubkey(_: click.Context, __: click.Parameter, source: str | None) -> str | None:
+    if source is None:
+        return None
+    from truefact.log.keys import trusted_key
+
+    return trusted_key(source)
 
 
 def _parse_actor(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -37,15 +61,7 @@ def _parse_actor(_: click.Context, __: click.Parameter, values: tuple[str, ...])
     return actor
 
 
-config_option = click.option(
-    "--config",
-    metavar="FILE",
-    is_eager=True,
-    expose_value=False,
-    callback=_apply_config,
-    help=f"Read options from this file; flags win.  [default: {DEFAULT_CONFIG}, if there is one]",
-)
-
+config_option = config_option_with("truefact.toml")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 # Their names are the keywords of Recorder.
@@ -67,3 +83,113 @@ log_options = stacked(
         help="Mask this form field, query parameter or JSON key.",
     ),
 )
+
+pubkey_option = click.option(
+    "--pubkey",
+    "public_key",
+    metavar="FILE",
+    callback=_load_pubkey,
+    help="Require every record to be signed by this key.",
+)
+trust_options = stacked(
+    pubkey_option, click.option("--allow-open", is_flag=True, help="Accept a run that has no seal.")
+)
+
+# Their names are the keywords of watch.locate.locator.
+browser_options = stacked(
+    click.option(
+        "--port", type=click.IntRange(1, 65535), metavar="N", help="Chrome's debugging port.  [default: 9222]"
+    ),
+    click.option(
+        "--cdp-url", metavar="URL", help="An http(s) or ws(s) endpoint, such as a hosted browser's."
+    ),
+    click.option("--user-data-dir", metavar="DIR", help="The profile folder of a running Chrome."),
+)
+
+rule_options = stacked(
+    click.option(
+        "--api-origins",
+        metavar="ORIGIN,...",
+        multiple=True,
+        help="Also judge writes to these: host, host:port, an origin, *.example.com, or *.",
+    ),
+    click.option(
+        "--body-errors/--no-body-errors",
+        default=True,
+        help="Read replies for failures that hide under a 2xx.  [default: on]",
+    ),
+    click.option(
+        "--only-user-actions", is_flag=True, help="Exclude writes with no click or key behind them."
+    ),
+    click.option("--keep-messages", is_flag=True, help="Store the server's error messages in the log."),
+)
+
+show_excluded_option = click.option("--show-excluded", is_flag=True, help="List what is excluded, and why.")
+strict_option = click.option("--strict", is_flag=True, help="Exit 1 unless every write landed, with no gap.")
+
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, 3600, min_open=True),
+    default=15.0,
+    show_default=True,
+    metavar="SECONDS",
+    help="Give up on a reply after this long.",
+)
+
+# Besides `target` and `session`, their names are the fields of Opener.
+page_options = stacked(
+    click.argument("target", required=False),
+    click.option(
+        "--port",
+        type=click.IntRange(1, 65535),
+        metavar="PORT",
+        # Unexposed options are never read from truefact.toml, whose port is for watch and would turn
+        # every TARGET into the name of a tab.
+        expose_value=False,
+        callback=lambda context, _, port: context.params.update(port=port),
+        help="Read an open tab of the Chrome on this debugging port. TARGET is a part of its URL or title.",
+    ),
+    click.option(
+        "--render",
+        type=click.Choice(["auto", "always", "never"]),
+        default="auto",
+        show_default=True,
+        help="When to run the page's script in Chrome.",
+    ),
+    timeout_option,
+    click.option("--session", metavar="FILE", help="Keep the page in this session, for session-synthesize."),
+)
+
+models_options = stacked(
+    click.option("--models", "use_models", is_flag=True, help="Add embedding retrieval and an NLI model."),
+    click.option(
+        "--models-from",
+        metavar="FOLDER|EMBEDDING,NLI",
+        help="Use these models: a folder that holds both, or two names or folders.",
+    ),
+)
+
+
+def take_settings(options: dict[str, Any]) -> "Settings":
+    """Remove the scope and rule options from `options`, and join them with the config file's rules."""
+    from truefact.cli.config import RULES
+    from truefact.watch.settings import make_settings
+
+    path, rules = click.get_current_context().meta.get(RULES, ("", ()))
+    chosen = {name: options.pop(name) for name in ("api_origins", "body_errors", "only_user_actions")}
+    return make_settings(**chosen, rules=rules, rules_from=path)
+
+
+def take_browser(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the options that name a browser. One given as a flag puts aside those from the config file."""
+    context = click.get_current_context()
+    named = {name: options.pop(name) for name in ("port", "cdp_url", "user_data_dir")}
+    flags = {
+        name for name in named if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+    }
+    return {name: value if not flags or name in flags else None for name, value in named.items()}
+
+
+def remark(notes: Iterable[object]) -> None:
+    for note in notes:
+        click.echo(f"note: {printable(note)}", err=True)

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from decimal import Context, Decimal
 from typing import Any
 
-MAX_SAFE_INTEGER = 2**53 - 1
+from truefact.log.records import MAX_SAFE_INTEGER
+
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 

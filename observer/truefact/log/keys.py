@@ -56,9 +56,9 @@ def load_public_key(source: KeySource) -> "Ed25519PublicKey":
     return key
 
 
-def trusted_key(source: KeySource | None) -> str | None:
+def trusted_key(source: KeySource) -> str:
     """What --pubkey names, in the form that the reader takes."""
-    return None if source is None else public_key_text(load_public_key(source))
+    return public_key_text(load_public_key(source))
 
 
 def sign(key: "Ed25519PrivateKey", record_hash: str) -> str:

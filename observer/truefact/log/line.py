@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from truefact.log.canonical import MAX_SAFE_INTEGER, record_hash
-from truefact.log.records import MAX_DEPTH, MAX_LINE_BYTES, Json
+from truefact.log.records import MAX_DEPTH, MAX_LINE_BYTES, MAX_SAFE_INTEGER, Json
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -172,6 +171,8 @@ def _check_exactly(line: bytes) -> tuple[Json | None, str | None]:
 
 
 def _problem(record: Json, repeated: list[str]) -> str | None:
+    from truefact.log.canonical import record_hash
+
     if repeated:
         return f"has the duplicate key {repeated[0][:40]!r}"
     if not isinstance(record.get("hash"), str):

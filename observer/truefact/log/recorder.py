@@ -78,7 +78,8 @@ class Recorder:
         try:
             aside = log.set_torn_aside() if log and log.torn else None
         except OSError as error:
-            raise self._cannot_begin(error.strerror) from None
+            self.write_error = error.strerror or str(error)
+        self.refuse_if_incomplete()
         self.append(
             RunRecord(
                 format=FORMAT,
@@ -91,8 +92,7 @@ class Recorder:
                 public_key=public_key_text(self._key.public_key()) if self._key else None,
             )
         )
-        if self.lost:
-            raise self._cannot_begin(self.write_error)
+        self.refuse_if_incomplete()
         if aside:
             name = os.path.basename(aside)
             self.append(GapRecord.of("torn-log", f"the run before ended in half a line, now kept in {name}"))
@@ -115,6 +115,14 @@ class Recorder:
     def refuse_if_sealed(self) -> None:
         if self.closed:
             raise TrueFactError("this run is already sealed", "Open a new run.")
+
+    def refuse_if_incomplete(self) -> None:
+        """For a caller that has no use for a log with a hole in it."""
+        if self.write_error:
+            self.close()
+            raise TrueFactError(
+                f"cannot write the log {self.path}: {self.write_error}", "Free some space, or log elsewhere."
+            )
 
     @contextmanager
     def writing(self, record_interruption: Callable[[str], Outcome]) -> Iterator[None]:
@@ -177,12 +185,6 @@ class Recorder:
                     self._file.close()
                 except OSError as error:
                     self.write_error = error.strerror or str(error)
-
-    def _cannot_begin(self, problem: str | None) -> TrueFactError:
-        self.close()
-        return TrueFactError(
-            f"cannot write the log {self.path}: {problem}", "Free some space, or log elsewhere."
-        )
 
     def _report_losses(self) -> None:
         why = f"{self._unreported_losses} records could not be written: {self.write_error}"

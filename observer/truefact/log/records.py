@@ -15,6 +15,7 @@ from truefact_rules.base.verdict import Judgement, Verdict
 FORMAT = 1
 MAX_LINE_BYTES = 16 << 20
 MAX_DEPTH = 200
+MAX_SAFE_INTEGER = 2**53 - 1
 NOT_JUDGED = "write-not-judged"
 
 Json = dict[str, Any]

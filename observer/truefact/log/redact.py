@@ -135,6 +135,14 @@ class Redactor:
         )
 
 
+_UNCONFIGURED = Redactor()
+
+
+def is_redacted(text: str) -> bool:
+    """Whether every log would store it otherwise."""
+    return _UNCONFIGURED.scrub(text) != text
+
+
 def names_a_credential(name: str) -> bool:
     return _CREDENTIAL_KEY.search(name) is not None
 

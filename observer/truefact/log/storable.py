@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from truefact.log.canonical import MAX_SAFE_INTEGER, canonical
-from truefact.log.records import MAX_LINE_BYTES, Digest, Json, LogPart, LogRecord
+from truefact.log.canonical import canonical
+from truefact.log.records import MAX_LINE_BYTES, MAX_SAFE_INTEGER, Digest, Json, LogPart, LogRecord
 from truefact.log.redact import Redactor, names_a_credential
 from truefact_rules.base.blanks import REDACTED
 from truefact_rules.base.masking import starred

@@ -10,7 +10,6 @@ from typing import TypeVar
 import sniffio
 import trio
 
-from truefact.base.errors import TrueFactError
 from truefact.checks.claims.document import Document
 from truefact.checks.claims.models import ModelChoice, load_models
 from truefact.checks.claims.opener import DEFAULT_TIMEOUT_S, Opener, Render
@@ -63,10 +62,7 @@ def extract(
             recorder.begin("extract", settings={"models": loaded.name if loaded else None})
             record_all(recorder, document, listed, findings)
             recorder.seal()
-            if recorder.write_error:
-                raise TrueFactError(
-                    f"cannot write the log {jsonl}: {recorder.write_error}", "Free some space."
-                )
+            recorder.refuse_if_incomplete()
     if kept:
         kept.add(document, listed)
     return report_of(document, listed, findings)

@@ -4,10 +4,8 @@ import sys
 import click
 
 from truefact.base.errors import TrueFactError
-from truefact.base.printable import json_line, printable, wants_colour
-from truefact.cli.commands.verify import trust_options
-from truefact.cli.options import config_option, json_option
-from truefact.log.keys import trusted_key
+from truefact.base.printable import json_line, wants_colour
+from truefact.cli.options import config_option, json_option, remark, trust_options
 from truefact.log.reader import LogReader
 from truefact.reports.assertions.checks import NODE_SUFFIXES, load_check
 from truefact.reports.assertions.gate import Gate, judge_log
@@ -36,7 +34,7 @@ def command(
     files: tuple[str, ...],
     strict: bool,
     allow_empty: bool,
-    pubkey: str | None,
+    public_key: str | None,
     allow_open: bool,
     junit: str | None,
     as_json: bool,
@@ -49,7 +47,6 @@ def command(
             raise TrueFactError(f"cannot tell what {path} is", "Give --with a .toml, .py or .mjs file.")
     if junit:
         refuse_to_overwrite(junit, [*logs, *files], "--junit")
-    public_key = trusted_key(pubkey)
     checks = {path: load_check(path) for path in check_files}
     gate = Gate(load_assertions(rule_files), checks, strict, allow_empty, allow_open)
     results = [judge_log(LogReader(log, public_key=public_key, parallel=True), gate) for log in logs]
@@ -61,8 +58,7 @@ def command(
             click.echo(line.replace("##[", "## [") if on_github else line)
         for line in annotations(result) if on_github else ():
             click.echo(line, err=as_json)
-        for remark in result.remarks:
-            click.echo(printable(f"note: {result.log}: {remark}"), err=True)
+        remark(f"{result.log}: {each}" for each in result.remarks)
     if as_json:
         report = json_line(json_report(results))
         click.echo(report.replace("##[", "#\\u0023[") if on_github else report)

@@ -5,8 +5,7 @@ import click
 import msgspec
 
 from truefact.base.printable import json_line, printable, wants_colour
-from truefact.cli.options import config_option, json_option
-from truefact.cli.watch_options import browser_options, take_browser
+from truefact.cli.options import browser_options, config_option, json_option, take_browser
 
 
 @click.command()

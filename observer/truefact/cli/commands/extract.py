@@ -4,8 +4,7 @@ from typing import Any
 import click
 
 from truefact.base.printable import counted, json_line, printable, wants_colour
-from truefact.cli.options import config_option, json_option, log_options
-from truefact.cli.page_options import models_options, page_options, remark
+from truefact.cli.options import config_option, json_option, log_options, models_options, page_options, remark
 
 _COLOURS = {"evidence-supported": "green", "contradicted": "red"}
 

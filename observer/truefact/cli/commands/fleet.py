@@ -1,10 +1,8 @@
 import click
 
 from truefact.base.errors import TrueFactError, suggest
-from truefact.base.printable import json_line, printable
-from truefact.cli.commands.verify import pubkey_option
-from truefact.cli.options import config_option, json_option
-from truefact.log.keys import trusted_key
+from truefact.base.printable import json_line
+from truefact.cli.options import config_option, json_option, pubkey_option, remark
 from truefact.reports.fleet.paths import find_logs
 from truefact.reports.fleet.report import json_report, text_lines
 from truefact.reports.fleet.survey import survey
@@ -19,17 +17,16 @@ from truefact.reports.fleet.survey import survey
 @pubkey_option
 @json_option
 @config_option
-def command(paths: tuple[str, ...], by: str | None, top: int, pubkey: str | None, as_json: bool) -> None:
+def command(paths: tuple[str, ...], by: str | None, top: int, public_key: str | None, as_json: bool) -> None:
     """Roll up the logs in files, folders and globs. Exits 1 if a file could not be counted."""
-    found = survey(find_logs(paths), by, trusted_key(pubkey))
+    found = survey(find_logs(paths), by, public_key)
     report = json_report(found, by)
     click.echo(json_line(report) if as_json else "\n".join(text_lines(report, top)))
 
     remarks = [f"{copy} is a copy of {log}, and counts once" for copy, log in found.copies.items()]
     if by and by not in (keys := {*found.total.actor_keys, "day"}):
         remarks.append(f"no run has the actor key {by!r}. {suggest(by, keys)}")
-    for remark in (*remarks, *sorted(found.total.caveats)):
-        click.echo(printable(f"note: {remark}"), err=True)
+    remark([*remarks, *sorted(found.total.caveats)])
     if not found.logs:
         raise TrueFactError("no file could be counted", "Give logs that --jsonl wrote and `verify` accepts.")
     raise SystemExit(int(bool(found.skipped)))

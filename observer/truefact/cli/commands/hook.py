@@ -6,7 +6,7 @@ import click
 
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import json_line, printable
-from truefact.cli.options import log_options
+from truefact.cli.options import config_option_with, log_options
 
 # Both hosts read exit 2 as "block", and would hand our own trouble to the model.
 _SET_UP_FAULT = 1
@@ -24,13 +24,6 @@ class NeverBlocks(click.Command):
             _fail([error])
 
 
-def _apply_config(ctx: click.Context, _: click.Parameter, path: str | None) -> None:
-    if path is not None:
-        from truefact.cli.config import apply_config
-
-        apply_config(ctx, path)
-
-
 @click.command(cls=NeverBlocks)
 @click.argument("host", type=click.Choice(["claude-code", "codex"]))
 @click.option(
@@ -45,14 +38,7 @@ def _apply_config(ctx: click.Context, _: click.Parameter, path: str | None) -> N
     "--install", is_flag=True, help="Add this command to the settings of the project in this folder."
 )
 @log_options
-@click.option(
-    "--config",
-    metavar="FILE",
-    is_eager=True,
-    expose_value=False,
-    callback=_apply_config,
-    help="Read options from this file; flags win.",
-)
+@config_option_with(None)
 def command(host: str, contracts: tuple[str, ...], watch_log: str | None, install: bool, **log: Any) -> None:
     """Check a coding agent's tool calls, as its PostToolUse and Stop hook. The event comes on stdin."""
     from truefact.cli.hooks.payload import MAX_PAYLOAD_BYTES, feedback, parse_event

@@ -4,9 +4,15 @@ from typing import Any
 import click
 
 from truefact.base.errors import TrueFactError
-from truefact.cli.options import config_option, log_options
-from truefact.cli.page_options import models_options
-from truefact.cli.watch_options import browser_options, rule_options, take_browser, take_settings
+from truefact.cli.options import (
+    browser_options,
+    config_option,
+    log_options,
+    models_options,
+    rule_options,
+    take_browser,
+    take_settings,
+)
 
 
 @click.command()

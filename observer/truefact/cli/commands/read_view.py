@@ -3,8 +3,7 @@ from typing import Any
 import click
 
 from truefact.base.printable import json_line, printable_lines
-from truefact.cli.options import config_option, json_option
-from truefact.cli.page_options import page_options, remark
+from truefact.cli.options import config_option, json_option, page_options, remark
 
 
 @click.command("read-view")

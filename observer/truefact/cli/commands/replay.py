@@ -4,8 +4,15 @@ from typing import Any
 
 import click
 
-from truefact.cli.options import config_option, json_option, log_options
-from truefact.cli.watch_options import rule_options, show_excluded_option, strict_option, take_settings
+from truefact.cli.options import (
+    config_option,
+    json_option,
+    log_options,
+    rule_options,
+    show_excluded_option,
+    strict_option,
+    take_settings,
+)
 
 
 @click.command()

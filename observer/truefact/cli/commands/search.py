@@ -1,8 +1,7 @@
 import click
 
 from truefact.base.printable import json_line, printable
-from truefact.cli.options import config_option, json_option
-from truefact.cli.page_options import remark, timeout_option
+from truefact.cli.options import config_option, json_option, remark, timeout_option
 
 
 @click.command("search")

@@ -6,8 +6,14 @@ from typing import Any
 
 import click
 
-from truefact.cli.options import config_option, log_options
-from truefact.cli.watch_options import browser_options, rule_options, take_browser, take_settings
+from truefact.cli.options import (
+    browser_options,
+    config_option,
+    log_options,
+    rule_options,
+    take_browser,
+    take_settings,
+)
 
 
 @click.command()

@@ -2,8 +2,7 @@ import click
 
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import json_line
-from truefact.cli.options import config_option, json_option
-from truefact.cli.page_options import models_options, remark
+from truefact.cli.options import config_option, json_option, models_options, remark
 
 
 @click.command("session-synthesize")

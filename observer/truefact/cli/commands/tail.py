@@ -3,9 +3,7 @@ import os
 
 import click
 
-from truefact.cli.commands.verify import pubkey_option
-from truefact.cli.options import config_option, json_option
-from truefact.log.keys import trusted_key
+from truefact.cli.options import config_option, json_option, pubkey_option
 from truefact.reports.tail import Tail
 from truefact_rules.base.verdict import Verdict
 
@@ -32,10 +30,10 @@ from truefact_rules.base.verdict import Verdict
 @json_option
 @config_option
 def command(
-    log: str, lines: int, only: tuple[str, ...], no_follow: bool, pubkey: str | None, as_json: bool
+    log: str, lines: int, only: tuple[str, ...], no_follow: bool, public_key: str | None, as_json: bool
 ) -> None:
     """Show the last verdicts in LOG and follow new ones. Exits 1 if the chain broke."""
-    tail = Tail(log, trusted_key(pubkey), lines, only, as_json)
+    tail = Tail(log, public_key, lines, only, as_json)
     can_grow = log != "-" and not log.endswith(".gz") and (os.path.isfile(log) or not os.path.exists(log))
     with contextlib.suppress(KeyboardInterrupt):
         if can_grow and not no_follow:

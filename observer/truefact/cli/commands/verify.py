@@ -2,17 +2,9 @@ import click
 
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted, json_line, printable
-from truefact.cli.options import config_option, json_option, stacked
+from truefact.cli.options import config_option, json_option, remark, trust_options
 from truefact.log.integrity import Integrity
-from truefact.log.keys import trusted_key
 from truefact.log.reader import Entry, LogReader
-
-pubkey_option = click.option(
-    "--pubkey", metavar="FILE", help="Require every record to be signed by this key."
-)
-trust_options = stacked(
-    pubkey_option, click.option("--allow-open", is_flag=True, help="Accept a run that has no seal.")
-)
 
 
 @click.command()
@@ -21,18 +13,18 @@ trust_options = stacked(
 @click.option("--head", metavar="HASH", help="Require the log to end in this hash, as watch printed it.")
 @json_option
 @config_option
-def command(log: str, pubkey: str | None, allow_open: bool, head: str | None, as_json: bool) -> None:
+def command(log: str, public_key: str | None, allow_open: bool, head: str | None, as_json: bool) -> None:
     """Check the chain, seals and signatures of LOG (a file, a .gz file, or - for standard input)."""
     if head is not None and not (head := head.strip().lower()):
         raise TrueFactError("--head is empty", "Give the hash that was printed when the run was sealed.")
-    reader = LogReader(log, public_key=trusted_key(pubkey), parallel=True)
+    reader = LogReader(log, public_key=public_key, parallel=True)
     integrity = Integrity(reader)
     head_line = None
     for item in integrity.sound_part(reader.skim()):
         if head and reader.head == head and isinstance(item, Entry):
             head_line = item.line
 
-    cut = None if allow_open else (integrity.unsealed if pubkey else integrity.torn)
+    cut = None if allow_open else (integrity.unsealed if public_key else integrity.torn)
     flaw = integrity.flaw or cut
     problem = str(flaw) if flaw else _ending_problem(reader, head, head_line)
     if as_json:
@@ -52,8 +44,7 @@ def command(log: str, pubkey: str | None, allow_open: bool, head: str | None, as
         if cut and not integrity.flaw:
             click.echo("The lines before are sound. --allow-open accepts that.", err=True)
         raise SystemExit(1)
-    for remark in filter(None, [integrity.unsealed, *integrity.remarks]):
-        click.echo(f"note: {remark}", err=True)
+    remark(filter(None, [integrity.unsealed, *integrity.remarks]))
 
 
 def _ending_problem(reader: LogReader, head: str | None, head_line: int | None) -> str | None:

@@ -3,9 +3,7 @@ import os
 import click
 
 from truefact.base.printable import printable
-from truefact.cli.commands.verify import pubkey_option
-from truefact.cli.options import config_option
-from truefact.log.keys import trusted_key
+from truefact.cli.options import config_option, pubkey_option, remark
 from truefact.reports.output import open_page, refuse_to_overwrite, save
 from truefact.reports.view.content import read_content
 from truefact.reports.view.page import page_html
@@ -16,7 +14,7 @@ from truefact.reports.view.page import page_html
 @click.option("--out", metavar="FILE", help="Write the page here (- for standard output) and do not open it.")
 @pubkey_option
 @config_option
-def command(log: str, out: str | None, pubkey: str | None) -> None:
+def command(log: str, out: str | None, public_key: str | None) -> None:
     """Write LOG as one standalone page, LOG.html, and open it. Exits 1 if the chain is broken."""
     path = out or (
         f"{log}.html"
@@ -24,16 +22,15 @@ def command(log: str, out: str | None, pubkey: str | None) -> None:
         else "truefact.html"
     )
     refuse_to_overwrite(path, [log], "--out")
-    content = read_content(log, trusted_key(pubkey))
+    content = read_content(log, public_key)
     if path == "-":
         click.echo(page_html(content), nl=False)
     else:
         save(page_html(content), path, "--out", mode=0o600)  # As private as the log.
         click.echo(printable(path))
     if not out and not open_page(path):
-        click.echo("note: no browser could be opened here; open the file in one", err=True)
-    for remark in content.integrity.remarks:
-        click.echo(f"note: {remark}", err=True)
+        remark(["no browser could be opened here; open the file in one"])
+    remark(content.integrity.remarks)
     if flaw := content.integrity.flaw:
         click.echo(printable(f"the chain is broken, and the page says so: {flaw}"), err=True)
         raise SystemExit(1)

@@ -7,9 +7,11 @@ from typing import Any
 import click
 
 from truefact.base.errors import TrueFactError
-from truefact.cli.options import config_option, json_option, log_options
-from truefact.cli.watch_options import (
+from truefact.cli.options import (
     browser_options,
+    config_option,
+    json_option,
+    log_options,
     rule_options,
     show_excluded_option,
     strict_option,

@@ -4,14 +4,16 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted, printable
 from truefact.cli.hooks.payload import AFTER_TOOL, STOP, Event
-from truefact.log.records import WriteRecord
+
+if TYPE_CHECKING:
+    from truefact.log.records import WriteRecord
 
 _LOG_WAIT_S = 8
 _MAX_LISTED = 5
@@ -85,7 +87,7 @@ def _without_files(result: Any) -> Any:
     return result
 
 
-def _record(setup: Setup, event: Event, records: list[WriteRecord]) -> None:
+def _record(setup: Setup, event: Event, records: "list[WriteRecord]") -> None:
     from truefact.log.recorder import Recorder
 
     shared = setup.log["jsonl"] == setup.watch_log  # A running `watch` never lets go.
@@ -95,10 +97,7 @@ def _record(setup: Setup, event: Event, records: list[WriteRecord]) -> None:
     for record in records:
         recorder.append(record)
     recorder.seal()
-    if recorder.write_error:
-        raise TrueFactError(
-            f"cannot write the log {recorder.path}: {recorder.write_error}", "Free some space."
-        )
+    recorder.refuse_if_incomplete()
 
 
 def _browser_failures(path: str, event: Event) -> list[str]:

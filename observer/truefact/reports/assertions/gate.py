@@ -12,7 +12,6 @@ from truefact.base.printable import counted
 from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
 from truefact.log.records import BackgroundRecord, GapRecord, ObservedRecord, UnjudgedRecord, WriteRecord
-from truefact.log.redact import Redactor
 from truefact.log.requests import requests_of, targets_of
 from truefact.log.typed import typed_record
 from truefact.reports.assertions.checks import UserCheck, view_of
@@ -26,8 +25,6 @@ from truefact_rules.checks.assertions import (
     shortfall,
     times_landed,
 )
-
-_REDACTOR = Redactor()
 
 _Matches = list[tuple[Attempted, Entry[ObservedRecord]]]
 
@@ -255,7 +252,9 @@ def _sent(matches: _Matches) -> list[Attempted]:
 
 
 def _redacts(text: str) -> bool:
-    return _REDACTOR.scrub(text) != text
+    from truefact.log.redact import is_redacted
+
+    return is_redacted(text)
 
 
 def _undecidable(name: str, unsure: _Matches) -> Case:
