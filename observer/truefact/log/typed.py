@@ -1,9 +1,10 @@
 """A record's JSON as its type. A sound hash says nothing of shape, so any value may be odd."""
 
 from functools import cache
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import msgspec
+from msgspec import inspect as types
 from msgspec.structs import force_setattr
 
 from truefact.log.line import OverLimit, check_line
@@ -12,7 +13,13 @@ from truefact_rules.base.verdict import Verdict
 
 KINDS = {shape.__struct_config__.tag: shape for shape in get_args(KnownRecord)}
 _UNFIT: Any = object()
-_BLANKS: tuple[Any, ...] = (None, "", False, 0, [], {})
+_VERDICTS = {verdict.value: verdict for verdict in Verdict}
+_PLAIN = {
+    (types.StrType, str),
+    (types.BoolType, bool),
+    (types.FloatType, float),
+    (types.NoneType, type(None)),
+}
 
 
 def typed_record(json: Json) -> LogRecord:
@@ -23,7 +30,7 @@ def typed_record(json: Json) -> LogRecord:
     try:
         record = msgspec.convert(json, shape)
     except (msgspec.ValidationError, UnicodeEncodeError):
-        record = _fitted(json, _description(shape))
+        record = _fitted_struct(json, shape)
     force_setattr(record, "as_stored", json)
     return record
 
@@ -53,38 +60,44 @@ def _decoder() -> msgspec.json.Decoder[LogRecord]:
 
 
 @cache
-def _description(shape: type) -> Any:
-    return msgspec.inspect.type_info(shape)
+def _fields(shape: type) -> list[tuple[Any, Any]]:
+    """Each with the value that stands in for it, if it must have one."""
+    fields = cast(types.StructType, types.type_info(shape)).fields
+    blanks: tuple[Any, ...] = (None, "", False, 0, [], {})
+    return [
+        (each, next((b for b in blanks if each.required and _fitted(b, each.type) is not _UNFIT), _UNFIT))
+        for each in fields
+    ]
+
+
+def _fitted_struct(json: Json, shape: type) -> Any:
+    values = {}
+    for field, blank in _fields(shape):
+        value = _fitted(json[field.encode_name], field.type) if field.encode_name in json else _UNFIT
+        if value is not _UNFIT:
+            values[field.name] = value
+        elif blank is not _UNFIT:
+            values[field.name] = _fitted(blank, field.type)
+    return shape(**values)
 
 
 def _fitted(value: Any, shape: Any) -> Any:
     """As much of the value as fits."""
-    types = msgspec.inspect
-    match shape, value:
-        case types.StructType(), dict():
-            fields = {}
-            for each in shape.fields:
-                fitted = _fitted(value.get(each.encode_name, _UNFIT), each.type)
-                if fitted is not _UNFIT or each.required:
-                    fields[each.name] = _blank(each.type) if fitted is _UNFIT else fitted
-            return shape.cls(**fields)
-        case types.UnionType(), _:
-            choices = (_fitted(value, each) for each in shape.types)
-            return next((fitted for fitted in choices if fitted is not _UNFIT), _UNFIT)
-        case types.ListType(), list():
-            return [fitted for item in value if (fitted := _fitted(item, shape.item_type)) is not _UNFIT]
-        case types.DictType(), dict():
-            return {key: item for key, item in value.items() if _fitted(item, shape.value_type) is not _UNFIT}
-        case types.EnumType(), str():
-            return next((verdict for verdict in Verdict if verdict == value), Verdict.INCONCLUSIVE)
-        case types.IntType(), int() if type(value) is int and (shape.ge is None or value >= shape.ge):
-            return value
-        case types.FloatType(), int() | float() if type(value) is not bool:
-            return value
-        case (types.StrType(), str()) | (types.BoolType(), bool()) | (types.NoneType(), None):
-            return value
-    return value if isinstance(shape, types.AnyType) else _UNFIT
-
-
-def _blank(shape: Any) -> Any:
-    return next(fitted for value in _BLANKS if (fitted := _fitted(value, shape)) is not _UNFIT)
+    kind, given = type(shape), type(value)
+    if kind is types.AnyType or (kind, given) in _PLAIN:
+        return value
+    if kind is types.UnionType:
+        return next((fit for each in shape.types if (fit := _fitted(value, each)) is not _UNFIT), _UNFIT)
+    if kind is types.StructType and given is dict:
+        return _fitted_struct(value, shape.cls)
+    if kind is types.ListType and given is list:
+        return [fit for item in value if (fit := _fitted(item, shape.item_type)) is not _UNFIT]
+    if kind is types.DictType and given is dict:
+        return {key: item for key, item in value.items() if _fitted(item, shape.value_type) is not _UNFIT}
+    if kind is types.EnumType and isinstance(value, str):
+        return _VERDICTS.get(value, Verdict.INCONCLUSIVE)
+    return (
+        value
+        if kind is types.IntType and given is int and (shape.ge is None or value >= shape.ge)
+        else _UNFIT
+    )

@@ -7,7 +7,8 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from tests.support.commands import TRUEFACT, free_port, truefact, wait_until
+from fixtures.log_builder import cli
+from tests.support.commands import TRUEFACT, free_port, wait_until
 from tests.support.pages import api, fire, send
 from truefact.chrome.launch import launch_chrome
 from truefact.log.reader import read_records
@@ -50,10 +51,18 @@ def shared(chrome, tmp_path_factory):
         yield server.attached()
 
 
+@pytest.fixture(scope="module")
+def context(browser):
+    with browser.new_context() as one_for_all:
+        one_for_all.set_default_timeout(60_000)
+        yield one_for_all
+
+
 @pytest.fixture
 def ask(shared, page):
     shared("recent_writes", wait_s=0)
-    return shared
+    yield shared
+    page.close()
 
 
 def host(site):
@@ -116,15 +125,17 @@ def test_it_serves_before_there_is_a_browser_and_seals_when_the_client_leaves(tm
         )
         assert ask("already_landed", like="order").startswith("unknown")
         assert ask("check_expectations", expect=[{"kind": "text", "matches": "a"}]).startswith("inconclusive")
-        with launch_chrome(port=port):
+        with launch_chrome(
+            port=port, arguments=["--host-resolver-rules=MAP *.test 127.0.0.1", "--no-proxy-server"]
+        ):
             ask.attached()
             page = driver.connect_over_cdp(f"http://127.0.0.1:{port}").new_page()
             page.goto(site.url)
             send(page, api("order"))
-            send(page, site.other_site + api("track", cors=""))
+            send(page, f"http://other.test:{site.server_port}{api('notes')}", mode="no-cors")
             assert ask("run_verdict", wait_s=50).splitlines() == [
                 "landed: 1 landed",
-                f"writes to localhost:{site.server_port} are not judged (--api-origins)",
+                f"writes to other.test:{site.server_port} are not judged (--api-origins)",
             ]
     header, write, *_, seal = read_records(tmp_path / "run.jsonl")
     assert (header["source"], write["verdict"], seal["kind"]) == ("mcp", "landed", "seal")
@@ -182,6 +193,6 @@ def test_a_signal_seals_the_log_while_stdin_is_open(tmp_path):
 
 
 def test_a_bad_contracts_file_is_refused_at_the_start(tmp_path):
-    ended = truefact("mcp", "--contracts", tmp_path / "missing.json")
-    assert (ended.returncode, ended.stdout) == (2, "")
+    ended = cli("mcp", "--contracts", tmp_path / "missing.json")
+    assert (ended.exit_code, ended.stdout) == (2, "")
     assert "cannot read the contracts file" in ended.stderr

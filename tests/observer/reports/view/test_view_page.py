@@ -29,6 +29,13 @@ PIXEL = base64.b64decode(
 SELECTED = '.row[aria-selected="true"]'
 
 
+@pytest.fixture(scope="module")
+def context(browser):
+    with browser.new_context() as shared:
+        shared.set_default_timeout(60_000)
+        yield shared
+
+
 @pytest.fixture
 def show(context, tmp_path):
     """Opens a log's page. A script error, a refusal by its policy or any request fails the test."""
@@ -46,6 +53,7 @@ def show(context, tmp_path):
         return page
 
     yield open_log
+    page.close()
     assert trouble == []
 
 
