@@ -2,7 +2,6 @@ PYTHON ?= python3
 BIN := .venv/bin
 MODELS := .cache/models-env
 READY := .venv/.ready
-QUICK := -m "not browser" tests/rules tests/observer/log tests/observer/watch/replay
 
 .PHONY: demo quick test test-models lint compiled setup accuracy dialects bench bench-page bench-claims
 
@@ -10,8 +9,10 @@ demo: setup
 	@$(BIN)/truefact demo
 	@echo "(To run those from this folder: source $(BIN)/activate)"
 
+# Fuzzing the dialects takes as long as all of this, and is left to `test`.
 quick: compiled
-	$(BIN)/pytest -q -n 2 $(QUICK)
+	$(BIN)/pytest -q -n 2 -m "not browser" --ignore-glob "*/test_fuzz.py" \
+		tests/rules tests/observer/log tests/observer/watch/replay
 
 # Files go out in the order of their names, which leaves the short ones, of the rules, to fill the end.
 test: setup
