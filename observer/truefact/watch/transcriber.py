@@ -85,7 +85,11 @@ class Transcriber:
             return series
         also = [NetworkEvidence(method=each.method, url=each.url) for each in sorted(elsewhere)]
         network = replace(
-            network, url=address.url, operation=address.operation or None, also_sent_to=also or None
+            network,
+            method=address.method,
+            url=address.url,
+            operation=address.operation or None,
+            also_sent_to=also or None,
         )
         return self.repeats.begin(key, background_record(finding, network), finding, supersedes)
 

@@ -16,6 +16,7 @@ from truefact.steps.adapters.briefing import Briefing
 from truefact.watch.report import Report, reporting_transcriber
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Watcher
+from truefact_rules.base import blanks
 from truefact_rules.network.settings import Settings
 
 ORDER = found(0, "/api/orders")
@@ -149,3 +150,10 @@ def test_all_readers_agree_on_the_last_word(tmp_path, findings, verdict, backgro
     assert read.standing() == {failed} and read("assert").exit_code == failed
     assert failed or "NOT" not in read.briefing.news()
     assert ("WARN" in read("assert").stdout) is ("did-not-land" in background)
+
+
+def test_past_all_room_a_background_record_names_no_method_that_it_does_not_cover(tmp_path, monkeypatch):
+    monkeypatch.setattr(blanks, "MAX_IN_ALL", 0)
+    polls = (poll(number, method=method) for number, method in enumerate(("LOCK", "UNLOCK")))
+    last = read_records(transcribed_run(tmp_path / "run.jsonl", *polls))[-2]
+    assert (last["evidence"]["network"]["method"], last["count"]) == ("[omitted]", 2)

@@ -130,9 +130,9 @@ def test_it_serves_before_there_is_a_browser_and_seals_when_the_client_leaves(tm
         ):
             ask.attached()
             page = driver.connect_over_cdp(f"http://127.0.0.1:{port}").new_page()
-            page.goto(site.url)
+            page.goto(site.page("/host", f"<iframe src='http://widget.test:{site.server_port}/'></iframe>"))
             send(page, api("order"))
-            send(page, f"http://other.test:{site.server_port}{api('notes')}", mode="no-cors")
+            send(page.frames[1], f"http://other.test:{site.server_port}/api/notes", mode="no-cors")
             assert ask("run_verdict", wait_s=50).splitlines() == [
                 "landed: 1 landed",
                 f"writes to other.test:{site.server_port} are not judged (--api-origins)",
