@@ -4,7 +4,7 @@ from os import PathLike
 from typing import Any
 
 from truefact.base.errors import TrueFactError
-from truefact_rules.base.text import text_of
+from truefact_rules.base.text import plain_newlines, text_of
 
 MAX_BYTES = 4 << 20
 NUL_BYTES = "holds NUL bytes, as UTF-32 does, and UTF-16 with no byte-order mark"
@@ -31,7 +31,7 @@ def read_text(path: str | PathLike[str], what: str) -> str:
         ) from None
     if "\0" in text:
         raise TrueFactError(f"{what} {path} {NUL_BYTES}", "Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return plain_newlines(text)
 
 
 def read_toml(path: str | PathLike[str], what: str) -> dict[str, Any]:

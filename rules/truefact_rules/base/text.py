@@ -18,3 +18,7 @@ def texts_of(chunks: Iterable[bytes], errors: str = "replace") -> Iterator[str]:
     """The same for a stream, where a character may lie across two chunks."""
     texts: Iterator[str] = webencodings.iter_decode(chunks, webencodings.UTF8, errors)[0]
     return texts
+
+
+def plain_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

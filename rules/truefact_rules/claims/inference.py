@@ -158,7 +158,5 @@ def _qualifies_figure(fit: Alignment, mine: int) -> bool:
 
 def _names_cell(fit: Alignment) -> bool:
     said = {token.term for token in fit.claim.tokens}
-    names_column = len(fit.passage.row) == 2 or any(
-        each.place is Nearness.HEADER for each, _ in fit.around.values()
-    )
+    names_column = len(fit.passage.row) == 2 or Nearness.HEADER in fit.places
     return names_column and bool(fit.key) and all(token.term in said for token in fit.key if token.content)

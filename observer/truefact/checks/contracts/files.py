@@ -8,8 +8,7 @@ from functools import partial
 from io import IncrementalNewlineDecoder
 
 from truefact.base.time_limit import Overdue
-from truefact_rules.base.text import texts_of
-from truefact_rules.checks.contracts.edits import plain_newlines
+from truefact_rules.base.text import plain_newlines, texts_of
 from truefact_rules.checks.contracts.findings import FileSeen
 from truefact_rules.checks.contracts.model import Unverifiable
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from truefact_rules.base.text import plain_newlines
 from truefact_rules.checks.contracts.model import Finding, Unverifiable
 
 _LAYOUT = re.compile(r"""[\s'"`‘’“”,;()\ufeff]+""")
@@ -139,10 +140,6 @@ def parse_patch(patch: str) -> list[Patched]:
     if not files:
         raise Unverifiable("the patch names no file")
     return list(files.values())
-
-
-def plain_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _remains(old: str, new: str, text: str, if_alike: bool = False) -> bool:

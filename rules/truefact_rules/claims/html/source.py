@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from truefact_rules.base.text import is_charset, text_of
+from truefact_rules.base.text import is_charset, plain_newlines, text_of
 
 _DECLARED = re.compile(
     r"""<(?:meta[^<>]{0,200}?charset|\?xml[^<>]{0,80}?encoding)\s*=\s*["']?\s*([\w:.-]+)""", re.I
@@ -26,7 +26,7 @@ def declared_text(body: bytes, charset: str | None = None) -> str | None:
 
 def text_as_html(text: str) -> str:
     """Plain text or Markdown: paragraphs are rejoined, while headings, items and fields keep their lines."""
-    blocks = re.split(r"\n\s*\n|\n(?= *(?:[-*•#|\"]|\d+[.)] |[\w ]{1,30}: ))", text.replace("\r\n", "\n"))
+    blocks = re.split(r"\n\s*\n|\n(?= *(?:[-*•#|\"]|\d+[.)] |[\w ]{1,30}: ))", plain_newlines(text))
     return "".join(map(_block_as_html, blocks))
 
 

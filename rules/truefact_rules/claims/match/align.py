@@ -85,6 +85,10 @@ class Alignment:
         return {mine: found for mine, found in self.around.items() if mine not in self.spots}
 
     @cached_property
+    def places(self) -> set[Nearness]:
+        return {source.place for source, _ in self.around.values()}
+
+    @cached_property
     def verbatim(self) -> bool:
         """Whether the claim is this very sentence."""
         claimed, stated = (

@@ -90,9 +90,8 @@ def _other_value(fit: Alignment) -> Bearing | None:
     if not fit.key or claim.verb is None or claim.negations or fit.answer is not None or fit.differs:
         return None
     said = {token.term for token in claim.tokens}
-    places = {source.place for source, _ in fit.around.values()}
-    named = all(token.term in said for token in fit.key if token.content) and Nearness.KEY in places
-    in_column = Nearness.HEADER in places or not fit.passage.row[fit.passage.column].header
+    named = all(token.term in said for token in fit.key if token.content) and Nearness.KEY in fit.places
+    in_column = Nearness.HEADER in fit.places or not fit.passage.row[fit.passage.column].header
     value = [fit.tokens[at] for at in fit.unmatched()]
     claimed = [claim.tokens[mine] for mine in fit.missing]
     if not (named and in_column and 0 < len(value) <= 2 and len(claimed) <= 2):

@@ -29,9 +29,7 @@ def prose(passage: Passage) -> str:
 
 def premise(fit: Alignment) -> str:
     text = _BRACKETS.sub(lambda aside: "" if _PHONETIC.search(aside[0]) else aside[0], in_full(fit)[0])
-    borrowed = {
-        source.place: source.text for mine, (source, _) in fit.around.items() if mine not in fit.spots
-    }
+    borrowed = {source.place: source.text for source, _ in fit.borrowed.values()}
     if Nearness.ANTECEDENT in borrowed:
         return f"{fit.passage.previous} {text}"
     headings = [borrowed[place].rstrip(":") for place in (Nearness.FAR, Nearness.NEAR) if place in borrowed]

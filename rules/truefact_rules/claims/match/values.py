@@ -106,11 +106,10 @@ def other_label(fit: Alignment) -> str | None:
 
 def _other_row(fit: Alignment, generic: frozenset[str]) -> str | None:
     claim = fit.claim
-    places = {source.place for source, _ in fit.around.values()}
     if (
         not fit.passage.column
         and len(fit.passage.row) > 1
-        and places.isdisjoint((Nearness.BESIDE, Nearness.HEADER))
+        and fit.places.isdisjoint((Nearness.BESIDE, Nearness.HEADER))
     ):
         return "the page has that only as a label"
     key = [token for token in fit.key if token.content and not token.aside]
@@ -119,7 +118,7 @@ def _other_row(fit: Alignment, generic: frozenset[str]) -> str | None:
     strangers = [token for token in key if token.term not in said and token not in named.values()]
     telling = any(token.term not in generic or mine in claim.subject[-1:] for mine, token in named.items())
     elsewhere = f'the passage gives that for "{fit.passage.row[0].text}"'
-    if strangers and not telling and Nearness.BESIDE not in places:
+    if strangers and not telling and Nearness.BESIDE not in fit.places:
         return elsewhere
     for mine, token in named.items():  # The label has another word where the claim has a borrowed one.
         modifier = fit.around[mine - 1][0].place if mine - 1 in fit.around else Nearness.KEY
@@ -133,17 +132,18 @@ def _other_row(fit: Alignment, generic: frozenset[str]) -> str | None:
 
 def _other_column(fit: Alignment) -> str | None:
     header = fit.passage.row[fit.passage.column].header
-    places = {source.place for source, _ in fit.around.values()}
     if not header:
         return None
-    if Nearness.HEADER in places:
+    if Nearness.HEADER in fit.places:
         only_echoes = all(mine in fit.around and mine in fit.claim.subject for mine in fit.spots)
-        silent = fit.passage.column and fit.answer is None and only_echoes and Nearness.BESIDE not in places
+        silent = (
+            fit.passage.column and fit.answer is None and only_echoes and Nearness.BESIDE not in fit.places
+        )
         return f'the page has "{fit.passage.text}" under "{header}"' if silent else None
     asks_price = any(
         token.term == "price" for mine, token in enumerate(fit.claim.tokens) if mine not in fit.spots
     )
-    gives_price = Nearness.KEY_HEADER in places or any(token.term == "price" for token in fit.labels)
+    gives_price = Nearness.KEY_HEADER in fit.places or any(token.term == "price" for token in fit.labels)
     unnamed = fit.answer is not None or (asks_price and not gives_price)
     return f'the passage gives that under "{header}"' if unnamed else None
 

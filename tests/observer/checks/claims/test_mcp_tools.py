@@ -67,7 +67,7 @@ async def test_a_session_goes_from_search_to_synthesis(web):
     assert [each["claim"] for each in synthesis["disagreements"]] == ["The fee is $5"]
     assert "## Pages disagree" in markdown["markdown"]
     assert steps == [(0, "checking claim 1"), (1, "checking claim 2")]
-    assert [record["reason"] for record in records] == ["claim-supported", "claim-contradicted"]
+    assert [record.reason for record in records] == ["claim-supported", "claim-contradicted"]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"])
