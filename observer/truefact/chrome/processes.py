@@ -65,8 +65,8 @@ def _as_browser(process: psutil.Process) -> BrowserProcess | None:
         return None
     if not ports:
         # A launcher script's subshells, and the browser's own forks, have its flags for a moment.
-        is_copy = (parent := process.parent()) is not None and _as_browser(parent) is not None
-        return None if is_copy else BrowserProcess(process.pid, None, pipe_only=True)
+        original = (parent := process.parent()) and _as_browser(parent)
+        return None if original and original.pipe_only else BrowserProcess(process.pid, None, pipe_only=True)
     port = int(ports[-1]) or _listening_port(process)  # The last flag wins, and 0 lets the system choose.
     return BrowserProcess(process.pid, port, pipe_only=False)
 
