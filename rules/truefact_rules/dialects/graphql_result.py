@@ -8,6 +8,7 @@ from truefact_rules.base.verdict import Judgement
 from truefact_rules.dialects.envelope import judge_result_of
 from truefact_rules.dialects.graphql_request import Operation, RootField
 from truefact_rules.dialects.outcomes import ACCEPTED, CONFIRMED, failed, unclear
+from truefact_rules.web.flags import approves
 from truefact_rules.web.names import words_of
 from truefact_rules.web.resources import Asked, has_identity
 
@@ -95,6 +96,8 @@ def _judge_object(field: RootField, value: dict[str, Any], errors: list[Any]) ->
     if members and all(_is_error_type(name, field) for name in members):
         return failed("the result is an error type", value)
     content = {key: item for key, item in value.items() if key not in _BOOKKEEPING}
+    if nested := _judge_items(field, content):
+        return nested
     if field.branches and not (members and all(_is_success_type(name, field) for name in members)):
         asked_for = typename in dict(field.branches)
         if not (content or asked_for) or (len(field.branches) > 1 and content.keys() & {"message", "reason"}):
@@ -104,6 +107,20 @@ def _judge_object(field: RootField, value: dict[str, Any], errors: list[Any]) ->
     if results and all(item is None for item in results) and (errors or not reports_errors):
         return unclear("the mutation's result is empty", errors)
     return None
+
+
+def _judge_items(field: RootField, content: dict[str, Any]) -> Judgement | None:
+    """A result may wrap a union, or a list of them with one for each item of a batch."""
+    held = [item for value in content.values() for item in (value if isinstance(value, list) else [value])]
+    items = [item for item in held[:_MAX_ERRORS] if text_at(item, "__typename")]
+    errors = [
+        item for item in items if _is_error_type(item["__typename"], field) and not has_identity(folded(item))
+    ]
+    if not errors or any("error" in key.lower() or approves(folded(content)) for key in content):
+        return None
+    if len(errors) < len(held):
+        return unclear("some of its results are error types", errors)
+    return failed("the result is an error type", errors)
 
 
 def _is_success_type(typename: str, field: RootField) -> bool:

@@ -41,6 +41,7 @@ _FAILED = vocabulary(
     " refused declined denied exception"
 )
 _DONE = vocabulary("succeeded success successful completed complete done finished saved ok applied committed")
+_STARTS = re.compile(r"/(?:(?:start|launch|trigger)/(\w*\d[\w-]*)|(\w*\d[\w-]*)/(?:start|launch|trigger))/?$")
 _OPENS_JSON = re.compile(r"[\[{]")
 _MAX_VALUES = 2000
 _DISTINCT = 8
@@ -61,7 +62,9 @@ class Ticket(Struct, frozen=True, kw_only=True):
             return False
         # A short id such as 7 could be any resource's, so the URL must speak of a job too.
         place = f"{path_of(url)}?{query_of(url)}"
-        distinct = len(self.id) >= _DISTINCT or re.search(r"job|task|operation|status|ticket", place, re.I)
+        distinct = len(self.id) >= _DISTINCT or re.search(
+            r"job|task|operation|status|ticket|poll", place, re.I
+        )
         return bool(distinct) and self.id in re.split(r"[/?&=]", place)
 
     def is_held_by(self, named: dict[str, Any]) -> bool:
@@ -95,6 +98,12 @@ def ticket_of(call: Call, made: frozenset[str] = frozenset()) -> Ticket | None:
     is_named = (bool(named) or is_wrapped) and not names_what_was_made and not is_flagged
     is_all = is_queued or (not states & _DONE - {"ok"} and (is_promise or is_named))
     return Ticket(id=found, key=key, urls=urls, is_all=is_all)
+
+
+def ticket_in_url(call: Call) -> Ticket | None:
+    """POST /exports/start/42 is answered at once, and the page then asks after 42."""
+    found = _STARTS.search(call.request.path)
+    return Ticket(id=found[1] or found[2]) if found else None
 
 
 def messages_in(text: str) -> Iterator[tuple[str, Any]]:

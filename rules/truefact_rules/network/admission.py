@@ -66,7 +66,7 @@ class Admission:
             return exchange.traits.recognised.intent.excluded
         if self._goes_to_a_tracker(exchange):
             return Exclusion.TELEMETRY
-        return Exclusion.READ if reads.is_dry_run(request) else None
+        return Exclusion.READ if reads.says_it_reads(request) else None
 
     def _goes_to_a_tracker(self, exchange: Exchange) -> bool:
         """A site may keep its tracker on a host of its own, such as metrics.shop.example."""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from truefact_rules.base.verdict import Exclusion, Judgement, Reason, Routine, Verdict
 from truefact_rules.dialects.interface import Call, Reading
-from truefact_rules.dialects.jobs import Ticket, ticket_of
+from truefact_rules.dialects.jobs import Ticket, ticket_in_url, ticket_of
 from truefact_rules.dialects.registry import read_reply, server_message
 from truefact_rules.network import reads, routines, status, success
 from truefact_rules.network.exchange import Body, Exchange
@@ -89,7 +89,7 @@ def _with_ticket(exchange: Exchange, ruling: Ruling) -> Ruling:
         return ruling
     if exchange.traits.recognised and outcome.reason is Reason.CONFIRMED:
         return ruling
-    ticket = ticket_of(call, exchange.purpose.path_words)
+    ticket = ticket_of(call, exchange.purpose.path_words) or ticket_in_url(call)
     if ticket and ticket.is_all:
         outcome = Judgement(Reason.AWAITING_COMPLETION, "the reply is only a ticket")
     return replace(ruling, outcome=outcome, ticket=ticket)

@@ -7,7 +7,7 @@ not call it a write; and the reply has to show a read. So a name alone never hid
 import re
 from typing import Any
 
-from truefact_rules.base.payload import fold, folded
+from truefact_rules.base.payload import fold, folded, text_at
 from truefact_rules.base.urls import path_of, query_of
 from truefact_rules.dialects.interface import Call
 from truefact_rules.network.exchange import Exchange
@@ -17,7 +17,7 @@ from truefact_rules.web.http import Reply, Request
 from truefact_rules.web.names import is_named_as_read, vocabulary, words_of
 from truefact_rules.web.resources import has_identity
 
-_SEARCH_WORDS = vocabulary("search msearch multisearch livesearch quicksearch typeahead autocomplete suggest")
+_SEARCH_WORDS = vocabulary("typeahead autocomplete suggest")
 _REPORT_WORDS = vocabulary(
     "query queries filter list results report reports export download stats statistics summary aggregate"
     " aggregations chart series calculate compute estimate quote quotes rates availability facets"
@@ -58,14 +58,19 @@ _SESSION_PATH = re.compile(
 _CREDENTIAL = re.compile(r"pass|pwd|secret|user|login|e-?mail|otp|code|credential|pin$", re.IGNORECASE)
 
 
-def is_dry_run(request: Request) -> bool:
-    return (request.query.get("dry_run") or request.query.get("dryRun") or "").lower() in ("1", "true", "all")
+def says_it_reads(request: Request) -> bool:
+    """A dry run, or a GET in a POST's clothes."""
+    if (request.query.get("dry_run") or request.query.get("dryRun") or "").lower() in ("1", "true", "all"):
+        return True
+    named = request.headers.get("x-http-method-override") or request.query.get("_method")
+    method = named or text_at(request.json, "_method") or request.form.get("_method", "")
+    return request.method == "POST" and method.upper() == "GET"
 
 
 def is_named_read(purpose: Purpose) -> bool:
     if not _may_be_read(purpose):
         return False
-    is_search = bool(purpose.words) and purpose.words[-1] in _SEARCH_WORDS
+    is_search = bool(purpose.words) and _is_a_search(purpose.words[-1])
     return is_search or is_named_as_read(purpose.name) or bool(_LOOKS_AGAIN.fullmatch("".join(purpose.words)))
 
 
@@ -98,6 +103,8 @@ def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
         return True  # Its fields became the URL of its results, whatever its button is called.
     if not _may_be_read(purpose):
         return False
+    if reply.status == 200 and purpose.keys == {"sql"} and is_query(purpose):
+        return True  # Its rows may come by another call.
     if reply.status in (302, 303):
         return _leads_to_results(purpose, call.landing.url)
     if reply.status != 200:
@@ -148,6 +155,12 @@ def is_auth_probe(exchange: Exchange, reply: Reply) -> bool:
     return bool(_SESSION_PATH.search(request.path)) and not signs_in and (empty or not exchange.user_action)
 
 
+def _is_a_search(word: str) -> bool:
+    return word in _SEARCH_WORDS or (
+        word.endswith("search") and not word.endswith(("research", "savedsearch"))
+    )
+
+
 def _may_be_read(purpose: Purpose) -> bool:
     if purpose.method not in ("POST", "WS") or purpose.is_write:
         return False
@@ -155,6 +168,7 @@ def _may_be_read(purpose: Purpose) -> bool:
         purpose.has_verb
         and not is_named_as_read(purpose.name)
         and purpose.words[:1] not in (["run"], ["execute"])
+        and purpose.keys != {"sql"}
     ):
         return False
     if any(key in ("sql", "query") and _CHANGES_ROWS.search(str(value)) for key, value in purpose.leaves):
@@ -177,8 +191,8 @@ def _leads_to_results(purpose: Purpose, url: str) -> bool:
     """A search form may redirect to its results. Any other redirect after a POST is the mark of a write."""
     terms = [str(value) for key, value in purpose.leaves if fold(key) in _TERM_KEYS and value]
     names = {*words_of(path_of(url)), *words_of(query_of(url).partition("=")[0])}
-    shows_results = not names.isdisjoint({*_SEARCH_WORDS, "results"})
-    is_search = not _SEARCH_WORDS.isdisjoint(purpose.words)
+    shows_results = "results" in names or any(map(_is_a_search, names))
+    is_search = any(map(_is_a_search, purpose.words))
     carries_term = any(term.split()[0] in url for term in terms if term.strip())
     return (is_search and shows_results) or (
         is_query(purpose) and (is_search or shows_results or carries_term)

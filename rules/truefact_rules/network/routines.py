@@ -19,9 +19,10 @@ _WEAK_PRESENCE = vocabulary(
     " cursor awareness pulse beat"
 )
 _VIEW_STATE = re.compile(
-    r"(?:ui|view|window|grid|table|panel|layout)state|scroll(?:pos|state)|lastv(?:iewed|isited)"
+    r"(?:ui|view|window|grid|table|panel|layout|tree|sidebar)state|scroll(?:pos|state)|lastv(?:iewed|isited)"
     r"|recent(?:ly)?(?:viewed|visited|opened)|readingposition"
 )
+_RESTORED_STATE = re.compile(r"(?:save|store)(?:app|application|workspace|session|tabs?)state")
 _VIEW_WORDS = vocabulary(
     "scroll sidebar collapsed expanded viewport zoom pane panel splitter drawer layout restorer docked folded"
 )
@@ -99,7 +100,10 @@ def errand_signs(purpose: Purpose, page_url: str) -> int:
 def _is_presence(purpose: Purpose, moment: Moment) -> bool:
     if purpose.is_authored and not purpose.keys <= {"name", "username", *CURSOR_KEYS, "id", "typing", "user"}:
         return False
-    if _PRESENCE.search("".join(purpose.words)):
+    # A call with nothing in it may be named by the folder that it is in: /heartbeat/log.
+    if _PRESENCE.search(
+        "".join(purpose.words if purpose.weight else words_of(purpose.path[-40:]) + purpose.words)
+    ):
         return purpose.weight < Weight.DELIBERATE or not moment.is_direct or moment.is_typing
     is_asked_for = moment.is_direct if moment.witness is Witness.INPUTS else moment.gesture
     is_named = bool(purpose.words) and purpose.words[-1] in _WEAK_PRESENCE
@@ -120,6 +124,8 @@ def _is_view_state(purpose: Purpose, moment: Moment) -> bool:
         return True
     # A layout may be what the user is editing, so it is the page's own only when no click asked for it.
     is_asked_for = moment.is_direct or (moment.witness is not Witness.INPUTS and purpose.has_verb)
+    if not is_asked_for and _RESTORED_STATE.search("".join(purpose.words)):
+        return True
     return not is_asked_for and not _VIEW_WORDS.isdisjoint(_section_words(purpose))
 
 

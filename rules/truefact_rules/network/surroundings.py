@@ -101,6 +101,8 @@ class Surroundings:
     def fetched(self, event: Fetched) -> None:
         self.activity.fetched(event.source.tab, event.url, event.time, is_script=event.is_script)
         self.backends.fetched(event)
+        if event.status >= 500:
+            self._tickets.poll_failed(event.source.context, event.url, event.status)
         is_text = "json" in event.media_type or event.media_type in ("text/plain", "text/event-stream")
         if self._read_bodies and is_text and 200 <= event.status < 300 and not self._ask_if_useful(event):
             (self._unread_streams if is_stream(event.media_type) else self._unread).append(event)

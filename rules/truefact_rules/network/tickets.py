@@ -4,6 +4,7 @@ A page can hear the outcome before we have read the reply that names the ticket.
 unanswered, the latest messages are kept, and a new ticket is tried against them.
 """
 
+import re
 from collections import deque
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.timers import Timers
+from truefact_rules.base.urls import path_of
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.dialects.jobs import Ticket, messages_in, read_message
 from truefact_rules.network.outputs import Attempt, Sent
@@ -21,6 +23,7 @@ from truefact_rules.network.transactions import TICKET_WAIT_S, Links, Transactio
 FOLLOW_S = 600.0
 _FOLLOW_BARE_ID_S = 10.0
 MAX_TICKETS = 256
+_POLLS = re.compile(r"/(?:poll|status|result)\b")
 _KEPT_MESSAGES = 32
 _KEPT_MESSAGE_BYTES = 64 << 10
 
@@ -88,6 +91,14 @@ class Tickets:
         if len(message.text) <= MAX_BODY_BYTES:
             for job in self._in(message.context):
                 self._read(job, message)
+
+    def poll_failed(self, context: str, url: str, status: int) -> None:
+        """The fault may be the job's or the poll's own, and either way its landed was premature."""
+        for job in self._in(context):
+            if not job.ticket.is_all and _POLLS.search(path_of(url)) and job.ticket.is_polled_at(url):
+                self._settle(
+                    job, Judgement(Reason.UNCLEAR_REPLY, f"the poll for its outcome got HTTP {status}")
+                )
 
     def _in(self, context: str) -> list[_Job]:
         jobs = (*self._jobs.values(), *self._bare_ids.values())

@@ -47,6 +47,7 @@ UNTOLD = (Reason.UNCLEAR_REPLY, Reason.UNREADABLE_REPLY, Reason.FORM_RETURNED, R
 _OPEN = (*UNTOLD, Reason.AWAITING_COMPLETION)
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
 _VALUE = re.compile(r'(?<=[=:])\s?"?([^"&=\n]{4,200})')
+_SENTENCE = re.compile(r"(?:\S+ ){3}|[。！]$")
 _DELETES = re.compile(r"delet|remov|destroy|trash|discard|cancel|reject", re.IGNORECASE)
 
 
@@ -124,6 +125,7 @@ class _Sighting:
     is_redrawn: bool
     follows_typing: bool
     is_first_look: bool
+    brings_fields: bool
     faded_in: bool = False
     has_left: bool = False
     has_answered: bool = False
@@ -201,6 +203,7 @@ class Answers:
         is_first = not self.has_seen_document
         is_crowded = len(look.lines - self.look.lines) > _MANY_LINES
         follows_typing = not is_first and bool(look.typed - self.look.typed)
+        brings_fields = bool(look.fields - self.look.fields) and len(look.fields) >= len(self.look.fields)
         for key, notice in keys.items():
             earlier = gone.pop(key[1], None) if key not in before else None
             if sighting := before.get(key) or (earlier if earlier and not earlier.has_answered else None):
@@ -208,7 +211,15 @@ class Answers:
             else:
                 is_redrawn = bool(earlier) and not notice.floats
                 sighting = _Sighting(
-                    notice, self.looked, now, look.url, is_crowded, is_redrawn, follows_typing, is_first
+                    notice,
+                    self.looked,
+                    now,
+                    look.url,
+                    is_crowded,
+                    is_redrawn,
+                    follows_typing,
+                    is_first,
+                    brings_fields,
                 )
                 self._note(sighting)
             shown[key] = sighting
@@ -254,7 +265,7 @@ class Answers:
     def _assign(self, sighting: _Sighting, taken: dict[Deed, list[_Answer]]) -> list[tuple[Deed, _Answer]]:
         notice = sighting.notice
         deeds = sorted((each for each in self.deeds if _may_answer(sighting, each)), key=lambda d: d.answered)
-        if not deeds or (says := _says(notice, deeds[-1])) is None:
+        if not deeds or (says := _says(sighting, deeds[-1])) is None:
             return []
         quoting = [each for each in deeds[-8:] if each.quotes(notice)]
         waiting = [
@@ -333,7 +344,7 @@ class Answers:
             and not deed.loaded
             and b"<" not in (deed.reply or b"")[:1]
             and deed.quotes(each.notice)
-            and _says(each.notice, deed) is _Says.ERROR
+            and _says(each, deed) is _Says.ERROR
         ]
 
     def _sign_in_again(self, deed: Deed, is_last: bool) -> Judgement | None:
@@ -360,7 +371,18 @@ def _is_prompt(sighting: _Sighting, deed: Deed) -> bool:
     return sighting.absent < max(news, deed.answered) + PROMPT_S
 
 
-def _says(notice: Notice, deed: Deed) -> _Says | None:
+def _is_untold(deed: Deed) -> bool:
+    return deed.wire is not None and deed.wire.reason is Reason.UNCLEAR_REPLY
+
+
+def _is_replys_sentence(notice: Notice, deed: Deed) -> bool:
+    """Unmarked text is a message when the server sent it as data. In markup, all text is the server's."""
+    is_data = (deed.reply or b"").lstrip().startswith((b"{", b"["))
+    return is_data and _SENTENCE.search(notice.text) is not None and deed.quotes(notice)
+
+
+def _says(sighting: _Sighting, deed: Deed) -> _Says | None:
+    notice, brings_fields = sighting.notice, sighting.brings_fields or sighting.is_crowded
     text, tone = notice.text, notice.tone
     if any(part.endswith(("?", "？", "؟")) for part in notice.parts) or words.is_reminder(text):
         return None
@@ -376,14 +398,20 @@ def _says(notice: Notice, deed: Deed) -> _Says | None:
             return _Says.ERROR
         # What is deleted is often confirmed in red.
         is_doubtful = wording or _DELETES.search(f"{deed.sent.method} {deed.sent.url} {deed.sent.operation}")
-        return None if not notice.is_message else _Says.DOUBT if is_doubtful else _Says.ERROR
+        if not notice.is_message:  # Red text may be a state, such as "Overdue".
+            return _Says.DOUBT if _is_replys_sentence(notice, deed) and not is_doubtful else None
+        return _Says.DOUBT if is_doubtful else _Says.ERROR
     is_a_warning = notice.is_message and tone is Tone.WARNING
-    if deed.kind is Kind.FRAMES and is_a_warning and words.ASKS_FOR_INPUT.search(text):
-        return _Says.ERROR  # Where the server draws the page, this is its refusal.
+    if words.ASKS_FOR_INPUT.search(text) and not brings_fields:  # With new fields it is a wizard's next step.
+        if deed.kind is Kind.FRAMES and is_a_warning:
+            return _Says.ERROR  # Where the server draws the page, this is its refusal.
+        if _is_replys_sentence(notice, deed):
+            return _Says.ERROR if _is_untold(deed) else _Says.DOUBT
     if wording is None:
         return _Says.SUCCESS if tone is Tone.SUCCESS and notice.is_message else None
     if plainly_fails(text, deed.own_words):
-        return _Says.ERROR if notice.is_message and tone is not Tone.SUCCESS else _Says.DOUBT
+        is_meant = notice.is_message or (_is_untold(deed) and _is_replys_sentence(notice, deed))
+        return _Says.ERROR if is_meant and tone is not Tone.SUCCESS else _Says.DOUBT
     is_warned = is_a_warning or (notice.is_message and wording is Wording.NOTHING_CHANGED)
     return _Says.DOUBT if is_warned and wording is not Wording.MIXED else None
 
