@@ -389,6 +389,8 @@ def _says(sighting: _Sighting, deed: Deed) -> _Says | None:
     if len(said := _letters(text)) >= 4 and said in deed.asked:
         return None
     wording = wording_of(text, deed.own_words)
+    if wording is Wording.SUCCESS and words.ASKS_FOR_INPUT.match(text):
+        wording = None  # As in "Enter a name for the saved search".
     if wording is Wording.SUCCESS:
         return _Says.SUCCESS if tone or notice.is_message or len(text) < 40 else None
     if wording is Wording.PENDING:

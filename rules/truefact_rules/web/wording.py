@@ -128,7 +128,7 @@ _HINTS_AT_FAILURE = _either(
     r"""
     errors?\b fail(?:ed|ure|s)?\b invalid(?!at) incorrect wrong\b denied declined rejected refused blocked\b
     expired (?:deleted|removed|changed|modified|edited)_by_(?:another|someone|somebody)
-    (?:is|are)_(?:required|missing|locked|read.only) missing\b (?:is|are)_already\b
+    (?:is|are)_(?:required|missing|locked|read.only) missing\b (?:is|are)_already_[io]n_(?:the|this|your)\b
     no_longer_exists unavailable out_of_stock sold_out try_again
     not_(?:valid|available|found|enough|supported|exist|match) n't_(?:exist|match) no_such no_longer_available
     must_(?:be|not|have|contain|match|accept|agree) too_(?:many|long|short|large|big|small) exceed timed_out

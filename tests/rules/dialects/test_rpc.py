@@ -249,3 +249,35 @@ def test_a_failure_in_a_batch_beyond_the_limit_is_not_landed():
     sent = request("/graphql", [{"query": "mutation { add }"}] * 201)
     results = [{"data": {"add": 7}}] * 200 + [{"data": None, "errors": [{"message": "Taken"}]}]
     assert verdict(sent, reply(results)) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("types", "wanted"),
+    [
+        (["RunNotFoundError"], "did-not-land"),
+        (["RunNotFoundError", "Stopped"], "inconclusive"),
+        (["Stopped"], "landed"),
+    ],
+)
+def test_graphql_error_types_count_inside_a_result_too(types, wanted):
+    result = {"__typename": "StopResult", "results": [{"__typename": name, "note": "x"} for name in types]}
+    sent = graphql("mutation { stop { __typename results { __typename note } } }")
+    assert verdict(sent, reply({"data": {"stop": result}})) == wanted
+
+
+@pytest.mark.parametrize(
+    ("cause", "drawn", "wanted"),
+    [
+        (None, {"children": "Saved"}, "read"),
+        ("tick.n_intervals", {"children": "3 jobs failed"}, "read"),
+        ("search.value", {"children": "Desk"}, "read"),
+        ("done.value", {"children": "Saved"}, "landed"),
+        ("add.n_clicks", {"children": {"props": {"children": "Added Lamp."}}}, "landed"),
+        ("add.n_clicks", {"children": "Lamp is already in the list."}, "inconclusive"),
+        ("add.n_clicks", {"children": "Enter a name"}, "inconclusive"),
+        ("delete.n_clicks", {"data": 4}, "landed"),
+    ],
+)
+def test_a_dash_callback_goes_by_what_set_it_off_and_what_it_drew(cause, drawn, wanted):
+    sent = request("/_dash-update-component", {"changedPropIds": [cause] if cause else []})
+    assert verdict(sent, reply({"multi": True, "response": {"out": drawn}})) == wanted

@@ -197,3 +197,12 @@ def test_nobody_waits_for_a_long_poll():
     traffic.act()
     traffic.begin("/api/notes", NOTE)
     assert [sent.url for sent in traffic.engine.in_flight()] == ["https://shop.test/api/notes"]
+
+
+@pytest.mark.parametrize(
+    "url", ["/settings/save_tree_state/", "/save_application_state", "/misc/heartbeat/log"]
+)
+def test_state_that_a_page_keeps_unasked_is_its_own(url):
+    traffic = in_use()
+    traffic.post(url, body={"sid": 1})
+    assert traffic.kinds() == ["presence" if "heartbeat" in url else "view-state"]

@@ -27,6 +27,9 @@ CSV = {"content-type": "text/csv"}
         ("/api/posts/4/report", {"body": {"reason": "spam"}, "says": {"ok": True}}, "confirmed"),
         ("/api/orders/export", {"body": {"month": 3}, "says": "a,b", "reply_headers": CSV}, "read"),
         ("/api/db", {"body": {"sql": "SELECT * FROM t"}, "says": ROWS}, "read"),
+        ("/api/db/start/7", {"body": {"sql": "select 1"}, "says": {"ok": True}}, "read"),
+        ("/classes/Book", {"body": {"_method": "GET", "app": "shop"}, "says": ROWS}, "read"),
+        ("/classes/Book/7", {"body": {"_method": "PUT", "title": "Emma"}}, "accepted"),
         ("/api/query", {"body": {"query": "update t set a = 1"}, "says": ROWS}, "accepted"),
         ("/api/searches", {"body": {"name": "Mine", "q": "tea", "page": 1}, "says": ROWS}, "accepted"),
     ],
@@ -44,6 +47,8 @@ def test_a_read_needs_both_a_request_that_suggests_it_and_a_reply_that_shows_it(
         ("/checkout/preview/", {}, "/checkout/thank-you/", "redirected"),
         ("/checkout/preview/", {}, None, "read"),
         ("/catalogue", {"q": "tea", "category": "2", "csrf_token": "t"}, None, "read"),
+        ("/advsearch", {"title": "tea"}, "/advsearch/stored", "read"),
+        ("/research", {"title": "tea"}, "/research/4", "redirected"),
         ("/search", {"words": "tea"}, "/search/results/41", "read"),
     ],
 )

@@ -100,3 +100,18 @@ def test_a_job_that_warns_and_finishes_is_not_plainly_landed():
     by_socket(traffic, {"event_id": ID, "msg": "log", "level": "warning", "log": "Already gone"})
     by_socket(traffic, {"event_id": ID, "success": True})
     assert traffic.reasons() == ["doubtful-mark"]
+
+
+@pytest.mark.parametrize(
+    ("poll", "status", "reason"),
+    [
+        ("/sql/poll/42", 500, "unclear-reply"),
+        ("/sql/poll/42", 200, "confirmed"),
+        ("/sql/poll/7", 500, "confirmed"),
+    ],
+)
+def test_a_start_is_taken_back_when_the_poll_for_its_outcome_fails(poll, status, reason):
+    traffic = Traffic()
+    traffic.post("/sql/start/42", says={"success": 1})
+    traffic.feed(events.Fetched("poll", traffic.now, f"https://shop.test{poll}", PAGE, status=status))
+    assert traffic.reasons() == [reason]

@@ -163,3 +163,20 @@ def test_a_warning_that_asks_for_input_refuses_what_a_socket_sent(text, wanted):
     answers.unchanged(10.05)
     answers.see(look(toast(text, Tone.WARNING, floats=False)), 10.2)
     assert reasons(answers) == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("wire", "text", "tone", "new_fields", "wanted"),
+    [
+        (Reason.UNCLEAR_REPLY, "Error: the desk no longer exists.", None, (), "page-error"),
+        (Reason.UNCLEAR_REPLY, "Please enter a stock of 0 or more.", None, (), "page-error"),
+        (Reason.UNCLEAR_REPLY, "Please enter the code that we sent.", None, (7,), None),
+        (Reason.ACCEPTED, "Þessi lampi er á listanum.", Tone.ERROR, (), "unclear-change"),
+        (Reason.ACCEPTED, "Overdue payment", Tone.ERROR, (), None),
+    ],
+)
+def test_unmarked_text_is_a_message_when_the_reply_sent_it_as_data(wire, text, tone, new_fields, wanted):
+    write(answers := page(), wire, reply=f'{{"children": "{text}"}}'.encode())
+    plain = toast(text, tone, is_framed=False, floats=False)
+    answers.see(look(plain, fields=frozenset(new_fields)), 10.2)
+    assert reasons(answers) == [wanted]

@@ -4,9 +4,10 @@ import pytest
 
 from bench.accuracy import recordings
 from bench.accuracy.score import last_words, score, stray_failures
-from bench.apps import APPS
+from bench.apps import SCORED_APPS
 
 # Every other case gets the verdict that its app's storage shows, and every other no-write case gets none.
+# A recording holds nothing that a page drew, so the live run settles many of these.
 NOT_RIGHT = {
     "django-admin": {"bulk-delete-confirmation-page": "inconclusive", "delete-already-gone": "inconclusive"},
     "trac": {"wiki-edit-conflict": "inconclusive"},
@@ -16,23 +17,49 @@ NOT_RIGHT = {
         "server-disk-write-fails": "landed",
         "permission-denied": "inconclusive",
     },
-    "nextjs": {"login-wrong-password": "inconclusive", "trpc-batch-one-of-two-fails": "inconclusive"},
+    "nextjs": {"trpc-batch-one-of-two-fails": "inconclusive"},
     "wordpress": {"quick-edit-locked": "inconclusive"},
-    "mediawiki": {
-        "edit-conflict": "inconclusive",
-        "spam-filter": "inconclusive",
-    },
+    "mediawiki": {"edit-conflict": "inconclusive", "spam-filter": "inconclusive"},
     "flask-admin": {"delete-already-gone": "inconclusive"},
-    "adminer": {"sql-select": "inconclusive", "sql-update": "inconclusive"},
+    "adminer": {"sql-update": "inconclusive"},
+    "oscar": {"quantity-over-stock": "unseen"},
+    "gradio": {
+        "login": "inconclusive",
+        "search-then-idle": "landed",
+        "resolve-already-deleted": "inconclusive",
+    },
+    "roundcube": {
+        "flag-message-already-deleted": "landed",
+        "create-folder": "inconclusive",
+        "create-folder-duplicate": "inconclusive",
+    },
+    "changedetection": {"pause-watch": "unseen"},
+    "ihatemoney": {"add-bill-without-payer": "unseen"},
+    "prefect": {"add-variable-not-json": "unseen"},
+    "streamlit": {
+        "add-without-name": "unseen",
+        "add": "unseen",
+        "add-duplicate": "unseen",
+        "restock": "unseen",
+        "tick-for-sale": "unseen",
+        "delete": "unseen",
+        "restock-database-locked": "unseen",
+    },
+    "dash": {
+        "add-duplicate": "inconclusive",
+        "set-stock-negative": "inconclusive",
+        "set-stock-row-gone": "inconclusive",
+    },
+    "marimo": {"run-cell": "landed", "save-server-stopped": "unseen"},
+    "pgadmin": {"sql-insert-duplicate": "inconclusive", "edit-cell-duplicate": "inconclusive"},
 }
 
 
-@pytest.mark.parametrize("app", APPS)
+@pytest.mark.parametrize("app", SCORED_APPS)
 def test_each_case_keeps_its_verdict_and_no_good_write_is_accused(replay, app):
     replayed = replay(recordings.capture_path(app))
     cases, writes = recordings.read_cases(app), last_words(replayed.log)
-    assert {one.case.case: one.verdict for one in score(cases, writes) if not one.right} == NOT_RIGHT.get(
-        app, {}
-    )
+    wrong = {one.case.case: one.verdict for one in score(cases, writes) if not one.right}
+    assert wrong == NOT_RIGHT.get(app, {})
     assert stray_failures(cases, writes) == []
     assert "a bug in TrueFact" not in replayed.err
