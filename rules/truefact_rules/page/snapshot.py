@@ -241,10 +241,15 @@ class _Frame:
                 own = own & ~_CONTENT | _LIVE
             elif (tag in _LISTED or role in _LISTED) and not own & (_FLOATS | _LIVE):
                 own |= _CONTENT
-            elif not own & _CONTENT and blocks[node] != node and self._marked(node)[0]:
+            elif not own & (_CONTENT | _CONTROL) and blocks[node] != node and self._stands_apart(node):
                 blocks[node] = node
             flags[node] = own
         return flags, blocks
+
+    def _stands_apart(self, inline: int) -> bool:
+        """It has a tone by name, or is a whole line in a colour that has one."""
+        is_whole = self._lengths[inline] == self._lengths[self._parents[inline]]
+        return bool(self._marked(inline)[0] or (is_whole and self._painted(inline, with_text=True)))
 
     def _runs(self, blocks: list[int]) -> dict[int, str]:
         pieces: dict[int, list[str]] = {}

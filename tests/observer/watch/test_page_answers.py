@@ -36,6 +36,11 @@ CASES = {
         FAILED,
     ),
     "icon": ("", f"await send(); toast('{ICON}<p role=status>Ekki tókst að vista</p>')", FAILED),
+    "inline": (
+        "<div id=note></div>",
+        "await send(); note.innerHTML = '<span style=color:red>The name is too long</span>'",
+        FAILED,
+    ),
     "optimism": ("", f"toast('<p class=toast-success>Saved</p>'); await send(); {ERROR}", FAILED),
     "rival": ("", f"await send(); await fetch('/api/list?status=500'); {ERROR}", UNSURE),
     "banner": ("<p role=alert class=error>Your last payment failed</p>", "await send()", LANDED),
