@@ -1,4 +1,4 @@
-"""One browser under observation: its events go to the rules, and their findings to a sink."""
+"""One browser under observation: its events go to the rules, and their findings to its subscribers."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -18,34 +18,39 @@ from truefact_rules.network.engine import Engine
 from truefact_rules.network.outputs import Finding, Gap, Output, RuleFailed, WantReplyBody, WantRequestBody
 from truefact_rules.network.settings import Settings
 
-Sink = Callable[[Finding], None]
+Subscriber = Callable[[Finding], None]
 
 _TICK_S = 0.2
 _CATCH_UP_S = 2.0
 
 
 class Observer:
-    """It injects nothing, intercepts nothing and sends no request. `sink` may be swapped at any time."""
+    """It injects nothing, intercepts nothing and sends no request."""
 
-    def __init__(self, connection: Connection, settings: Settings, sink: Sink) -> None:
+    def __init__(self, connection: Connection, settings: Settings) -> None:
         self.connection = connection
         self.settings = settings
-        self.sink = sink
+        self._subscribers: list[Subscriber] = []
         self.on_frame_sent: list[Callable[[events.SocketFrame], None]] = []
         """Each hears a socket frame just after the rules have."""
         self.engine = Engine(settings)
         self.translator = Translator(self.engine, clock=time.time)
         on_page = self._feed if settings.read_bodies else None
-        self.targets = Targets(connection, lambda gap: self.sink(gap), on_page)
+        self.targets = Targets(connection, self._publish, on_page)
         self._bodies = Bodies(connection, self._feed, self.engine.follows)
         self.glance = Glance(connection, self.engine, self.translator.places, self._deliver, settings)
         self._session = ""
         self._unreadable: set[str] = set()
         connection.listeners.append(self._on_event)
 
+    def subscribe(self, subscriber: Subscriber) -> None:
+        """It hears every finding, after those that subscribed before it."""
+        self._subscribers.append(subscriber)
+
     async def start(self, nursery: trio.Nursery) -> None:
         """Returns once every open tab is attached. Observation lasts as long as the nursery."""
         self.glance.nursery = nursery
+        self.subscribe(self.glance.on_finding)
         nursery.start_soon(self._bodies.run)
         nursery.start_soon(self._keep_time)
         await self.targets.start()
@@ -109,10 +114,10 @@ class Observer:
                     for listener in self.on_frame_sent:
                         listener(event)
         except Exception as error:  # Raising would end the watch, and could leave a new tab paused.
-            self.sink(RuleFailed(error))
+            self._publish(RuleFailed(error))
             if method not in self._unreadable:
                 self._unreadable.add(method)
-                self.sink(Gap("unreadable-event", f"a {method} event could not be read"))
+                self._publish(Gap("unreadable-event", f"a {method} event could not be read"))
 
     def _tell_bodies(self, event: events.Event, session: str) -> None:
         if isinstance(event, events.Finished | events.Failed):
@@ -140,8 +145,11 @@ class Observer:
             elif isinstance(output, WantRequestBody):
                 self._bodies.want_request(output, self._session)
             else:
-                self.sink(output)
-                self.glance.on_finding(output)
+                self._publish(output)
+
+    def _publish(self, finding: Finding) -> None:
+        for subscriber in self._subscribers:
+            subscriber(finding)
 
     async def _keep_time(self) -> None:
         """Between events, the browser's clock is its last reading plus the time that has passed here."""

@@ -11,7 +11,7 @@ from truefact.base.printable import counted, printable
 from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError, Connection, open_connection
 from truefact.chrome.endpoint import Endpoint, NoBrowser
-from truefact.log.records import Record, gap_record
+from truefact.log.records import GapRecord, Json
 from truefact.watch.ending import Ending, Liveness
 from truefact.watch.locate import Locate
 from truefact.watch.observer import Observer
@@ -19,8 +19,8 @@ from truefact.watch.settings import settings_record
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.network.settings import Settings
 
-Companion = Callable[[Observer], AbstractAsyncContextManager[object]]
-"""Entered with each observer before it attaches to any target, and left once its writes have all settled."""
+Companion = Callable[[Observer, FindingSink], AbstractAsyncContextManager[object]]
+"""Takes an observer's findings to the log, from before it attaches to any target until its writes settle."""
 
 _LOOK_EVERY_S = 0.05
 _APPROVAL_WAIT_S = 300
@@ -39,8 +39,8 @@ class Watcher:
         *,
         source: str | None = "watch",
         remark: Callable[[str], None] = lambda _: None,
-        companion: Companion = nullcontext,
-        more_settings: Record | None = None,
+        companion: Companion | None = None,
+        more_settings: Json | None = None,
     ) -> None:
         self.transcriber = transcriber
         self.remark = remark
@@ -51,7 +51,7 @@ class Watcher:
         self.lost = False
         self._settings = settings
         self._source = source
-        self._companion = companion
+        self._companion = companion or _pass_on
         self._recorded_settings = settings_record(settings, keep_messages=transcriber.keep_messages) | (
             more_settings or {}
         )
@@ -75,7 +75,7 @@ class Watcher:
 
     def gap(self, reason: str, why: str, *, since: float | None = None) -> None:
         self.begin()
-        self.transcriber.append(gap_record(reason, why, since=since))
+        self.transcriber.append(GapRecord.of(reason, why, since=since))
 
     async def settle(self, timeout: float) -> bool:
         """Wait for the writes in flight to get their records. False if some are still pending."""
@@ -174,10 +174,10 @@ class Watcher:
     async def _observe(
         self, connection: Connection, endpoint: Endpoint, browser: str, is_new: bool
     ) -> Ending:
-        observer = Observer(connection, self._settings, FindingSink(self.transcriber))
+        observer = Observer(connection, self._settings)
         liveness = Liveness(connection, endpoint)
         ending = Ending.STOPPED
-        async with self._companion(observer), trio.open_nursery() as nursery:
+        async with self._companion(observer, FindingSink(self.transcriber)), trio.open_nursery() as nursery:
             try:
                 nursery.start_soon(liveness.find_process)
                 await self._start(observer, nursery, endpoint)
@@ -221,6 +221,11 @@ class Watcher:
         self.remark(
             f"watching {printable(browser, 60)} at {endpoint.place}, {counted(len(tabs), 'tab')} open"
         )
+
+
+def _pass_on(observer: Observer, sink: FindingSink) -> AbstractAsyncContextManager[object]:
+    observer.subscribe(sink)
+    return nullcontext()
 
 
 def _tabs(observer: Observer) -> list[str]:

@@ -74,7 +74,7 @@ class Onset(Struct, frozen=True, kw_only=True, rename="camel"):
     searches: bool = False
     is_top: bool = True
     closing: Frame | None = None
-    """The frame as the previous moment left it."""
+    """The frame as the previous onset left it."""
     reading: Frame | None = None
     """None for a frame that is too large to read just now."""
 
@@ -89,7 +89,7 @@ class LastSend(Struct, frozen=True):
 
 
 class Press(Struct, frozen=True, kw_only=True):
-    moment: Onset
+    onset: Onset
     scene: Scene
     frames: tuple[Sent, ...] = ()
     """What went out since, on sockets whose messages no dialect judges."""
@@ -101,17 +101,26 @@ class Press(Struct, frozen=True, kw_only=True):
 
     @property
     def follows_a_write(self) -> bool:
-        return self.moment.began - self.past.sent_at < _JUST_SENT_S
+        return self.onset.began - self.past.sent_at < _JUST_SENT_S
 
     @property
     def is_repeat(self) -> bool:
-        return self.follows_a_write and self.past.form == self.moment.form
+        return self.follows_a_write and self.past.form == self.onset.form
 
     @property
     def pressed(self) -> Input | None:
         """The click, Enter or submit itself. A pointer that only went down has pressed nothing."""
         inputs = self.scene.inputs
         return next((each for each in inputs if each.type in ("click", "submit") or each.key), None)
+
+    @property
+    def name(self) -> str:
+        used = self.pressed or next(iter(self.scene.inputs), None)
+        if used is None:
+            return "press"
+        verb = f"press {used.key} in" if used.key else "submit" if used.type == "submit" else "click"
+        meant = next((each.covers for each in self.scene.inputs if each.covers), "")
+        return f"{verb} {meant if self.onset.control is ControlKind.SUBMIT and meant else used.label}"
 
 
 class PressRuling(Struct, frozen=True):
@@ -130,11 +139,11 @@ def judge_press(press: Press) -> PressRuling:
     if account.own_writes() or account.open_writes():
         return PressRuling(None)
     if refusal := _refused_by_browser(press):
-        ruling = PressRuling(None if press.moment.searches else refusal)
+        ruling = PressRuling(None if press.onset.searches else refusal)
     elif frame := writing_frame(press, account):
         ruling = judge_answer(press, account, frame)
         is_told = ruling.judgement and ruling.judgement.reason in (Reason.PAGE_ERROR, Reason.PAGE_CONFIRMED)
-        if press.moment.control is ControlKind.TOGGLE and not is_told:  # It may only be part of a form.
+        if press.onset.control is ControlKind.TOGGLE and not is_told:  # It may only be part of a form.
             ruling = PressRuling(None, min(ruling.due, frame.began + 2 * FRAME_S))
     else:
         ruling = _without_a_write(press, account)
@@ -159,10 +168,10 @@ def _refused_by_browser(press: Press) -> Judgement | None:
 
 
 def _without_a_write(press: Press, account: Account) -> PressRuling:
-    scene, control = press.scene, press.moment.control
+    scene, control = press.scene, press.onset.control
     submits = control is ControlKind.SUBMIT or scene.submits
     nothing_yet = PressRuling(None, scene.last_input + FRAME_S)
-    if press.moment.searches or not (submits or control in (ControlKind.BUTTON, ControlKind.ENTER)):
+    if press.onset.searches or not (submits or control in (ControlKind.BUTTON, ControlKind.ENTER)):
         return nothing_yet
     decision = weigh(account)
     judgement, due = decision.judgement, settles_at(account, decision)
@@ -223,8 +232,8 @@ def prompted_frames(press: Press, account: Account) -> list[Sent]:
 
 def writing_frame(press: Press, account: Account) -> Sent | None:
     """A link that leads nowhere is a button."""
-    scene, control = press.scene, press.moment.control
-    if press.pressed is None or press.moment.searches:
+    scene, control = press.scene, press.onset.control
+    if press.pressed is None or press.onset.searches:
         return None
     stayed = scene.before and scene.after and scene.before.url.rstrip("#") == scene.after.url.rstrip("#")
     if control in _WRITING or (control is ControlKind.LINK and stayed and not scene.tabs_opened):

@@ -34,9 +34,7 @@ def ruling(after, before=None, *, control=ControlKind.BUTTON, frame_after=0.0, *
         ),
     )
     frames = tuple(Sent(method="WS", url="ws://app.test/", began=at, source=Source()) for at in sent)
-    return judge_press(
-        Press(moment=Onset(began=PRESSED, control=control), scene=scene, frames=frames, **more)
-    )
+    return judge_press(Press(onset=Onset(began=PRESSED, control=control), scene=scene, frames=frames, **more))
 
 
 def reason(*arguments, **options):

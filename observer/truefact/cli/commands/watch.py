@@ -1,5 +1,5 @@
 import sys
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -65,9 +65,9 @@ def command(
         report = cleanup.enter_context(live_report(as_json=as_json, show_excluded=show_excluded))
         transcriber = reporting_transcriber(report, **options)
         cleanup.callback(transcriber.recorder.close)
-        companion: Companion = nullcontext
+        companion: Companion | None = None
         if page:
-            from truefact.steps.sensor.companion import page_sensor
+            from truefact.steps.engine.presses import page_sensor
 
             companion = page_sensor(transcriber, screenshots=screenshots)
         chosen = {"strict": strict, "page": page}

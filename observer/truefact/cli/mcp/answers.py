@@ -7,21 +7,19 @@ import trio
 
 from truefact.base.printable import counted, printable
 from truefact.cli.mcp.history import WriteHistory, is_like, listed, loosened, request_key
-from truefact.log.records import NetworkEvidence, step_record
+from truefact.log.records import NetworkEvidence, ReadRecord
 from truefact.log.wording import counts_text, request_subject
 from truefact.steps.page.checks import check_now, expectations
 from truefact.watch.evidence import sent_evidence
 from truefact.watch.watcher import Watcher
 from truefact_rules.base.verdict import Verdict
-from truefact_rules.network.settings import Settings
 
 _MAX_PENDING_LISTED = 5
 _NO_BROWSER = "no browser is attached, so its writes are not being seen"
 
 
 class RunAnswers:
-    def __init__(self, watcher: Watcher, history: WriteHistory, settings: Settings) -> None:
-        self._api_origins = settings.api_origins
+    def __init__(self, watcher: Watcher, history: WriteHistory) -> None:
         self._watcher = watcher
         self._transcriber = watcher.transcriber
         self._history = history
@@ -63,15 +61,11 @@ class RunAnswers:
         if not self._watcher.observers:
             return "inconclusive: no browser is attached"
         began = time.time()
-        judgement, evidence = await check_now(
-            self._watcher.observers[-1], expect, api_origins=self._api_origins
-        )
+        judgement, evidence = await check_now(self._watcher.observers[-1], expect)
         record = self._transcriber.append(
-            step_record(
-                "check expectations", judgement, evidence, kind="read", began=began, user_action=False
-            )
+            ReadRecord.of("check expectations", judgement, evidence, began=began, user_action=False)
         )
-        return printable(f"{record['verdict']}: {record['why']}", 600)
+        return printable(f"{record.verdict}: {record.why}", 600)
 
     async def run_verdict(self, wait_s: float) -> str:
         pending = await self._settle(wait_s)

@@ -53,7 +53,7 @@ def serve(
         transcriber = Transcriber(recorder, keep_messages=keep_messages, listener=remember)
         watcher = Watcher(settings, transcriber, source="mcp", remark=remark)
         server = MCPServer("truefact", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
-        add_write_tools(server, RunAnswers(watcher, history, settings))
+        add_write_tools(server, RunAnswers(watcher, history))
         if contracts:
             add_contract_tool(server, contracts, recorder, history)
         register(server, recorder=recorder, **claim_options)

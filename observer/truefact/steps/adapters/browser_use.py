@@ -6,12 +6,12 @@ from functools import partial, wraps
 from typing import Any
 
 from truefact.base.errors import TrueFactError
-from truefact.log.records import LogRecord, claim_record
+from truefact.log.records import AgentClaim, ClaimRecord, LogRecord
+from truefact.steps.adapters.attachment import SETTLE_S, Attachment
 from truefact.steps.adapters.briefing import Briefing, Comparison
-from truefact.steps.adapters.browser_use_steps import step_for
-from truefact.steps.adapters.link import SETTLE_S, Attachment
-from truefact.steps.adapters.step import Told, bracket_async
+from truefact.steps.adapters.browser_use_steps import plan_for
 from truefact.steps.adapters.subclass import override
+from truefact.steps.adapters.turn import Told, bracket_async
 from truefact.steps.session.session import Session
 
 _MAX_CLAIM = 2000
@@ -45,8 +45,8 @@ class _Escort:
     async def act(self, action: Any, **context: Any) -> Any:
         call = partial(self.tools.act, action, **context)
         session = await self.attach()
-        step = await step_for(action, self.agent)
-        result = await (bracket_async(self.link, step, call, _told) if step else call())
+        plan = await plan_for(action, self.agent)
+        result = await (bracket_async(self.link, plan, call, _told) if plan else call())
         return await self._on_done(session, result) if result.is_done else result
 
     def brief(self) -> None:
@@ -69,7 +69,7 @@ class _Escort:
         await asyncio.wrap_future(session.settle(SETTLE_S))
         self.claimed = result.success
         session.transcriber.append(
-            claim_record(result.success, (result.extracted_content or "")[:_MAX_CLAIM])
+            ClaimRecord(AgentClaim(result.success, (result.extracted_content or "")[:_MAX_CLAIM]))
         )
         may_refuse = self.refuses and result.success and not self.is_last_step
         if may_refuse and (objection := self.briefing.objection()):
@@ -125,4 +125,4 @@ def _action_result(**fields: Any) -> Any:
 
 def _told(result: Any) -> Told:
     # Its other messages repeat what was typed.
-    return Told(claim={"success": not result.error, "message": (result.error or "")[:500]})
+    return Told(claim=AgentClaim(not result.error, (result.error or "")[:500]))

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from truefact.log.records import Record
+from truefact.log.records import Json
 from truefact.steps.adapters.calls import key_kind, key_name
-from truefact.steps.adapters.step import Step, strings_in
+from truefact.steps.adapters.turn import strings_in
+from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.session.plans import plan_of
 
 # These leave the page alone. Whatever it sends meanwhile is still judged, as a write of its own.
 _NOT_STEPS = frozenset(
@@ -16,7 +18,7 @@ _METHODS = {"click": "click", "input": "fill", "select_dropdown": "selectOption"
 _MAX_LABEL = 60
 
 
-async def step_for(action: Any, agent: Any) -> Step | None:
+async def plan_for(action: Any, agent: Any) -> Plan | None:
     """Only a button or Enter is a write whatever comes of it: an agent also clicks to look around."""
     asked = {
         name: given for name, given in action.model_dump(exclude_unset=True).items() if given is not None
@@ -30,7 +32,7 @@ async def step_for(action: Any, agent: Any) -> Step | None:
     if name in _NAVIGATIONS:
         url = given.get("url")
         tab = None if given.get("new_tab") else tab
-        return Step(name=f"{name} {url or ''}".strip(), kind="nav", url=url, tab=tab, secrets=secrets)
+        return plan_of(f"{name} {url or ''}".strip(), kind="nav", url=url, tab=tab, secrets=secrets)
     index = given.get("index")
     node = await browser.get_element_by_index(index) if isinstance(index, int) else None
     label, kind = _label(node) if node else "", "auto"
@@ -40,12 +42,12 @@ async def step_for(action: Any, agent: Any) -> Step | None:
         kind = "write"
     elif name == "send_keys":
         label, kind = key_name(given["keys"]), key_kind(given["keys"])
-    return Step(
-        name=f"{name} {label}".strip(), kind=kind, action=_action(name, given), tab=tab, secrets=secrets
+    return plan_of(
+        f"{name} {label}".strip(), kind=kind, action=_action(name, given), tab=tab, secrets=secrets
     )
 
 
-def _action(name: str, given: Record) -> Record | None:
+def _action(name: str, given: Json) -> Json | None:
     if name not in _METHODS:
         return None
     text = given.get("keys", given.get("text"))

@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from truefact.steps.adapters.step import Step
+from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.session.plans import plan_of
 
 NAVIGATIONS = ("goto", "reload", "go_back", "go_forward")
 # Each method's name in an action, and the parameter that holds its argument.
@@ -33,11 +34,11 @@ def arguments_of(method: Callable[..., Any], *args: Any, **kwargs: Any) -> dict[
     return dict(inspect.signature(method).bind(*args, **kwargs).arguments)
 
 
-def step_of(name: str, given: dict[str, Any], *, selector: str, label: str, tab: str, expect: Any) -> Step:
+def plan_call(name: str, given: dict[str, Any], *, selector: str, label: str, tab: str, expect: Any) -> Plan:
     """`selector` finds the target for the bracket, if anything can; `label` names it in the record."""
     if name in NAVIGATIONS:
         url = given.get("url")
-        return Step(name=f"{name} {url or ''}".strip(), kind="nav", url=url, tab=tab, expect=expect)
+        return plan_of(f"{name} {url or ''}".strip(), kind="nav", url=url, tab=tab, expect=expect)
     method, parameters = ACTIONS[name]
     argument = next((given[each] for each in parameters.split() if given.get(each) is not None), None)
     if name == "clear":
@@ -52,7 +53,7 @@ def step_of(name: str, given: dict[str, Any], *, selector: str, label: str, tab:
     if method == "press":
         kind = key_kind(str(argument))
         label = f"{key_name(str(argument))} in {label}" if label else key_name(str(argument))
-    return Step(name=f"{name} {label}".strip(), kind=kind, action=action, tab=tab, expect=expect)
+    return plan_of(f"{name} {label}".strip(), kind=kind, action=action, tab=tab, expect=expect)
 
 
 def key_kind(keys: str) -> str:

@@ -3,18 +3,24 @@
 import asyncio
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from functools import partial, wraps
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from truefact.base.errors import TrueFactError, suggest
-from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, step_of
-from truefact.steps.adapters.link import Attachment
-from truefact.steps.adapters.playwright_browser import find_place, find_place_async
-from truefact.steps.adapters.step import Step, bracket, bracket_async
+from truefact.chrome.processes import PIPE_ADVICE, debuggable_browsers, local_browser
+from truefact.steps.adapters.attachment import Attachment
+from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, plan_call
 from truefact.steps.adapters.subclass import handing_out, override
+from truefact.steps.adapters.turn import bracket, bracket_async
+from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.session.plans import plan_of
 from truefact.steps.session.session import Session
 
+T = TypeVar("T")
+Planning = Callable[[], Coroutine[Any, Any, Plan | None]]
+
+_GIVE_ENDPOINT = "Pass its endpoint as port= or cdp_url=."
 _HANDS_OUT = re.compile(
     r"locator|get_by_\w+|filter|nth|first|last|and_|or_|all|describe|frame_locator|content_frame|owner"
     r"|frame|frames|main_frame|child_frames|keyboard|mouse"
@@ -41,16 +47,26 @@ class _WrappedTab:
         self.page = page
         self.link = link
         self.id = ""
+        self.is_async = inspect.iscoroutinefunction(page.goto)
 
     def attach(self) -> None:
-        self.id, port = find_place(self.page, with_port=self.link._must_find_browser)
+        self.id, port = _at_once(_find_tab(self.page, with_port=self.link._must_find_browser))
         self.link._open(port=port).pump = self._pump
 
-    async def attach_async(self) -> None:
+    def record(self, call: Callable[[], Any], planning: Planning) -> Any:
+        """The call's result, to be awaited if the page is async. With no plan, it is no step."""
+        if self.link._closed:
+            return call()
+        if self.is_async:
+            return self._record_async(call, planning)
+        return bracket(self.link, plan, call) if (plan := _at_once(planning())) else call()
+
+    async def _record_async(self, call: Callable[[], Any], planning: Planning) -> Any:
         if not self.id:
-            tab, port = await find_place_async(self.page, with_port=self.link._must_find_browser)
+            tab, port = await _find_tab(self.page, with_port=self.link._must_find_browser)
             await asyncio.to_thread(self.link._open, port=port)
             self.id = tab
+        return await (bracket_async(self.link, plan, call) if (plan := await planning()) else call())
 
     def _pump(self) -> None:
         """Sync Playwright runs route and dialog handlers only during a call of its own."""
@@ -59,7 +75,7 @@ class _WrappedTab:
 
 def wrap(page: Any, options: dict[str, Any], session: Session | None) -> None:
     tab = _WrappedTab(page, Attachment("playwright", options, session))
-    if not inspect.iscoroutinefunction(page.goto):
+    if not tab.is_async:
         tab.attach()
     override(page, _page_overrides, _truefact=tab, truefact=tab.link)
 
@@ -68,7 +84,7 @@ def _overrides(base: Any) -> dict[str, Any]:
     overrides: dict[str, Any] = {}
     for name, member in inspect.getmembers(base):
         if name in ACTIONS or name in NAVIGATIONS:
-            overrides[name] = (_async_step if inspect.iscoroutinefunction(member) else _step)(name, member)
+            overrides[name] = _step(name, member)
         elif _HANDS_OUT.fullmatch(name):
             overrides[name] = handing_out(member, _overrides)
     return overrides
@@ -83,72 +99,34 @@ def _page_overrides(base: Any) -> dict[str, Any]:
         await page.truefact._close_async()
         return await base.close(page, **options)
 
-    is_async = inspect.iscoroutinefunction(base.close)
-    own = (
-        {"close": close_async, "extract": _extract_async}
-        if is_async
-        else {"close": close, "extract": _extract}
-    )
-    return _overrides(base) | own | {"act": _act}
+    closing = close_async if inspect.iscoroutinefunction(base.close) else close
+    return _overrides(base) | {"close": closing, "extract": _extract, "act": _act}
 
 
 def _step(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(method)
     def recorded(self: Any, *args: Any, expect: Any = None, **kwargs: Any) -> Any:
-        tab, call = self._truefact, partial(method, self, *args, **kwargs)
-        given = arguments_of(method, self, *args, **kwargs)
-        if given.get("trial") or tab.link._closed:
-            return call()
-        selector = _selector(self, given)
-        paths = None
-        if locator := _to_resolve(self, selector):
-            try:
-                paths = locator.evaluate_all(_PATHS)
-            except Exception:  # The call itself will raise whatever is wrong.
-                paths = []
-        return bracket(tab.link, _describe(name, given, selector, paths, tab, expect), call)
+        planning = partial(_plan, self, name, arguments_of(method, self, *args, **kwargs), expect)
+        return self._truefact.record(partial(method, self, *args, **kwargs), planning)
 
-    return recorded
+    async def recorded_async(*args: Any, **kwargs: Any) -> Any:
+        return await recorded(*args, **kwargs)
+
+    return wraps(method)(recorded_async if inspect.iscoroutinefunction(method) else recorded)
 
 
-def _async_step(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(method)
-    async def recorded(self: Any, *args: Any, expect: Any = None, **kwargs: Any) -> Any:
-        tab, call = self._truefact, partial(method, self, *args, **kwargs)
-        given = arguments_of(method, self, *args, **kwargs)
-        if given.get("trial") or tab.link._closed:
-            return await call()
-        await tab.attach_async()
-        selector = _selector(self, given)
-        paths = None
-        if locator := _to_resolve(self, selector):
-            try:
-                paths = await locator.evaluate_all(_PATHS)
-            except Exception:  # The call itself will raise whatever is wrong.
-                paths = []
-        return await bracket_async(tab.link, _describe(name, given, selector, paths, tab, expect), call)
-
-    return recorded
-
-
-def _selector(subject: Any, given: dict[str, Any]) -> str:
-    return str(given.get("selector") or getattr(subject._impl_obj, "_selector", ""))
-
-
-def _to_resolve(subject: Any, selector: str) -> Any:
-    """A locator for a selector that only Playwright's own engine can read."""
-    if not _ENGINE_ONLY.search(selector):
+async def _plan(subject: Any, name: str, given: dict[str, Any], expect: Any) -> Plan | None:
+    if given.get("trial"):
         return None
-    return subject if hasattr(subject, "evaluate_all") else subject.locator(selector)
-
-
-def _describe(
-    name: str, given: dict[str, Any], selector: str, paths: list[str] | None, tab: _WrappedTab, expect: Any
-) -> Step:
+    selector = str(given.get("selector") or getattr(subject._impl_obj, "_selector", ""))
     label = re.sub(r'"[is]\b', '"', selector.replace("internal:", ""))
-    if paths is not None:
+    if _ENGINE_ONLY.search(selector):  # Only Playwright's own engine can read it.
+        locator = subject if hasattr(subject, "evaluate_all") else subject.locator(selector)
+        try:
+            paths = await _answer(locator.evaluate_all(_PATHS))
+        except Exception:  # The call itself will raise whatever is wrong.
+            paths = []
         selector = paths[0] if len(paths) == 1 else ""
-    return step_of(name, given, selector=selector, label=label, tab=tab.id, expect=expect)
+    return plan_call(name, given, selector=selector, label=label, tab=subject._truefact.id, expect=expect)
 
 
 def _act(page: Any, action: dict[str, Any], *, expect: Any = None, **options: Any) -> Any:
@@ -167,17 +145,59 @@ def _act(page: Any, action: dict[str, Any], *, expect: Any = None, **options: An
 
 def _extract(page: Any, selector: str = "body", *, expect: Any = None) -> Any:
     """The visible text of an element, as a recorded read."""
-    tab, call = page._truefact, partial(page.inner_text, selector)
-    return call() if tab.link._closed else bracket(tab.link, _reading(tab, selector, expect), call)
+
+    async def planning() -> Plan:
+        return plan_of(f"extract {selector}", kind="read", tab=page._truefact.id, expect=expect)
+
+    return page._truefact.record(partial(page.inner_text, selector), planning)
 
 
-async def _extract_async(page: Any, selector: str = "body", *, expect: Any = None) -> Any:
-    tab, call = page._truefact, partial(page.inner_text, selector)
-    if tab.link._closed:
-        return await call()
-    await tab.attach_async()
-    return await bracket_async(tab.link, _reading(tab, selector, expect), call)
+async def _find_tab(page: Any, *, with_port: bool) -> tuple[str, int | None]:
+    """Which tab a page is, and on which port its browser listens. Playwright tells neither."""
+
+    async def ask(opening: Any, method: str) -> Any:
+        cdp = await _answer(opening)
+        try:
+            return await _answer(cdp.send(method))
+        finally:
+            await _answer(cdp.detach())
+
+    browser = _browser_of(page, needed=with_port)
+    tab = (await ask(page.context.new_cdp_session(page), "Target.getTargetInfo"))["targetInfo"]["targetId"]
+    if not with_port:
+        return tab, None
+    return tab, _port_of(await ask(browser.new_browser_cdp_session(), "SystemInfo.getProcessInfo"))
 
 
-def _reading(tab: _WrappedTab, selector: str, expect: Any) -> Step:
-    return Step(name=f"extract {selector}", kind="read", tab=tab.id, expect=expect)
+def _browser_of(page: Any, *, needed: bool) -> Any:
+    browser = page.context.browser
+    if page.is_closed():
+        raise TrueFactError("the page is closed", "Wrap one that is open.")
+    if browser is None and needed:
+        raise TrueFactError("Playwright does not say which browser this page is in", _GIVE_ENDPOINT)
+    if browser is not None and (name := browser.browser_type.name) != "chromium":
+        raise TrueFactError(f"TrueFact cannot observe {name}", "Use playwright.chromium.")
+    return browser
+
+
+def _port_of(info: dict[str, Any]) -> int:
+    pids = [each["id"] for each in info["processInfo"] if each["type"] == "browser"]
+    found = debuggable_browsers(filter(None, map(local_browser, pids)))
+    if not found:
+        raise TrueFactError("this page's browser was not found on this machine", _GIVE_ENDPOINT)
+    if found[0].port is None:
+        raise TrueFactError("this page's browser talks over a pipe, which cannot be watched", PIPE_ADVICE)
+    return found[0].port
+
+
+async def _answer(result: Any) -> Any:
+    """So that one coroutine serves both of Playwright's APIs. With the sync one it never suspends."""
+    return await result if inspect.isawaitable(result) else result
+
+
+def _at_once(coroutine: Coroutine[Any, Any, T]) -> T:
+    try:
+        coroutine.send(None)
+    except StopIteration as end:
+        return cast(T, end.value)
+    raise AssertionError("sync Playwright gave something to await")

@@ -6,11 +6,13 @@ from functools import partial, wraps
 from typing import Any
 
 from truefact.base.errors import TrueFactError
-from truefact.log.records import Record
-from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, step_of
-from truefact.steps.adapters.link import Attachment
-from truefact.steps.adapters.step import Step, Tell, Told, bracket_async, returned, strings_in
+from truefact.log.records import AgentClaim, Json
+from truefact.steps.adapters.attachment import Attachment
+from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, plan_call
 from truefact.steps.adapters.subclass import handing_out, override
+from truefact.steps.adapters.turn import Tell, Told, bracket_async, returned, strings_in
+from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.session.plans import plan_of
 from truefact.steps.session.session import Session
 
 _HANDS_OUT = ("pages", "new_page", "active_page", "locator", "first", "nth")
@@ -44,8 +46,8 @@ def _stagehand_overrides(base: Any) -> dict[str, Any]:
         variables = _variables(options)
         is_text = isinstance(instruction, str)
         given = {} if is_text else _fields(instruction)
-        step = Step(
-            name=instruction if is_text else str(given.get("description") or given.get("selector") or "act"),
+        plan = plan_of(
+            instruction if is_text else str(given.get("description") or given.get("selector") or "act"),
             action=None if is_text else _action(given, variables),
             tab=await _tab(self, options),
             expect=expect,
@@ -55,17 +57,17 @@ def _stagehand_overrides(base: Any) -> dict[str, Any]:
         def tell(result: Any) -> Told:
             done = result.data.actions
             return Told(
-                claim={"success": result.data.success, "message": result.data.message},
+                claim=AgentClaim(result.data.success, result.data.message),
                 action=_action(_fields(done[-1]), variables) if done else None,
             )
 
-        return await _recorded(self._truefact, step, partial(base.act, self, instruction, **options), tell)
+        return await _recorded(self._truefact, plan, partial(base.act, self, instruction, **options), tell)
 
     @wraps(base.extract)
     async def extract(self: Any, instruction: str, *args: Any, expect: Any = None, **options: Any) -> Any:
-        step = Step(name=f"extract {instruction}", kind="read", tab=await _tab(self, options), expect=expect)
+        plan = plan_of(f"extract {instruction}", kind="read", tab=await _tab(self, options), expect=expect)
         return await _recorded(
-            self._truefact, step, partial(base.extract, self, instruction, *args, **options)
+            self._truefact, plan, partial(base.extract, self, instruction, *args, **options)
         )
 
     @wraps(base.close)
@@ -89,14 +91,14 @@ def _step(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
         given = arguments_of(method, self, *args, **kwargs)
         label = getattr(self, "selector", "")
         selector = "" if getattr(self, "nth_index", None) else label
-        step = step_of(name, given, selector=selector, label=label, tab=self.page_id, expect=expect)
-        return await _recorded(self._truefact, step, partial(method, self, *args, **kwargs))
+        plan = plan_call(name, given, selector=selector, label=label, tab=self.page_id, expect=expect)
+        return await _recorded(self._truefact, plan, partial(method, self, *args, **kwargs))
 
     return recorded
 
 
-async def _recorded(link: Attachment, step: Step, call: Callable[[], Any], tell: Tell = returned) -> Any:
-    return await (call() if link._closed else bracket_async(link, step, call, tell))
+async def _recorded(link: Attachment, plan: Plan, call: Callable[[], Any], tell: Tell = returned) -> Any:
+    return await (call() if link._closed else bracket_async(link, plan, call, tell))
 
 
 async def _tab(stagehand: Any, options: dict[str, Any]) -> str | None:
@@ -109,12 +111,12 @@ def _variables(options: dict[str, Any]) -> dict[str, str]:
     return {name: str(each["value"] if isinstance(each, dict) else each) for name, each in given.items()}
 
 
-def _fields(action: Any) -> Record:
-    fields: Record = action if isinstance(action, dict) else action.model_dump()
+def _fields(action: Any) -> Json:
+    fields: Json = action if isinstance(action, dict) else action.model_dump()
     return fields
 
 
-def _action(fields: Record, variables: dict[str, str]) -> Record:
+def _action(fields: Json, variables: dict[str, str]) -> Json:
     arguments = list(fields.get("arguments") or [])
     for name, value in variables.items():
         arguments = [argument.replace(f"%{name}%", value) for argument in arguments]

@@ -2,10 +2,10 @@
 
 from typing import Any, TypeVar
 
-from truefact.base.errors import TrueFactError, suggest
+from truefact.base.errors import TrueFactError
 from truefact.steps.adapters import browser_use, playwright, stagehand
-from truefact.steps.adapters.link import WAYS_TO_A_BROWSER, Attachment
-from truefact.steps.session.api import Options
+from truefact.steps.adapters.attachment import WAYS_TO_A_BROWSER, Attachment
+from truefact.steps.session.api import refuse_unknown
 from truefact.steps.session.session import Session
 
 Subject = TypeVar("Subject")
@@ -43,10 +43,7 @@ def with_truefact(
 
 def _check(options: dict[str, Any], session: Session | None) -> None:
     """Now, because an asynchronous framework attaches only later."""
-    known = (*WAYS_TO_A_BROWSER, *Options.__annotations__)
-    for name in options:
-        if name not in known:
-            raise TypeError(f"unexpected keyword argument {name!r}. {suggest(name, known)}")
+    refuse_unknown(options, *WAYS_TO_A_BROWSER)
     if session is not None and not isinstance(session, Session):
         raise TrueFactError("session is not a browser session", "Give what attach() or launch() returned.")
     if session is not None and options:

@@ -1,1 +1,1 @@
-"""The bracket: read the page, let someone act, wait for page and network to settle, read again."""
+"""Reading and acting on a page, through a script in an isolated world."""

@@ -1,18 +1,16 @@
 """Polling declared expectations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import trio
 from msgspec.structs import replace
 
 from truefact.base.errors import TrueFactError
-from truefact.log.records import Record
-from truefact.steps.page.evidence import check_evidence
+from truefact.log.records import Evidence, ExpectationEvidence, PageEvidence
 from truefact.steps.page.probe import probe
 from truefact.steps.page.reader import Reader
 from truefact.watch.observer import Observer
 from truefact_rules.base.verdict import Judgement
-from truefact_rules.network.scope import OriginPattern
 from truefact_rules.page.decide import judge_checks
 from truefact_rules.page.expect import Checked, StepExpectation, check_page, check_probe, parse_expectations
 from truefact_rules.page.patience import EXPECT_S
@@ -33,12 +31,9 @@ def expectations(data: object) -> tuple[StepExpectation, ...]:
 class Checker:
     """One step's expectations. One that was met stays met, since a toast does not stay."""
 
-    def __init__(
-        self, reader: Reader, expected: Sequence[StepExpectation], api_origins: Iterable[OriginPattern]
-    ):
+    def __init__(self, reader: Reader, expected: Sequence[StepExpectation]) -> None:
         self.selectors = [each.selector for each in expected if each.selector]
         self._reader = reader
-        self._api_origins = tuple(api_origins)
         self._checks = [Checked(each, None, "the page could not be read") for each in expected]
         self._probed_before: dict[int, bool] = {}
         self._next_probe = 0.0
@@ -72,7 +67,7 @@ class Checker:
         tab = tab if self._reader.sessions(tab) else next(iter(self._reader.tabs()), tab)
 
         async def probe_one(index: int, expectation: StepExpectation) -> None:
-            reply = await probe(self._reader, tab, expectation.get, pages, self._api_origins)
+            reply = await probe(self._reader, tab, expectation.get, pages)
             held_before = self._probed_before.get(index, False)
             self._checks[index] = replace(check_probe(expectation, reply), held_before=held_before)
 
@@ -82,15 +77,17 @@ class Checker:
                     nursery.start_soon(probe_one, index, check.expectation)
 
 
-async def check_now(
-    observer: Observer, expect: object, *, api_origins: Iterable[OriginPattern] = ()
-) -> tuple[Judgement, Record]:
+def check_evidence(checks: Iterable[Checked], mask: Callable[[str], str] = str) -> list[ExpectationEvidence]:
+    return [ExpectationEvidence(each.expectation.kind, each.met, mask(each.detail)) for each in checks]
+
+
+async def check_now(observer: Observer, expect: object) -> tuple[Judgement, Evidence]:
     """Poll expectations with no action, on the tab in use. Gives the judgement and its evidence."""
     expected = expectations(expect)
     if not expected:
         raise TrueFactError("expect is empty", "Give at least one text, element or probe.")
     reader = Reader(observer, listen=False)
-    checker = Checker(reader, expected, api_origins)
+    checker = Checker(reader, expected)
     tab = await reader.tab_in_use()
     deadline = trio.current_time() + EXPECT_S
     while True:
@@ -99,5 +96,5 @@ async def check_now(
         if all(check.met for check in checker.checks) or trio.current_time() >= deadline:
             break
         await trio.sleep(0.1)
-    evidence = {"urlAfter": page.url if page else None, "expectations": check_evidence(checker.checks)}
-    return judge_checks(checker.checks), {"page": evidence}
+    shown = PageEvidence(url_after=page.url if page else None, expectations=check_evidence(checker.checks))
+    return judge_checks(checker.checks), Evidence(page=shown)

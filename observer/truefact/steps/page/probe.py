@@ -1,7 +1,7 @@
 """A declared GET, made by the browser with the page's cookies, and only within the scope's origins."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
@@ -11,7 +11,7 @@ from truefact.steps.page.world import World
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.text import text_of
 from truefact_rules.base.urls import host_of, origin_of, resolve
-from truefact_rules.network.scope import OriginPattern, is_named
+from truefact_rules.network.scope import is_named
 from truefact_rules.page.expect import ProbeReply
 
 _TIMEOUT_MS = 4000
@@ -22,14 +22,14 @@ def probe_url(get: str, pages: Sequence[str]) -> str:
     return resolve(next((url for url in pages if url.startswith("http")), ""), get)
 
 
-async def probe(
-    reader: Reader, tab: str, get: str, pages: Sequence[str], api_origins: Iterable[OriginPattern]
-) -> ProbeReply:
+async def probe(reader: Reader, tab: str, get: str, pages: Sequence[str]) -> ProbeReply:
     """`pages` are the tab's addresses before and after the step."""
     url = probe_url(get, pages)
     if not url.lower().startswith(("http://", "https://")) or "\\" in url.partition("?")[0]:
         return ProbeReply(problem="it is not an http(s) address")
-    if origin_of(url) not in map(origin_of, pages) and not is_named(url, api_origins):
+    if origin_of(url) not in map(origin_of, pages) and not is_named(
+        url, reader.observer.settings.api_origins
+    ):
         return ProbeReply(problem=f"it is out of scope; add --api-origins {host_of(url)}")
     try:
         world = await reader.top_world(tab)

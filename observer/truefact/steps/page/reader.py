@@ -1,8 +1,9 @@
 """Reading tabs through our isolated world, and hearing the input that they get."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from typing import NamedTuple
 
 import msgspec
 import trio
@@ -16,6 +17,7 @@ from truefact.steps.page import world
 from truefact.steps.page.world import World
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
+from truefact_rules.page.presses import Onset
 from truefact_rules.page.reading import Dialog, Frame, Input, TabReading
 
 MAX_FRAMES = 30
@@ -23,16 +25,43 @@ _FRAME_TIMEOUT_S = 2.0
 _NOT_CONTENT = ("chrome-extension:", "devtools:", "chrome-untrusted:")
 
 
+class Context(NamedTuple):
+    """Our world in one frame of a tab."""
+
+    tab: str
+    session: str
+    id: int
+
+
+class Sensed(msgspec.Struct):
+    """A press begins, a frame has read itself after a submit, or the tab left without the page asking."""
+
+    onset: Onset | None = None
+    glance: Frame | None = None
+    led_away: bool = False
+
+
 class Reader:
     """`on_input` hears each input event once its handlers have run; `on_dialog` hears a tab's dialogs."""
 
-    def __init__(self, observer: Observer, *, listen: bool = True) -> None:
-        """Without `listen` it only reads when asked, and leaves nothing to run in later documents."""
+    def __init__(
+        self,
+        observer: Observer,
+        *,
+        listen: bool = True,
+        on_sensed: Callable[[Context, Sensed], None] | None = None,
+    ) -> None:
+        """Without `listen` it only reads when asked, and leaves nothing to run in later documents.
+
+        With `on_sensed`, each frame also reads itself as a press begins.
+        """
+        self.input_times: deque[float] = deque(maxlen=200)
         self.on_input: list[Callable[[Input], None]] = []
         self.on_dialog: list[Callable[[str, Dialog], None]] = []
         self.open_dialogs: dict[str, Dialog] = {}
         self.connection = observer.connection
-        self._observer = observer
+        self.observer, self._on_sensed = observer, on_sensed
+        self._asked_to_leave: set[str] = set()
         self._by_activity: Recent[str, None] = Recent(256)
         self._frames: Recent[tuple[str, int], str] = Recent(1024)
         self._stalled: set[str] = set()
@@ -47,7 +76,7 @@ class Reader:
         rank = {tab: place for place, tab in enumerate(self._by_activity)}
         urls = {
             target.id: target.tab.url
-            for target in self._observer.translator.places.sessions.values()
+            for target in self.observer.translator.places.sessions.values()
             if target.type == "page" and not target.url.startswith(_NOT_CONTENT)
         }
         return sorted(urls, key=lambda tab: (rank.get(tab, -1), urls[tab].startswith("http")), reverse=True)
@@ -67,14 +96,14 @@ class Reader:
         tabs = self.tabs()
         if not tabs or tabs[0] not in self._by_activity:
             return tabs
-        openers = {info.target_id: info.opener_id for info in self._observer.targets.followed.values()}
+        openers = {info.target_id: info.opener_id for info in self.observer.targets.followed.values()}
         return [tab for tab in tabs if tabs[0] in (tab, openers.get(tab)) or openers.get(tabs[0]) == tab]
 
     def sessions(self, tab: str) -> list[str]:
         """The tab's own, then those of its frames in other processes."""
         return [
             session
-            for session, target in self._observer.translator.places.sessions.items()
+            for session, target in self.observer.translator.places.sessions.items()
             if target.tab.id == tab and target.type in ("page", "iframe")
         ]
 
@@ -88,10 +117,10 @@ class Reader:
         frames: dict[str, Frame | None] = {tab: None}
         whole = True
 
-        async def read_frame(session: str, frame: str) -> None:
+        async def read_one(session: str, frame: str) -> None:
             frames[frame] = None
             with suppress(CdpError, ValueError):
-                frames[frame] = await _read(await self._enter(session, frame), selectors, begin)
+                frames[frame] = await read_frame(await self._enter(session, frame), selectors, begin)
 
         async def read_session(session: str) -> None:
             nonlocal whole
@@ -100,7 +129,7 @@ class Reader:
             ) as wait:
                 async with trio.open_nursery() as nursery:
                     for frame in await self._frames_of(session):
-                        nursery.start_soon(read_frame, session, frame)
+                        nursery.start_soon(read_one, session, frame)
             if wait.cancelled_caught:
                 whole = False
                 self._note_stall(session)
@@ -147,21 +176,29 @@ class Reader:
     def _prepare(self, session: str, info: wire.TargetInfo) -> None:
         if info.type not in ("page", "iframe") or info.url.startswith(_NOT_CONTENT):
             return
-        send = partial(self.connection.send, session=session)
-        send(raw("Page.enable"))
-        send(raw("Runtime.addBinding", name=world.INPUT_BINDING, executionContextName=world.NAME))
-        source = {"source": world.script(), "worldName": world.NAME, "runImmediately": True}
-        send(raw("Page.addScriptToEvaluateOnNewDocument", **source))
+        self.connection.send(raw("Page.enable"), session)
+        for source in (world.press_script(), world.script()) if self._on_sensed else (world.script(),):
+            script = {"source": source, "worldName": world.NAME, "runImmediately": True}
+            self.connection.send(raw("Page.addScriptToEvaluateOnNewDocument", **script), session)
+        self._bind(session)  # A binding reaches only the worlds that exist, and the script has made ours.
+
+    def _bind(self, session: str) -> None:
+        for name in (world.PRESS_BINDING, world.INPUT_BINDING) if self._on_sensed else (world.INPUT_BINDING,):
+            self.connection.send(
+                raw("Runtime.addBinding", name=name, executionContextName=world.NAME), session
+            )
 
     def _on_event(self, method: str, session: str, params: msgspec.Raw) -> None:
         if method.startswith("Network.") or not (
-            target := self._observer.translator.places.sessions.get(session)
+            target := self.observer.translator.places.sessions.get(session)
         ):
             return
         tab = target.tab.id
         with suppress(ValueError, KeyError):  # An event that cannot be read must not end the connection.
             if method == "Runtime.bindingCalled":
                 self._on_binding(session, tab, decode(Json, params))
+            elif method == "Page.frameRequestedNavigation" and decode(Json, params)["frameId"] == tab:
+                self._asked_to_leave.add(tab)
             elif method == "Page.frameNavigated":
                 self._on_navigated(session, tab, decode(Json, params)["frame"])
             elif method == "Page.javascriptDialogOpening":
@@ -173,17 +210,27 @@ class Reader:
 
     def _on_navigated(self, session: str, tab: str, frame: Json) -> None:
         # Without Runtime.enable, which pages can detect, a binding does not outlive its document.
-        binding = raw("Runtime.addBinding", name=world.INPUT_BINDING, executionContextName=world.NAME)
-        self.connection.send(binding, session)
-        if frame["id"] == tab and frame["url"] != "about:blank":
+        self._bind(session)
+        if frame["id"] != tab:
+            return
+        if frame["url"] != "about:blank":
             self._by_activity.put(tab, None)
+        if self._on_sensed and tab not in self._asked_to_leave:
+            self._on_sensed(Context(tab, session, 0), Sensed(led_away=True))
+        self._asked_to_leave.discard(tab)
 
     def _on_binding(self, session: str, tab: str, call: Json) -> None:
+        if call["name"] == world.PRESS_BINDING and self._on_sensed:
+            sensed = decode(Sensed, call["payload"])
+            if sensed.onset:
+                self._asked_to_leave.discard(tab)
+            self._on_sensed(Context(tab, session, call["executionContextId"]), sensed)
         if call["name"] != world.INPUT_BINDING:
             return
         frame = self._frames.get((session, call["executionContextId"]), "")
         heard = replace(decode(Input, call["payload"]), tab=tab, frame=frame)
         self._by_activity.put(tab, None)
+        self.input_times.append(heard.began)
         for listener in self.on_input:
             listener(heard)
 
@@ -194,7 +241,7 @@ def _frame_ids(tree: Json) -> Iterator[str]:
         yield from _frame_ids(child)
 
 
-async def _read(place: World, selectors: Sequence[str], begin: bool) -> Frame:
+async def read_frame(place: World, selectors: Sequence[str], begin: bool) -> Frame:
     request = {"selectors": list(selectors), "begin": begin}
     text, suspected_hosts = await place.call("read", request)
     if suspected_hosts and await _open_closed_roots(place):

@@ -8,7 +8,7 @@ from pathlib import Path
 from truefact.base.errors import TrueFactError
 from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError
-from truefact.log.records import Digest, Record
+from truefact.log.records import Digest, ScreenshotEvidence
 from truefact.steps.page.reader import Reader
 
 _TIMEOUT_S = 5.0
@@ -24,7 +24,7 @@ class Screenshots:
                 f"cannot keep screenshots in {folder}: {error.strerror}", "Give a folder that can be written."
             ) from None
 
-    async def take(self, reader: Reader, tab: str) -> Record | None:
+    async def take(self, reader: Reader, tab: str) -> ScreenshotEvidence | None:
         """None when the tab is gone or does not draw, or the disk refuses. The verdict does not need it."""
         sessions = reader.sessions(tab)
         if not sessions or tab in reader.open_dialogs:
@@ -40,4 +40,4 @@ class Screenshots:
             path.write_bytes(image)
         except (CdpError, OSError):
             return None
-        return {"path": str(path), "sha256": Digest(digest)}
+        return ScreenshotEvidence(str(path), Digest(digest))

@@ -13,20 +13,31 @@ from truefact_rules.web.tones import TONE_WORDS
 
 NAME = "truefact"
 INPUT_BINDING = "truefactInput"
+PRESS_BINDING = "truefactSensed"
 ANSWER_TIMEOUT_S = 5.0
 _PARTS = ("elements", "targets", "activity", "tree", "errands")
 _ABSENT = "truefact is not installed"
 
 
 @cache
+def press_script() -> str:
+    """It goes ahead of `script`, so that a frame has been read by the time that an input is timed."""
+    body = f"globalThis.sensed = document;\n{_source('presses')}"
+    return f"if (globalThis.sensed !== document) (() => {{\n{body}\n}})();"
+
+
+@cache
 def script() -> str:
-    folder = Path(__file__).with_name("script")
-    body = "\n".join((folder / f"{part}.js").read_text(encoding="utf-8") for part in _PARTS)
+    body = "\n".join(map(_source, _PARTS))
     tones: dict[str, list[str]] = {}
     for word, tone in TONE_WORDS.items():
         tones.setdefault(tone.value, []).append(word)
     body = f"const TONE_WORDS = {json.dumps(tones)};\n{body}"
     return f"if (globalThis.truefact?.document !== document) (() => {{\n{body}\n}})();"
+
+
+def _source(part: str) -> str:
+    return (Path(__file__).with_name("script") / f"{part}.js").read_text(encoding="utf-8")
 
 
 class World(Struct, frozen=True):

@@ -51,7 +51,7 @@ def attach(
 
 def launch(*, headless: bool = True, args: Sequence[str] = (), **options: Unpack[Options]) -> Session:
     """Begin a run on a Chrome of its own, which ends with it. `args` go to Chrome's command line."""
-    _refuse_unknown(options)
+    refuse_unknown(options)
     with ExitStack() as owned:
         chrome = owned.enter_context(launch_chrome(headless=headless, arguments=args))
         return open_session("launch", cdp_url=chrome.url, owned=owned, **options)
@@ -69,7 +69,7 @@ def open_session(
     **options: Any,
 ) -> Session:
     """`source` names the way in, for the log. Once attached, the session takes over what `owned` holds."""
-    _refuse_unknown(options)
+    refuse_unknown(options)
     if port is not None and (type(port) is not int or not 0 < port < 65536):
         raise TrueFactError(
             f"{port!r} is not a port", "Give Chrome's debugging port as a number, such as 9222."
@@ -91,7 +91,8 @@ def open_session(
     )
 
 
-def _refuse_unknown(options: Mapping[str, object]) -> None:
+def refuse_unknown(options: Mapping[str, object], *also_known: str) -> None:
+    known = (*also_known, *Options.__annotations__)
     for name in options:
-        if name not in Options.__annotations__:
-            raise TypeError(f"unexpected keyword argument {name!r}. {suggest(name, Options.__annotations__)}")
+        if name not in known:
+            raise TypeError(f"unexpected keyword argument {name!r}. {suggest(name, known)}")

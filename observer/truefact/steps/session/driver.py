@@ -1,9 +1,9 @@
 """The trio side of a session: one browser, watched from a thread of its own, and its steps."""
 
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from typing import Any, TypeVar
 
 import trio
@@ -12,16 +12,18 @@ from msgspec.structs import replace
 from truefact.base.errors import TrueFactError
 from truefact.chrome.connection import CdpError, sole_error
 from truefact.chrome.endpoint import Endpoint
-from truefact.log.records import Record, step_record
+from truefact.log.records import AgentClaim, Evidence, JudgedRecord, WriteRecord
+from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.engine.calls import CalledSteps
+from truefact.steps.engine.records import StepRecords
 from truefact.steps.page.act import perform
-from truefact.steps.page.bracket import Plan
 from truefact.steps.page.screenshots import Screenshots
-from truefact.steps.page.steps import Steps
 from truefact.watch.observer import Observer
-from truefact.watch.transcriber import Transcriber
+from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Watcher
 from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.network.settings import Settings
+from truefact_rules.page.reading import PlannedAction
 
 T = TypeVar("T")
 
@@ -34,9 +36,9 @@ class Driver:
     def __init__(
         self, source: str, settings: Settings, transcriber: Transcriber, screenshots: Screenshots | None
     ) -> None:
-        self._settings, self._transcriber, self._screenshots = settings, transcriber, screenshots
+        self._transcriber, self._screenshots = transcriber, screenshots
         self.watcher = Watcher(settings, transcriber, source=source, companion=self._companion)
-        self._steps: Steps | None = None
+        self._steps: CalledSteps | None = None
         self._started: Future[None] = Future()
         self._calls, self._queue = trio.open_memory_channel[Callable[[], Awaitable[None]]](1000)
         self._detached = trio.Event()
@@ -45,7 +47,7 @@ class Driver:
 
     def start(self, endpoint: Endpoint) -> None:
         """Blocks until every open tab is attached."""
-        threading.Thread(target=self._run, args=(endpoint,), name="truefact", daemon=True).start()
+        threading.Thread(target=trio.run, args=(self._main, endpoint), name="truefact", daemon=True).start()
         self._started.result()
 
     def submit(self, function: Callable[..., Awaitable[T]], *arguments: Any) -> "Future[T]":
@@ -83,19 +85,21 @@ class Driver:
             )
         await steps.begin(plan)
 
-    async def finish(self, learned: dict[str, Any], claim: Record | None, wait: bool = True) -> Record:
-        """`learned` replaces fields of the plan."""
+    async def finish(
+        self, learned: PlannedAction | None, claim: AgentClaim | None, wait: bool = True
+    ) -> JudgedRecord:
         if not (self._steps and self._steps.open):
             raise TrueFactError("no step is open", "Begin one first.")
-        self._steps.open.plan = replace(self._steps.open.plan, **learned)
+        if learned:
+            self._steps.open.plan = replace(self._steps.open.plan, action=learned)
         try:
-            return await self._steps.finish(claim) if wait else self._steps.abandon(claim)
+            return await self._steps.finish(claim, wait=wait)
         except Exception as error:
-            self._steps.give_up()
+            self._steps.close()
             self.watcher.gap("step-failed", f"TrueFact failed while judging a step: {type(error).__name__}")
             raise
 
-    async def act(self, plan: Plan) -> Record:
+    async def act(self, plan: Plan) -> JudgedRecord:
         """Within an open step it is a part of that step, and gets no record of its own."""
         steps = self._attached()
         if steps.open:
@@ -103,9 +107,9 @@ class Driver:
                 raise TrueFactError("an act within a step takes no expect", "Give it to the step.")
             await perform(steps.reader, await steps.reader.tab_in_use(), plan.action)
             within = Judgement(Reason.UNCLEAR_CHANGE, "it is judged with the step that it ran within")
-            return step_record(plan.name, within, {})
+            return WriteRecord.of(plan.name, within, Evidence())
         await perform(steps.reader, (await steps.begin(plan)).tab, plan.action)
-        return await self.finish({}, None)
+        return await self.finish(None, None)
 
     async def evaluate(self, expression: str) -> Any:
         """In the isolated world of the tab in use."""
@@ -121,7 +125,7 @@ class Driver:
         """An open step is finished, and pending writes get a moment to be answered."""
         try:
             if self._steps and self._steps.open:
-                await self.finish({}, None)
+                await self.finish(None, None)
             await self.watcher.settle(_CLOSING_WAIT_S)
         finally:
             self.watcher.stop()
@@ -129,20 +133,14 @@ class Driver:
             self._is_closed = True
             self._calls.close()
 
-    def _attached(self) -> Steps:
-        if self._steps is None or self._detached.is_set() or self._steps.is_cut_off:
+    def _attached(self) -> CalledSteps:
+        if self._steps is None or self._detached.is_set() or self._steps.reader.connection.closed.is_set():
             raise TrueFactError("the browser is gone", "Close this session, and attach to a running browser.")
         return self._steps
 
-    @asynccontextmanager
-    async def _companion(self, observer: Observer) -> AsyncIterator[None]:
-        self._steps = Steps(
-            observer, self._transcriber, api_origins=self._settings.api_origins, screenshots=self._screenshots
-        )
-        yield
-
-    def _run(self, endpoint: Endpoint) -> None:
-        trio.run(self._main, endpoint)
+    def _companion(self, observer: Observer, sink: FindingSink) -> AbstractAsyncContextManager[object]:
+        self._steps = CalledSteps(observer, StepRecords(self._transcriber, sink), self._screenshots)
+        return nullcontext()
 
     async def _main(self, endpoint: Endpoint) -> None:
         self._token = trio.lowlevel.current_trio_token()

@@ -1,15 +1,17 @@
-"""From what a caller says of a step to its plan."""
+"""From what a caller says of a step to its plan, and to its claim."""
 
 import json
 from collections.abc import Mapping
 
 from truefact.base.errors import TrueFactError
-from truefact.steps.page.bracket import Plan
+from truefact.log.records import AgentClaim
+from truefact.steps.engine.call_bracket import Plan
 from truefact.steps.page.checks import expectations
 from truefact_rules.page.reading import PlannedAction
 
 _KINDS = ("write", "nav", "read", "auto")
 _MAX_SELECTOR = 4000
+_MAX_MESSAGE = 500
 _EXAMPLE = 'For example: {"selector": "#email", "method": "fill", "arguments": ["a@example.com"]}'
 
 
@@ -21,6 +23,7 @@ def plan_of(
     url: object = None,
     expect: object = None,
     tab: str | None = None,
+    secrets: tuple[str, ...] = (),
 ) -> Plan:
     if not isinstance(kind, str) or kind not in _KINDS:
         raise TrueFactError(f"the kind {str(kind)[:40]!r} is not known", "Use write, nav or read.")
@@ -36,6 +39,7 @@ def plan_of(
         url=url or "",
         expect=expectations(expect),
         tab=tab or "",
+        secrets=secrets,
     )
 
 
@@ -53,6 +57,11 @@ def action_of(action: object) -> PlannedAction:
     given = action.get("arguments")
     arguments = [] if given is None else given if isinstance(given, list | tuple) else [given]
     return PlannedAction(selector, method, tuple(text for argument in arguments for text in _texts(argument)))
+
+
+def failure_claim(message: str) -> AgentClaim:
+    """Only its first line: Playwright's call log, which follows, repeats what was typed."""
+    return AgentClaim(False, message.strip().partition("\n")[0][:_MAX_MESSAGE])
 
 
 def _texts(argument: object) -> list[str]:

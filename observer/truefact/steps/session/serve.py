@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from truefact.base.errors import TrueFactError
-from truefact.log.records import Record
+from truefact.log.records import Json
+from truefact.steps.session.plans import failure_claim, plan_of
 from truefact.steps.session.session import Session
-from truefact.steps.session.step import failure_claim
 from truefact_rules.base.text import text_of
 
 MAX_LINE_BYTES = 1 << 20
@@ -21,9 +21,9 @@ class Server:
         self._open: list[object] = []
         """The id of the open step, which may be None."""
 
-    def answer(self, line: bytes | None) -> Record:
+    def answer(self, line: bytes | None) -> Json:
         """A line of None was too long."""
-        reply: Record = {}
+        reply: Json = {}
         try:
             request = _parse(line)
             if "id" in request:
@@ -32,7 +32,7 @@ class Server:
         except TrueFactError as error:
             return reply | {"ok": False, "error": str(error)}
 
-    def _handle(self, request: Record) -> Record:
+    def _handle(self, request: Json) -> Json:
         op = request.get("op")
         if op == "before":
             return self._before(request)
@@ -46,7 +46,7 @@ class Server:
             "the line has no op" if op is None else f"the op {str(op)[:40]!r} is not known", _OPS
         )
 
-    def _before(self, request: Record) -> Record:
+    def _before(self, request: Json) -> Json:
         if self._open:
             raise TrueFactError(f"step {json.dumps(self._open[0])} is still open", "Send its after first.")
         plan = {
@@ -54,11 +54,11 @@ class Server:
             for name in ("name", "kind", "action", "url", "expect")
             if request.get(name) is not None
         }
-        self._session.begin(**plan).result()
+        self._session.begin(plan_of(**plan)).result()
         self._open = [request.get("id")]
         return {}
 
-    def _after(self, request: Record) -> Record:
+    def _after(self, request: Json) -> Json:
         if not self._open:
             raise TrueFactError("no step is open", "Send before, act, and then send after.")
         if request.get("id") != self._open[0] and None not in (request.get("id"), self._open[0]):
@@ -69,7 +69,7 @@ class Server:
         return {"step": self._session.finish(claim=claim).result().record}
 
 
-def serve(session: Session, requests: BinaryIO, reply: Callable[[Record], None]) -> None:
+def serve(session: Session, requests: BinaryIO, reply: Callable[[Json], None]) -> None:
     """Until `close`, or the end of input."""
     server = Server(session)
     reply({"ok": True, "ready": True})
@@ -90,7 +90,7 @@ def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
         yield None
 
 
-def _parse(line: bytes | None) -> Record:
+def _parse(line: bytes | None) -> Json:
     if line is None:
         raise TrueFactError("the line is longer than 1 MiB", "Send a shorter one.")
     try:

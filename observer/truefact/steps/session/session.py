@@ -12,17 +12,16 @@ from typing import Any, Self, TypeVar
 import sniffio
 import trio
 
-from truefact.base.effects import Ready
+from truefact.base.effects import Ready, describe
 from truefact.base.errors import TrueFactError
 from truefact.checks.readback.run import ReadBackRun
-from truefact.log.outcome import Outcome
-from truefact.log.records import Record
+from truefact.log.outcome import Outcome, attach_outcome
+from truefact.log.records import AgentClaim
+from truefact.steps.engine.call_bracket import Plan
 from truefact.steps.page.act import refuse_unless_doable
-from truefact.steps.page.bracket import Plan
 from truefact.steps.session.driver import Driver
 from truefact.steps.session.own_page import open_async_page, open_page
-from truefact.steps.session.plans import action_of, plan_of
-from truefact.steps.session.step import Step
+from truefact.steps.session.plans import action_of, failure_claim, plan_of
 from truefact.steps.session.waiting import PendingResult, awaited, in_async_code, then
 
 T = TypeVar("T")
@@ -52,7 +51,7 @@ class Session:
         expect: object = None,
         action: Mapping[str, Any] | None = None,
         kind: str = "write",
-    ) -> Step:
+    ) -> "Step":
         """Bracket the block of a `with` or `async with`. `action` says what the block is about to do."""
         return Step(self, plan_of(name, kind=kind, action=action, expect=expect))
 
@@ -124,26 +123,15 @@ class Session:
 
     # What follows is for the adapters and `serve`. None of it blocks but `wait`.
 
-    def begin(self, name: str | None = None, **plan: Any) -> "Future[None]":
-        """Takes the keywords of `plans.plan_of`."""
-        return self.begin_plan(plan_of(name, **plan))
-
-    def begin_plan(self, plan: Plan) -> "Future[None]":
+    def begin(self, plan: Plan) -> "Future[None]":
         return self._driver.submit(self._driver.begin, plan)
 
     def finish(
-        self,
-        *,
-        action: object = None,
-        name: str | None = None,
-        kind: str | None = None,
-        claim: Record | None = None,
-        wait: bool = True,
+        self, *, action: object = None, claim: AgentClaim | None = None, wait: bool = True
     ) -> "Future[Outcome]":
-        """`action`, `name` and `kind` are for what was learned only by acting."""
-        learned = {"action": action and action_of(action), "name": name, "kind": kind}
-        given = {field: value for field, value in learned.items() if value}
-        return then(self._driver.submit(self._driver.finish, given, claim, wait), Outcome)
+        """`action` is for one that was learned only by acting."""
+        learned = action_of(action) if action else None
+        return then(self._driver.submit(self._driver.finish, learned, claim, wait), Outcome)
 
     def settle(self, timeout: float) -> "Future[bool]":
         return self._driver.submit(self._driver.watcher.settle, timeout)
@@ -198,6 +186,63 @@ class Session:
     def _close_at_exit(self) -> None:
         self.pump = self._stop_playwright = self._stop_async_playwright = None
         self.close()
+
+
+class Step:
+    """Use it in `with` or `async with`. Afterwards it reads as its outcome: `.verdict`, `.why` and so on."""
+
+    def __init__(self, session: Session, plan: Plan) -> None:
+        self._session = session
+        self._plan = plan
+        self._outcome: Outcome | None = None
+
+    @property
+    def truefact(self) -> Outcome:
+        if self._outcome is None:
+            raise TrueFactError("this step has no verdict yet", "Read it after its `with` block.")
+        return self._outcome
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(Outcome, name):
+            raise AttributeError(f"a step has no attribute {name!r}")
+        return getattr(self.truefact, name)
+
+    def __getitem__(self, field: str) -> Any:
+        return self.truefact[field]
+
+    def __repr__(self) -> str:
+        return f"Step({self._plan.name!r}, {self._outcome!r})"
+
+    def __enter__(self) -> Self:
+        self._session.wait(self._session.begin(self._plan))
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._keep(self._session.wait(self._finish(error)), error)
+
+    async def __aenter__(self) -> Self:
+        beginning = self._session.begin(self._plan)
+        try:
+            await awaited(beginning)
+        except TrueFactError:
+            raise
+        except BaseException as cancelled:  # The step opens all the same, and nobody else would end it.
+            self._finish(cancelled)
+            raise
+        return self
+
+    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._keep(await awaited(self._finish(error)), error)
+
+    def _finish(self, error: BaseException | None) -> "Future[Outcome]":
+        claim = None if error is None else failure_claim(describe(error))
+        # Ctrl-C and cancellation leave no time to look.
+        return self._session.finish(claim=claim, wait=error is None or isinstance(error, Exception))
+
+    def _keep(self, outcome: Outcome, error: BaseException | None) -> None:
+        self._outcome = outcome
+        if error is not None:
+            attach_outcome(error, outcome)
 
 
 class Acted(Outcome):

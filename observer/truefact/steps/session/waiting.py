@@ -46,7 +46,10 @@ class PendingResult(Generic[T]):
         return repr(self._future.result())
 
 
-def then(future: "Future[Any]", convert: Callable[[Any], T]) -> "Future[T]":
+def then(
+    future: "Future[Any]", convert: Callable[[Any], T], fallback: Callable[[Exception], T] | None = None
+) -> "Future[T]":
+    """Its result converted. With `fallback`, that gives the result in place of an error."""
     converted: Future[T] = Future()
     converted.set_running_or_notify_cancel()
 
@@ -54,7 +57,7 @@ def then(future: "Future[Any]", convert: Callable[[Any], T]) -> "Future[T]":
         try:
             converted.set_result(convert(future.result()))
         except Exception as error:
-            converted.set_exception(error)
+            converted.set_result(fallback(error)) if fallback else converted.set_exception(error)
 
     future.add_done_callback(finish)
     return converted

@@ -2,6 +2,8 @@ import json
 
 from fixtures.ladder.rung import Rung, button, form
 from fixtures.ladder.site import Ladder
+from tests.support.commands import wait_until
+from truefact.steps.session.api import open_session
 from truefact_rules.page import patience
 
 CLICK = {"selector": "#go", "method": "click"}
@@ -157,3 +159,27 @@ def test_act_leaves_an_older_tab_alone_though_only_it_has_the_target(tr, show, l
     older.goto(url := ladder.visit(Rung("", "", button("post('save')"), "")))
     show("<h1>Home</h1>")
     assert (tr.act(CLICK).reason, ladder.has_stored(url)) == ("target-missing", False)
+
+
+def test_a_short_toast_that_comes_after_the_step_has_ended_supersedes_it(chrome, tr, show):
+    toast = "add('<div id=t role=alert class=toast-error style=position:fixed;top:0>Could not save</div>')"
+    show(button(f"await post('forget'); fail = () => {{ {toast}; setTimeout(() => $('t').remove(), 1500) }}"))
+    heard = []
+    with open_session("attach", port=chrome.port, listener=lambda _, record: heard.append(record)) as own:
+        outcome = own.act(CLICK)
+        assert outcome.reason == "accepted", outcome.why
+        tr.page.evaluate("fail()")
+        later = wait_until(lambda: [each for each in heard if each and each.supersedes == outcome.seq])
+    assert (later[0].action, later[0].reason) == ("click #go", "page-error")
+
+
+def test_a_reminder_that_the_text_is_not_saved_yet_accuses_nothing(tr, show):
+    notice = "say('This is a preview of your text. Remember: it is not saved yet!', 'error')"
+    show(form("<textarea>Draft</textarea>", f"await post('save'); {notice}"))
+    assert tr.act(CLICK).reason == "accepted"
+
+
+def test_a_confirmation_does_not_settle_a_write_that_a_mock_answered(tr, show):
+    url = show(button("await post('save'); say('Order placed', 'success')"))
+    tr.page.route(url + "save", lambda route: route.fulfill(json={"id": 7}), times=1)
+    assert tr.act(CLICK, expect=[{"kind": "text", "matches": "Order placed"}]).reason == "mocked"

@@ -40,7 +40,7 @@ def test_without_the_flag_no_code_that_runs_in_a_page_is_loaded(start_watch, pag
 
     assert watch.verdicts() == []
     assert "truefact.watch.observer" in watch.err
-    assert "truefact.steps.sensor" not in watch.err and "truefact.steps.page.world" not in watch.err
+    assert "truefact.steps" not in watch.err
 
 
 def test_a_folder_that_cannot_hold_screenshots_is_refused(tmp_path):

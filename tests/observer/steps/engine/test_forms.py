@@ -199,3 +199,11 @@ def test_a_flood_of_writes_loses_none(show, sensed):
     show(form()).evaluate("for (let n = 0; n < 60; n++) fetch(`/api/item${n}`, {method: 'POST', body: n})")
 
     assert sorted(sensed.told(60)) == sorted((f"POST /api/item{n}", "accepted") for n in range(60))
+
+
+def test_a_reminder_that_the_text_is_not_saved_yet_accuses_no_write(show, sensed):
+    notice = "said.className = 'error'; said.textContent = 'This is a preview. It is not saved yet!'"
+    show(form(f"{send('draft')}.then(() => {{ {notice} }})")).click("#go")
+
+    (record,) = sensed.records(1)
+    assert (record["reason"], len(record["evidence"]["page"]["treeAdded"])) == ("accepted", 1)

@@ -3,7 +3,7 @@
 import pytest
 
 from fixtures.adapters.socket_server import echo_socket
-from truefact.steps.sensor.sockets import UnjudgedSockets
+from truefact.steps.engine.sockets import UnjudgedSockets
 from truefact_rules.network.events import SocketFrame, Source
 from truefact_rules.network.outputs import Gap
 

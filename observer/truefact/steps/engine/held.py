@@ -1,16 +1,16 @@
 """Writes wait here, in order, for the page to show what came of them."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import trio
 from msgspec.structs import replace
 
-from truefact.log.records import Record
-from truefact.steps.sensor.episode import Episode
-from truefact.steps.sensor.records import Records
-from truefact.steps.sensor.tabs import Tabs
+from truefact.log.records import ScreenshotEvidence
+from truefact.steps.engine.press_bracket import PressBracket
+from truefact.steps.engine.records import StepRecords
+from truefact.steps.page.reader import Reader
 from truefact_rules.network.outputs import Write
 from truefact_rules.page.account import account_for
 from truefact_rules.page.causes import Cause
@@ -26,23 +26,29 @@ _LONGEST_S = 1.0
 @dataclass(slots=True, eq=False)
 class _Held:
     write: Write
-    episode: Episode | None
+    bracket: PressBracket | None
     tab: str
     shown: TabReading | None = None
-    picture: Record | None = None
+    picture: ScreenshotEvidence | None = None
 
 
 class HeldWrites:
     def __init__(
-        self, tabs: Tabs, records: Records, guard: Callable[[], AbstractContextManager[None]]
+        self,
+        reader: Reader,
+        records: StepRecords,
+        look: Callable[[str], Awaitable[TabReading | None]],
+        photograph: Callable[[str], Awaitable[ScreenshotEvidence | None]],
+        guard: Callable[[], AbstractContextManager[None]],
     ) -> None:
         """`guard` reports and swallows a fault, after which a write is recorded as plain watch would."""
-        self._tabs, self._records, self._guard = tabs, records, guard
+        self._reader, self._records, self._guard = reader, records, guard
+        self._look, self._photograph = look, photograph
         self._held: list[_Held] = []
         self._arrived = trio.Event()
 
-    def hold(self, write: Write, episode: Episode | None) -> None:
-        self._held.append(_Held(write, episode, self._tabs.tab_of(write.sent)))
+    def hold(self, write: Write, bracket: PressBracket | None, tab: str) -> None:
+        self._held.append(_Held(write, bracket, tab))
         self._arrived.set()
         if len(self._held) > _MAX_HELD:  # In a flood the verdicts go on, with what evidence there is.
             self.record()
@@ -73,38 +79,38 @@ class HeldWrites:
             with self._guard():
                 self._record(each)
                 continue
-            self._records.write(each.write, each.write.judgement, None, "", None)
+            self._records.sink(each.write)
 
     async def _illustrate(self, tab: str, waiting: list[_Held]) -> None:
         deadline = trio.current_time() + _LONGEST_S
         shown: TabReading | None = None
         while True:
-            earlier, shown = shown, await self._tabs.look(tab)
+            earlier, shown = shown, await self._look(tab)
             for each in waiting:
                 each.shown = shown or each.shown
             is_still = earlier and shown and not shown.top.loading and _text(earlier) == _text(shown)
-            if is_still or trio.current_time() >= deadline or not self._tabs.reader.sessions(tab):
+            if is_still or trio.current_time() >= deadline or not self._reader.sessions(tab):
                 break
             await trio.sleep(_STILL_S)
-        picture = await self._tabs.photograph(tab)
+        picture = await self._photograph(tab)
         for each in waiting:
             each.picture = picture
 
     def _record(self, held: _Held) -> None:
-        write, episode = held.write, held.episode
-        if episode is None:
+        write, bracket = held.write, held.bracket
+        if bracket is None:
             self._records.write(
                 write, write.judgement, Scene(before=None, after=held.shown), "", held.picture
             )
             return
-        press = self._tabs.press(episode)
+        press = bracket.press()
         scene, judgement = press.scene, write.judgement
         if scene.after and max(frame.time for frame in scene.after.frames) >= write.attempts[-1].ended:
             judgement = with_page(write, press)
         elif held.shown:  # The next thing was done before the answer came, so the page can only illustrate.
-            scene = replace(scene, after=episode.comparable(held.shown))
+            scene = replace(scene, after=bracket.comparable(held.shown))
         is_own = account_for(press.scene).cause_of(write.sent) is not Cause.PAGE
-        self._records.write(write, judgement, scene, episode.moment.form if is_own else "", held.picture)
+        self._records.write(write, judgement, scene, bracket.onset.form if is_own else "", held.picture)
 
 
 def _text(page: TabReading) -> list[str]:

@@ -72,7 +72,7 @@ function begin(event, isPress) {
   const element = path.find((each) => each.matches(`${BUTTONS},${FIELDS},a`)) ?? coveredSubmit(event) ?? path[0];
   const form = event.type === "submit" ? path[0] : element.form;
   const began = Date.now(), closes = current?.isPress && began - current.at < OPEN_MS;
-  const moment = JSON.stringify({
+  const onset = JSON.stringify({
     began: began / 1000,
     control: isPress ? controlOf(event, element) : element.matches(FIELDS) ? "field" : "other",
     form: formKey(form, element),
@@ -82,13 +82,13 @@ function begin(event, isPress) {
   clearTimeout(glancing);
   const closing = closes && isPress ? read(false) : "null", reading = read(isPress);
   current = { isPress, at: began, event, target: path[0] };
-  truefactMoment(`{"moment":${moment.slice(0, -1)},"closing":${closing},"reading":${reading}}}`);
+  truefactSensed(`{"onset":${onset.slice(0, -1)},"closing":${closing},"reading":${reading}}}`);
 }
 
 // An agent may leave the page sooner than it can be asked what a submit led to.
 function glanceSoon() {
   clearTimeout(glancing);
-  glancing = setTimeout(() => truefactMoment(`{"glance":${read(false)}}`));
+  glancing = setTimeout(() => truefactSensed(`{"glance":${read(false)}}`));
 }
 
 const continues = (event) => current?.isPress &&
@@ -126,7 +126,7 @@ function listen() {
   for (const [type, handler] of Object.entries(HANDLERS)) addEventListener(type, handler, { capture: true, passive: true });
 }
 
-keepUntilBound("truefactMoment");
+keepUntilBound("truefactSensed");
 keepUntilBound("truefactInput");
 listen();
 new MutationObserver(listen).observe(document, { childList: true }); // document.open() drops listeners.

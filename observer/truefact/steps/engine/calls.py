@@ -1,0 +1,99 @@
+"""Steps that start from a call. One is open at a time, and its record takes in the writes that it sent."""
+
+from truefact.log.records import AgentClaim, JudgedRecord, ScreenshotEvidence
+from truefact.steps.engine.call_bracket import CallBracket, Lessons, Plan, control_of
+from truefact.steps.engine.records import StepRecords
+from truefact.steps.engine.routing import StepRouter
+from truefact.steps.page.reader import Reader
+from truefact.steps.page.screenshots import Screenshots
+from truefact.watch.observer import Observer
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.verdict import Reason, Routine, Verdict
+from truefact_rules.network.outputs import Background, Finding, Sent, Write
+from truefact_rules.page.causes import request_of
+
+
+class CalledSteps(StepRouter[CallBracket]):
+    def __init__(self, observer: Observer, records: StepRecords, screenshots: Screenshots | None) -> None:
+        super().__init__(Reader(observer), records, screenshots)
+        self.open: CallBracket | None = None
+        self._lessons = Lessons()
+        self._borrowed: Recent[int, Background] = Recent(64)
+
+    async def begin(self, plan: Plan) -> CallBracket:
+        bracket = CallBracket(plan, self.reader, self._traffic, self._lessons)
+        await bracket.open()
+        self._observer.glance.user_acted(bracket.tab)
+        self.open = bracket
+        return bracket
+
+    async def finish(self, claim: AgentClaim | None, *, wait: bool) -> JudgedRecord:
+        """Without `wait`, the open step is recorded as it stands, with no further look."""
+        bracket, picture = self.open, None
+        assert bracket is not None
+        bracket.acted = bracket.now()
+        if wait:
+            await bracket.settle()
+            known = dict(bracket.writes)
+            if bracket.decision.writes and bracket.decision.judgement.verdict is not Verdict.DID_NOT_LAND:
+                await self._observer.glance.flush(patience=0)  # For what plain watch makes of the page.
+            picture = await self._photograph(bracket.tab)
+            if bracket.writes != known:
+                bracket.judge(bracket.account.scene.now)
+        else:
+            bracket.judge(bracket.now())
+        return self._record(bracket, claim, picture)
+
+    def close(self, taken: frozenset[int] = frozenset()) -> None:
+        """The open step's writes get records of their own, but for those that its record has `taken`."""
+        bracket, self.open = self.open, None
+        for write in bracket.writes.values() if bracket else ():
+            if write.number not in taken:
+                self._on_write(write, None)
+
+    def _record(
+        self, bracket: CallBracket, claim: AgentClaim | None, picture: ScreenshotEvidence | None
+    ) -> JudgedRecord:
+        account, decision, kind = bracket.account, bracket.decision, bracket.plan.kind
+        scene, verdict, unanswered = account.scene, decision.judgement.verdict, account.open_writes()
+        self.close(frozenset(write.number for write in decision.writes))
+        own, control = account.own_requests(), control_of(scene)
+        self._lessons.claimed.extend(request.number for request in own)
+        sent_late = any(not each.is_read and not scene.is_prompt(each.began) for each in own)
+        if verdict is Verdict.LANDED and not sent_late and scene.inputs:
+            self._lessons.familiar.put(control, None)
+        else:
+            self._lessons.familiar.pop(control, None)
+        if decision.writes or unanswered:  # Whatever it was called, a step that sent a write counts as one.
+            kind = "write"
+        elif kind == "auto":
+            kind = "write" if verdict is Verdict.DID_NOT_LAND else "read"
+        is_of_a_form = verdict is Verdict.LANDED or decision.judgement.reason is Reason.VALIDATION_ERROR
+        name, form = bracket.plan.name, control if is_of_a_form else ""
+        return self._records.step(
+            name, scene, decision, form, picture, unanswered=unanswered, kind=kind, claim=claim
+        )
+
+    def _current(self, tab: str) -> CallBracket | None:
+        return self.open
+
+    def _at(self, tab: str, time: float) -> CallBracket | None:
+        return self.open if self.open and time >= self.open.began - 0.005 else None
+
+    def _behind(self, sent: Sent) -> CallBracket | None:
+        request = request_of(sent, self._traffic.requests()) if self.open else None
+        return self.open if self.open and request and request.number >= self.open.first_request else None
+
+    def _on_finding(self, finding: Finding) -> None:
+        if isinstance(finding, Background) and finding.routine is Routine.START_UP:
+            # A popup may be opened just to send what it sends as it starts.
+            call = finding.call
+            if call.number in self._borrowed or (self.open and self.open.opened.get(call.sent.source.tab)):
+                self._borrowed.put(call.number, finding)
+                finding = call
+        super()._on_finding(finding)
+
+    def _on_write(self, write: Write, bracket: CallBracket | None) -> None:
+        if bracket is None and not self._records.revise(write):
+            borrowed = self._borrowed.pop(write.number, None)
+            self._records.sink(borrowed if borrowed and borrowed.call is write else write)

@@ -1,0 +1,103 @@
+"""What a page showed, as the log holds it."""
+
+from collections.abc import Callable, Sequence
+
+from truefact.log.records import DialogEvidence, Json, PageEvidence, ScreenshotEvidence
+from truefact.log.redact import Redactor
+from truefact.steps.page.checks import check_evidence
+from truefact_rules.base.masking import Mask, starred
+from truefact_rules.base.recent import Recent
+from truefact_rules.page.changes import compare
+from truefact_rules.page.reading import Field, TabReading, TreeLine
+from truefact_rules.page.scene import Scene
+
+MAX_LINES = 60
+MAX_FIELDS = 100
+_MAX_TEXT = 1000
+_SHORTEST_SECRET = 3
+
+Masker = Callable[[str], str]
+
+
+class Secrets:
+    """The values of masked fields, which a later page may repeat when their fields are long gone."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._known: Recent[str, None] = Recent(256)
+
+    def hides(self, field: Field) -> bool:
+        return field.secret or any(self._redactor.masks(name) for name in (*field.names, field.label) if name)
+
+    def learn(self, scene: Scene) -> set[str]:
+        """Gives all that must stay out of this scene's record."""
+        pages = [page for page in (scene.before, scene.after, *scene.popups) if page]
+        fields = [field for page in pages for field in page.fields()]
+        fields += {each.field.key: each.field for each in scene.inputs if each.field}.values()
+        values = {
+            each.value for each in fields if self.hides(each) and each.type not in ("checkbox", "radio")
+        }
+        values.update(echo for page in pages for frame in page.frames for echo in frame.echoes)
+        targets = [page.target(scene.action.selector) for page in pages]
+        aimed_at = [each.field for each in (*targets, *scene.inputs) if each and each.field]
+        given = scene.action.arguments if scene.action.method != "press" else ()
+        if any(map(self.hides, aimed_at)):
+            values.update(given)
+        values = {value for value in values if len(value.strip("*")) >= _SHORTEST_SECRET}
+        for value in values:
+            self._known.put(value, None)
+        if not aimed_at:  # Nothing shows what kind of field they were meant for.
+            values.update(value for value in given if len(value) >= _SHORTEST_SECRET)
+        return values.union(self._known)
+
+    def mask(self, scene: Scene) -> Masker:
+        return Mask.of_values(self.learn(scene)).text
+
+
+def page_evidence(scene: Scene, secrets: Secrets, picture: ScreenshotEvidence | None) -> PageEvidence:
+    (added, removed), mask = compare(scene.before, scene.after), secrets.mask(scene)
+    dialogs = [DialogEvidence(each.type, mask(each.message), each.accepted) for each in scene.dialogs[:10]]
+    return PageEvidence(
+        url_before=_address(scene.before.url, mask) if scene.before else None,
+        url_after=_address(scene.after.url, mask) if scene.after else None,
+        tree_added=_lines([*added, *(line for popup in scene.popups for line in popup.lines())], mask),
+        tree_removed=_lines(removed, mask),
+        forms_before=_forms(scene.before, scene.after, secrets, mask),
+        forms_after=_forms(scene.after, scene.before, secrets, mask),
+        tabs_opened=scene.tabs_opened,
+        tabs_closed=scene.tabs_closed,
+        expectations=check_evidence(scene.checks, mask),
+        popups=[_address(popup.url, mask) for popup in scene.popups] or None,
+        dialogs=dialogs or None,
+        screenshot=picture,
+    )
+
+
+def _address(url: str, mask: Masker) -> str:
+    start, mark, query = url.partition("?")
+    return start + mark + mask(query)
+
+
+def _lines(lines: Sequence[TreeLine], mask: Masker) -> list[str]:
+    """Of too many, messages are kept first."""
+    ranked = sorted(
+        range(len(lines)), key=lambda i: not (lines[i].tone or lines[i].has_role("alert", "status"))
+    )
+    kept = [_cut(mask(str(lines[index]))) for index in sorted(ranked[:MAX_LINES])]
+    return kept + [f"… and {len(lines) - MAX_LINES} more"] * (len(lines) > MAX_LINES)
+
+
+def _forms(page: TabReading | None, other: TabReading | None, secrets: Secrets, mask: Masker) -> Json:
+    """Of too many, those that changed are kept first."""
+    same = {(field.key, field.value) for field in other.fields()} if other else set()
+    fields = sorted(page.fields() if page else (), key=lambda field: (field.key, field.value) in same)
+    forms: Json = {}
+    for field in fields[:MAX_FIELDS]:
+        key = field.key if field.key not in forms else f"{field.key} ({len(forms) + 1})"
+        forms[key] = starred(field.value) if secrets.hides(field) else _cut(mask(field.value))
+    return forms
+
+
+def _cut(text: str) -> str:
+    """Between words, so that no half of a secret escapes redaction."""
+    return text if len(text) <= _MAX_TEXT else text[:_MAX_TEXT].rpartition(" ")[0] + "…"

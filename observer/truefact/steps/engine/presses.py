@@ -1,0 +1,266 @@
+"""`watch --page`: steps that start from a press. Each is followed until its ruling stands."""
+
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import trio
+
+from truefact.log.records import ScreenshotEvidence
+from truefact.steps.engine.bracket import KEPT, keep
+from truefact.steps.engine.held import HeldWrites
+from truefact.steps.engine.press_bracket import NEVER_WRITES, PressBracket
+from truefact.steps.engine.records import StepRecords
+from truefact.steps.engine.routing import StepRouter
+from truefact.steps.engine.sockets import UnjudgedSockets
+from truefact.steps.page.reader import Context, Reader, Sensed
+from truefact.steps.page.screenshots import Screenshots
+from truefact.watch.observer import Observer
+from truefact.watch.transcriber import FindingSink, Transcriber
+from truefact.watch.watcher import Companion
+from truefact_rules.base.verdict import Exclusion, Verdict
+from truefact_rules.network.events import SocketFrame
+from truefact_rules.network.outputs import (
+    Background,
+    Excluded,
+    Finding,
+    Gap,
+    OutOfScope,
+    RuleFailed,
+    Sent,
+    Write,
+)
+from truefact_rules.page.account import account_for
+from truefact_rules.page.decide import StepDecision
+from truefact_rules.page.presses import (
+    ControlKind,
+    LastSend,
+    Press,
+    PressRuling,
+    judge_press,
+    prompted_frames,
+)
+from truefact_rules.page.reading import Input, TabReading
+from truefact_rules.page.scene import CLOCK_GRAIN_S, Scene
+
+_LAST_LOOK_S = 3.0
+_LONGEST_STEP_S = 30.0
+_BEACONS = (Exclusion.BEACON, Exclusion.TELEMETRY, Exclusion.CSP_REPORT)
+_ONLY_BY_FRAMES = (*NEVER_WRITES, ControlKind.LINK, ControlKind.TOGGLE)
+
+
+def page_sensor(transcriber: Transcriber, *, screenshots: str | None) -> Companion:
+    camera = Screenshots(screenshots) if screenshots else None
+
+    @asynccontextmanager
+    async def companion(observer: Observer, sink: FindingSink) -> AsyncIterator[None]:
+        steps = None
+        try:
+            async with trio.open_nursery() as nursery:
+                steps = PressedSteps(observer, StepRecords(transcriber, sink), camera, nursery)
+                yield
+                nursery.cancel_scope.cancel()
+            await steps.look_once_more()
+        finally:
+            if steps:
+                steps.end()
+
+    return companion
+
+
+class PressedSteps(StepRouter[PressBracket]):
+    def __init__(
+        self, observer: Observer, records: StepRecords, screenshots: Screenshots | None, nursery: trio.Nursery
+    ) -> None:
+        super().__init__(Reader(observer, on_sensed=self._on_sensed), records, screenshots)
+        self._nursery = nursery
+        self._brackets: deque[PressBracket] = deque(maxlen=32)
+        self._followed: list[PressBracket] = []
+        self._has_failed = self._has_ended = False
+        self._judged_frame = 0.0
+        self._sockets = UnjudgedSockets(observer.settings.api_origins, records.sink)
+        self._held = HeldWrites(self.reader, records, self._look, self._photograph, self._guard)
+        observer.on_frame_sent.append(self._on_frame)
+        self._spawn(self._held.run)
+
+    async def look_once_more(self) -> None:
+        if not self._observer.connection.closed.is_set():
+            with trio.move_on_after(_LAST_LOOK_S), self._guard():
+                for bracket in list(self._followed):
+                    await bracket.look()
+                    await self._finish(bracket)
+                await self._held.illustrate()
+
+    def end(self) -> None:
+        self._has_ended = True
+        with self._guard():
+            for bracket in list(self._followed):
+                press = bracket.press()
+                self._conclude(bracket, press, judge_press(press), None)
+        self._held.record()
+        self._sockets.end()
+        self._brackets.clear()
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        """A fault of the sensor's must cost neither the watch nor the wire's verdicts."""
+        try:
+            yield
+        except Exception as error:
+            self._records.sink(RuleFailed(error))
+            if not self._has_failed:
+                self._has_failed = True
+                why = "TrueFact failed while reading a page or judging a press"
+                self._records.sink(Gap("sensor-failed", why))
+
+    def _spawn(self, task: Callable[..., Awaitable[None]], *arguments: object) -> None:
+        async def guarded() -> None:
+            with self._guard():
+                await task(*arguments)
+
+        if not self._has_ended and not self._nursery.cancel_scope.cancel_called:
+            self._nursery.start_soon(guarded)
+
+    def _latest(self, tab: str) -> PressBracket | None:
+        return next((each for each in reversed(self._brackets) if each.tab == tab), None)
+
+    def _current(self, tab: str) -> PressBracket | None:
+        latest = self._latest(tab)
+        return latest if latest and not latest.is_cut else None
+
+    def _at(self, tab: str, time: float) -> PressBracket | None:
+        """The last to begin before then, unless that was long before."""
+        for bracket in reversed(self._brackets):
+            if bracket.tab == tab and bracket.began <= time + CLOCK_GRAIN_S:
+                last = bracket.inputs[-1].ended if bracket.inputs else bracket.began
+                return bracket if time - last < _LONGEST_STEP_S else None
+        return None
+
+    def _behind(self, sent: Sent) -> PressBracket | None:
+        return self._at(self._tab_of(sent), sent.began)
+
+    def _tab_of(self, sent: Sent) -> str:
+        """A service worker's write is taken to come from the tab last used."""
+        return self._brackets[-1].tab if sent.source.is_service_worker and self._brackets else sent.source.tab
+
+    async def _look(self, tab: str) -> TabReading | None:
+        bracket = self._current(tab)
+        return await (bracket.look() if bracket else self.reader.read(tab))
+
+    def _on_sensed(self, context: Context, sensed: Sensed) -> None:
+        if self._has_ended or self._nursery.cancel_scope.cancel_called:
+            return
+        previous, onset = self._latest(context.tab), sensed.onset
+        with self._guard():
+            if previous:
+                previous.see((onset.closing or onset.reading) if onset else sensed.glance)
+                if onset or sensed.led_away:
+                    self._cut(previous)
+            if onset is None:
+                return
+            past = previous.legacy if previous else LastSend()
+            if previous:
+                previous.cut_at = onset.began
+            bracket = PressBracket(self.reader, self._traffic, context, onset, past, self._behind)
+            self._brackets.append(bracket)
+            self._records.secrets.learn(Scene(before=bracket.before, after=None))
+            self._stir(bracket)
+            if onset.control is not ControlKind.FIELD:
+                self._observer.glance.user_acted(context.tab)
+
+    def _on_input(self, heard: Input) -> None:
+        super()._on_input(heard)
+        if bracket := self._at(heard.tab, heard.began):
+            self._stir(bracket)
+
+    def _on_frame(self, frame: SocketFrame) -> None:
+        sent = self._sockets.unjudged(frame)
+        if sent and sent.began != self._judged_frame and (bracket := self._behind(sent)):
+            keep(bracket.frames, sent)
+            self._stir(bracket)
+
+    def _on_finding(self, finding: Finding) -> None:
+        if self._has_ended:
+            return self._records.sink(finding)
+        if isinstance(finding, Gap) and finding.reason == "socket-not-judged":
+            return self._sockets.announce(finding)
+        if isinstance(finding, Background):
+            self._held.drop(finding.call.number)
+        elif isinstance(finding, Excluded | OutOfScope) and finding.sent.method == "WS":
+            self._judged_frame = finding.sent.began
+        elif (
+            isinstance(finding, Excluded)
+            and finding.rule in _BEACONS
+            and (bracket := self._behind(finding.sent))
+        ):
+            keep(bracket.beacons, finding.sent.url)
+        return super()._on_finding(finding)
+
+    def _on_write(self, write: Write, bracket: PressBracket | None) -> None:
+        if bracket and len(bracket.writes) > KEPT // 2:  # Each has its own record, so a sample will do.
+            del bracket.writes[list(bracket.writes)[KEPT // 4]]
+        self._held.hold(write, bracket, self._tab_of(write.sent))
+
+    def _stir(self, bracket: PressBracket) -> None:
+        """There is news of it."""
+        may_matter = bracket.frames or bracket.submits or bracket.onset.control not in _ONLY_BY_FRAMES
+        if may_matter and not bracket.is_recorded and not bracket.is_followed:
+            bracket.is_followed = True
+            self._followed.append(bracket)
+            self._spawn(self._follow, bracket)
+
+    def _cut(self, bracket: PressBracket) -> None:
+        """What is known already is recorded at once, ahead of whatever corrects it."""
+        bracket.is_cut = True
+        press = bracket.press()
+        account = account_for(press.scene)
+        if account.own_writes() or account.open_writes():
+            bracket.legacy = LastSend(bracket.onset.form, bracket.began)
+        if bracket.is_followed:
+            ruling = judge_press(press)
+            if ruling.frame or (ruling.judgement and ruling.judgement.verdict is Verdict.DID_NOT_LAND):
+                self._conclude(bracket, press, ruling, None)
+            elif ruling.judgement is None:
+                self._account_for_frames(press)
+
+    async def _follow(self, bracket: PressBracket) -> None:
+        await bracket.settle()
+        if bracket.is_followed:
+            await self._finish(bracket)
+
+    async def _finish(self, bracket: PressBracket) -> None:
+        press = bracket.press()
+        ruling = judge_press(press)
+        is_shown = self._earns_a_record(press, ruling) and not bracket.is_cut
+        self._conclude(bracket, press, ruling, await self._photograph(bracket.tab) if is_shown else None)
+
+    def _earns_a_record(self, press: Press, ruling: PressRuling) -> bool:
+        return bool(ruling.judgement) and (
+            not ruling.only_to_correct or press.onset.form in self._records.refusals
+        )
+
+    def _conclude(
+        self, bracket: PressBracket, press: Press, ruling: PressRuling, picture: ScreenshotEvidence | None
+    ) -> None:
+        if not bracket.is_followed:
+            return
+        bracket.is_followed = False
+        self._followed.remove(bracket)
+        judgement, frame, form = ruling.judgement, ruling.frame, press.onset.form
+        if frame and judgement:
+            self._sockets.account_for(frame, by_a_press=True)
+            is_open = bracket.is_cut and judgement.verdict is Verdict.INCONCLUSIVE
+            bracket.legacy = LastSend(form, frame.began, is_open)
+        else:
+            self._account_for_frames(press)
+        if judgement and self._earns_a_record(press, ruling):
+            bracket.is_recorded = True
+            decision, sent = StepDecision(judgement), [frame] if frame else []
+            self._records.step(press.name, press.scene, decision, form, picture, unanswered=sent)
+
+    def _account_for_frames(self, press: Press) -> None:
+        for frame in prompted_frames(press, account_for(press.scene)):
+            if press.onset.control in (ControlKind.OTHER, ControlKind.TOGGLE):
+                self._sockets.miss(frame)
+            elif press.onset.control is ControlKind.FIELD:
+                self._sockets.account_for(frame, by_a_press=False)

@@ -1,1 +1,0 @@
-"""`watch --page`: notices presses in an isolated world, and adds what the page shows to each write."""
