@@ -2,63 +2,31 @@
 
 from typing import Any
 
-from truefact.log.records import LogRecord, Record
+from truefact.log.records import Json, JudgedRecord
 
 
 class Outcome:
-    """A stored record, read by attribute. `record` is all of it, as the log has it."""
+    """A stored record, read by attribute."""
 
-    __slots__ = ("not_judged", "record")
-
-    def __init__(self, record: LogRecord | Record) -> None:
-        self.record = record if isinstance(record, dict) else record.json
+    def __init__(self, record: JudgedRecord) -> None:
+        self.record: Json = record.json
+        """All of it, as the log has it."""
+        self.verdict: str = record.verdict.value
+        """`landed`, `did-not-land` or `inconclusive`."""
+        self.reason = record.reason
+        """A code that never changes."""
+        self.why = record.why
+        self.action = record.action
+        self.retryable = record.retryable
+        """Whether repeating cannot apply a write twice."""
+        self.may_have_applied = record.may_have_applied
+        self.possible_duplicate = record.possible_duplicate
+        self.evidence: Json = self.record["evidence"]
+        self.agent_claim: Json | None = self.record["agent_claim"]
+        self.seq = record.seq
+        """None when the log could not take the record."""
         self.not_judged: tuple[str, ...] = ()
         """From an adapter, a sentence for each write that failed out of scope during the step."""
-
-    @property
-    def verdict(self) -> str:
-        """`landed`, `did-not-land` or `inconclusive`."""
-        return str(self.record["verdict"])
-
-    @property
-    def reason(self) -> str:
-        """A code that never changes."""
-        return str(self.record["reason"])
-
-    @property
-    def why(self) -> str:
-        return str(self.record["why"])
-
-    @property
-    def action(self) -> str:
-        return str(self.record["action"])
-
-    @property
-    def retryable(self) -> bool:
-        """Whether repeating cannot apply a write twice."""
-        return bool(self.record.get("retryable"))
-
-    @property
-    def may_have_applied(self) -> bool:
-        return bool(self.record.get("mayHaveApplied"))
-
-    @property
-    def possible_duplicate(self) -> bool:
-        return bool(self.record.get("possibleDuplicate"))
-
-    @property
-    def evidence(self) -> Record:
-        evidence: Record = self.record.get("evidence") or {}
-        return evidence
-
-    @property
-    def agent_claim(self) -> Record | None:
-        return self.record.get("agent_claim")
-
-    @property
-    def seq(self) -> int | None:
-        """None when the log could not take the record."""
-        return self.record.get("seq")
 
     def __getitem__(self, field: str) -> Any:
         return self.record[field]

@@ -6,14 +6,23 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from truefact.base.errors import TrueFactError
 from truefact.base.version import VERSION
 from truefact.log.file import LogFile
 from truefact.log.keys import KeySource, load_signing_key, public_key_text, sign
 from truefact.log.outcome import Outcome, attach_outcome
-from truefact.log.records import FORMAT, GapRecord, Json, LogRecord, RunRecord, SealRecord, timestamp
+from truefact.log.records import (
+    FORMAT,
+    GapRecord,
+    Json,
+    JudgedRecord,
+    LogRecord,
+    RunRecord,
+    SealRecord,
+    timestamp,
+)
 from truefact.log.redact import Redactor
 from truefact.log.standing import count
 from truefact.log.storable import storable
@@ -21,7 +30,7 @@ from truefact.log.typed import typed_record
 from truefact_rules.base.tally import Tally
 from truefact_rules.base.verdict import Verdict
 
-SomeRecord = TypeVar("SomeRecord", bound=LogRecord | Json)
+SomeRecord = TypeVar("SomeRecord", bound=LogRecord)
 
 
 class Recorder:
@@ -110,7 +119,7 @@ class Recorder:
                 self.lost += 1
                 self._unreported_losses += 1
             self._count(stored)
-            return cast(SomeRecord, stored.json if isinstance(record, dict) else stored)
+            return cast(SomeRecord, stored)
 
     def refuse_if_sealed(self) -> None:
         if self.closed:
@@ -142,11 +151,11 @@ class Recorder:
             with self._lock:
                 self._unfinished -= 1
 
-    def conclude(self, record: Any) -> Outcome:
+    def conclude(self, record: JudgedRecord) -> Outcome:
         """Append it. After the seal, which then has a gap for it, the caller is still owed the verdict."""
         with self._lock:
             if self.closed or not self._chained:
-                return Outcome(storable(record, {}, self.redactor)[0])
+                return Outcome(cast(JudgedRecord, typed_record(storable(record, {}, self.redactor)[0])))
             return Outcome(self.append(record))
 
     def seal(
@@ -193,9 +202,8 @@ class Recorder:
             self._unreported_losses = 0
             self._count(gap)
 
-    def _store(self, record: LogRecord | Json) -> LogRecord:
-        when = (record.get("timestamp") if isinstance(record, dict) else record.timestamp) or timestamp()
-        chain = {"timestamp": when, "seq": self._next_seq, "prevHash": self.head}
+    def _store(self, record: LogRecord) -> LogRecord:
+        chain = {"timestamp": record.timestamp or timestamp(), "seq": self._next_seq, "prevHash": self.head}
         stored, body = storable(record, chain, self.redactor)
         digest = hashlib.sha256(body).hexdigest()
         signature = sign(self._key, digest) if self._key else None

@@ -19,7 +19,6 @@ MAX_SAFE_INTEGER = 2**53 - 1
 NOT_JUDGED = "write-not-judged"
 
 Json = dict[str, Any]
-Record = Json
 
 
 def timestamp(seconds: float | None = None) -> str:
@@ -364,46 +363,3 @@ def _said_by(judgement: Judgement) -> Json:
         "retryable": judgement.retryable,
         "may_have_applied": judgement.may_have_applied,
     }
-
-
-def step_record(
-    action: str,
-    judgement: Judgement,
-    evidence: Record,
-    *,
-    kind: str = "write",
-    began: float | None = None,
-    agent_claim: Record | None = None,
-    user_action: bool = True,
-    possible_duplicate: bool = False,
-) -> Record:
-    """A `write`, `nav` or `read`. The claim joins here, after the judgement has been made without it."""
-    return {
-        "kind": kind,
-        "timestamp": timestamp(began),
-        "action": action,
-        "verdict": judgement.verdict.value,
-        "reason": judgement.reason.code,
-        "why": judgement.why,
-        "retryable": judgement.retryable,
-        "mayHaveApplied": judgement.may_have_applied,
-        "possibleDuplicate": possible_duplicate,
-        "userAction": user_action,
-        "evidence": evidence,
-        "agent_claim": agent_claim,
-    }
-
-
-def claim_record(success: bool | None, message: str) -> Record:
-    """What the agent said of the run as a whole."""
-    return {"kind": "claim", "agent_claim": {"success": success, "message": message}}
-
-
-def gap_record(reason: str, why: str, *, since: float | None = None, target: str | None = None) -> Record:
-    """With `since`, a stretch of time that ends now; with `target`, the URL of what was not observed."""
-    record: Record = {"kind": "gap", "timestamp": timestamp(since), "reason": reason, "why": why}
-    if since is not None:
-        record["until"] = timestamp()
-    if target is not None:
-        record["target"] = target
-    return record

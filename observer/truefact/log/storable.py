@@ -20,7 +20,7 @@ _OWN_FIELDS = frozenset({"kind", "timestamp", "verdict", "reason", "routine", "r
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
-def storable(record: LogRecord | Json, chain_fields: Json, redactor: Redactor) -> tuple[Json, bytes]:
+def storable(record: LogRecord, chain_fields: Json, redactor: Redactor) -> tuple[Json, bytes]:
     """The record as it will be stored, and its canonical form."""
     plain, scrub = True, redactor.scrub
 
@@ -58,7 +58,7 @@ def storable(record: LogRecord | Json, chain_fields: Json, redactor: Redactor) -
             return [clean(item, depth + 1) for item in value]
         return stored_text(str(value), redactor)
 
-    fields = record if isinstance(record, dict) else {"kind": record.kind, **_written(record)}
+    fields = {"kind": record.kind, **_written(record)}
     stored = {
         key: str(value) if key in _OWN_FIELDS and value else clean(value, 1) for key, value in fields.items()
     }

@@ -10,7 +10,6 @@ from truefact.log.recorder import Recorder, SomeRecord
 from truefact.log.records import GapRecord, LogRecord, NetworkEvidence, WriteRecord
 from truefact.log.requests import targets_of
 from truefact.log.storable import MAX_TEXT, stored_text
-from truefact.log.typed import typed_record
 from truefact.watch.evidence import (
     background_record,
     gap_record,
@@ -49,11 +48,10 @@ class Transcriber:
 
     def append(self, record: SomeRecord, finding: Finding | None = None) -> SomeRecord:
         stored = self.recorder.append(record)
-        typed = typed_record(stored) if isinstance(stored, dict) else stored
-        if isinstance(typed, GapRecord) and typed.not_judged:
-            self.not_judged.append(typed)
+        if isinstance(stored, GapRecord) and stored.not_judged:
+            self.not_judged.append(stored)
             self.not_judged_count += 1
-        self.tell(finding, typed)
+        self.tell(finding, stored)
         return stored
 
     def tell(self, finding: Finding | None, record: LogRecord | None) -> None:

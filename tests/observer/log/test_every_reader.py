@@ -87,7 +87,7 @@ def test_mcp_neither_calls_the_run_landed_nor_invites_a_repeat():
     sink = FindingSink(transcriber)
     for finding in (ORDER, not_judged(), poll(1, "/api/seen")):
         sink(finding)
-    answers = RunAnswers(Watcher(Settings(), transcriber), history, Settings())
+    answers = RunAnswers(Watcher(Settings(), transcriber), history)
     verdict = trio.run(answers.run_verdict, 0).splitlines()
     assert verdict[:2] == ["inconclusive: 1 landed, 1 failed out of scope", f"not judged: {not_judged().why}"]
     for like in ("/submit", "/api/seen"):
