@@ -23,7 +23,7 @@ from truefact_rules.page.appearance import (
     last_press_ignored,
     unclear,
 )
-from truefact_rules.page.expect import Checked
+from truefact_rules.page.expect import ExpectationCheck
 from truefact_rules.page.mechanisms import cover, page_error, quoted, validation
 from truefact_rules.page.scene import Scene
 from truefact_rules.page.tones import LIVE, Tenor, is_content
@@ -121,7 +121,7 @@ def withdraw(decision: StepDecision, number: int) -> StepDecision:
     return StepDecision(judgement, deciding, tuple(writes), decision.by_probe)
 
 
-def judge_checks(checks: Sequence[Checked]) -> Judgement:
+def judge_checks(checks: Sequence[ExpectationCheck]) -> Judgement:
     """The expectations' own verdict, with nothing else to go by."""
     if unmet := next((check for check in checks if check.met is False), None):
         return Judgement(Reason.EXPECTATION_UNMET, unmet.detail)
@@ -231,7 +231,7 @@ def _with_expectations(account: Account, seen: Judgement, wire: Judgement | None
     return (None if wire else failure_beside(account)) or declared
 
 
-def _is_probed(checks: Sequence[Checked]) -> bool:
+def _is_probed(checks: Sequence[ExpectationCheck]) -> bool:
     """The server itself shows something that it did not before."""
     return all(check.met for check in checks) and any(
         check.expectation.kind == "probe" and not check.held_before for check in checks

@@ -42,7 +42,7 @@ class StepExpectation(Struct, frozen=True, kw_only=True):
         return f"no {subject}" if self.absent else subject
 
 
-class Checked(Struct, frozen=True):
+class ExpectationCheck(Struct, frozen=True):
     """`met` is None when it could not be checked."""
 
     expectation: StepExpectation
@@ -134,13 +134,13 @@ def _pattern(given: object) -> "regex.Pattern[str]":
     return compiled
 
 
-def check_page(expectation: StepExpectation, page: TabReading | None) -> Checked:
+def check_page(expectation: StepExpectation, page: TabReading | None) -> ExpectationCheck:
     if page is None:
-        return Checked(expectation, None, "the page could not be read")
+        return ExpectationCheck(expectation, None, "the page could not be read")
     if expectation.kind == "element":
         target = page.target(expectation.selector)
         if target is None or not target.understood:
-            return Checked(expectation, None, "the selector is not understood")
+            return ExpectationCheck(expectation, None, "the selector is not understood")
         hidden = "it is there, but hidden" if target.found and not target.visible else ""
         return _check(expectation, target.visible, page.whole, hidden)
     if expectation.kind == "url":
@@ -148,7 +148,7 @@ def check_page(expectation: StepExpectation, page: TabReading | None) -> Checked
     whole = page.whole and not any(frame.truncated for frame in page.frames)
     check = _check(expectation, _search(expectation, _texts(page.lines(), expectation.role)), whole)
     passed = [] if check.met or expectation.absent else _texts(page.passed(), expectation.role)
-    return Checked(expectation, True, lapsed=True) if _search(expectation, passed) else check
+    return ExpectationCheck(expectation, True, lapsed=True) if _search(expectation, passed) else check
 
 
 def _texts(lines: Iterable[TreeLine], role: str) -> list[str]:
@@ -158,10 +158,10 @@ def _texts(lines: Iterable[TreeLine], role: str) -> list[str]:
     return [glue.join(group) for group in groups for glue in ("\n", " ")]
 
 
-def check_probe(expectation: StepExpectation, reply: ProbeReply) -> Checked:
+def check_probe(expectation: StepExpectation, reply: ProbeReply) -> ExpectationCheck:
     status, wanted = reply.status, expectation.status
     if reply.problem:
-        return Checked(expectation, None, reply.problem)
+        return ExpectationCheck(expectation, None, reply.problem)
     if reply.redirected_to and path_of(reply.redirected_to).rstrip("/") != path_of(expectation.get).rstrip(
         "/"
     ):
@@ -169,13 +169,13 @@ def check_probe(expectation: StepExpectation, reply: ProbeReply) -> Checked:
         if wanted and 300 <= wanted < 400:
             return _check(expectation, True, True, found)
         if is_sign_in_url(reply.redirected_to):
-            return Checked(expectation, None if expectation.absent else False, found)
+            return ExpectationCheck(expectation, None if expectation.absent else False, found)
         if expectation.pattern is None:
-            return Checked(expectation, None, found)
+            return ExpectationCheck(expectation, None, found)
     if reply.may_be_redirected and not expectation.pattern and _PASSWORD_FIELD.search(reply.body):
-        return Checked(expectation, None, "it answered with a sign-in form")
+        return ExpectationCheck(expectation, None, "it answered with a sign-in form")
     if (status >= 500 or status in (405, 408, 429)) and status != wanted:
-        return Checked(expectation, None, f"it is broken: HTTP {status}")
+        return ExpectationCheck(expectation, None, f"it is broken: HTTP {status}")
     if not (status == wanted if wanted else 200 <= status < 300):
         denied = expectation.absent and status in (401, 403)
         return _check(expectation, False, not denied, f"HTTP {status}")
@@ -193,9 +193,11 @@ def _search(expectation: StepExpectation, texts: list[str]) -> bool | None:
         return None
 
 
-def _check(expectation: StepExpectation, seen: bool | None, saw_all: bool, found: str = "") -> Checked:
+def _check(
+    expectation: StepExpectation, seen: bool | None, saw_all: bool, found: str = ""
+) -> ExpectationCheck:
     if seen is None:
-        return Checked(expectation, None, "its pattern takes too long to match")
+        return ExpectationCheck(expectation, None, "its pattern takes too long to match")
     if not seen and not saw_all:
-        return Checked(expectation, None, found or "not all of the page could be read")
-    return Checked(expectation, seen != expectation.absent, found)
+        return ExpectationCheck(expectation, None, found or "not all of the page could be read")
+    return ExpectationCheck(expectation, seen != expectation.absent, found)

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from truefact_rules.network.events import READ_METHODS
 from truefact_rules.network.outputs import Sent, Write
-from truefact_rules.page.expect import Checked
+from truefact_rules.page.expect import ExpectationCheck
 from truefact_rules.page.reading import Dialog, Input, PlannedAction, TabReading
 
 PROMPT_S = 0.15
@@ -66,7 +66,7 @@ class Scene(Struct, frozen=True, kw_only=True):
     """In flight, or waiting for a retry."""
     out_of_scope: tuple[Sent, ...] = ()
     excluded: tuple[Sent, ...] = ()
-    checks: tuple[Checked, ...] = ()
+    checks: tuple[ExpectationCheck, ...] = ()
     reacted: bool = False
     """An earlier look saw the page answer an input at once, though that may have passed."""
     familiar: bool = False

@@ -6,7 +6,7 @@ from truefact_rules.network.outputs import Attempt, Sent, Write
 from truefact_rules.page.account import account_for
 from truefact_rules.page.causes import shape_of
 from truefact_rules.page.decide import decide
-from truefact_rules.page.expect import Checked, parse_expectations
+from truefact_rules.page.expect import ExpectationCheck, parse_expectations
 from truefact_rules.page.patience import settles_at
 from truefact_rules.page.reading import Frame, Input, TabReading, Touch, TreeLine
 from truefact_rules.page.scene import Scene, SeenRequest
@@ -35,7 +35,7 @@ def post(path="/orders", reason=Reason.ACCEPTED, at=CLICKED + 0.002):
 
 def expected(kind, met, **more):
     given = {"text": {"matches": "Placed"}, "probe": {"get": "/orders"}}[kind]
-    return Checked(parse_expectations({"kind": kind, **given})[0], met, **more)
+    return ExpectationCheck(parse_expectations({"kind": kind, **given})[0], met, **more)
 
 
 def scene(after=None, before=None, *, posts=(), inputs=None, now=CLICKED + 10, began=CLICKED - 0.05, **more):

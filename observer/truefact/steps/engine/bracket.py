@@ -9,7 +9,7 @@ import trio
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.traffic import Traffic
 from truefact_rules.network.outputs import Sent, Write
-from truefact_rules.page.expect import Checked
+from truefact_rules.page.expect import ExpectationCheck
 from truefact_rules.page.reading import Dialog, Input, TabReading
 from truefact_rules.page.scene import Scene, SeenRequest
 
@@ -36,7 +36,7 @@ class Bracket(ABC):
         self.writes: dict[int, Write] = {}
         self.out_of_scope: list[Sent] = []
         self.excluded: list[Sent] = []
-        self.checks: tuple[Checked, ...] = ()
+        self.checks: tuple[ExpectationCheck, ...] = ()
         self.is_cut = False
         """Something else has been done in its tab, so the page has no more to say of it."""
         self._reader, self._traffic = reader, traffic

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from truefact.chrome.connection import CdpError
 from truefact.steps.engine.bracket import Bracket
-from truefact.steps.page.reader import Context, Reader, read_frame
+from truefact.steps.page.reader import Reader, WorldAddress, read_frame
 from truefact.steps.page.traffic import Traffic
 from truefact_rules.network.outputs import Sent
 from truefact_rules.page.presses import ControlKind, LastSend, Onset, Press, judge_press
@@ -27,7 +27,7 @@ class PressBracket(Bracket):
         self,
         reader: Reader,
         traffic: Traffic,
-        context: Context,
+        context: WorldAddress,
         onset: Onset,
         past: LastSend,
         behind: Callable[[Sent], Bracket | None],

@@ -13,7 +13,7 @@ from truefact.steps.engine.press_bracket import NEVER_WRITES, PressBracket
 from truefact.steps.engine.records import StepRecords
 from truefact.steps.engine.routing import StepRouter
 from truefact.steps.engine.sockets import UnjudgedSockets
-from truefact.steps.page.reader import Context, Reader, Sensed
+from truefact.steps.page.reader import Reader, Sensed, WorldAddress
 from truefact.steps.page.screenshots import Screenshots
 from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
@@ -147,7 +147,7 @@ class PressedSteps(StepRouter[PressBracket]):
         bracket = self._current(tab)
         return await (bracket.look() if bracket else self.reader.read(tab))
 
-    def _on_sensed(self, context: Context, sensed: Sensed) -> None:
+    def _on_sensed(self, context: WorldAddress, sensed: Sensed) -> None:
         if self._has_ended or self._nursery.cancel_scope.cancel_called:
             return
         previous, onset = self._latest(context.tab), sensed.onset

@@ -19,7 +19,7 @@ _MAX_REFUSALS = 100
 
 
 @dataclass(slots=True, eq=False)
-class _Recorded:
+class _FinishedStep:
     """A finished step that may yet hear more of its writes."""
 
     record: JudgedRecord
@@ -35,8 +35,8 @@ class StepRecords:
         self.sink, self._transcriber = sink, transcriber
         self.secrets = Secrets(transcriber.recorder.redactor)
         self.refusals: Recent[str, list[int]] = Recent(256)
-        self._by_write: Recent[int, _Recorded] = Recent(256)
-        self._by_unanswered: Recent[tuple[float, str], _Recorded] = Recent(256)
+        self._by_write: Recent[int, _FinishedStep] = Recent(256)
+        self._by_unanswered: Recent[tuple[float, str], _FinishedStep] = Recent(256)
 
     def step(
         self,
@@ -59,7 +59,7 @@ class StepRecords:
         )
         claim = claim and replace(claim, message=mask(claim.message))
         record = STEP_KINDS[kind].of(mask(name), judgement, evidence, began=scene.began, agent_claim=claim)
-        step = _Recorded(record, replace(decision, judgement=judgement), set(map(_identity, unanswered)))
+        step = _FinishedStep(record, replace(decision, judgement=judgement), set(map(_identity, unanswered)))
         for each in step.unanswered:
             self._by_unanswered.put(each, step)
         # A step that repeats an earlier failure supersedes it.
@@ -103,7 +103,7 @@ class StepRecords:
             step.record = replace(step.record, evidence=replace(step.record.evidence, network=None))
             self._store(step, [])
 
-    def _store(self, step: _Recorded, corrected: list[int]) -> JudgedRecord:
+    def _store(self, step: _FinishedStep, corrected: list[int]) -> JudgedRecord:
         decision, keep_messages = step.decision, self._transcriber.keep_messages
         writes, evidence = decision.writes, step.record.evidence
         listed = [

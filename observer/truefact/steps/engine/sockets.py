@@ -14,7 +14,7 @@ _MAX_SOCKETS = 256
 
 
 @dataclass(slots=True)
-class _Socket:
+class _UnjudgedSocket:
     gap: Gap | None
     """None once it has been reported."""
     is_accounted_for: bool = False
@@ -26,7 +26,7 @@ class UnjudgedSockets:
     def __init__(self, api_origins: Iterable[OriginPattern], report: Callable[[Gap], None]) -> None:
         self._api_origins = tuple(api_origins)
         self._report = report
-        self._sockets: dict[str, _Socket] = {}
+        self._sockets: dict[str, _UnjudgedSocket] = {}
         self._announced: Gap | None = None
 
     def announce(self, gap: Gap) -> None:
@@ -41,7 +41,7 @@ class UnjudgedSockets:
             and len(self._sockets) < _MAX_SOCKETS
             and is_the_pages_own(url, frame.source, self._api_origins)
         ):
-            self._sockets.setdefault(_place(url), _Socket(gap))
+            self._sockets.setdefault(_place(url), _UnjudgedSocket(gap))
         elif gap:
             self._report(gap)
         if _place(url) not in self._sockets or (frame.text is not None and is_keepalive(frame.text)):
@@ -61,7 +61,7 @@ class UnjudgedSockets:
             if not socket.is_accounted_for:
                 self._give_up(socket)
 
-    def _give_up(self, socket: _Socket) -> None:
+    def _give_up(self, socket: _UnjudgedSocket) -> None:
         gap, socket.gap = socket.gap, None
         if gap:
             self._report(gap)

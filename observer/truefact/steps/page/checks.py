@@ -12,7 +12,13 @@ from truefact.steps.page.reader import Reader
 from truefact.watch.observer import Observer
 from truefact_rules.base.verdict import Judgement
 from truefact_rules.page.decide import judge_checks
-from truefact_rules.page.expect import Checked, StepExpectation, check_page, check_probe, parse_expectations
+from truefact_rules.page.expect import (
+    ExpectationCheck,
+    StepExpectation,
+    check_page,
+    check_probe,
+    parse_expectations,
+)
 from truefact_rules.page.patience import EXPECT_S
 from truefact_rules.page.reading import TabReading
 
@@ -34,12 +40,12 @@ class Checker:
     def __init__(self, reader: Reader, expected: Sequence[StepExpectation]) -> None:
         self.selectors = [each.selector for each in expected if each.selector]
         self._reader = reader
-        self._checks = [Checked(each, None, "the page could not be read") for each in expected]
+        self._checks = [ExpectationCheck(each, None, "the page could not be read") for each in expected]
         self._probed_before: dict[int, bool] = {}
         self._next_probe = 0.0
 
     @property
-    def checks(self) -> tuple[Checked, ...]:
+    def checks(self) -> tuple[ExpectationCheck, ...]:
         return tuple(self._checks)
 
     async def probe_before(self, page: TabReading) -> None:
@@ -77,7 +83,9 @@ class Checker:
                     nursery.start_soon(probe_one, index, check.expectation)
 
 
-def check_evidence(checks: Iterable[Checked], mask: Callable[[str], str] = str) -> list[ExpectationEvidence]:
+def check_evidence(
+    checks: Iterable[ExpectationCheck], mask: Callable[[str], str] = str
+) -> list[ExpectationEvidence]:
     return [ExpectationEvidence(each.expectation.kind, each.met, mask(each.detail)) for each in checks]
 
 

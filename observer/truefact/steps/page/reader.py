@@ -25,7 +25,7 @@ _FRAME_TIMEOUT_S = 2.0
 _NOT_CONTENT = ("chrome-extension:", "devtools:", "chrome-untrusted:")
 
 
-class Context(NamedTuple):
+class WorldAddress(NamedTuple):
     """Our world in one frame of a tab."""
 
     tab: str
@@ -49,7 +49,7 @@ class Reader:
         observer: Observer,
         *,
         listen: bool = True,
-        on_sensed: Callable[[Context, Sensed], None] | None = None,
+        on_sensed: Callable[[WorldAddress, Sensed], None] | None = None,
     ) -> None:
         """Without `listen` it only reads when asked, and leaves nothing to run in later documents.
 
@@ -216,7 +216,7 @@ class Reader:
         if frame["url"] != "about:blank":
             self._by_activity.put(tab, None)
         if self._on_sensed and tab not in self._asked_to_leave:
-            self._on_sensed(Context(tab, session, 0), Sensed(led_away=True))
+            self._on_sensed(WorldAddress(tab, session, 0), Sensed(led_away=True))
         self._asked_to_leave.discard(tab)
 
     def _on_binding(self, session: str, tab: str, call: Json) -> None:
@@ -224,7 +224,7 @@ class Reader:
             sensed = decode(Sensed, call["payload"])
             if sensed.onset:
                 self._asked_to_leave.discard(tab)
-            self._on_sensed(Context(tab, session, call["executionContextId"]), sensed)
+            self._on_sensed(WorldAddress(tab, session, call["executionContextId"]), sensed)
         if call["name"] != world.INPUT_BINDING:
             return
         frame = self._frames.get((session, call["executionContextId"]), "")

@@ -168,6 +168,7 @@ def test_a_short_toast_that_comes_after_the_step_has_ended_supersedes_it(chrome,
     with open_session("attach", port=chrome.port, listener=lambda _, record: heard.append(record)) as own:
         outcome = own.act(CLICK)
         assert outcome.reason == "accepted", outcome.why
+        tr.page.wait_for_function("!!globalThis.fail")
         tr.page.evaluate("fail()")
         later = wait_until(lambda: [each for each in heard if each and each.supersedes == outcome.seq])
     assert (later[0].action, later[0].reason) == ("click #go", "page-error")
