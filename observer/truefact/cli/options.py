@@ -121,7 +121,11 @@ rule_options = stacked(
     click.option(
         "--only-user-actions", is_flag=True, help="Exclude writes with no click or key behind them."
     ),
-    click.option("--keep-messages", is_flag=True, help="Store the server's error messages in the log."),
+    click.option(
+        "--keep-messages/--no-keep-messages",
+        default=None,
+        help="Store the page's short messages too, or none at all.  [default: the server's]",
+    ),
 )
 
 show_excluded_option = click.option("--show-excluded", is_flag=True, help="List what is excluded, and why.")

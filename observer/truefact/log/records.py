@@ -31,6 +31,10 @@ class Digest(str):
     """A hash that we computed, and that redaction must not mistake for a token."""
 
 
+class RequestId(str):
+    """A server's name for a request. It looks like a token, and unlocks nothing."""
+
+
 class LogPart(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
     """How all that follows is spelt in the log."""
 
@@ -43,7 +47,7 @@ class RedirectEvidence(LogPart, frozen=True):
 
 
 class AttemptEvidence(LogPart, frozen=True, kw_only=True):
-    """It has a `method` and `url` where they differ from the first attempt's."""
+    """It has a `method` and `url` where they differ from the first's, and ids if it did not decide."""
 
     started_at: str
     duration_ms: int
@@ -53,6 +57,7 @@ class AttemptEvidence(LogPart, frozen=True, kw_only=True):
     error: str | None = None
     method: str | None = None
     url: str | None = None
+    request_ids: dict[str, str] | None = None
 
 
 class NetworkEvidence(LogPart, frozen=True, kw_only=True):
@@ -69,6 +74,8 @@ class NetworkEvidence(LogPart, frozen=True, kw_only=True):
     attempt_count: int | None = None
     dialect: str | None = None
     message: str | None = None
+    request_ids: dict[str, str] | None = None
+    """By header name, each given as a `RequestId`."""
     also_sent_to: "list[NetworkEvidence] | None" = None
     verdict: Verdict | None = None
     reason: str | None = None

@@ -1,4 +1,4 @@
-"""What never reaches the log: credentials, tokens, keys, email addresses, and fields the user names."""
+"""What never reaches the log: credentials, tokens, keys, email addresses, and sensitive fields' values."""
 
 import re
 from base64 import b64decode
@@ -7,8 +7,11 @@ from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
 from truefact.base.errors import TrueFactError
-from truefact_rules.base.blanks import REDACTED
+from truefact.log.parameters import is_harmless
+from truefact_rules.base.blanks import REDACTED, filled_in
+from truefact_rules.base.checksums import without_account_numbers
 from truefact_rules.base.masking import Mask, starred
+from truefact_rules.base.sensitive import KnownSecrets, is_sensitive_name
 
 # Readers depend on these, so they stay whole even when a hidden value is "2026" or "land".
 _OWN_WORDING = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|landed|did-not-land|inconclusive")
@@ -35,6 +38,8 @@ _ASSIGNED_CREDENTIAL = re.compile(
 )
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/?#]+@")
 _PARAMETER = re.compile(r"([?&#;])([^\s?&#;=]{1,200})=([^\s&#\"<>]*)")
+_ENDS_A_SENTENCE = ".,:;)'…"
+_LONGEST_KEPT = 1000
 _KNOWN_SECRET = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|$)"
     r"|\b[Bb]earer (?=[A-Za-z]{0,64}(?:[\d_~+/=-]|\.\w)|[A-Za-z]{20})[\w.~+/=-]{8,}"
@@ -55,6 +60,14 @@ _EMAIL = re.compile(
     r"(?<![\w.+%-])[\w.+%-]+(?:@|%40|%2540)(?!\dx\.(?:png|jpe?g|gif|webp|avif)\b)"
     r"(?:[\w-]{1,63}+\.){1,9}[^\W\d_]{2,}"
 )
+# Whoever has such a link can use it.
+_TOKEN_IN_PATH = re.compile(
+    r"((?:invit(?:e|ation)s?|reset(?:[_-]?password)?|confirm(?:ation)?|verif(?:y|ication)|activat(?:e|ion)"
+    r"|magic(?:[_-]?link)?|unsubscribe|tokens?|share[ds]?|join|accept|recover[y]?|unlock|redeem|otp|mfa|2fa"
+    r"|sign[_-]?in|log[_-]?in|secrets?|hooks?)(?:[_-](?:e?mail|account|link|code))?/)([\w=~-]{6,}+)(?!\.\w)",
+    re.IGNORECASE,
+)
+_TAKES_A_CODE = re.compile(r"verif|otp|mfa|2fa|code|token", re.IGNORECASE)
 _LONG_WORD = re.compile(r"[A-Za-z0-9_-]{24,}")
 _HEX_RUN = re.compile(r"[0-9a-fA-F]{32,}")
 _BEFORE_A_COMMIT = ("/commit/", "/commits/", "/blob/", "/tree/")
@@ -74,6 +87,7 @@ class Redactor:
     def __init__(self, fields: Iterable[str | re.Pattern[str]] = ()) -> None:
         self._fields = [_field_pattern(field) for field in ([fields] if isinstance(fields, str) else fields)]
         self._hidden: set[str] = set()
+        self._typed = KnownSecrets()
         self._star_hidden: Callable[[str], str] = str
         self._cached_scrub = lru_cache(maxsize=512)(self._scrub)
 
@@ -82,8 +96,30 @@ class Redactor:
         if new := set(values) - self._hidden:
             self._hidden |= new
             self._star_hidden = Mask.of_values(self._hidden).text
-            # A new cache, since another thread may still be filling the old one.
-            self._cached_scrub = lru_cache(maxsize=512)(self._scrub)
+            self._typed.learn(new)
+            self._forget_scrubbed()
+
+    def learn(self, values: Iterable[str]) -> None:
+        """The same for what was entered in sensitive fields, unless it turns up by mere chance."""
+        if self._typed.learn(values):
+            self._forget_scrubbed()
+
+    def learn_named(self, entries: Iterable[tuple[str, str]]) -> None:
+        """Those of a request's values that are in fields which the user named."""
+        if self._fields:
+            self.learn(value for name, value in entries if any(map(self._is_named, name.split(" "))))
+
+    def without_typed(self, text: str) -> str:
+        """The part of `scrub` that must come before a text is cut."""
+        return self._typed.mask(without_account_numbers(text))
+
+    def scrub_id(self, text: str) -> str:
+        """For a request's id, which may look as random as it likes."""
+        return _KNOWN_SECRET.sub(REDACTED, self._typed.mask(self._star_hidden(text)))
+
+    def _forget_scrubbed(self) -> None:
+        # A new cache, since another thread may still be filling the old one.
+        self._cached_scrub = lru_cache(maxsize=512)(self._scrub)
 
     def scrub(self, text: str) -> str:
         """The text without its secrets."""
@@ -106,6 +142,9 @@ class Redactor:
             text = _PARAMETER.sub(self._scrub_parameter, text)
         if "@" in text or "%" in text:
             text = _EMAIL.sub(REDACTED, text)
+        text = self.without_typed(text)
+        if "/" in text:
+            text = _TOKEN_IN_PATH.sub(_scrub_path_token, text)
         if _MAY_HOLD_KNOWN_SECRET.search(text):
             text = _BASIC.sub(_scrub_basic, _KNOWN_SECRET.sub(REDACTED, text))
         if _CREDENTIAL_WORD.search(text.lower()):
@@ -117,9 +156,22 @@ class Redactor:
         plain_name = unquote_plus(name)
         if self._is_named(plain_name):
             value = starred(unquote_plus(value))
-        elif value and (_SECRET_NAME.search(plain_name.rstrip("]")) or self._nests_secret(value)):
+        elif value.strip("*") and (_names_a_secret(plain_name) or self._nests_secret(value)):
             value = REDACTED
+        elif not self._is_harmless(plain_name, value.rstrip(_ENDS_A_SENTENCE)):
+            # The delimiters stay, so that a pattern which has some can tell that it might have matched.
+            value = re.sub(r"[^/?=]+", REDACTED, value)
         return f"{separator}{name}={value}"
+
+    def _is_harmless(self, name: str, value: str) -> bool:
+        """An address within a value, as in `?next=/orders%3Fpage%3D2`, is judged as any other."""
+        plain_value = filled_in(unquote_plus(value))
+        place, _, query = plain_value.partition("?")
+        if len(plain_value) > _LONGEST_KEPT or "?" in query or not is_harmless(name, place):
+            return False
+        if query and not all(is_harmless(*pair.partition("=")[::2]) for pair in query.split("&")):
+            return False
+        return "%" not in value or not _TOKEN_IN_PATH.search(place)
 
     def _nests_secret(self, value: str) -> bool:
         """A URL or JSON inside a parameter, as in `?next=%2Freset%3Ftoken%3D...`."""
@@ -145,6 +197,24 @@ def is_redacted(text: str) -> bool:
 
 def names_a_credential(name: str) -> bool:
     return _CREDENTIAL_KEY.search(name) is not None
+
+
+@lru_cache(maxsize=1024)
+def _names_a_secret(parameter: str) -> bool:
+    return _SECRET_NAME.search(parameter.rstrip("]")) is not None or is_sensitive_name(parameter)
+
+
+def _scrub_path_token(found: re.Match[str]) -> str:
+    """A word, a slug or a row's number after such a name is no token."""
+    name, segment = found.groups()
+    if segment.isdigit():
+        is_token = len(segment) > 11 or _TAKES_A_CODE.search(name) is not None
+    else:
+        pieces = re.split("[-_]", segment)
+        is_token = bool(_ID.fullmatch(segment)) or (
+            all(len(piece) < 32 for piece in pieces) and any(map(_SCRAP.search, pieces)) and len(segment) >= 8
+        )
+    return name + REDACTED if is_token else found[0]
 
 
 def _scrub_word(found: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from truefact.log.canonical import canonical
-from truefact.log.records import MAX_LINE_BYTES, MAX_SAFE_INTEGER, Digest, Json, LogPart, LogRecord
+from truefact.log.records import MAX_LINE_BYTES, MAX_SAFE_INTEGER, Digest, Json, LogPart, LogRecord, RequestId
 from truefact.log.redact import Redactor, names_a_credential
 from truefact_rules.base.blanks import REDACTED
 from truefact_rules.base.masking import starred
@@ -15,6 +15,7 @@ from truefact_rules.base.masking import starred
 MAX_TEXT = 8192
 _MAX_DEPTH = 64
 _SHORT_TEXT = 256
+_LEAST_CARD = 10**12
 # Our own codes and digests, some of which look like tokens. Only these places are spared redaction.
 _OWN_FIELDS = frozenset({"kind", "timestamp", "verdict", "reason", "routine", "rule", "run", "publicKey"})
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
@@ -28,11 +29,15 @@ def storable(record: LogRecord, chain_fields: Json, redactor: Redactor) -> tuple
         nonlocal plain
         if type(value) is str and len(value) < _SHORT_TEXT and value.isascii():
             return scrub(value)
+        if type(value) is RequestId:
+            return redactor.scrub_id(str(value))
         if isinstance(value, str):
             return str(value) if type(value) is Digest else stored_text(value, redactor)
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, int):
+            if value >= _LEAST_CARD and (masked := scrub(str(value))) != str(value):
+                return masked
             return int(value) if abs(value) <= MAX_SAFE_INTEGER else str(value)
         if isinstance(value, float):
             plain = False

@@ -19,6 +19,8 @@ from truefact.log.records import (
     UnjudgedRecord,
 )
 from truefact_rules.base.urls import host_of, origin_of, path_of, query_of
+from truefact_rules.base.verdict import Verdict
+from truefact_rules.web.request_ids import in_order
 
 _LOOKS = {
     "landed": ("✓", "green"),
@@ -76,10 +78,17 @@ def record_line(record: ObservedRecord, *, colour: bool, message: str | None = N
         why += f' "{printable(said, 160)}"'
     if notes := _notes(record):
         why += f" [{', '.join(notes)}]"
+    if network and record.verdict is not Verdict.LANDED:
+        why += "".join(f" ({each})" for each in request_ids_text(network)[:1])
     if request:
         return request_line(when, label, request, why, colour=colour)
     action = printable(record.action, 100)
     return f"{when}  {badge(label, colour)}  {action:<{_METHOD_WIDTH + _PATH_WIDTH + 14}}  {why}"
+
+
+def request_ids_text(request: NetworkEvidence) -> list[str]:
+    """Each as its header, the most useful first."""
+    return [printable(f"{name}: {value}", 170) for name, value in in_order(request.request_ids or {})]
 
 
 def request_line(when: str, label: str, request: NetworkEvidence, why: str, *, colour: bool) -> str:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from truefact.log.parameters import is_harmless
 from truefact.log.records import (
     NOT_JUDGED,
     AttemptEvidence,
@@ -13,19 +14,22 @@ from truefact.log.records import (
     GapRecord,
     NetworkEvidence,
     RedirectEvidence,
+    RequestId,
     UnjudgedRecord,
     WriteRecord,
     timestamp,
 )
 from truefact.log.wording import request_name
 from truefact_rules.base.blanks import Address
-from truefact_rules.base.urls import path_of
+from truefact_rules.base.echoes import without_echoes
+from truefact_rules.base.payload import parse_query
+from truefact_rules.base.urls import path_of, query_of
 from truefact_rules.network.outputs import Attempt, Background, Finding, Gap, Sent, Write
 
 Judged = TypeVar("Judged", WriteRecord, BackgroundRecord)
 
 
-def write_record(write: Write, *, keep_messages: bool) -> WriteRecord:
+def write_record(write: Write, *, keep_messages: bool | None) -> WriteRecord:
     return _judged(WriteRecord, write, network_evidence(write, keep_messages=keep_messages))
 
 
@@ -52,21 +56,24 @@ def gap_record(gap: Gap) -> GapRecord:
     )
 
 
-def network_evidence(write: Write, *, keep_messages: bool) -> NetworkEvidence:
+def network_evidence(write: Write, *, keep_messages: bool | None) -> NetworkEvidence:
+    """With `keep_messages` left at None, a server's message is kept and a page's is not."""
+    keeps_message = not write.is_by_page if keep_messages is None else keep_messages
     first, last = write.attempts[0], write.attempts[-1]
     deciding = next((each for each in reversed(write.attempts) if each.judgement is write.judgement), last)
     return replace(
         sent_evidence(first.sent),
         status=deciding.status,
         duration_ms=_millis(first.sent.began, last.ended),
-        attempts=[_attempt(attempt, first.sent) for attempt in write.attempts],
+        attempts=[_attempt(attempt, first.sent, deciding) for attempt in write.attempts],
         attempt_count=write.attempt_count if write.attempt_count > len(write.attempts) else None,
         dialect=last.dialect or None,
-        message=(write.judgement.message or None) if keep_messages else None,
+        message=_message(write) if keeps_message else None,
+        request_ids=_request_ids(deciding),
     )
 
 
-def transaction_evidence(write: Write, *, keep_messages: bool) -> NetworkEvidence:
+def transaction_evidence(write: Write, *, keep_messages: bool | None) -> NetworkEvidence:
     """As one of a step's."""
     network, judgement = network_evidence(write, keep_messages=keep_messages), write.judgement
     return replace(network, verdict=judgement.verdict, reason=judgement.reason.code, why=judgement.why)
@@ -91,7 +98,21 @@ def sent_evidence(sent: Sent, scrub: Callable[[str], str] = str) -> NetworkEvide
 def server_message(finding: Finding | None, scrub: Callable[[str], str]) -> str | None:
     """It may be shown even when it is not stored."""
     call = finding.call if isinstance(finding, Background) else finding
-    return scrub(call.judgement.message) if isinstance(call, Write) and call.judgement.message else None
+    message = _message(call) if isinstance(call, Write) else None
+    return message and scrub(message)
+
+
+def _message(write: Write) -> str | None:
+    """The rules mask a reply's own message. One from a later poll or from the page has yet to be."""
+    if not write.judgement.message:
+        return None
+    sent = (value for attempt in write.attempts for _, value in attempt.entries)
+    in_url = (value for name, value in parse_query(query_of(write.sent.url)) if not is_harmless(name, value))
+    return without_echoes(write.judgement.message, sent, in_url)
+
+
+def _request_ids(attempt: Attempt) -> dict[str, str] | None:
+    return {name: RequestId(value) for name, value in attempt.request_ids} or None
 
 
 def _judged(kind: type[Judged], write: Write, network: NetworkEvidence) -> Judged:
@@ -109,7 +130,7 @@ def _action(network: NetworkEvidence) -> str:
     return request_name(network, path_of(network.url))
 
 
-def _attempt(attempt: Attempt, first: Sent) -> AttemptEvidence:
+def _attempt(attempt: Attempt, first: Sent, deciding: Attempt) -> AttemptEvidence:
     sent = attempt.sent
     moved = (sent.method, sent.url) != (first.method, first.url)
     return AttemptEvidence(
@@ -121,6 +142,7 @@ def _attempt(attempt: Attempt, first: Sent) -> AttemptEvidence:
         error=attempt.error or None,
         method=sent.method if moved else None,
         url=sent.url if moved else None,
+        request_ids=None if attempt is deciding else _request_ids(attempt),
     )
 
 

@@ -27,6 +27,7 @@ from truefact_rules.network.engine import Engine
 from truefact_rules.network.outputs import (
     Attempt,
     Background,
+    Confided,
     Excluded,
     Finding,
     Gap,
@@ -294,6 +295,11 @@ class Glance:
             self._void_unsent(page)
         if navigates:
             self._navigations.put(event.id, source)
+        if names := {
+            name for name, _ in page.answers.look.sensitive
+        }:  # It may have been typed since the look.
+            entries = (*request.query.items(), *request.entries)
+            self._deliver([Confided(tuple(text for name, text in entries if name.split(" ")[-1] in names))])
         if not is_read:
             deed = self._follow(Kind.WRITE, event.id, sent, page).deed
             deed.request = (request.body or b"")[:KEPT_BYTES]
@@ -453,6 +459,8 @@ class Glance:
         return self._by_start.get((sent.began, sent.url))
 
     def _tell(self, page: Looks, *, is_last: bool = False) -> None:
+        if secrets := tuple(value for _, value in page.answers.look.sensitive if value):
+            self._deliver([Confided(secrets)])
         for deed, judgement in page.answers.judgements(is_last=is_last):
             if not (followed := self._by_deed.get(deed)):
                 continue

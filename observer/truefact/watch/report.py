@@ -165,7 +165,9 @@ def _listed(counts: Counter[str]) -> str:
     return listed + (f", and {len(counts) - 12} more" if len(counts) > 12 else "")
 
 
-def reporting_transcriber(report: Report, *, keep_messages: bool = False, **log_options: Any) -> Transcriber:
+def reporting_transcriber(
+    report: Report, *, keep_messages: bool | None = None, **log_options: Any
+) -> Transcriber:
     """A transcriber on a new recorder, with this report listening. `log_options` are the recorder's."""
     recorder = Recorder(**log_options, on_record=report.on_record)
     report.redact_with(recorder.redactor.scrub)

@@ -30,12 +30,12 @@ def make_settings(
     )
 
 
-def settings_record(settings: Settings, *, keep_messages: bool) -> Json:
+def settings_record(settings: Settings, *, keep_messages: bool | None) -> Json:
     return {
         "apiOrigins": [origin.text for origin in settings.api_origins],
         "bodyErrors": settings.read_bodies,
         "onlyUserActions": settings.only_user_actions,
-        "keepMessages": keep_messages,
+        "keepMessages": keep_messages is not False,
         "rules": [rule.url for rule in settings.rules],
     }
 

@@ -21,7 +21,16 @@ from truefact.watch.repeats import Repeats, Series
 from truefact_rules.base.blanks import Address, Folder
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import host_of
-from truefact_rules.network.outputs import Background, Excluded, Finding, Gap, OutOfScope, Sent, Write
+from truefact_rules.network.outputs import (
+    Background,
+    Confided,
+    Excluded,
+    Finding,
+    Gap,
+    OutOfScope,
+    Sent,
+    Write,
+)
 
 Listener = Callable[[Finding | None, LogRecord | None], None]
 """Hears each finding with its record if it has one, and each other record with no finding."""
@@ -33,7 +42,9 @@ _NO_RECORD = -1
 
 
 class Transcriber:
-    def __init__(self, recorder: Recorder, *, keep_messages: bool = False, listener: Listener | None = None):
+    def __init__(
+        self, recorder: Recorder, *, keep_messages: bool | None = None, listener: Listener | None = None
+    ):
         self.recorder = recorder
         self.keep_messages = keep_messages
         self.excluded: Counter[str] = Counter()
@@ -111,7 +122,9 @@ class FindingSink:
 
     def __call__(self, finding: Finding) -> None:
         transcriber = self._transcriber
-        if isinstance(finding, Write):
+        if isinstance(finding, Confided):
+            transcriber.recorder.redactor.learn(finding.values)
+        elif isinstance(finding, Write):
             self.record(finding, write_record(finding, keep_messages=transcriber.keep_messages))
         elif isinstance(finding, Background):
             self._background(finding)
@@ -136,6 +149,7 @@ class FindingSink:
 
     def record(self, write: Write, record: WriteRecord, also_corrects: Sequence[int] = ()) -> WriteRecord:
         """Store a record for this write, linked to the ones that it supersedes and corrects."""
+        self._transcriber.recorder.redactor.learn_named(write.attempts[-1].entries)
         if (earlier := self.seq_of(write.number)) is not None:
             record = replace(record, supersedes=earlier)
         corrected = [seq for number in write.corrects if (seq := self.seq_of(number)) is not None]

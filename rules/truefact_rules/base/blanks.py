@@ -87,6 +87,11 @@ def has_blanks(stored: str) -> bool:
     return _BLANK.search(stored) is not None
 
 
+def filled_in(stored: str) -> str:
+    """With a digit for each blank, so that what stands around them can be judged."""
+    return _BLANK.sub("0", stored)
+
+
 def is_folded_url(stored: str) -> bool:
     return any(blank in stored for blank in (OMITTED, _NUMBER, _ID, _VALUE, _QUERY))
 
@@ -151,7 +156,8 @@ def _is_in_a_value(pattern: str, start: int, place: int) -> bool:
 def _could_be(blank: str, text: str, before: str, redacts: Redacts) -> bool:
     """For a blank whose whole text the pattern spells out."""
     if blank == REDACTED:
-        return bool(text) and redacts(before + text)
+        # A query's value may have gone for the sake of another of its parts.
+        return bool(text) and ("?" in before or redacts(before + text))
     return _has_digit(text) if blank in (_ID, _NUMBER) else True
 
 

@@ -105,8 +105,7 @@ class Reason(Enum):
 class Judgement(Struct, frozen=True):
     """A reason with its particulars.
 
-    `detail` is our own wording and goes into the log. `message` is the server's or the page's, and is
-    stored only when the user asks.
+    `detail` is our own wording and goes into the log. `message` is the server's or the page's.
     """
 
     reason: Reason

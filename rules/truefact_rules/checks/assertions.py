@@ -91,6 +91,10 @@ class Assertions(Struct, frozen=True):
         """Whether all that went wrong in one step is ignored."""
         return all(any(rule.matches(write) for rule in self.ignore) for write in culprits)
 
+    def might_excuse(self, culprits: Sequence[Attempted], redacts: Redacts) -> bool:
+        """Whether it could have been, but for what the log left out."""
+        return all(any(rule.might_match(write, redacts) for rule in self.ignore) for write in culprits)
+
 
 def shortfall(rule: ExpectRule, matched: Sequence[Attempted], earlier: Sequence[Attempted]) -> str | None:
     """Why the expectation fails. `earlier` is what matched the rule that its `after` names."""

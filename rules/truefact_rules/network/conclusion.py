@@ -17,8 +17,10 @@ from truefact_rules.network.overlaps import Overlaps
 from truefact_rules.network.purpose import Weight
 from truefact_rules.network.tickets import News, Tickets
 from truefact_rules.network.transactions import Links, Transactions
+from truefact_rules.web.entries import discreet, kept
 from truefact_rules.web.http import Reply
 from truefact_rules.web.identity import idempotency_key, is_one_time
+from truefact_rules.web.request_ids import request_ids
 
 _MAX_RETRY_AFTER_S = 86_400
 _ENVELOPE_KEY = re.compile(r'"(?:message|title|name|text)"\s*:\s*(?=")')
@@ -94,7 +96,8 @@ def _as_the_pages(attempt: Attempt, ruling: Ruling, role: Role) -> Judgement:
 
 
 def _attempt_of(exchange: Exchange, ruling: Ruling, judgement: Judgement, now: float) -> Attempt:
-    call, hops = ruling.call, exchange.redirects
+    call, hops, request = ruling.call, exchange.redirects, exchange.request
+    reply = call.reply if call else exchange.own_reply(exchange.final_reply())
     statuses = [
         *(hop.reply.status for hop in hops[1:]),
         exchange.answer.reply.status if exchange.answer else None,
@@ -103,12 +106,14 @@ def _attempt_of(exchange: Exchange, ruling: Ruling, judgement: Judgement, now: f
         id=exchange.id,
         sent=exchange.sent,
         ended=exchange.ended or (exchange.answer.time if exchange.answer else now),
-        judgement=judgement,
+        judgement=discreet(judgement, request.entries),
         status=call.reply.status if call else None,
         error=exchange.failure.error if exchange.failure and not exchange.answer else None,
         redirects=tuple(zip(statuses, (hop.url for hop in hops), strict=False)),
         dialect=ruling.dialect,
         answered=hops[0].time if hops else exchange.answer.time if exchange.answer else None,
+        request_ids=request_ids(request.headers, reply.headers if reply else {}),
+        entries=kept(request.entries),
     )
 
 

@@ -13,6 +13,7 @@ from truefact_rules.network.corrections import Corrections
 from truefact_rules.network.flights import Flights
 from truefact_rules.network.outputs import (
     Attempt,
+    Confided,
     Gap,
     Output,
     RuleFailed,
@@ -23,6 +24,7 @@ from truefact_rules.network.sockets import Sockets
 from truefact_rules.network.surroundings import Surroundings
 from truefact_rules.network.tickets import News, Tickets
 from truefact_rules.network.transactions import Links, Transactions
+from truefact_rules.web.entries import secrets_among
 
 
 class Engine:
@@ -63,7 +65,7 @@ class Engine:
 
     def adopt(self, attempt: Attempt) -> list[Output]:
         """Take in a write that was found and judged by other evidence than the wire."""
-        self._transactions.add(attempt, Links())
+        self._transactions.add(attempt, Links(is_by_page=True))
         self._transactions.hurry()
         return self._drain()
 
@@ -95,6 +97,8 @@ class Engine:
     def _route(self, event: events.Event) -> None:
         match event:
             case events.RequestSent():
+                if secrets := secrets_among(event.request.query.items()):
+                    self._emit(Confided(secrets))
                 self._reads.sent(event)
                 if event.request.method not in events.READ_METHODS:
                     self._flights.sent(event)

@@ -11,6 +11,7 @@ from truefact_rules.network.exchange import Body, Exchange, Stage
 from truefact_rules.network.forms import is_html
 from truefact_rules.network.judge import Ruling, judge
 from truefact_rules.network.outputs import (
+    Confided,
     Emit,
     Excluded,
     Gap,
@@ -25,6 +26,7 @@ from truefact_rules.network.sockets import ANSWER_WAIT_S
 from truefact_rules.network.surroundings import Surroundings, is_readable, want_body
 from truefact_rules.network.tickets import Tickets
 from truefact_rules.network.transactions import Transactions
+from truefact_rules.web.entries import secrets_among
 from truefact_rules.web.http import Reply
 
 PENDING_AFTER_S = 1.0
@@ -100,7 +102,11 @@ class Flights:
 
     def _admit(self, exchange: Exchange) -> None:
         exchange.identify(self._admission.traits_of(exchange))
-        if refusal := self._admission.refusal(exchange):
+        refusal = self._admission.refusal(exchange)
+        may_be_typed = not refusal or exchange.is_form or exchange.user_action
+        if may_be_typed and (secrets := secrets_among(exchange.request.entries)):
+            self._emit(Confided(secrets))
+        if refusal:
             exchange.move(Stage.EXCLUDED)
             self._close(exchange)
             if exchange.is_form:  # A preview or search still leaves a page, which the next write comes from.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from truefact_rules.base.payload import Fields
 from truefact_rules.base.verdict import Exclusion, Judgement, Routine, Verdict
 from truefact_rules.network.events import Source
 
@@ -31,6 +32,9 @@ class Attempt(Struct, frozen=True, kw_only=True):
     dialect: str | None = None
     answered: float | None = None
     """When the page had its status."""
+    request_ids: tuple[tuple[str, str], ...] = ()
+    entries: Fields = ()
+    """The first values that it sent, to be masked in any message that comes later. They are never stored."""
 
     @property
     def has_failed(self) -> bool:
@@ -53,6 +57,8 @@ class Write(Struct, frozen=True, kw_only=True):
     """Of a long series, `attempts` keeps only the first and the latest."""
     possible_duplicate: bool = False
     corrects: tuple[int, ...] = ()
+    is_by_page: bool = False
+    """Its judgement, and so any message, comes from what the page showed and not from a reply."""
 
     @property
     def sent(self) -> Sent:
@@ -87,6 +93,12 @@ class Gap(Struct, frozen=True):
     """The request, when the gap is about one."""
 
 
+class Confided(Struct, frozen=True):
+    """What was entered in sensitive fields, which must be masked wherever it turns up from now on."""
+
+    values: tuple[str, ...]
+
+
 class RuleFailed(Struct, frozen=True):
     error: Exception
 
@@ -107,6 +119,6 @@ class WantReplyBody(Struct, frozen=True):
     """That of its `Fetched`, when it is not the request in hand."""
 
 
-Finding = Write | Background | Pending | Excluded | OutOfScope | Gap | RuleFailed
+Finding = Write | Background | Pending | Excluded | OutOfScope | Gap | Confided | RuleFailed
 Output = Finding | WantRequestBody | WantReplyBody
 Emit = Callable[[Output], None]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from truefact_rules.base.payload import MAX_BODY_BYTES
+from truefact_rules.base.payload import MAX_BODY_BYTES, Fields
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.timers import Timers
 from truefact_rules.base.urls import hostname_of, origin_of
@@ -16,12 +16,22 @@ from truefact_rules.network.activity import Activity, Moment
 from truefact_rules.network.attribution import Attribution, Role
 from truefact_rules.network.corrections import Resubmission, values_of
 from truefact_rules.network.events import SocketFrame, Source
-from truefact_rules.network.outputs import Attempt, Emit, Excluded, Gap, OutOfScope, RuleFailed, Sent
+from truefact_rules.network.outputs import (
+    Attempt,
+    Confided,
+    Emit,
+    Excluded,
+    Gap,
+    OutOfScope,
+    RuleFailed,
+    Sent,
+)
 from truefact_rules.network.purpose import Purpose
 from truefact_rules.network.scope import in_scope
 from truefact_rules.network.settings import Settings, rule_for
 from truefact_rules.network.third_parties import Trade, trade_in_name, trade_of
 from truefact_rules.network.transactions import Links, Transactions
+from truefact_rules.web.entries import discreet, entries_in, kept, secrets_among
 from truefact_rules.web.identity import digest
 
 ANSWER_WAIT_S = 30.0
@@ -36,6 +46,7 @@ class _Open:
     purpose: Purpose
     moment: Moment
     is_declared: bool
+    entries: Fields
     role: Role | None = None
     reported: bool = False
 
@@ -136,8 +147,11 @@ class Sockets:
             purpose = Purpose(
                 method="WS", name=call.operation or "", sent=call.identity, is_write=call.is_write
             )
+            entries = entries_in(call.identity)
+            if secrets := secrets_among(entries):
+                self._emit(Confided(secrets))
             moment = self._activity.moment_in(frame.source.tab, frame.time, frame.witness)
-            socket.calls[call.id] = _Open(call, sent, key, purpose, moment, is_declared=rule is not None)
+            socket.calls[call.id] = _Open(call, sent, key, purpose, moment, rule is not None, entries)
             if key:
                 self._transactions.begin(key)
             self._timers.after(ANSWER_WAIT_S, self._on_overdue, (frame.id, call.id, frame.time))
@@ -185,7 +199,8 @@ class Sockets:
             id=f"{socket_id}/{call_id}/{call.sent.began}",
             sent=call.sent,
             ended=self._timers.now,
-            judgement=judgement,
+            judgement=discreet(judgement, call.entries),
+            entries=kept(call.entries),
             dialect=socket.dialect.name if socket.dialect else None,
         )
         if call.role is None and not call.is_declared:

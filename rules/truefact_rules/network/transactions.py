@@ -53,6 +53,7 @@ class Links(Struct, frozen=True, kw_only=True):
     routine: Routine | None = None
     outside: str = ""
     """Why it is not judged."""
+    is_by_page: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -238,6 +239,7 @@ class Transactions:
             attempt_count=transaction.attempt_count,
             possible_duplicate=transaction.possible_duplicate and not links.routine,
             corrects=() if links.routine else transaction.corrects,
+            is_by_page=links.is_by_page or transaction.overruled is not None,
         )
         self._emit(Background(write, links.routine) if links.routine else write)
 

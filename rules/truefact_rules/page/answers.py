@@ -22,6 +22,7 @@ from enum import Enum
 from functools import cached_property
 from urllib.parse import unquote_plus
 
+from truefact_rules.base.echoes import without_echoes
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.network.outputs import Sent
@@ -98,6 +99,12 @@ class Deed:
     def asked(self) -> str:
         return _letters(unquote_plus(self.request.decode(errors="replace")))
 
+    def discreet(self, notice: Notice) -> str:
+        """Its words without those that were typed. A look asks again and again."""
+        if self._told[0] != notice.text:
+            self._told = notice.text, without_echoes(notice.text, self.typed)
+        return self._told[1]
+
     def quotes(self, notice: Notice) -> bool:
         """Whether the reply holds the message's words, as the server's and not the user's."""
         if not self.reply:
@@ -111,6 +118,7 @@ class Deed:
         )
 
     _replied: tuple[bytes, str] = (b"", "")
+    _told: tuple[str, str] = ("", "")
 
 
 @dataclass(slots=True, eq=False)
@@ -430,9 +438,9 @@ def _judge(deed: Deed, answers: list[_Answer]) -> Judgement | None:
         is_lost = wire is not None and wire.reason is Reason.UNREADABLE_REPLY and deed.reply is None
         if not confirmed or not is_open or is_lost:
             return None
-        return Judgement(Reason.PAGE_CONFIRMED, "", confirmed[0].sighting.notice.text)
+        return Judgement(Reason.PAGE_CONFIRMED, "", deed.discreet(confirmed[0].sighting.notice))
     worst = max(bad, key=lambda each: (each.is_sure, each.says is _Says.ERROR))
-    text = worst.sighting.notice.text
+    text = deed.discreet(worst.sighting.notice)
     is_plain = worst.is_sure and worst.says is _Says.ERROR
     is_mixed = confirmed or any(each.sighting.seen >= worst.sighting.seen for each in good)
     if is_plain and not is_mixed and (wire is None or wire.reason in (*_WEAK, *_OPEN)):

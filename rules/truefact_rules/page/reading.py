@@ -88,8 +88,8 @@ class Frame(Struct, frozen=True, rename="camel"):
     """What has happened to the lines of the reading that began the step, by id."""
     passed: tuple[TreeLine, ...] = ()
     """Messages that came and went since the step began."""
-    echoes: tuple[str, ...] = ()
-    """The passwords that the page's own text repeats."""
+    secrets: tuple[str, ...] = ()
+    """What its `secret` fields last held, to be masked wherever it turns up."""
     embeds: tuple[str, ...] = ()
     """The addresses of visible frames, and the class names of visible captcha widgets."""
     storage: int = 0

@@ -5,6 +5,7 @@ Most presses that send nothing are no writes, so two signs must agree before one
 
 from dataclasses import dataclass
 
+from truefact_rules.base.echoes import without_echoes
 from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.network.outputs import Sent
 from truefact_rules.page import words
@@ -47,9 +48,9 @@ def judge_unsent(press: Unsent, after: Look | None) -> Judgement | None:
         return None  # The form was taken, and one that is reset often marks its emptied fields.
     if press.submits:
         if after.invalid and (errors or is_same_form):
-            return _refusal(new or errors)
+            return _refusal(new or errors, after)
         if new and is_same_form and not press.has_read:
-            return _refusal(new)
+            return _refusal(new, after)
         is_still = before is not None and after.lines == before.lines and after.typed >= before.typed
         return Judgement(Reason.NO_CHANGE) if is_still and is_same_form and not press.has_read else None
     if before is None or not is_same_form or len(after.lines - before.lines) > _MANY_LINES:
@@ -57,7 +58,7 @@ def judge_unsent(press: Unsent, after: Look | None) -> Judgement | None:
     # Any button takes the focus from a field, which many pages check just then.
     is_marked = len(after.invalid - before.invalid) > 1
     told = [each for each in new if is_marked or (each.floats and not press.has_read)]
-    return _refusal(told) if told else None
+    return _refusal(told, after) if told else None
 
 
 def _objects(notice: Notice) -> bool:
@@ -71,5 +72,6 @@ def _objects(notice: Notice) -> bool:
     return is_raised and words.ASKS_FOR_INPUT.search(text) is not None
 
 
-def _refusal(errors: list[Notice]) -> Judgement:
-    return Judgement(Reason.VALIDATION_ERROR, "nothing was sent", errors[0].text if errors else None)
+def _refusal(errors: list[Notice], look: Look) -> Judgement:
+    message = without_echoes(errors[0].text, look.typed) if errors else None
+    return Judgement(Reason.VALIDATION_ERROR, "nothing was sent", message)

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from msgspec import Struct
 
+from truefact_rules.base.sensitive import is_sensitive_field
 from truefact_rules.web.tones import CARRIERS, Tone, named_tone, names_of, words_in
 
 STYLES = ("visibility", "opacity", "position", "overflow-y", "display", "color", "background-color", "fill")
@@ -100,6 +101,8 @@ class Look(Struct, frozen=True, kw_only=True):
     """The fields that are marked so."""
     sign_in: frozenset[str] = frozenset()
     """The fields' names, if all that it asks for is one password and at most two other things."""
+    sensitive: tuple[tuple[str, str], ...] = ()
+    """The name and value of each field that takes a password, a card number or the like."""
 
 
 def read_snapshot(snapshot: Snapshot) -> Look:
@@ -121,6 +124,7 @@ def read_snapshot(snapshot: Snapshot) -> Look:
         fields=frozenset(field.id for field in fields),
         invalid=frozenset(field.id for field in fields if field.is_invalid),
         sign_in=frozenset(field.name for field in fields) if signs_in else frozenset(),
+        sensitive=tuple((field.name, field.value) for field in fields if field.is_sensitive),
     )
 
 
@@ -131,6 +135,7 @@ class _Field(Struct, frozen=True):
     is_password: bool
     id: int
     is_invalid: bool
+    is_sensitive: bool
 
 
 class _Element(Struct):
@@ -197,6 +202,7 @@ class _Frame:
         return given.get("aria-hidden") == "true" or "material-" in given.get("class", "")
 
     def _fields(self) -> Iterator[_Field]:
+        labels = self._labels() if self._nodes.input_value.index else {}
         for values in self._nodes.input_value, self._nodes.text_value:
             for node, value in zip(values.index, values.value, strict=True):
                 if self._style(node, _VISIBILITY) == "visible":
@@ -207,9 +213,22 @@ class _Frame:
                             given.get("aria-invalid") == "true" or self._marked(node)[0] is Tone.ERROR
                         )
                         identity = self._nodes.backend_node_id[node]
-                        yield _Field(
-                            node, name, self._strings[value], kind == "password", identity, is_invalid
-                        )
+                        names = [given.get(each, "") for each in ("name", "id", "aria-label", "placeholder")]
+                        names.append(labels.get(given.get("id", "")) or labels.get(node, ""))
+                        is_sensitive = is_sensitive_field(kind, given.get("autocomplete", ""), names)
+                        text = self._strings[value]
+                        yield _Field(node, name, text, kind == "password", identity, is_invalid, is_sensitive)
+
+    def _labels(self) -> dict[str | int, str]:
+        """Each label's text, by the id that it is for, or else by each node within it."""
+        labels: dict[str | int, str] = {}
+        tags = {at for at, text in enumerate(self._strings) if text == "LABEL"}
+        for node in (node for node, name in enumerate(self._nodes.node_name) if name in tags):
+            within = range(node, min(self._ends[node], node + _ICON_NODES))
+            texts = (self._layout.text[self._boxes[each]] for each in within if each in self._boxes)
+            text, target = " ".join(self._strings[each] for each in texts), self._attributes(node).get("for")
+            labels.update({target: text} if target else dict.fromkeys(within, text))
+        return labels
 
     def _inherit(self) -> tuple[list[int], list[int]]:
         """What each node is within, and the block whose line its text is part of."""

@@ -10,6 +10,7 @@ from msgspec import Struct
 from truefact_rules.base.payload import Fields, parse_fields, parse_json, parse_query
 from truefact_rules.base.text import text_of
 from truefact_rules.base.urls import path_of, query_of
+from truefact_rules.web.entries import entries_of
 
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
 
@@ -59,6 +60,11 @@ class Request(Message, frozen=True, kw_only=True):
     @cached_property
     def fields(self) -> Fields:
         return parse_fields(self.body, self.headers.get("content-type", ""))
+
+    @cached_property
+    def entries(self) -> Fields:
+        """Each value in its body, whatever the format."""
+        return entries_of(self.body or b"", self.json, self.fields)
 
     @cached_property
     def form(self) -> dict[str, str]:

@@ -36,6 +36,13 @@ HEX = "9f86d081884c7d659a2feaa0c55ad015"
         ("AKIA" + "IOSFODNN7EXAMPLE", "[redacted]"),
         ("-----BEGIN PRIVATE KEY-----\nabc\n-----END PRIVATE KEY----- ok", "[redacted] ok"),
         (f"/share/Team-Notes-{HEX}", "/share/Team-Notes-[redacted]"),
+        ("/invite/0b9e4c1e-7a55-4c0e-9d1b-2f6a8c3d5e7f/accept", "/invite/[redacted]/accept"),
+        ("/verify-email/k3j9x2mq and /otp/482913", "/verify-email/[redacted] and /otp/[redacted]"),
+        ("/a?next=%2Finvite%2F0b9e4c1e-7a55-4c0e-9d1b-2f6a8c3d5e7f", "/a?next=[redacted]"),
+        ("/a?next=%2Fb%3Fq%3Dlamp&x=k3j9/x2mq", "/a?next=[redacted]&x=[redacted]/[redacted]"),
+        ("Card 4111 1111 1111 1111 123 failed", f"Card {'*' * 19} 123 failed"),
+        ("/cards/378282246310005/5555%205555%205555%204444", f"/cards/{'*' * 15}/{'*' * 25}"),
+        ("To DE89 3704 0044 0532 0130 00 or gb82west12345698765432.", f"To {'*' * 27} or {'*' * 22}."),
         ("/password-reset/0b9e4c1e-7a55-4c0e-9d1b-2f6a8c3d5e7f", "/password-reset/[redacted]"),
     ],
 )
@@ -47,9 +54,13 @@ def test_a_secret_goes_and_the_rest_stays(text, stored):
 @pytest.mark.parametrize(
     "text",
     [
-        "https://shop.example/api/v2/orders/1234567/items?page=2&sort=price&author=lee",
+        "https://shop.example/api/v2/orders/1234567/items?page=2&sort=price&author_id=4711",
         "/orders/0b9e4c1e-7a55-4c0e-9d1b-2f6a8c3d5e7f",
         "/orders/order_0B9E4C1E-7A55-4C0E-9D1B-2F6A8C3D5E7F/pay",
+        "/w?action=edit&title=Main_Page&oldid=120034&_=1767000000000&order_number=100234&x=delete&n=12",
+        "/rest/todos?id=eq.1042&select=*&next=%2Forders%3Fpage%3D2&v=[number]&w=[value]",
+        "(see /a?page=2), /invitations/1042, /invite/team-members, /orders/confirm/100234, /login/oauth2",
+        "4111 1111 1111 1112, 1767000000004, 0.4111111111111111 and DE89 3704 0044 0532 0130 01",
         "/orders/507f1f77bcf86cd799439011",
         "/orders/01ARZ3NDEKTSV4RRFFQ69G5FAV",
         f"/repo/commit/{HEX}3bf4f1b2",
@@ -100,11 +111,24 @@ def test_nearly_every_random_token_in_a_path_goes(alphabet):
         "aB1-",
         "1",
         "sk-",
+        "4111 ",
+        "DE89 ",
+        "/invite/",
+        "a,",
     ],
 )
 def test_hostile_text_is_scrubbed_in_linear_time(unit):
     """At this length, a pattern that took quadratic time would run into the suite's timeout."""
     assert scrub(unit * (200_000 // len(unit)) + " ann@mail.example").endswith("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "pair",
+    "card=4242 card_number=4000 cardCvc=123 iban=NO93 userPass=delete newPin=12 totp=123 mfaCode=123 "
+    "smsCode=482913 oobCode=aB3 national_id=12345 q=lamp neverHeardOf=482913 author=lee".split(),
+)
+def test_a_query_value_goes_unless_it_is_known_to_be_harmless(pair):
+    assert scrub(f"/a?{pair}&page=2") == f"/a?{pair.partition('=')[0]}=[redacted]&page=2"
 
 
 def test_named_fields_are_starred_at_any_depth_and_keep_their_length():

@@ -230,8 +230,8 @@ def test_bodies_survive_a_page_that_navigates_at_once(start_watch, page, site):
     assert [reason for _, _, reason in watch.verdicts()] == ["error-reply"] * 6
 
 
-def test_the_servers_message_is_shown_and_stored_only_on_request(start_watch, page, tmp_path):
-    plain, keeping = start_watch(), start_watch("--keep-messages", log=tmp_path / "kept.jsonl")
+def test_the_servers_message_is_shown_and_stored_unless_declined(start_watch, page, tmp_path):
+    plain, keeping = start_watch("--no-keep-messages"), start_watch(log=tmp_path / "kept.jsonl")
     blind = start_watch("--no-body-errors", log=tmp_path / "blind.jsonl")
     send(page, api("cart", body=REFUSAL))
     assert plain.verdicts() == [("POST /api/cart", "did-not-land", "error-reply")]

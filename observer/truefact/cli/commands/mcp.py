@@ -31,7 +31,11 @@ from truefact.cli.options import (
 @models_options
 @config_option
 def command(
-    contracts: tuple[str, ...], keep_messages: bool, use_models: bool, models_from: str | None, **options: Any
+    contracts: tuple[str, ...],
+    keep_messages: bool | None,
+    use_models: bool,
+    models_from: str | None,
+    **options: Any,
 ) -> None:
     """Serve verdicts over MCP on stdio, beside any browser server that uses the same Chrome."""
     if find_spec("mcp") is None:

@@ -39,7 +39,7 @@ def serve(
     settings: Settings,
     contracts: list[Contract],
     *,
-    keep_messages: bool,
+    keep_messages: bool | None,
     claim_options: dict[str, Any],
     log_options: dict[str, Any],
 ) -> None:

@@ -189,6 +189,8 @@ class _Findings:
             passed_over, problem = "corrected", "did-not-land, though a later write corrected it"
         else:
             passed_over = problem = record.verdict.value
+        if passed_over != "gap" and self._gate.assertions.might_excuse(_culprits(entry), _redacts):
+            problem += ". An [[ignore]] may cover it, but names a part of the URL that the log does not keep"
         name = record.action or ("gap" if passed_over == "gap" else "write")
         case = Case(name, problem, entry.line, (record,))
         if passed_over == Verdict.DID_NOT_LAND or self._gate.strict:

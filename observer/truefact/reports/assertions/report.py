@@ -8,7 +8,7 @@ import click
 
 from truefact.base.printable import counted, printable
 from truefact.log.records import Evidence, Json
-from truefact.log.wording import counts_text, record_line, request_line
+from truefact.log.wording import counts_text, record_line, request_ids_text, request_line
 from truefact.reports.assertions.gate import Case, GateResult
 
 _MOST_SHOWN = 10
@@ -115,8 +115,11 @@ def _particulars(evidence: Evidence, colour: bool) -> Iterator[str]:
     def shown(value: object) -> str:
         return printable(json.dumps(value, ensure_ascii=False), 120)
 
+    if evidence.network and len(ids := request_ids_text(evidence.network)) > 1:
+        yield f"     ids  {', '.join(ids)}"
     for request in (evidence.transactions or [])[:_MOST_SHOWN]:
         verdict, why = request.verdict or "inconclusive", printable(request.why or "", 200)
+        why += f' "{printable(request.message, 160)}"' if request.message else ""
         yield request_line("    sent", verdict, request, why, colour=colour).rstrip()
     if page := evidence.page:
         for sign, lines in (("+", page.tree_added), ("-", page.tree_removed)):

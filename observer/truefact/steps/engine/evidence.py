@@ -6,7 +6,7 @@ from truefact.log.records import DialogEvidence, Json, PageEvidence, ScreenshotE
 from truefact.log.redact import Redactor
 from truefact.steps.page.checks import check_evidence
 from truefact_rules.base.masking import Mask, starred
-from truefact_rules.base.recent import Recent
+from truefact_rules.base.sensitive import is_sensitive_field
 from truefact_rules.page.changes import compare
 from truefact_rules.page.reading import Field, TabReading, TreeLine
 from truefact_rules.page.scene import Scene
@@ -15,43 +15,41 @@ MAX_LINES = 60
 MAX_FIELDS = 100
 _MAX_TEXT = 1000
 _SHORTEST_SECRET = 3
+_CHOSEN = ("checkbox", "radio")
 
 Masker = Callable[[str], str]
 
 
 class Secrets:
-    """The values of masked fields, which a later page may repeat when their fields are long gone."""
+    """Tells the redactor what a scene's sensitive fields hold, since any later record may repeat it."""
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self._known: Recent[str, None] = Recent(256)
 
     def hides(self, field: Field) -> bool:
-        return field.secret or any(self._redactor.masks(name) for name in (*field.names, field.label) if name)
+        names = [name for name in (*field.names, field.label) if name]
+        is_typed = field.type not in _CHOSEN and is_sensitive_field(field.type, field.autocomplete, names)
+        return field.secret or is_typed or any(map(self._redactor.masks, names))
 
-    def learn(self, scene: Scene) -> set[str]:
-        """Gives all that must stay out of this scene's record."""
+    def learn(self, scene: Scene) -> list[str]:
+        """Gives what must stay out of this scene's record even where it could be there by chance."""
         pages = [page for page in (scene.before, scene.after, *scene.popups) if page]
         fields = [field for page in pages for field in page.fields()]
         fields += {each.field.key: each.field for each in scene.inputs if each.field}.values()
-        values = {
-            each.value for each in fields if self.hides(each) and each.type not in ("checkbox", "radio")
-        }
-        values.update(echo for page in pages for frame in page.frames for echo in frame.echoes)
+        values = [each.value for each in fields if self.hides(each) and each.type not in _CHOSEN]
+        for frame in (frame for page in pages for frame in page.frames):
+            self._redactor.learn(frame.secrets)
         targets = [page.target(scene.action.selector) for page in pages]
         aimed_at = [each.field for each in (*targets, *scene.inputs) if each and each.field]
         given = scene.action.arguments if scene.action.method != "press" else ()
-        if any(map(self.hides, aimed_at)):
-            values.update(given)
-        values = {value for value in values if len(value.strip("*")) >= _SHORTEST_SECRET}
-        for value in values:
-            self._known.put(value, None)
-        if not aimed_at:  # Nothing shows what kind of field they were meant for.
-            values.update(value for value in given if len(value) >= _SHORTEST_SECRET)
-        return values.union(self._known)
+        is_for_a_secret = any(map(self.hides, aimed_at))
+        self._redactor.learn([each for each in values if len(each) > 1] + list(given) * is_for_a_secret)
+        # With no field, nothing shows what kind they were meant for.
+        return [each for each in given if len(each) >= _SHORTEST_SECRET and (is_for_a_secret or not aimed_at)]
 
     def mask(self, scene: Scene) -> Masker:
-        return Mask.of_values(self.learn(scene)).text
+        given = Mask.of_values(self.learn(scene))
+        return lambda text: self._redactor.without_typed(given.text(text))
 
 
 def page_evidence(scene: Scene, secrets: Secrets, picture: ScreenshotEvidence | None) -> PageEvidence:

@@ -33,6 +33,7 @@ class StepRecords:
 
     def __init__(self, transcriber: Transcriber, sink: FindingSink) -> None:
         self.sink, self._transcriber = sink, transcriber
+        self._keeps_messages = transcriber.keep_messages is not False  # The page's text is stored anyway.
         self.secrets = Secrets(transcriber.recorder.redactor)
         self.refusals: Recent[str, list[int]] = Recent(256)
         self._by_write: Recent[int, _FinishedStep] = Recent(256)
@@ -74,7 +75,7 @@ class StepRecords:
         self, write: Write, judgement: Judgement, scene: Scene, form: str, picture: ScreenshotEvidence | None
     ) -> None:
         """A write's own record, with what the page showed, and `judgement` where that changes the wire's."""
-        record = write_record(write, keep_messages=self._transcriber.keep_messages)
+        record = write_record(write, keep_messages=self._keeps_messages)
         if scene.before or scene.after:
             shown = page_evidence(scene, self.secrets, picture)
             record = replace(record, evidence=replace(record.evidence, page=shown))
@@ -104,7 +105,7 @@ class StepRecords:
             self._store(step, [])
 
     def _store(self, step: _FinishedStep, corrected: list[int]) -> JudgedRecord:
-        decision, keep_messages = step.decision, self._transcriber.keep_messages
+        decision, keep_messages = step.decision, self._keeps_messages
         writes, evidence = decision.writes, step.record.evidence
         listed = [
             transaction_evidence(each, keep_messages=keep_messages) for each in writes[:_MAX_TRANSACTIONS]

@@ -79,7 +79,7 @@ def open_session(
     endpoint = locate_now(locator(port=port, cdp_url=cdp_url, user_data_dir=user_data_dir))
     screenshots = Screenshots(given["screenshots"]) if given.get("screenshots") else None
     recorder = Recorder(**{name: given[name] for name in _LOG_OPTIONS if name in given})
-    transcriber = Transcriber(recorder, keep_messages=given.get("keep_messages", False), listener=listener)
+    transcriber = Transcriber(recorder, keep_messages=given.get("keep_messages"), listener=listener)
     driver = Driver(source, settings, transcriber, screenshots)
     try:
         driver.start(endpoint)

@@ -49,6 +49,11 @@ def beacon(url):
         ("*state=closed", found(1, "/issues/1?state=closed"), UNDECIDABLE),
         ("*state=a=b", found(1, "/issues/1?state=a=b"), UNDECIDABLE),
         ("*YWI=", found(1, "/issues/1?token=YWI="), UNDECIDABLE),
+        ("*q=lamp", found(1, "/find?q=lamp"), UNDECIDABLE),
+        ("*x=edit/k3j9", found(1, "/a?x=edit/k3j9"), UNDECIDABLE),
+        ("*/purge", found(1, "/a?x=k3j9/purge"), UNDECIDABLE),
+        ("*?q=*", found(1, "/find?q=lamp"), ATTEMPTED),
+        ("*action=wipe&id=1042", found(1, "/a?action=wipe&id=1042"), ATTEMPTED),
         ("*/users/*", found(1, "/users/bob@example.com"), ATTEMPTED),
         ("*/admin/*", found(1, "/users/bob@example.com/name"), PASSES),
         ("*/teams/bob@example.com", found(1, "/users/bob@example.com"), PASSES),
@@ -107,6 +112,11 @@ def test_expect_counts_background_calls_and_no_unjudged_request(check, rule, sai
 
 def test_an_ignore_covers_a_failed_background_call(check):
     assert PASSES in check('[[ignore]]\nurl = "/api/poll"', ORDER, poll(1, status=500), flags=["--strict"])
+
+
+def test_an_ignore_that_needs_a_masked_value_says_so(check):
+    failed = found(1, "/find?q=lamp", 500)
+    assert "An [[ignore]] may cover it" in check('[[ignore]]\nurl = "*?q=lamp"', ORDER, failed)
 
 
 def test_an_older_log_that_only_counted_passes_with_a_remark(tmp_path):

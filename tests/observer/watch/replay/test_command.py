@@ -26,11 +26,12 @@ def test_it_writes_an_ordinary_signed_log(replay):
     assert (replayed.status, run("assert", replayed.log).exit_code) == (1, 1)
 
 
-def test_the_servers_message_is_shown_but_stored_only_on_request(replay):
+def test_the_servers_message_is_shown_and_stored_unless_declined(replay):
     replayed = replay(REFUSED)
     assert "Out of stock" in replayed.out
-    assert not any(secret in replayed.log.read_text() for secret in ("Out of stock", "hunter2", "crumbs"))
-    assert "Out of stock" in replay(REFUSED, "--keep-messages").log.read_text()
+    assert not any(secret in replayed.log.read_text() for secret in ("hunter2", "crumbs"))
+    assert "Out of stock" in replayed.log.read_text()
+    assert "Out of stock" not in replay(REFUSED, "--no-keep-messages").log.read_text()
 
 
 def test_no_body_errors_leaves_it_to_the_status(replay):

@@ -32,8 +32,8 @@ function evidenceSections(step, images) {
 }
 
 function requestBlock(request, tone, step) {
-  const { method, url, status, durationMs, attempts, verdict, reason, why, message, page, tab, ...rest } =
-    request;
+  const { method, url, status, durationMs, attempts, verdict, reason, why, page, tab, ...said } = request;
+  const { message, requestIds, ...rest } = said;
   const tries = array(attempts).length ? attempts.map(object) : [{ status, durationMs, reason }];
   return el(
     "div.request",
@@ -42,6 +42,7 @@ function requestBlock(request, tone, step) {
     !isNotJudged(step) && el("div.attempts", attemptRows(tries, tone)),
     facts([
       ["Server said", message],
+      ...Object.entries(object(requestIds)).map(([header, id]) => [header, mono(id)]),
       ...otherFacts(rest),
       ["From page", step.evidence.page ? null : mono(page)],
     ]),

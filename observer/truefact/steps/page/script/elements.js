@@ -17,7 +17,7 @@ const MAX_TEXT = 2000;
 const ids = new WeakMap();
 const closedRoots = new WeakMap();
 const everSecret = new WeakSet(); // "Show password" turns the field into text.
-const secretValues = new Map(); // The latest of each such field, by its id. They stay here.
+const secretValues = new Map(); // The latest of each such field, by its id.
 let lastId = 0;
 
 const idOf = (node) => ids.get(node) ?? (ids.set(node, ++lastId), lastId);

@@ -126,13 +126,6 @@ function storageSum() {
   return sum;
 }
 
-// The passwords that the page itself shows, which the reading holds in any case.
-function echoesIn(lines, fields) {
-  if (!secretValues.size) return [];
-  const shown = [...lines.map((line) => line.text), ...fields.map((field) => field.value)].join("\n");
-  return [...secretValues.values()].filter((secret) => shown.includes(secret));
-}
-
 const documentId = `${performance.timeOrigin}/${Math.random()}`;
 
 function read({ selectors, begin }) {
@@ -150,7 +143,7 @@ function read({ selectors, begin }) {
   const frame = {
     ...tree, gone,
     passed: step.passed,
-    echoes: echoesIn([...tree.lines, ...step.passed], tree.fields),
+    secrets: [...secretValues.values()].slice(-50),
     url: location.href,
     time: Date.now() / 1000,
     document: documentId,

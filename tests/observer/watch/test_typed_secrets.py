@@ -1,0 +1,53 @@
+"""A record explains itself, and holds nothing that the user confided to the page."""
+
+import json
+import re
+
+from tests.support.commands import truefact
+from tests.support.pages import api, send, submit
+
+TRACE = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
+REQUEST_ID = "9f86d081884c7d659a2feaa0c55ad015"
+
+
+def test_every_reader_shows_the_servers_message_and_id(start_watch, page, tmp_path):
+    watch = start_watch()
+    refusal = json.dumps({"error": "Customer ZOE QUILL has no billing address"})
+    url = api("invoices", status=422, body=refusal, header=f"X-Request-Id:{REQUEST_ID}")
+    send(page, url, headers={"traceparent": TRACE}, body='{"type": "customer", "name": "Zoë Quill"}')
+    watch.stop()
+    network = watch.write("/invoices")["evidence"]["network"]
+    assert network["message"] == "Customer ********* has no billing address"
+    assert network["requestIds"] == {"x-request-id": REQUEST_ID, "traceparent": TRACE}
+
+    junit, view = tmp_path / "junit.xml", tmp_path / "view.html"
+    gate = truefact("assert", watch.log, "--junit", junit).stdout
+    truefact("view", watch.log, "--out", view)
+    tail = truefact("tail", watch.log, "--no-follow").stdout
+    for shown in watch.out, tail, gate, junit.read_text(), view.read_text():
+        assert network["message"] in shown and REQUEST_ID in shown and "QUILL" not in shown
+    assert TRACE in gate
+
+
+def test_what_was_typed_is_masked_on_later_pages_and_in_later_requests(start_watch, page, site, tmp_path):
+    plain, sensed = start_watch(), start_watch("--page", log=tmp_path / "sensed.jsonl")
+    echoes = "TULIP-HARBOUR, 4000 0000 0000 0001, 078-05-1120, DE89 3704 0044 0532 0130 00"
+    site.page("/review", f"<p>We have {echoes}</p><button onclick='document.body.remove()'>Yes</button>")
+    fields = {
+        "<input type=password name=a>": "tulip harbour",
+        "<input autocomplete=cc-number name=b>": "4000000000000001",
+        "<label>National ID <input name=c></label>": "078051120",
+    }
+    action = api("apply", status=303, to="/review?id=078.05.1120")
+    page.goto(site.page("/apply", f"<form method=post action='{action}'>{''.join(fields)}<button id=save>Go"))
+    for name, value in zip("abc", fields.values(), strict=True):
+        page.fill(f"[name={name}]", value)
+    submit(page)
+    page.click("button")
+    send(page, api("people/Tulip%20Harbour/078051120", status=409, body=json.dumps({"error": echoes})))
+    for watch in plain, sensed:
+        watch.stop()
+        stored = watch.log.read_text()
+        assert re.findall(r"(?i)tulip|harbour|4000.?0000|078.?05.?1120|DE89", stored + watch.out) == []
+        assert f"POST /api/people/{'*' * 15}/{'*' * 9}" in stored
+    assert "text: We have *************, " in sensed.log.read_text()
