@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import truefact
-from bench.claims.pages import labelled_pages, page_path
+from bench.claims.pages import labelled_pages, page_path, sections
 from truefact.checks.claims.api import check_page
 from truefact_rules.base.wilson import rate_text
 from truefact_rules.claims.compact import compact_view, count_tokens
@@ -45,16 +45,27 @@ def score_docs(name: str, models: bool) -> Scored:
     return scored
 
 
+def score_agents(name: str, models: bool) -> Scored:
+    scored = []
+    for page, labelled in sections(f"agents-{name}"):
+        claims = [claim for claim, _ in labelled]
+        report = check_page(page, "https://example.org/", claims, recorder=None, models=models)
+        scored += zip((true for _, true in labelled), report["claimOutcomes"], strict=True)
+    return scored
+
+
 def print_scores(title: str, scored: Scored, misses: bool) -> None:
     reused = [true for true, outcome in scored if outcome["reusable"]]
     accused = [true for true, outcome in scored if outcome["verdict"] == "contradicted"]
+    mislabelled = [outcome["verdict"] == "evidence-supported" for true, outcome in scored if not true]
     true_count = sum(true for true, _ in scored)
     print(title)
     print(f"  Reusable claims that are true  {rate_text(sum(reused), len(reused))}")
     print(f"  True claims found              {rate_text(sum(reused), true_count)}")
     print(f"  True claims contradicted       {rate_text(sum(accused), true_count)}")
+    print(f"  False claims called supported  {rate_text(sum(mislabelled), len(mislabelled))}")
     for true, outcome in scored if misses else ():
-        if true != outcome["reusable"]:
+        if not outcome["reusable"] if true else outcome["verdict"] == "evidence-supported":
             print(f"    {'missed' if true else 'WRONG '} {outcome['claim']} {outcome['verdictExplanation']}")
 
 
@@ -90,10 +101,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.fever:
         print_scores("Symmetric FEVER", score_fever(options.fever, options.models), options.misses)
-    for name in ("development", "held-out"):
-        print_scores(
-            f"Documentation, {name} (model-labelled)", score_docs(name, options.models), options.misses
-        )
+    for title, score in (("Documentation", score_docs), ("Agents' reports", score_agents)):
+        for name in ("development", "held-out"):
+            print_scores(f"{title}, {name} (model-labelled)", score(name, options.models), options.misses)
     if not options.models:
         print_speed()
         print_compactness()

@@ -1,4 +1,4 @@
-"""Documentation pages from Debian's packages, and the model-labelled claims about them."""
+"""Pages with model-labelled claims: documentation from Debian's packages, and receipts and status pages."""
 
 import subprocess
 import tempfile
@@ -25,6 +25,12 @@ def page_path(package: str, path: str) -> Path:
 
 
 def labelled_pages(name: str) -> Iterator[tuple[Path, list[tuple[str, bool]]]]:
-    for section in (HERE / f"docs-{name}.txt").read_text(encoding="utf-8").split("\n@ ")[1:]:
-        place, *lines = section.strip().splitlines()
-        yield page_path(*place.split()), [(line[2:], line[0] == "+") for line in lines]
+    for place, labelled in sections(f"docs-{name}"):
+        yield page_path(*place.split()), labelled
+
+
+def sections(name: str) -> Iterator[tuple[str, list[tuple[str, bool]]]]:
+    """What follows each @, and its claims with whether they are true."""
+    for section in (HERE / f"{name}.txt").read_text(encoding="utf-8").split("\n@ ")[1:]:
+        page, *lines = section.strip().splitlines()
+        yield page, [(line[2:], line[0] == "+") for line in lines]
