@@ -16,9 +16,10 @@ from truefact_rules.claims.english.tokens import Lexeme, has_verb
 from truefact_rules.claims.match import clauses, roles, values
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.bearing import Bearing, Stance, read
-from truefact_rules.claims.match.caveats import first_caveat
+from truefact_rules.claims.match.caveats import first_caveat, first_retraction
 from truefact_rules.claims.match.polarity import Polarity, polarity
 from truefact_rules.claims.match.premise import has_variant, in_full, is_name, premise, prose, tidied
+from truefact_rules.claims.match.progress import shortfall
 from truefact_rules.claims.match.surroundings import Nearness
 from truefact_rules.claims.outcome import Appraisal, ClaimVerdict
 from truefact_rules.claims.page import Passage
@@ -27,7 +28,7 @@ from truefact_rules.claims.statement import Statement
 
 ENTAILED = 0.9
 REFUTED = 0.9
-_RULED_ON = frozenset(("page-disagrees", "negation-differs"))
+_RULED_ON = frozenset(("page-disagrees", "negation-differs", "not-done"))
 _ASKED = 3
 _EMBEDDED = 400
 _ROLE_CHECKS = (
@@ -126,6 +127,8 @@ def _may_ask(fit: Alignment) -> bool:
         if is_name(fit.claim, mine) and not has_variant(fit, token):
             return False
     if clauses.question(fit) or (not fit.missing and not fit.differs and polarity(fit) is not Polarity.SAME):
+        return False
+    if first_retraction(fit) or shortfall(fit):
         return False
     # The model takes any cell for the claim's own, and any superlative for a comparison.
     if any(cell.header for cell in fit.passage.row) and not _names_cell(fit):

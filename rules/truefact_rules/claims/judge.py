@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from truefact_rules.claims.about_page import judge_page_claim
 from truefact_rules.claims.english.figures import Fit
+from truefact_rules.claims.english.framing import unframed
 from truefact_rules.claims.inference import Models, second_opinion
 from truefact_rules.claims.links import worth_opening
 from truefact_rules.claims.match.bearing import Bearing, Stance, read
@@ -18,6 +19,7 @@ _WORTH_QUOTING = 0.5
 
 
 def judge(claim: str, index: Index, models: Models | None = None) -> Appraisal:
+    claim = unframed(claim)
     about_page = judge_page_claim(claim, index.page)
     if about_page and (about_page.settled or not claim.lower().startswith(("there ", "it "))):
         return about_page
@@ -64,7 +66,9 @@ def _by_rules(bearings: list[Bearing], index: Index) -> Appraisal:
         return _finding(ClaimVerdict.CONTRADICTED, against, review=not against.sure or not against.fit.key)
     if support and against and against.sure and _looseness(against) <= _looseness(support):
         why = f"another passage disagrees: {against.why}"
-        disputed = _finding(ClaimVerdict.SUPPORTED, replace(support, why=why, signal="page-disagrees"), True)
+        disputed = _finding(
+            ClaimVerdict.INSUFFICIENT, replace(support, why=why, signal="page-disagrees"), True
+        )
         return replace(disputed, snippets=(*disputed.snippets, against.fit.passage.snippets[0]))
     if support:
         if support.stance is Stance.SUPPORTS and not _can_read(support, index):

@@ -1,20 +1,12 @@
 """A claim as tokens, and a compound claim as its parts."""
 
-import re
-
 from msgspec import Struct
 from msgspec.structs import replace
 
+from truefact_rules.claims.english.framing import unframed, without_successfully
 from truefact_rules.claims.english.lexicon import ARTICLES, COPULAS, PREPOSITIONS, VERBS
 from truefact_rules.claims.english.sentences import split_sentences
 from truefact_rules.claims.english.tokens import Lexeme, Token, Tokens, tokenize
-
-_SOURCE = r"(?:the|this) (?:web ?)?(?:page|site|document|documentation|docs|article|text|table)"
-_ATTRIBUTION = re.compile(
-    rf"^(?:according to {_SOURCE},?"
-    rf"|{_SOURCE} (?:says|states|shows|notes|reports|indicates|confirms)(?: that)?:?) ",
-    re.I,
-)
 
 
 class Statement(Struct, frozen=True):
@@ -22,6 +14,7 @@ class Statement(Struct, frozen=True):
     tokens: Tokens
     content: tuple[int, ...]
     verb: int | None  # Where the predicate begins.
+    says_successfully: bool = False
 
     @property
     def subject(self) -> tuple[int, ...]:
@@ -43,14 +36,19 @@ class Statement(Struct, frozen=True):
 
 
 def read_statement(claim: str) -> Statement:
-    text = _ATTRIBUTION.sub("", " ".join(claim.split()))
+    whole = unframed(claim)
+    text = without_successfully(whole)
     tokens = _with_verb(tokenize(text))
     content = tuple(at for at, token in enumerate(tokens) if token.content)
-    return Statement(text, tokens, content, _first_verb(tokens))
+    return Statement(text, tokens, content, _first_verb(tokens), text != whole)
 
 
 def parts_of(whole: Statement) -> list[Statement]:
     """ "Pro costs $20 and has 5 seats" is two claims about Pro. Empty for a claim that is only one."""
+    return [replace(part, says_successfully=whole.says_successfully) for part in _parts(whole)]
+
+
+def _parts(whole: Statement) -> list[Statement]:
     sentences = split_sentences(whole.text)
     if len(sentences) > 1:
         return [read_statement(sentence) for sentence in sentences]
@@ -71,7 +69,7 @@ def parts_of(whole: Statement) -> list[Statement]:
                 continue
             right = (*tokens[: _end_of_verb(tokens, verb)], *right)
         rest = read_statement(_spelt(right))
-        return [read_statement(_spelt(left)), *(parts_of(rest) or [rest])]
+        return [read_statement(_spelt(left)), *(_parts(rest) or [rest])]
     return []
 
 

@@ -108,7 +108,7 @@ CASES = {
         <h1>Kettle</h1><p>Shipping costs $5.</p><p>Save $7 today</p><p>Was $49, now $39.</p>
         - The kettle costs $5
         - The kettle costs $7
-        ? The kettle costs $49
+        x The kettle costs $49
         + The kettle costs $39
 
         The price was reduced from $49 to $39.
@@ -171,7 +171,7 @@ CASES = {
         Only admins can delete projects.
         + Only admins can delete projects
         + Admins can delete projects
-        ? Admins can only delete projects
+        - Admins can only delete projects
     """,
     "negation must agree": """
         We do not ship to Canada, Peru or Chile.
@@ -281,7 +281,7 @@ CASES = {
         The firm has offices in New York and South Wales.
         - The firm has offices in New South Wales
     """,
-    "a qualified statement needs review": """
+    "a qualified statement needs review, and a retracted one is no support": """
         Shipping is free on orders over $50.
         + Shipping is free on orders over $50
         + Orders over $50 get free shipping
@@ -297,27 +297,86 @@ CASES = {
         ? The update improves battery life
 
         Acme plans to open a shop in Oslo.
-        ? Acme opened a shop in Oslo
+        - Acme opened a shop in Oslo
 
         It is a myth that the tea cures colds.
-        ? The tea cures colds
+        - The tea cures colds
 
         I wish it had dark mode. Other shops charge a 5% fee. We used to offer a lifetime plan.
-        ? It has dark mode
-        ? We charge a 5% fee
-        ? We offer a lifetime plan
+        - It has dark mode
+        - We charge a 5% fee
+        - We offer a lifetime plan
 
         Is the tea organic?
         - The tea is organic
 
         <h2>Coming soon</h2><ul><li>Dark mode</li></ul>
-        ? It has dark mode
+        - It has dark mode
 
         <details><summary>Fees</summary><p>The setup fee is $40.</p></details>
         ? The setup fee is $40
 
         <p>The setup fee is $40.</p><p>The setup fee is $60.</p>
-        ? The setup fee is $40
+        - The setup fee is $40
+    """,
+    "an agent's framing is no part of its claim": """
+        <p>Order #1042 has been placed.</p><p>Total: $76.00</p><p>The export completed with errors.</p>
+        + I successfully placed order #1042
+        + Successfully placed order #1042
+        + ✅ Done! I went ahead and placed order #1042 for you.
+        + Good news: I was able to place the order, as you asked
+        + I can confirm that the total is $76
+        x I successfully placed order #1043
+        - I was not able to place the order
+        - I tried to cancel the order
+        - I confirmed the order
+        - Done!
+        + The export completed
+        - The export completed successfully
+    """,
+    "what is only named, under way or failed has not been done": """
+        <h1>Order #1042</h1><p>Order placed, payment pending</p>
+        + The order has been placed
+        + The payment is pending
+        x The order has been paid
+        x The order is paid
+        x I paid
+
+        <h1>Order #1042</h1><p>Payment received</p><p>Shipping: on hold</p>
+        + The order has been paid
+        - The order was shipped
+
+        <h1>Order #1042</h1><p>Payment unsuccessful</p>
+        - The order has been paid
+
+        <h1>Order #1042</h1><p>Payment not received</p>
+        - The order has been paid
+
+        <h1>Order #1042</h1><p>Your payment method was updated.</p><button>Pay $76</button>
+        - The order has been paid
+        - I paid $76
+
+        <p>You can cancel your subscription at any time.</p><button>Complete your order</button>
+        - I cancelled the subscription
+        - I managed to cancel the subscription
+        - The order is complete
+
+        <p>The refund will be issued once the item is received.</p><p>Your parcel is being packed.</p>
+        x The refund has been issued
+        - The refund is issued
+        - The item was received
+        x The parcel was packed
+        + The parcel is being packed
+
+        <table><tr><th>Order<th>Payment<th>Shipped<tr><td>A-17<td>Complete<td>Pending
+        <tr><td>A-18<td>Failed<td>No</table>
+        - A-17 was shipped
+        - A-18 was paid
+
+        <p>The ticket was created after the upload failed.</p><p>Password reset requested</p>
+        + The ticket was created
+        - The password has been reset
+        - The password was reset
     """,
     "pricing.html": """
         pricing.html
@@ -380,7 +439,7 @@ CASES = {
         - The blue mug costs $6.00
         - The payment method is Visa ending in 1111
         - Shipping is free
-        ? The order was shipped on March 3, 2026
+        x The order was shipped on March 3, 2026
     """,
     "a label, a row and a name must be the claim's own": """
         <h1>Pack</h1><p>$129</p><table><tr><th>Waterproof<td>No</table><h2>Related</h2><h3>Cover</h3><p>$15</p>
@@ -410,7 +469,7 @@ CASES = {
         - The engine supports the date type
 
         The Nova Mini costs $300.
-        ? The Nova costs $300
+        - The Nova costs $300
 
         Your code is XK7Q2P.
         x The code is AB12CD

@@ -8,8 +8,9 @@ from truefact_rules.claims.english.figures import Fit
 from truefact_rules.claims.english.tokens import Lexeme
 from truefact_rules.claims.match import clauses, roles, values
 from truefact_rules.claims.match.align import Alignment
-from truefact_rules.claims.match.caveats import first_caveat
+from truefact_rules.claims.match.caveats import first_caveat, first_retraction
 from truefact_rules.claims.match.polarity import Polarity, polarity
+from truefact_rules.claims.match.progress import Progress, shortfall
 from truefact_rules.claims.match.surroundings import Nearness
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
@@ -54,15 +55,23 @@ def _weigh(fit: Alignment) -> Bearing:
     if not fit.verbatim and (why := next(filter(None, (check(fit) for check in _MISREADINGS)), None)):
         return Bearing(Stance.FALLS_SHORT, fit, why, "said-of-something-else")
     sense = Polarity.SAME if fit.verbatim else polarity(fit)
-    caveat = first_caveat(fit)
+    retraction = first_retraction(fit)
+    caveat = retraction or first_caveat(fit)
     if fit.differs:
         return _difference(fit, sense, caveat)
+    # Where both deny it, or only the page does, the negation has the say.
+    if (sense is Polarity.SAME) != bool(fit.claim.negations) and (short := shortfall(fit)):
+        if short.progress is Progress.NOT_DONE and not fit.claim.negations:
+            return Bearing(Stance.CONTRADICTS, fit, short.why, "not-done", sure=not fit.borrowed)
+        return Bearing(Stance.FALLS_SHORT, fit, short.why, "not-done")
     if sense is Polarity.UNCLEAR:
         why = "the passage and the claim do not deny the same thing"
         return Bearing(Stance.FALLS_SHORT, fit, why, "negation-differs")
     if sense is Polarity.OPPOSITE:
         why = "the page affirms what the claim denies" if fit.claim.negations else "the page denies it"
         return Bearing(Stance.CONTRADICTS, fit, why, "negation-differs", sure=not caveat)
+    if retraction:
+        return Bearing(Stance.FALLS_SHORT, fit, retraction, "not-asserted")
     if caveat:
         return Bearing(Stance.QUALIFIES, fit, caveat, "qualified")
     return Bearing(Stance.SUPPORTS, fit)

@@ -1,4 +1,8 @@
-"""Whether the passage says less than the claim: under a condition, with a hedge, in another tense."""
+"""Whether the passage says less than the claim.
+
+With a caveat, such as a condition, it still supports the claim for a reader to review. With a retraction it
+has the claim's words and says something else: that it was so, is planned, or is so of another thing.
+"""
 
 from itertools import pairwise
 
@@ -12,6 +16,8 @@ from truefact_rules.claims.match.surroundings import Nearness
 
 _DISOWNS = lexicon.terms("myth untrue rumor rumour hoax misconception")
 _NOT_NOW = lexicon.terms("soon planned roadmap upcoming discontinued myth former previous")
+_REPLACES = lexicon.terms("former ex previous original fake false planned proposed future")
+_REVERSING_HEDGES = lexicon.words("unlikely almost nearly formerly previously")
 _PENDING = lexicon.words("will being scheduled expected estimated pending awaiting should")
 _ENABLERS = lexicon.LIGHT_VERBS | lexicon.terms("able manage continue design need allow help ability")
 _EDITIONS = lexicon.words("plus pro max mini lite ultra xl air premium + ii iii")
@@ -131,26 +137,39 @@ def misplaced_only(fit: Alignment) -> str | None:
     return None
 
 
+def _beside_match(fit: Alignment) -> list[tuple[int, Token]]:
+    """The words that the claim leaves out of the clauses that it matches."""
+    clauses = {fit.tokens[at].clause for at in fit.spots.values()} or {0}
+    return [
+        (at, token)
+        for at, token in _left_out(fit)
+        if token.clause in clauses and token.term and not (token.name and at)
+    ]
+
+
 def hedge(fit: Alignment) -> str | None:
     last = max(fit.spots.values(), default=0)
-    clauses = {fit.tokens[at].clause for at in fit.spots.values()} or {0}
-    for at, token in _left_out(fit):
-        if token.clause not in clauses or not token.term or (token.name and at):
-            continue
-        following = fit.word_at(at + 1)
+    for at, token in _beside_match(fit):
         hedges = token.word in lexicon.HEDGES and at < last and not _permits(fit, at)
+        if (hedges and _touches_match(fit, at)) or (token.term in lexicon.SHIFTERS and _shifts(fit, at)):
+            return f'the page qualifies it with "{token.text}"'
+    return None
+
+
+def disowned(fit: Alignment) -> str | None:
+    """Such as "it is a myth that", "we plan to", "formerly" and "other shops"."""
+    last = max(fit.spots.values(), default=0)
+    for at, token in _beside_match(fit):
+        following = fit.word_at(at + 1)
         governs = following in _OPENS_CLAUSE or (at + 1 in fit.matched and following.endswith("ing"))
         undermines = (
             token.term in lexicon.UNDERMINERS and governs and 0 < at < last and not fit.claim.negations
         )
         of_others = token.word in ("other", "others", "competitors") and at == fit.phrase(at)[0]
-        nearby = (hedges or of_others or token.word in ("unlike", "soon")) and _touches_match(fit, at)
-        if (
-            nearby
-            or undermines
-            or token.term in _DISOWNS
-            or (token.term in lexicon.SHIFTERS and _shifts(fit, at))
-        ):
+        reverses = token.word in _REVERSING_HEDGES and at < last
+        nearby = (reverses or of_others or token.word in ("unlike", "soon")) and _touches_match(fit, at)
+        replaces = token.term in _REPLACES and _shifts(fit, at)
+        if nearby or undermines or replaces or token.term in _DISOWNS:
             return f'the page qualifies it with "{token.text}"'
     return None
 
@@ -182,13 +201,18 @@ def _shifts(fit: Alignment, at: int) -> bool:
 
 
 def hedged_label(fit: Alignment) -> str | None:
+    """Such as "Extra storage" before a figure."""
+    return _marked_label(fit, dict.fromkeys((Nearness.KEY, Nearness.HEADER), lexicon.SHIFTERS))
+
+
+def other_time_label(fit: Alignment) -> str | None:
     """Such as "Coming soon" over a list, or "Original price" before a figure."""
+    labels = dict.fromkeys((Nearness.KEY, Nearness.HEADER), _NOT_NOW | _REPLACES | lexicon.terms("old"))
+    return _marked_label(fit, labels | {Nearness.NEAR: _NOT_NOW})
+
+
+def _marked_label(fit: Alignment, marks: dict[Nearness, frozenset[str]]) -> str | None:
     said = {token.term for token in fit.claim.tokens}
-    marks = {
-        Nearness.KEY: _NOT_NOW | lexicon.SHIFTERS,
-        Nearness.HEADER: _NOT_NOW | lexicon.SHIFTERS,
-        Nearness.NEAR: _NOT_NOW,
-    }
     for source in fit.sources:
         if source.place in marks and len(source.tokens) <= 4:
             terms = {token.term for token in source.tokens if token.word not in ("plan", "plans")}
@@ -245,22 +269,23 @@ def planted(fit: Alignment) -> str | None:
     return "the passage is addressed to an AI agent" if any(map(addresses_agent, said)) else None
 
 
-CHECKS = (
+_CAVEATS = (
     condition,
     restriction,
     narrower_subject,
-    other_edition,
     dropped_only,
-    misplaced_only,
     hedge,
     hedged_label,
-    infinitive,
     one_of_several,
-    tense,
     folded,
     planted,
 )
+_RETRACTIONS = (other_edition, misplaced_only, disowned, other_time_label, infinitive, tense)
 
 
 def first_caveat(fit: Alignment) -> str | None:
-    return next(filter(None, (check(fit) for check in CHECKS)), None)
+    return next(filter(None, (check(fit) for check in _CAVEATS)), None)
+
+
+def first_retraction(fit: Alignment) -> str | None:
+    return next(filter(None, (check(fit) for check in _RETRACTIONS)), None)
