@@ -9,7 +9,7 @@ from itertools import chain
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from truefact_rules.web.limits import TooComplex
-from truefact_rules.web.nesting import is_tame
+from truefact_rules.web.nesting import tamed
 from truefact_rules.web.styles import Rule, Style, cascade, is_undrawn, rules_in_force, with_inline
 
 # A reply is read while the browser runs, so its styles get little time.
@@ -38,8 +38,10 @@ _SCRIPT_DECIDES = frozenset("x-cloak x-show v-cloak v-if v-show ng-cloak ng-show
 
 def parse_html(html: str) -> LexborHTMLParser | None:
     """None for markup that would take the parser quadratic time: too deep, or with absurd tags."""
+    if (safe := tamed(html)) is None:
+        return None
     # With DOM events on, each option of a select costs a pass over the others.
-    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS) if is_tame(html) else None
+    return LexborHTMLParser(safe, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def hides_itself(node: LexborNode) -> bool:

@@ -1,13 +1,19 @@
 """Whether HTML is safe to parse. The standard's tree builder takes quadratic time on deep markup and cannot
-be interrupted, so its stack of open elements is followed here first, erring on the deep side."""
+be interrupted, so its stack of open elements is followed here first, erring on the deep side.
 
+Old pages open <font> or <b> on every line and close none. They are deep only by accident, and are made flat.
+"""
+
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from enum import Enum, auto
 
 MAX_DEPTH = 512
 _MAX_ATTRIBUTES = 1000
 _MAX_STEPS = 500_000
+_PILE, _KEPT_OPEN = 64, 3
 
 
 def _names(text: str) -> frozenset[str]:
@@ -27,6 +33,8 @@ _RAW_TEXT_END = {
 _NEVER_NESTS = _names("area base br col embed hr img input link meta source track wbr param colgroup head")
 _ONCE = _names("html body form")
 _FORMATTING = _names("a b big code em font i nobr s small strike strong tt u")
+_PILING = _FORMATTING - {"a", "nobr"}
+_ONLY_LOOKS = re.compile(r"""(?:\s*+(?:face|size|color)\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))*+\s*+""", re.I)
 _TABLE_PARTS = _names("td tr tbody caption")
 _SCOPES = _names("td caption object marquee applet template table foreignobject desc")
 _CONTAINERS = _names(
@@ -50,28 +58,65 @@ _ENDS_PARAGRAPH = _BLOCKS - _SCOPES - {"button", "select", "noscript"}
 _ENDS_DRAWING = _names("b big blockquote br center code dd div dl em h1 hr i img li ol p pre span table u ul")
 
 
-def is_tame(html: str) -> bool:
+class _Shape(Enum):
+    TAME = auto()
+    PILED = auto()
+    WILD = auto()
+
+
+def tamed(html: str) -> str | None:
+    """The markup in a form that is safe to parse, or None."""
+    shape = _shape(html, _PILE)
+    if shape is _Shape.PILED:
+        html = _with_piles_closed(html)
+        shape = _shape(html, math.inf)
+    return html if shape is _Shape.TAME else None
+
+
+def _shape(html: str, max_piled: float) -> _Shape:
     tree = _OpenElements()
     merged_attributes = 0
-    for closing, name, attributes in _tags(html, tree):
+    for closing, name, attributes, _ in _tags(html, tree):
         if name in ("html", "body"):  # Each repeat adds its attributes to the first.
             merged_attributes += _count(attributes)
         if len(attributes) > 2 * _MAX_ATTRIBUTES and _count(attributes) > _MAX_ATTRIBUTES:
-            return False
+            return _Shape.WILD
         if closing:
             tree.end(name, _END_BARRIERS.get(name, _BLOCKS))
         else:
             tree.start(name, self_closing=attributes.endswith("/"))
         if len(tree.stack) > MAX_DEPTH or tree.steps > _MAX_STEPS or merged_attributes > _MAX_ATTRIBUTES:
-            return False
-    return True
+            return _Shape.WILD
+        if name in _PILING and tree.is_piled(max_piled):
+            return _Shape.PILED
+    return _Shape.TAME
+
+
+def _with_piles_closed(html: str) -> str:
+    """Past the first few, a formatting tag ends the like one before it, unless that one may hide its text."""
+    opened: dict[str, list[str | None]] = {name: [] for name in _PILING}  # None for one that was ended here.
+    pieces, copied = [], 0
+    for closing, name, attributes, token in _tags(html, _OpenElements()):
+        if (pile := opened.get(name)) is None:
+            continue
+        if closing:
+            if pile and pile.pop() is None:
+                pieces.append(html[copied : token.start()])
+                copied = token.end() + 1
+            continue
+        last = pile[-1] if len(pile) >= _KEPT_OPEN else None
+        if last is not None and (last == attributes or _ONLY_LOOKS.fullmatch(last)):
+            pieces += [html[copied : token.start()], f"</{name}>"]
+            copied, pile[-1] = token.start(), None
+        pile.append(attributes)
+    return "".join([*pieces, html[copied:]])
 
 
 def _count(attributes: str) -> int:
     return len(_QUOTED.sub(" ", attributes).replace("/", " ").split(None, _MAX_ATTRIBUTES))
 
 
-def _tags(html: str, tree: "_OpenElements") -> Iterator[tuple[str, str, str]]:
+def _tags(html: str, tree: "_OpenElements") -> Iterator[tuple[str, str, str, re.Match[str]]]:
     position = 0
     while token := _TOKEN.search(html, position):
         position = token.end()
@@ -80,7 +125,7 @@ def _tags(html: str, tree: "_OpenElements") -> Iterator[tuple[str, str, str]]:
             continue
         name = name.lower()
         is_raw_text = name in _RAW_TEXT_END and not closing and not tree.in_drawing
-        yield closing, _ALIKE.get(name, name), attributes
+        yield closing, _ALIKE.get(name, name), attributes, token
         if is_raw_text:
             end = _RAW_TEXT_END[name].search(html, position)
             position = end.start() if end else len(html)
@@ -97,6 +142,13 @@ class _OpenElements:
     @property
     def in_drawing(self) -> bool:
         return bool(self._open.get("svg") or self._open.get("math"))
+
+    def is_piled(self, limit: float) -> bool:
+        """Whether more formatting than that is open, or waits to be reopened."""
+        orphans = len(self._orphans[-1])
+        return (
+            len(self.stack) + orphans > limit and orphans + sum(map(self._open.__getitem__, _PILING)) > limit
+        )
 
     def start(self, name: str, *, self_closing: bool) -> None:
         self.steps += max(0, len(self._orphans[-1]) - 8)

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truefact_rules.web.markup import ancestors, parse_html
-from truefact_rules.web.nesting import MAX_DEPTH, is_tame
+from truefact_rules.web.markup import Visibility, ancestors, parse_html
+from truefact_rules.web.nesting import MAX_DEPTH, tamed
 
 MANY = 20_000
 NAMES = " ".join(f"a{n}" for n in range(MANY))
@@ -38,7 +38,7 @@ SLOPPY = {
 
 @pytest.mark.parametrize("name", STALLING)
 def test_markup_that_would_stall_the_parser_is_refused(name):
-    assert not is_tame(STALLING[name])
+    assert tamed(STALLING[name]) is None
 
 
 @pytest.mark.parametrize("name", SLOPPY)
@@ -46,12 +46,35 @@ def test_long_pages_that_leave_out_end_tags_are_parsed(name):
     assert parse_html(SLOPPY[name]) is not None
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "<font face='Arial, sans' size=2 color=#{n:06}>{n}<br>",
+        "<p><FONT SIZE=2>{n}",
+        "<font class=body>{n}<br>",
+        "<font size=2><b><i>{n}<br>",
+        "<font size=2><p>{n} <font color=red>new</font></p>",
+        "<li><font size=2><b>{n}",
+    ],
+)
+def test_formatting_that_is_never_closed_is_made_flat_and_keeps_its_text(line):
+    document = parse_html("".join(line.format(n=n) for n in range(1500)))
+    assert document.text(separator=" ").replace("new", "").split() == list(map(str, range(1500)))
+    assert sum(1 for _ in ancestors(document.css("*")[-1])) < 30
+
+
+def test_making_it_flat_shows_nothing_that_was_hidden():
+    hidden = "<font hidden>" + "<font size=1>a" * 400 + "</font>" * 400 + "b</font>"
+    document = parse_html("<font size=2>" * 400 + hidden + "c")
+    assert Visibility(document).text(document.body, 5000) == "c"
+
+
 def test_the_limit_is_the_stated_depth():
-    assert is_tame("<div>" * MAX_DEPTH)
-    assert not is_tame("<div>" * (MAX_DEPTH + 1))
+    assert tamed("<div>" * MAX_DEPTH)
+    assert not tamed("<div>" * (MAX_DEPTH + 1))
 
 
-TAGS = "div span p li dd ul table tr td b a select option form svg math object template button h1 h2 br"
+TAGS = "div span p li dd ul table tr td b font a select option form svg math object template button h1 h2 br"
 PIECES = [f"<{slash}{name}>" for name in TAGS.split() for slash in ("", "/")] + ["x", "<!--", "-->"]
 
 

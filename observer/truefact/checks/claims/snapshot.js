@@ -1,7 +1,8 @@
 // A live page as HTML that needs no style sheet: what is out of sight is marked `hidden`.
 // It only reads. Open shadow roots and same-origin frames are written in place; passwords never are.
 (() => {
-  const LIMIT = 20e6, MAX_DEPTH = 290;
+  const LIMIT = 20e6, MAX_DEPTH = 290, FLAT_FROM = 32;
+  const FORMATTING = new Set(["font", "b", "i", "u", "em", "strong", "big", "small", "tt", "code"]);
   const SKIPPED = new Set(["script", "style", "link", "noscript", "template"]);
   const VOID = new Set(["area", "base", "br", "col", "embed", "hr", "img", "input", "meta", "source", "track", "wbr"]);
   const KEPT = /^(id|class|href|src|role|type|name|for|alt|title|lang|open|action|method|content|placeholder|autocomplete|inputmode|disabled|colspan|rowspan|aria-\w+|data-sitekey|data-size)$/;
@@ -43,6 +44,13 @@
     return (element.shadowRoot || element).childNodes;
   }
 
+  // Old pages never close their <font> tags. Such an element is written around its own text only.
+  function onlyStylesText(element, style) {
+    const unpainted = style.backgroundColor === "rgba(0, 0, 0, 0)" && style.backgroundImage === "none";
+    const inFlow = style.display === "inline" && style.position === "static";
+    return unpainted && inFlow && !style.textDecorationLine.includes("line-through") && !outOfSight(element, style);
+  }
+
   function visit(node, parentStyle, depth) {
     if (node.nodeType === Node.TEXT_NODE) return write(escape(node.data));
     if (node.nodeType === Node.COMMENT_NODE) return write(`<!--${escape(node.data)}-->`);
@@ -52,6 +60,13 @@
     if (SKIPPED.has(tag) || !/^[a-z][\w-]*$/.test(tag)) return;
     if (depth > MAX_DEPTH) throw new RangeError("deep");
     const style = getComputedStyle(node);
+    if (depth >= FLAT_FROM && FORMATTING.has(tag) && onlyStylesText(node, style)) {
+      for (const child of node.childNodes) {
+        if (child.nodeType !== Node.TEXT_NODE) visit(child, parentStyle, depth);
+        else write(`<${tag} style="${escape(styleText(style, parentStyle))}">${escape(child.data)}</${tag}>`);
+      }
+      return;
+    }
     write(`<${tag}`);
     for (const { name, value } of Reflect.get(Element.prototype, "attributes", node)) {
       if (KEPT.test(name)) write(` ${name}="${escape(value.slice(0, 2000))}"`);

@@ -23,7 +23,8 @@ _REPORT = (
     r"|(?:please )?note(?: that|:)|it (?:looks like|appears that|seems that|turns out that)"
 )
 _OPENING = re.compile(
-    rf"^(?:[✅✓✔🎉]\ufe0f? ?|(?:(?:{_EXCLAMATION})(?:[!.,:]+| [-–—])|(?:{_ASIDE})[,:]?|{_AS_ASKED},|{_REPORT}) )+",
+    rf"^(?:[✅✓✔🎉]\ufe0f? ?|(?:(?:{_EXCLAMATION})(?:[!.,:]+| [-–—])"
+    rf"|(?:{_ASIDE})[,:]?|{_AS_ASKED},|{_REPORT}) )+",
     re.I,
 )
 _CLOSING = re.compile(rf"(?:,? {_AS_ASKED}|(?<!\bis)(?<!\bare) on your behalf)(?=[.!]?$)", re.I)

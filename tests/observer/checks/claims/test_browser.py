@@ -35,6 +35,14 @@ def test_a_page_that_needs_script_is_rendered(web):
     assert truefact.extract(url, "The fee is $5", render="never")["summary"]["reusableClaims"] == 0
 
 
+def test_an_old_page_that_closes_no_font_tag_is_read_as_markup_and_rendered(web):
+    lines = "".join(f"<font size=2>Part {n} costs ${n + 1}.<br>" for n in range(400))
+    url = web.page("/", lines + "<font style='display:none'>The fee is $5.")
+    for render in ("never", "always"):
+        report = truefact.extract(url, ["Part 399 costs $400", "The fee is $5"], render=render)
+        assert [each["reusable"] for each in report["claimOutcomes"]] == [True, False]
+
+
 def test_without_chrome_the_markup_is_read_and_that_is_said(web, monkeypatch):
     def no_browser():
         raise TrueFactError("no browser was found")
