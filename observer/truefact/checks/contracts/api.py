@@ -16,11 +16,15 @@ from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.model import Contract, Predicate
 from truefact_rules.checks.contracts.parse import check_errors, contract_errors, parse_contract
 
+_JSON_NAMES = {"timeout_ms": "timeoutMs", "wait_ms": "waitMs"}
+
 
 def contract(source: Mapping[str, Any] | None = None, /, **fields: Any) -> dict[str, Any]:
-    """A valid contract as a dict, from `tool`, `post`, `description` and `timeoutMs`. Raises ValueError."""
-    if "timeout_ms" in fields:
-        fields["timeoutMs"] = fields.pop("timeout_ms")
+    """A valid contract as a dict, from `tool`, `post`, `description`, `timeoutMs` and `waitMs`.
+
+    Raises ValueError.
+    """
+    fields = {_JSON_NAMES.get(name, name): value for name, value in fields.items()}
     written = {**source, **fields} if isinstance(source, Mapping) else fields if source is None else source
     parse_contract(written)
     return written

@@ -1,4 +1,4 @@
-"""Running a contract's checks against one call, in order, within one time limit, and the record of it."""
+"""Running a contract's checks against one call, in order and until they hold, and the record of it."""
 
 import time
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from truefact.base.effects import Answer, Block, Invoke, Logic, describe
 from truefact.base.time_limit import call_on_helper
 from truefact.checks.contracts.files import look_at
 from truefact.checks.contracts.results import Context
+from truefact.checks.polling import poll
 from truefact.log.records import AgentClaim, ContractEvidence, Evidence, WriteRecord
 from truefact_rules.base.masking import Mask
 from truefact_rules.base.values import ABSENT, Reach, as_data, shortened
@@ -24,6 +25,7 @@ from truefact_rules.checks.contracts.model import (
     Http,
     Predicate,
     Result,
+    Schema,
     Shell,
     Unverifiable,
 )
@@ -73,6 +75,17 @@ def data_of(value: Any) -> Any:
 
 def evaluate(contract: Contract, call: ToolCall) -> Logic[Finding]:
     """The first check that does not hold, or else all of them together."""
+    _, finding = yield from poll(
+        lambda _: _check_once(contract, call),
+        contract.wait_ms / 1000,
+        is_awaited=lambda seen: seen[0],
+        is_blind=lambda seen: seen[1].holds is None,
+    )
+    return finding
+
+
+def _check_once(contract: Contract, call: ToolCall) -> Logic[tuple[bool, Finding]]:
+    """With whether the finding is final: what the tool returned does not change with time."""
     deadline = time.monotonic() + contract.timeout_ms / 1000
     held = []
     for check in contract.checks:
@@ -82,9 +95,10 @@ def evaluate(contract: Contract, call: ToolCall) -> Logic[Finding]:
             named = check.describe if isinstance(check, Predicate) else "a check that can be made"
             finding = Finding(None, contract.description or named, problem_in(answer, contract, call.mask))
         if not finding.holds:
-            return finding
+            return isinstance(check, Result | Schema), finding
         held.append(finding)
-    return Finding(True, "; ".join(one.expected for one in held), "; ".join(one.actual for one in held))
+    expected, actual = "; ".join(one.expected for one in held), "; ".join(one.actual for one in held)
+    return True, Finding(True, expected, actual)
 
 
 def contract_record(

@@ -10,8 +10,9 @@ from typing import Any, Self
 
 import msgspec
 
-from truefact.base.effects import Answer, Invoke, Logic, Pause, Ready, describe, perform
+from truefact.base.effects import Answer, Invoke, Logic, Ready, describe, perform
 from truefact.checks.agent_claim import agent_claim, claimed
+from truefact.checks.polling import poll
 from truefact.log.keys import KeySource
 from truefact.log.outcome import Outcome, attach_outcome
 from truefact.log.recorder import Recorder
@@ -24,7 +25,6 @@ from truefact_rules.checks.readback.judge import ReadBack, judge
 MAX_WAIT_MS = 86_400_000
 # However short the wait, a read gets this long before it counts as hung.
 _LEAST_READ_S = 2.0
-_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.025, 0.5
 
 
 @dataclass(eq=False)
@@ -143,21 +143,20 @@ def recorder_of(run: object) -> Recorder:
 
 def _poll(read: Callable[[], Any], expect: Any, before: ReadBack, wait_s: float) -> Logic[ReadBack]:
     """The first reading that shows `expect` (with none, a change), or one begun after the wait was spent."""
-    deadline = time.monotonic() + wait_s
-    pause_s, slowest_s = _FIRST_PAUSE_S, 0.0
-    while True:
+    slowest_s = 0.0
+
+    def look(left_s: float) -> Logic[ReadBack]:
+        nonlocal slowest_s
         began = time.monotonic()
-        is_last = began >= deadline
-        limit_s = max(deadline - began, _LEAST_READ_S, 2 * slowest_s)
-        reading = yield from _read(read, limit_s, expect if is_last else ABSENT)
-        if is_last or (reading.differs_from(before) if expect is ABSENT else reading.shows(expect)):
-            return reading
-        now = time.monotonic()
-        if reading.problem and now >= deadline:
-            return reading
-        slowest_s = max(slowest_s, now - began)
-        yield Pause(max(0, min(pause_s, deadline - now)))
-        pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
+        limit_s = max(left_s, _LEAST_READ_S, 2 * slowest_s)
+        reading = yield from _read(read, limit_s, ABSENT if left_s else expect)
+        slowest_s = max(slowest_s, time.monotonic() - began)
+        return reading
+
+    def is_awaited(reading: ReadBack) -> bool:
+        return reading.differs_from(before) if expect is ABSENT else reading.shows(expect)
+
+    return poll(look, wait_s, is_awaited=is_awaited, is_blind=lambda reading: bool(reading.problem))
 
 
 def _read(read: Callable[[], Any], limit_s: float, accusing: Any = ABSENT) -> Logic[ReadBack]:

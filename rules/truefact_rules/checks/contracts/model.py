@@ -53,6 +53,7 @@ class Contract(Struct, frozen=True):
     checks: tuple[Check, ...]
     description: str = ""
     timeout_ms: float = DEFAULT_TIMEOUT_MS
+    wait_ms: float = 0
 
 
 class Finding(Struct, frozen=True):

@@ -101,6 +101,10 @@ _CONTRACT: dict[str, _Kind] = {
         lambda value: type(value) in (int, float) and 0 < value <= MAX_TIMEOUT_MS,
         f"a positive number, at most {MAX_TIMEOUT_MS:,}",
     ),
+    "waitMs": (
+        lambda value: type(value) in (int, float) and 0 <= value <= MAX_TIMEOUT_MS,
+        f"a number from 0 to {MAX_TIMEOUT_MS:,}",
+    ),
 }
 _NOTES = ("check", "description", "describe", "comment", "name", "id")
 
@@ -158,6 +162,7 @@ def parse_contract(source: Any) -> Contract:
         checks=tuple(map(_check, post if isinstance(post, list | tuple) else [post])),
         description=source.get("description") or "",
         timeout_ms=source.get("timeoutMs") or DEFAULT_TIMEOUT_MS,
+        wait_ms=source.get("waitMs") or 0,
     )
 
 
