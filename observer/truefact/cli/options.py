@@ -9,6 +9,7 @@ import click
 from truefact.base.printable import printable
 
 if TYPE_CHECKING:
+    from truefact.reports.assertions.live import LiveGate
     from truefact_rules.network.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -129,6 +130,13 @@ rule_options = stacked(
 )
 
 show_excluded_option = click.option("--show-excluded", is_flag=True, help="List what is excluded, and why.")
+with_option = click.option(
+    "--with",
+    "files",
+    metavar="FILE",
+    multiple=True,
+    help="Gate on these rules (.toml), and keep the sent fields that they name.",
+)
 strict_option = click.option("--strict", is_flag=True, help="Exit 1 unless every write landed, with no gap.")
 
 timeout_option = click.option(
@@ -182,6 +190,20 @@ def take_settings(options: dict[str, Any]) -> "Settings":
     path, rules = click.get_current_context().meta.get(RULES, ("", ()))
     chosen = {name: options.pop(name) for name in ("api_origins", "body_errors", "only_user_actions")}
     return make_settings(**chosen, rules=rules, rules_from=path)
+
+
+def take_gate(
+    options: dict[str, Any], settings: "Settings", *, strict: bool
+) -> "tuple[LiveGate | None, Settings]":
+    """Remove --with from `options`. The settings come back fit for its rules."""
+    if not (files := options.pop("files")):
+        return None, settings
+    from msgspec.structs import replace
+
+    from truefact.reports.assertions.live import LiveGate
+
+    gate = LiveGate(files, strict=strict)
+    return gate, replace(settings, keeps_content=gate.needs_content)
 
 
 def take_browser(options: dict[str, Any]) -> dict[str, Any]:

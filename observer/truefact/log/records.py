@@ -60,6 +60,22 @@ class AttemptEvidence(LogPart, frozen=True, kw_only=True):
     request_ids: dict[str, str] | None = None
 
 
+class FieldEvidence(LogPart, frozen=True):
+    """A field that a rule named. With no `value` it was not sent, unless there is a `doubt`."""
+
+    path: str
+    value: Any = UNSET
+    doubt: str | None = None
+    """Why the value is not the one that was sent: redacted, too-long or unread."""
+
+
+class CallEvidence(LogPart, frozen=True):
+    """What a request sent. A batch has one for each call."""
+
+    fields: list[FieldEvidence]
+    operation: str | None = None
+
+
 class NetworkEvidence(LogPart, frozen=True, kw_only=True):
     """A transaction; or, with no `attempts`, where a request went. In a step's list each has a verdict."""
 
@@ -80,6 +96,9 @@ class NetworkEvidence(LogPart, frozen=True, kw_only=True):
     verdict: Verdict | None = None
     reason: str | None = None
     why: str | None = None
+    sent: list[CallEvidence] | None = None
+    content: Any = field(default=None, name="")
+    """All that it sent, on its way to the rules. It is never stored."""
 
     @property
     def http_status(self) -> int | None:
@@ -251,6 +270,8 @@ class ObservedRecord(LogRecord, frozen=True, kw_only=True):
     evidence: Evidence = Evidence()
     count: Annotated[int, Meta(ge=0)] | None = None
     until: str | None = None
+    test: str | None = None
+    """The test of a suite during which it began."""
 
     @property
     def times(self) -> int:

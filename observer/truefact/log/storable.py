@@ -87,8 +87,8 @@ def _written(part: LogPart) -> Json:
 
 @cache
 def _fields(shape: type[LogPart]) -> list[tuple[str, str, object]]:
-    """Without those that a record gets by being stored."""
-    skipped = ("seq", "hash", "as_stored") if issubclass(shape, LogRecord) else ()
+    """Without those that a record gets by being stored, and a request's content."""
+    skipped = ("seq", "hash", "as_stored") if issubclass(shape, LogRecord) else ("content",)
     fields = msgspec.structs.fields(shape)
     return [(each.name, each.encode_name, each.default) for each in fields if each.name not in skipped]
 

@@ -70,6 +70,7 @@ def network_evidence(write: Write, *, keep_messages: bool | None) -> NetworkEvid
         dialect=last.dialect or None,
         message=_message(write) if keeps_message else None,
         request_ids=_request_ids(deciding),
+        content=deciding.content,
     )
 
 

@@ -3,7 +3,7 @@
 import shlex
 import traceback
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from truefact.base.printable import counted, json_line, printable
@@ -98,6 +98,10 @@ class Report:
             )
         elif recorder.path:
             self.remark(f"Sealed {printable(recorder.path)}, head {recorder.head}")
+
+    def say(self, lines: Callable[[bool], Iterable[str]]) -> None:
+        """Beside the summary. `lines` is told whether to use colour."""
+        self._text("\n".join(lines(self._colour)))
 
     def _show_verdict(self, record: JudgedRecord, finding: Finding | None) -> None:
         failed = record.verdict is Verdict.DID_NOT_LAND and record.times > 0

@@ -68,6 +68,8 @@ def run_watch(
     trio.run(main)
 
 
-def exit_status(watcher: Watcher, *, strict: bool) -> int:
+def exit_status(watcher: Watcher, *, strict: bool, passes: bool | None = None) -> int:
+    """`passes` is the word of the user's rules, if there are any."""
     recorder = watcher.transcriber.recorder
-    return int(watcher.lost or bool(recorder.lost) or not recorder.tally.passes(strict=strict))
+    passes = recorder.tally.passes(strict=strict) if passes is None else passes
+    return int(watcher.lost or bool(recorder.lost) or not passes)

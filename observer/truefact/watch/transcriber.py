@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -53,12 +54,17 @@ class Transcriber:
         """The latest gaps for writes that failed out of scope."""
         self.not_judged_count = 0
         self.repeats = Repeats(self.append)
+        self.before_storing: Callable[[Any], Any] = lambda record: record
+        self.after_storing: Callable[[LogRecord, LogRecord], None] | None = None
+        """Hears each record as it was given, before redaction, and as it was stored."""
         self._listener = listener
         self._unjudged_addresses, self._background_addresses = Folder(), Folder()
         self._last_verdicts: dict[Address, str] = {}
 
     def append(self, record: SomeRecord, finding: Finding | None = None) -> SomeRecord:
-        stored = self.recorder.append(record)
+        stored: SomeRecord = self.recorder.append(self.before_storing(record))
+        if self.after_storing:
+            self.after_storing(record, stored)
         if isinstance(stored, GapRecord) and stored.not_judged:
             self.not_judged.append(stored)
             self.not_judged_count += 1

@@ -196,9 +196,13 @@ def _attributes(item: Any) -> dict[str, Any]:
     return {name: value for name, value in getattr(item, "__dict__", {}).items() if not name.startswith("_")}
 
 
+def steps_of(path: str) -> list[str]:
+    return re.findall(r"[^.\[\]]+", path.removeprefix("$."))
+
+
 def at_path(data: Any, path: str) -> Any:
     """The value at `items.0.sku` or `$.items[0].sku`, or ABSENT. A list's `length` is its size."""
-    for key in re.findall(r"[^.\[\]]+", path.removeprefix("$.")):
+    for key in steps_of(path):
         if isinstance(data, dict):
             data = data.get(key, ABSENT)
         elif isinstance(data, list) and key == "length":

@@ -4,6 +4,7 @@ from truefact_rules.base.urls import hostname_of, origin_of
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.registry import recognise
 from truefact_rules.network import reads
+from truefact_rules.network.content import content_of
 from truefact_rules.network.exchange import Exchange, Traits
 from truefact_rules.network.outputs import Excluded
 from truefact_rules.network.purpose import Weight
@@ -41,7 +42,11 @@ class Admission:
             key = digest(context, operation, content=content) if content else None
         rule = rule_for(self._settings.rules, request.method, request.url, operation)
         is_own = rule is not None or self._in_scope(exchange)
-        return Traits(recognised=recognised, rule=rule, key=key, fingerprint=content, is_own=is_own)
+        dialect = recognised.dialect.name if recognised else None
+        kept = content_of(request, dialect) if self._settings.keeps_content else None
+        return Traits(
+            recognised=recognised, rule=rule, key=key, fingerprint=content, is_own=is_own, content=kept
+        )
 
     def refusal(self, exchange: Exchange) -> Excluded | None:
         """None admits it."""

@@ -111,6 +111,7 @@ def _attempt_of(exchange: Exchange, ruling: Ruling, judgement: Judgement, now: f
         error=exchange.failure.error if exchange.failure and not exchange.answer else None,
         redirects=tuple(zip(statuses, (hop.url for hop in hops), strict=False)),
         dialect=ruling.dialect,
+        content=exchange.traits.content,
         answered=hops[0].time if hops else exchange.answer.time if exchange.answer else None,
         request_ids=request_ids(request.headers, reply.headers if reply else {}),
         entries=kept(request.entries),

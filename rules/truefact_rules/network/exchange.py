@@ -22,6 +22,7 @@ from truefact_rules.base.payload import closed_json, parse_json
 from truefact_rules.base.verdict import Judgement
 from truefact_rules.dialects.registry import Recognised
 from truefact_rules.network.activity import Moment
+from truefact_rules.network.content import Content
 from truefact_rules.network.events import (
     Answered,
     AnsweredOnWire,
@@ -91,6 +92,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     fingerprint: bytes | None = None
     is_own: bool = True
     """It goes to the page's own site, or to one that the user named."""
+    content: Content | None = None
 
 
 @dataclass(slots=True, eq=False)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from truefact_rules.base.payload import Fields
 from truefact_rules.base.verdict import Exclusion, Judgement, Routine, Verdict
+from truefact_rules.network.content import Content
 from truefact_rules.network.events import Source
 
 
@@ -35,6 +36,8 @@ class Attempt(Struct, frozen=True, kw_only=True):
     request_ids: tuple[tuple[str, str], ...] = ()
     entries: Fields = ()
     """The first values that it sent, to be masked in any message that comes later. They are never stored."""
+    content: Content | None = None
+    """Only if the settings say to keep it."""
 
     @property
     def has_failed(self) -> bool:

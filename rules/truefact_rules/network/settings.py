@@ -9,25 +9,34 @@ from msgspec import UNSET, Struct
 from truefact_rules.base.patterns import url_matches
 from truefact_rules.base.values import ABSENT, at_path
 from truefact_rules.base.verdict import Judgement, Reason
+from truefact_rules.base.wanted import TESTS, Wanted, all_hold
 from truefact_rules.network.scope import OriginPattern
 from truefact_rules.web.http import Reply
 
 
 class Condition(Struct, frozen=True, forbid_unknown_fields=True):
-    """Holds when all that is given does. `json` is a dotted path, which without `equals` must be truthy."""
+    """Holds when all that is given does. `json` is a dotted path, which with no test must be truthy."""
 
     status: int | tuple[int, ...] = ()
     json: str | None = None
     equals: Any = UNSET
+    contains: Any = UNSET
+    matches: Any = UNSET
 
     def __post_init__(self) -> None:
-        if self.equals is not UNSET and not self.json:
-            raise ValueError("equals needs a json path")
+        if (tests := self._tests) and not self.json:
+            raise ValueError(f"{tests[0].test} needs a json path")
+        if isinstance(self.equals, str) and "*" in self.equals:
+            raise ValueError(r"equals takes no wildcard. Use contains or matches, where a real star is \*")
         if not self.status and not self.json:
             raise ValueError("a condition needs a status or a json path")
 
+    @property
+    def _tests(self) -> list[Wanted]:
+        return [Wanted(test, value) for test in TESTS if (value := getattr(self, test)) is not UNSET]
+
     def holds(self, reply: Reply) -> bool | None:
-        """None when it turns on a body that could not be had."""
+        """None when it turns on a body that could not be had, or on a pattern that ran out of time."""
         statuses = (self.status,) if isinstance(self.status, int) else self.status
         if statuses and reply.status not in statuses:
             return False
@@ -37,9 +46,9 @@ class Condition(Struct, frozen=True, forbid_unknown_fields=True):
             return None
         value = at_path(reply.json, self.json)
         value = None if value is ABSENT else value
-        if self.equals is UNSET:
+        if not (tests := self._tests):
             return bool(value)
-        return bool(value == self.equals) and isinstance(value, bool) == isinstance(self.equals, bool)
+        return all_hold(test.holds(value) for test in tests)
 
 
 class UserRule(Struct, frozen=True, forbid_unknown_fields=True):
@@ -62,6 +71,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     read_bodies: bool = True
     only_user_actions: bool = False
     rules: tuple[UserRule, ...] = ()
+    keeps_content: bool = False
+    """Each attempt carries what it sent, for expectations to read."""
 
 
 def parse_rule(table: object) -> UserRule:
@@ -89,7 +100,8 @@ def declared_judgement(rule: UserRule, reply: Reply) -> Judgement | None:
     if reply.status >= 400:
         return None
     if failed is None or succeeded is None:
-        return Judgement(Reason.UNREADABLE_REPLY, "your rule needs its body")
+        why = "your rule needs its body" if reply.body is None else "your rule's pattern took too long on it"
+        return Judgement(Reason.UNREADABLE_REPLY, why)
     if rule.success and rule.failure:
         return Judgement(Reason.UNCLEAR_REPLY, "it matches neither your success nor your failure")
     return (

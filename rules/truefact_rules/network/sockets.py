@@ -14,6 +14,7 @@ from truefact_rules.dialects.sockets import SOCKET_DIALECTS, is_keepalive
 from truefact_rules.network import reads
 from truefact_rules.network.activity import Activity, Moment
 from truefact_rules.network.attribution import Attribution, Role
+from truefact_rules.network.content import socket_content
 from truefact_rules.network.corrections import Resubmission, values_of
 from truefact_rules.network.events import SocketFrame, Source
 from truefact_rules.network.outputs import (
@@ -202,6 +203,7 @@ class Sockets:
             judgement=discreet(judgement, call.entries),
             entries=kept(call.entries),
             dialect=socket.dialect.name if socket.dialect else None,
+            content=socket_content(call.call) if self._settings.keeps_content else None,
         )
         if call.role is None and not call.is_declared:
             call.role = self._attribution.role_in_page(attempt, call.purpose, call.moment)

@@ -8,14 +8,15 @@ from truefact.base.printable import json_line, wants_colour
 from truefact.cli.options import config_option, json_option, remark, trust_options
 from truefact.log.reader import LogReader
 from truefact.reports.assertions.checks import NODE_SUFFIXES, load_check
-from truefact.reports.assertions.gate import Gate, judge_log
+from truefact.reports.assertions.gate import Gate, judge_logs
 from truefact.reports.assertions.report import annotations, json_report, junit_xml, text_lines
 from truefact.reports.assertions.rule_file import load_assertions
+from truefact.reports.fleet.paths import find_logs
 from truefact.reports.output import refuse_to_overwrite, save
 
 
 @click.command()
-@click.argument("logs", metavar="LOG...", nargs=-1, required=True)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option(
     "--with", "files", metavar="FILE", multiple=True, help="Add rules (.toml) or a check (.py, .mjs)."
 )
@@ -30,7 +31,7 @@ from truefact.reports.output import refuse_to_overwrite, save
 @json_option
 @config_option
 def command(
-    logs: tuple[str, ...],
+    paths: tuple[str, ...],
     files: tuple[str, ...],
     strict: bool,
     allow_empty: bool,
@@ -39,7 +40,8 @@ def command(
     junit: str | None,
     as_json: bool,
 ) -> None:
-    """Verify each LOG, then fail if a write did not land, if there was none, or if a rule is broken."""
+    """Verify each log in files, folders and globs. Fail if a write did not land, or a rule is broken."""
+    logs = find_logs(paths)
     rule_files = [path for path in files if path.lower().endswith(".toml")]
     check_files = [path for path in files if path not in rule_files]
     for path in check_files:
@@ -49,7 +51,7 @@ def command(
         refuse_to_overwrite(junit, [*logs, *files], "--junit")
     checks = {path: load_check(path) for path in check_files}
     gate = Gate(load_assertions(rule_files), checks, strict, allow_empty, allow_open)
-    results = [judge_log(LogReader(log, public_key=public_key, parallel=True), gate) for log in logs]
+    results = judge_logs([LogReader(log, public_key=public_key, parallel=True) for log in logs], gate)
 
     on_github = os.environ.get("GITHUB_ACTIONS") == "true"
     for result in results:

@@ -11,7 +11,9 @@ from truefact.cli.options import (
     rule_options,
     show_excluded_option,
     strict_option,
+    take_gate,
     take_settings,
+    with_option,
 )
 
 
@@ -19,6 +21,7 @@ from truefact.cli.options import (
 @click.argument("capture")
 @log_options
 @rule_options
+@with_option
 @show_excluded_option
 @strict_option
 @json_option
@@ -29,12 +32,12 @@ def command(capture: str, strict: bool, as_json: bool, show_excluded: bool, **op
     from truefact.watch.replay.run import replay
     from truefact.watch.report import Report
 
-    settings = take_settings(options)
+    gate, settings = take_gate(options, take_settings(options), strict=strict)
     colour = wants_colour(sys.stderr if as_json else sys.stdout)
     report = Report(
         _echo, lambda line: _echo(line, err=True), colour=colour, as_json=as_json, show_excluded=show_excluded
     )
-    sys.exit(replay(capture, settings, report, strict=strict, **options))
+    sys.exit(replay(capture, settings, report, strict=strict, gate=gate, **options))
 
 
 def _echo(line: str, err: bool = False) -> None:

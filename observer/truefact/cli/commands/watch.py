@@ -16,7 +16,9 @@ from truefact.cli.options import (
     show_excluded_option,
     strict_option,
     take_browser,
+    take_gate,
     take_settings,
+    with_option,
 )
 
 
@@ -30,6 +32,7 @@ from truefact.cli.options import (
 )
 @log_options
 @rule_options
+@with_option
 @show_excluded_option
 @strict_option
 @json_option
@@ -57,6 +60,7 @@ def command(
     from truefact.watch.watcher import Companion, Watcher
 
     browser, settings = take_browser(options), take_settings(options)
+    gate, settings = take_gate(options, settings, strict=strict)
     _refuse_conflicts(browser, program=bool(program), launch=launch, follow=follow)
     if screenshots and not page:
         raise TrueFactError("--screenshots needs --page", "Add --page, or drop --screenshots.")
@@ -65,6 +69,8 @@ def command(
         report = cleanup.enter_context(live_report(as_json=as_json, show_excluded=show_excluded))
         transcriber = reporting_transcriber(report, **options)
         cleanup.callback(transcriber.recorder.close)
+        if gate:
+            gate.attach(transcriber)
         companion: Companion | None = None
         if page:
             from truefact.steps.engine.presses import page_sensor
@@ -83,7 +89,8 @@ def command(
             if launch:
                 locate = locator(cdp_url=_launch(cleanup, browser["port"], browser["user_data_dir"]))
             run_watch(watcher, report, partial(watcher.watch, locate_now(locate)))
-    sys.exit((child and child.status) or exit_status(watcher, strict=strict))
+        passes = gate.conclude(report) if gate else None
+    sys.exit((child and child.status) or exit_status(watcher, strict=strict, passes=passes))
 
 
 def _refuse_conflicts(browser: dict[str, Any], *, program: bool, launch: bool, follow: bool) -> None:

@@ -9,7 +9,7 @@ import click
 from truefact.base.printable import counted, printable
 from truefact.log.records import Evidence, Json
 from truefact.log.wording import counts_text, record_line, request_ids_text, request_line
-from truefact.reports.assertions.gate import Case, GateResult
+from truefact.reports.assertions.cases import Case, GateResult
 
 _MOST_SHOWN = 10
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
@@ -22,8 +22,9 @@ def text_lines(result: GateResult, colour: bool) -> Iterator[str]:
     log = printable(result.log)
     for case, fails in _shown(result):
         place = f"{log}:{case.line}" if case.line else log
-        yield f"{mark('FAIL', 'red') if fails else mark('WARN', 'yellow')}  {place}  {_headline(case)}"
-        yield from (f"      {line}" for line in _evidence_lines(case, colour))
+        headline, *evidence = case_lines(case, colour)
+        yield f"{mark('FAIL', 'red') if fails else mark('WARN', 'yellow')}  {place}  {headline}"
+        yield from evidence
     counts = counts_text(result.counts, zeros=True)
     if result.warnings:
         counts += f"; {counted(len(result.warnings), 'warning')}, which --strict fails on"
@@ -32,6 +33,11 @@ def text_lines(result: GateResult, colour: bool) -> Iterator[str]:
         yield f"{mark('FAILED', 'red')}  {log}: {failures}" + (f"; {counts}" if counts else "")
     else:
         yield f"{mark('ok', 'green')}  {log}: {counts}; {counted(len(result.cases), 'check')} passed"
+
+
+def case_lines(case: Case, colour: bool) -> Iterator[str]:
+    yield _headline(case)
+    yield from (f"      {line}" for line in _evidence_lines(case, colour))
 
 
 def json_report(results: list[GateResult]) -> Json:
@@ -107,8 +113,8 @@ def _evidence_lines(case: Case, colour: bool) -> Iterator[str]:
     for record in case.evidence[:_MOST_SHOWN]:
         yield record_line(record, colour=colour)
         yield from _particulars(record.evidence, colour)
-    if len(case.evidence) > _MOST_SHOWN:
-        yield f"and {len(case.evidence) - _MOST_SHOWN:,} more"
+    if more := len(case.evidence[_MOST_SHOWN:]) + case.more:
+        yield f"and {more:,} more"
 
 
 def _particulars(evidence: Evidence, colour: bool) -> Iterator[str]:

@@ -1,42 +1,56 @@
 """A TOML file of [[expect]], [[forbid]] and [[ignore]] tables."""
 
 import re
+from collections.abc import Iterator
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
 from truefact.base.errors import TrueFactError, suggest
 from truefact.base.textfile import read_toml
+from truefact_rules.base.values import as_data, steps_of
+from truefact_rules.base.verdict import Verdict
+from truefact_rules.base.wanted import TESTS, Wanted
 from truefact_rules.checks.assertions import Assertions, ExpectRule, Selector
 
 Rule = TypeVar("Rule", bound=Selector)
 
 _SELECTING = ("method", "url", "operation", "action")
 _METHODS = ("POST", "PUT", "PATCH", "DELETE", "WS")
+_VERDICTS = [verdict.value for verdict in Verdict]
 _NUMBERS = ("count", "min", "max")
 
 
 def load_assertions(paths: list[str]) -> Assertions:
-    expect: list[ExpectRule] = []
-    forbid: list[Selector] = []
-    ignore: list[Selector] = []
+    assertions = Assertions()
     for path in paths:
         document = read_toml(path, "the rule file")
-        for key in document:
-            if key not in Assertions.__struct_fields__:
-                raise TrueFactError(
-                    f"{path} has an unknown key {key!r}", suggest(key, Assertions.__struct_fields__)
-                )
+        assertions += _parsed(document, path)
         if not any(document.values()):
             raise TrueFactError(f"{path} holds no rules", "Add an [[expect]], [[forbid]] or [[ignore]].")
-        expect += _rules(document, "expect", ExpectRule, path)
-        forbid += _rules(document, "forbid", Selector, path)
-        ignore += _rules(document, "ignore", Selector, path)
-    _check_order(expect, ", ".join(paths))
-    return Assertions(tuple(expect), tuple(forbid), tuple(ignore))
+    _check_order(assertions.expect, ", ".join(paths))
+    return assertions
 
 
-def _rules(document: dict[str, Any], kind: str, shape: type[Rule], path: str) -> list[Rule]:
+def assertions_of(document: dict[str, Any], where: str) -> Assertions:
+    """From the tables themselves."""
+    assertions = _parsed(document, where)
+    _check_order(assertions.expect, where)
+    return assertions
+
+
+def _parsed(document: dict[str, Any], where: str) -> Assertions:
+    for key in document:
+        if key not in (known := Assertions.__struct_fields__):
+            raise TrueFactError(f"{where} has an unknown key {key!r}", suggest(key, known))
+    return Assertions(
+        _rules(document, "expect", ExpectRule, where),
+        _rules(document, "forbid", Selector, where),
+        _rules(document, "ignore", Selector, where),
+    )
+
+
+def _rules(document: dict[str, Any], kind: str, shape: type[Rule], path: str) -> tuple[Rule, ...]:
     tables = document.get(kind, [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise TrueFactError(f"{kind} in {path} is not a list of tables", f"Head each one with [[{kind}]].")
@@ -45,8 +59,55 @@ def _rules(document: dict[str, Any], kind: str, shape: type[Rule], path: str) ->
         for table in tables
     ]
     for number, table in enumerate(tables, 1):
-        _check_table(table, shape.__struct_fields__, f"[[{kind}]] {number} in {path}")
-    return [shape(**table) for table in tables]
+        where = f"[[{kind}]] {number} in {path}"
+        _check_table(table, shape.__struct_fields__, where)
+        if "status" in table:
+            table["status"] = _statuses(table, where)
+        if "sent" in table:
+            table["sent"] = _sent(table["sent"], where)
+    return tuple(shape(**table) for table in tables)
+
+
+def _statuses(table: dict[str, Any], where: str) -> tuple[int, ...]:
+    statuses = table["status"] if isinstance(table["status"], list) else [table["status"]]
+    if not statuses or not all(type(each) is int and 100 <= each <= 599 for each in statuses):
+        raise TrueFactError(f"status of {where} is not an HTTP status", "Give a number, or a list of them.")
+    if min(statuses) >= 400 and "verdict" not in table:
+        raise TrueFactError(
+            f"{where} expects a write to land with status {statuses[0]}",
+            'If the refusal is wanted, add verdict = "did-not-land".',
+        )
+    return tuple(statuses)
+
+
+def _sent(given: object, where: str) -> tuple[tuple[str, Wanted], ...]:
+    example = 'For example: sent = { quantity = 2, note = { contains = "gift" } }'
+    try:
+        if not isinstance(given, dict) or not given:
+            raise ValueError("it must be a table of one field or more")
+        return tuple(each for key, item in as_data(given).items() for each in _fields(steps_of(key), item))
+    except ValueError as error:
+        raise TrueFactError(f"sent of {where} is not valid: {error}", example) from None
+
+
+def _fields(steps: list[str], wanted: Any) -> Iterator[tuple[str, Wanted]]:
+    """A table names some of the fields within. A list names all the items, in order."""
+    path = ".".join(steps)
+    if not path:
+        raise ValueError("a field has no name")
+    if isinstance(wanted, dict) and wanted.keys() & TESTS:
+        if others := wanted.keys() - TESTS:
+            raise ValueError(f"{path} has both a test and the key {min(others)!r}")
+        yield from ((path, Wanted(test, value)) for test, value in wanted.items())
+    elif isinstance(wanted, dict) and wanted:
+        for key, item in wanted.items():
+            yield from _fields(steps + steps_of(key), item)
+    elif isinstance(wanted, list) and any(isinstance(item, dict) for item in wanted):
+        yield f"{path}.length", Wanted("equals", len(wanted))
+        for index, item in enumerate(wanted):
+            yield from _fields([*steps, str(index)], item)
+    else:
+        yield path, Wanted("equals", wanted)
 
 
 def _check_table(table: dict[str, Any], known: tuple[str, ...], where: str) -> None:
@@ -55,8 +116,10 @@ def _check_table(table: dict[str, Any], known: tuple[str, ...], where: str) -> N
             raise TrueFactError(f"{where} has an unknown key {key!r}", suggest(key.lower(), known))
         if key in _NUMBERS and (type(value) is not int or value < 0):
             raise TrueFactError(f"{key} of {where} is not a count", "Give 0 or more, without quotes.")
-        if key not in _NUMBERS and not (isinstance(value, str) and value):
+        if key not in (*_NUMBERS, "status", "sent") and not (isinstance(value, str) and value):
             raise TrueFactError(f"{key} of {where} is not text", "Give one value, in quotes.")
+    if (verdict := table.get("verdict", Verdict.LANDED)) not in _VERDICTS:
+        raise TrueFactError(f"verdict of {where} is not a verdict", suggest(verdict, _VERDICTS))
     if not any(key in table for key in _SELECTING):
         raise TrueFactError(
             f"{where} selects nothing", 'Give it a method, url or operation; url = "*" is all.'
@@ -76,7 +139,7 @@ def _check_table(table: dict[str, Any], known: tuple[str, ...], where: str) -> N
         raise TrueFactError(f"{where} has a min above its max", "Swap them.")
 
 
-def _check_order(expect: list[ExpectRule], where: str) -> None:
+def _check_order(expect: tuple[ExpectRule, ...], where: str) -> None:
     after: dict[str, list[str]] = {}
     for rule in expect:
         if rule.name in after:

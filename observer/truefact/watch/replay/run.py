@@ -2,22 +2,39 @@
 
 import os
 from contextlib import closing
-from typing import Any
+from typing import Any, Protocol
 
 from truefact.watch.replay.formats import read_capture
 from truefact.watch.replay.player import Capture, Player
 from truefact.watch.report import Report, reporting_transcriber
 from truefact.watch.settings import settings_record
-from truefact.watch.transcriber import FindingSink
+from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.network.settings import Settings
 
 
-def replay(path: str, settings: Settings, report: Report, *, strict: bool, **log_options: Any) -> int:
+class RunGate(Protocol):
+    """The user's rules, which have the last word on the exit status."""
+
+    def attach(self, transcriber: Transcriber) -> None: ...
+    def conclude(self, report: Report) -> bool: ...
+
+
+def replay(
+    path: str,
+    settings: Settings,
+    report: Report,
+    *,
+    strict: bool,
+    gate: RunGate | None = None,
+    **log_options: Any,
+) -> int:
     """Gives the exit status."""
     capture = read_capture(path)
     player = Player(capture, settings)
     player.play()
     transcriber = reporting_transcriber(report, **log_options)
+    if gate:
+        gate.attach(transcriber)
     with closing(transcriber.recorder) as recorder:
         recorded = settings_record(settings, keep_messages=transcriber.keep_messages)
         recorded.update(strict=strict, capture={"name": os.path.basename(path), "format": capture.format})
@@ -29,7 +46,8 @@ def replay(path: str, settings: Settings, report: Report, *, strict: bool, **log
     for caveat in _caveats(capture, player, settings):
         report.remark(f"note: {caveat}")
     report.summarise(transcriber)
-    return int(bool(recorder.lost) or not recorder.tally.passes(strict=strict))
+    passes = gate.conclude(report) if gate else recorder.tally.passes(strict=strict)
+    return int(bool(recorder.lost) or not passes)
 
 
 def _caveats(capture: Capture, player: Player, settings: Settings) -> list[str]:

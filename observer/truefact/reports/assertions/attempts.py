@@ -1,0 +1,61 @@
+"""A record as the writes that rules select."""
+
+from collections.abc import Sequence
+
+from truefact.log.reader import Entry
+from truefact.log.records import BackgroundRecord, ObservedRecord, UnjudgedRecord, WriteRecord
+from truefact.log.requests import requests_of, targets_of
+from truefact.reports.assertions.sent_fields import sent_calls
+from truefact_rules.base.verdict import Verdict
+from truefact_rules.checks.assertions import Attempted
+
+
+def attempted(
+    record: ObservedRecord, seq: int, paths: Sequence[str] = (), *, is_stored: bool = True
+) -> list[Attempted]:
+    """`paths` are those of the sent fields that are wanted."""
+    is_exact = not is_stored and record.count is None  # Repeats are folded before they are stored.
+    requests = requests_of(record)
+    if record.kind in ("nav", "read"):  # The page load of a `nav` is no write, though a form it sent is.
+        requests = [request for request in requests if request.method not in ("", "GET")]
+    elif not requests:
+        return [Attempted(record.action, record.verdict, (record.timestamp, seq, 0), is_exact=is_exact)]
+    return [
+        Attempted(
+            record.action,
+            request.verdict or record.verdict,
+            ((request.attempts[-1].started_at if request.attempts else "") or record.timestamp, seq, index),
+            tuple(targets_of(request)),
+            request.operation or "",
+            record.times,
+            request.http_status,
+            sent_calls(request, paths, record.times) if paths else (),
+            is_exact,
+        )
+        for index, request in enumerate(requests)
+    ]
+
+
+def culprits(record: ObservedRecord, writes: list[Attempted]) -> list[Attempted]:
+    """What an excuse must cover: each request that went wrong, and the step if none is its reason."""
+    wrong = [write for write in writes if write.verdict != Verdict.LANDED]
+    if wrong and any(request.reason in (None, record.reason) for request in requests_of(record)):
+        return wrong
+    return [*wrong, Attempted(record.action, record.verdict, writes[0].order)]
+
+
+def can_be_superseded(record: ObservedRecord) -> bool:
+    return isinstance(record, WriteRecord | BackgroundRecord | UnjudgedRecord)
+
+
+def stands(entry: Entry[ObservedRecord]) -> bool:
+    """To be asked once its run is over."""
+    if not can_be_superseded(entry.record):
+        return True
+    return entry.run.tally.is_last_word(entry.seq) and entry.record.times > 0
+
+
+def redacts(text: str) -> bool:
+    from truefact.log.redact import is_redacted
+
+    return is_redacted(text)
