@@ -21,7 +21,7 @@ COMMANDS = {
     "tail": "Follow a log from another terminal.",
     "view": "Turn a log into one HTML page.",
     "fleet": "Roll up many logs.",
-    "replay": "Judge a HAR file or a CDP recording.",
+    "replay": "Judge Playwright traces, a HAR file or a CDP recording.",
     "serve": "Bracket actions from any language, over stdio.",
     "hook": "Check a coding agent's tool calls.",
     "mcp": "Serve verdicts to an MCP client.",

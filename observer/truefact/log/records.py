@@ -272,6 +272,8 @@ class ObservedRecord(LogRecord, frozen=True, kw_only=True):
     until: str | None = None
     test: str | None = None
     """The test of a suite during which it began."""
+    step: str | None = None
+    """The action in a trace that led to it."""
 
     @property
     def times(self) -> int:

@@ -91,6 +91,11 @@ def request_ids_text(request: NetworkEvidence) -> list[str]:
     return [printable(f"{name}: {value}", 170) for name, value in in_order(request.request_ids or {})]
 
 
+def origin_text(record: ObservedRecord) -> str:
+    """Its test and its step, if it has them."""
+    return "  ".join(printable(each, 240) for each in (record.test, record.step) if each)
+
+
 def request_line(when: str, label: str, request: NetworkEvidence, why: str, *, colour: bool) -> str:
     """`why` is already printable."""
     method, status = printable(request.method, 9), printable(request.http_status or "-", 3)

@@ -9,7 +9,7 @@ from typing import Any
 from truefact.base.printable import counted, json_line, printable
 from truefact.log.recorder import Recorder
 from truefact.log.records import BackgroundRecord, GapRecord, JudgedRecord, LogRecord, WriteRecord, timestamp
-from truefact.log.wording import badge, clock_time, counts_text, record_line, request_line
+from truefact.log.wording import badge, clock_time, counts_text, origin_text, record_line, request_line
 from truefact.watch.evidence import sent_evidence, server_message
 from truefact.watch.transcriber import Transcriber
 from truefact_rules.base.recent import Recent
@@ -115,6 +115,8 @@ class Report:
             is_shown &= finding is not None and (failed or takes_back or self._show_excluded)
         if failed or is_shown:
             line = record_line(record, colour=self._colour, message=server_message(finding, self._scrub))
+            if record.step:
+                line += f"\n{' ' * 10}from {origin_text(record)}"
             if failed:
                 failures.put(object() if record.seq is None else record.seq, line)
             if is_shown:
@@ -158,7 +160,9 @@ class Report:
 def _last_words(lines: Recent[object, str], tally: Tally) -> list[str]:
     """They are kept by `seq`, if the log could take their records."""
     return [
-        f"  {line}" + (" [corrected]" if isinstance(seq, int) and tally.is_corrected(seq) else "")
+        "  "
+        + line.replace("\n", "\n  ")
+        + " [corrected]" * (isinstance(seq, int) and tally.is_corrected(seq))
         for seq, line in lines.items()
         if not isinstance(seq, int) or tally.is_last_word(seq)
     ]

@@ -27,7 +27,10 @@ from truefact.cli.options import (
 @json_option
 @config_option
 def command(capture: str, strict: bool, as_json: bool, show_excluded: bool, **options: Any) -> None:
-    """Give each write in a HAR file or a CDP recording the verdict that watch would."""
+    """Give each write in a capture the verdict that watch would.
+
+    CAPTURE is a Playwright trace, a folder of traces, a HAR file or a CDP recording.
+    """
     from truefact.base.printable import wants_colour
     from truefact.watch.replay.run import replay
     from truefact.watch.report import Report

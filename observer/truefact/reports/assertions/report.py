@@ -8,7 +8,7 @@ import click
 
 from truefact.base.printable import counted, printable
 from truefact.log.records import Evidence, Json
-from truefact.log.wording import counts_text, record_line, request_ids_text, request_line
+from truefact.log.wording import counts_text, origin_text, record_line, request_ids_text, request_line
 from truefact.reports.assertions.cases import Case, GateResult
 
 _MOST_SHOWN = 10
@@ -112,6 +112,8 @@ def _headline(case: Case) -> str:
 def _evidence_lines(case: Case, colour: bool) -> Iterator[str]:
     for record in case.evidence[:_MOST_SHOWN]:
         yield record_line(record, colour=colour)
+        if origin := origin_text(record):
+            yield f"    from  {origin}"
         yield from _particulars(record.evidence, colour)
     if more := len(case.evidence[_MOST_SHOWN:]) + case.more:
         yield f"and {more:,} more"

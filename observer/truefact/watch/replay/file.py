@@ -17,19 +17,30 @@ T = TypeVar("T")
 MAX_BYTES = 512 << 20
 LAST_TIME = 2.5e11
 """Late in the year 9000: any later time could not be written in a log."""
-FORMATS = "Give a HAR file, a Playwright HAR archive, a CDP recording or chromedriver's performance log."
+MAX_MEMBERS = 200_000
+FORMATS = "Give a Playwright trace, a HAR file or archive, a CDP recording or chromedriver's performance log."
 
 # What zipfile and gzip raise for cut, corrupt, encrypted and oddly compressed archives.
 _UNPACKING_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _CHUNK_BYTES = 1 << 20
+_MEMBER_MARK = b"PK\x01\x02"
+_TRACE_PARTS = (".trace", ".network", ".stacks")
 _BYTE = re.compile(r" \(byte (\d+)\)")
 
 
+def traces_in(archive: zipfile.ZipFile) -> list[str]:
+    return sorted({name for name in archive.namelist() if name.endswith(".trace") and "/" not in name})
+
+
 class CaptureFile:
-    """The capture as UTF-8 in `data`, and the bodies that Playwright stores beside it."""
+    """The capture as UTF-8 in `data`, and the bodies that Playwright stores beside it.
+
+    A trace has no `data`. It has `traces`, the names of the parts that list its events.
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.traces: list[str] = []
         self._archive: zipfile.ZipFile | None = None
         self._folder = Path(path).parent
         self.data = self._as_utf8(self._unpacked())
@@ -38,6 +49,8 @@ class CaptureFile:
     def part(self, name: str) -> bytes | None:
         """An attachment that is held whole, and so counts towards the capture's size."""
         data = self.attachment(name, max(self._room, 0) + 1)
+        if data is None and self._archive and self.traces and name in self._archive.namelist():
+            raise self.damaged(name, "it cannot be unpacked")
         self._room -= len(data or b"")
         if self._room < 0:
             raise self._too_large()
@@ -94,11 +107,25 @@ class CaptureFile:
             if data.startswith(b"\x1f\x8b"):
                 return self._read(gzip.GzipFile(fileobj=io.BytesIO(data)))
             if data.startswith(b"PK"):
-                archive = self._archive = zipfile.ZipFile(io.BytesIO(data))
-                return self._read(archive.open(self._har_in(archive)))
+                archive = self._archive = self._opened(data)
+                return b"" if self.traces else self._read(archive.open(self._har_in(archive)))
         except _UNPACKING_ERRORS as error:
             raise self.damaged("its compression", error) from None
         return data
+
+    def _opened(self, data: bytes) -> zipfile.ZipFile:
+        if data.count(_MEMBER_MARK) > MAX_MEMBERS:
+            raise TrueFactError(
+                f"capture {self.path} holds over {MAX_MEMBERS:,} files", "Record a shorter session."
+            )
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        self.traces = traces_in(archive)
+        if (
+            sum(each.file_size for each in archive.infolist() if each.filename.endswith(_TRACE_PARTS))
+            > MAX_BYTES
+        ):
+            raise self._too_large()
+        return archive
 
     def _read(self, file: IO[bytes] | io.BufferedIOBase) -> bytes:
         data = io.BytesIO()

@@ -1,7 +1,9 @@
 """Playing a capture to the rules, and answering their requests for bodies as Chrome would."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -10,7 +12,7 @@ from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.flights import STRAGGLER_S
-from truefact_rules.network.outputs import Finding, Gap, Pending, WantReplyBody, WantRequestBody
+from truefact_rules.network.outputs import Finding, Gap, Output, Pending, WantReplyBody, WantRequestBody
 from truefact_rules.network.settings import Settings
 
 
@@ -21,11 +23,21 @@ class StoredBody(Struct, frozen=True):
     """The file beside the capture that holds it, which is read only if the rules ask."""
 
 
+class Onlooker(Protocol):
+    """Other evidence than the wire, which may have the last word on a write."""
+
+    def catch_up(self, time: float) -> None: ...
+    def on_event(self, event: events.Event) -> None: ...
+    def on_finding(self, finding: Finding) -> None: ...
+    def end(self) -> None: ...
+
+
 class Capture(ABC):
     """What a capture file comes down to, whichever tool wrote it."""
 
     format: str
     browser = ""
+    test: str | None = None
 
     def __init__(self, file: CaptureFile) -> None:
         self.file = file
@@ -36,6 +48,17 @@ class Capture(ABC):
     @abstractmethod
     def events(self, engine: Engine) -> Iterable[events.Event]:
         """Each is fed to that engine before the next is drawn."""
+
+    def onlooker(self, engine: Engine, deliver: Callable[[Iterable[Output]], None]) -> Onlooker | None:
+        return None
+
+    def step_at(self, time: float) -> str | None:
+        """The action that led to a request at this time."""
+        return None
+
+    @property
+    def caveats(self) -> list[str]:
+        return []
 
 
 class Player:
@@ -49,21 +72,33 @@ class Player:
         self._engine = Engine(settings)
         self._now = 0.0
         self._wanted: dict[str, float] = {}
+        self._onlooker = capture.onlooker(self._engine, self._deliver) if settings.read_bodies else None
 
     def play(self) -> None:
         for event in self._capture.events(self._engine):
             self._now = max(self._now, getattr(event, "time", 0.0))
             self._give_bodies_asked_before(self._now - STRAGGLER_S)
+            if self._onlooker:
+                self._onlooker.catch_up(self._now)
             self._feed(event)
             if isinstance(event, events.Finished | events.Failed) and event.id in self._wanted:
                 self._give_reply_body(event.id)
         self._give_bodies_asked_before(self._now)
+        if self._onlooker:
+            self._onlooker.catch_up(math.inf)
         self._feed(events.Tick(self._now + STRAGGLER_S))  # What waits for a trailing event has heard all.
         self._feed(events.End(self._now, "the capture ended"))
+        if self._onlooker:
+            self._onlooker.end()
         self.findings.extend(self._capture.gaps.values())
 
     def _feed(self, event: events.Event) -> None:
-        for output in self._engine.feed(event):
+        if self._onlooker:
+            self._onlooker.on_event(event)
+        self._deliver(self._engine.feed(event))
+
+    def _deliver(self, outputs: Iterable[Output]) -> None:
+        for output in outputs:
             if isinstance(output, WantReplyBody):
                 # As with Chrome, it comes after the headers that trail the reply.
                 self._wanted.setdefault(output.id, self._now)
@@ -74,6 +109,8 @@ class Player:
                 )
             elif not isinstance(output, Pending):
                 self.findings.append(output)
+                if self._onlooker:
+                    self._onlooker.on_finding(output)
 
     def _give_bodies_asked_before(self, time: float) -> None:
         """A reply that its page never reads is never reported finished."""

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.observer.watch.replay.captures import REFUSAL, entry, fetch_events, har, toured
 from truefact.base.errors import TrueFactError
 from truefact.watch.replay import file
-from truefact.watch.replay.formats import read_capture
+from truefact.watch.replay.formats import read_captures
 from truefact.watch.replay.player import Player
 from truefact_rules.network.outputs import RuleFailed
 from truefact_rules.network.settings import Settings
@@ -121,7 +121,7 @@ def _slots(value):
 
 def _refused_or_judged(path):
     try:
-        player = Player(read_capture(str(path)), Settings())
+        player = Player(next(read_captures(str(path))), Settings())
         player.play()
     except TrueFactError as error:
         assert "is damaged at" in error.cause or "is not a capture" in error.cause

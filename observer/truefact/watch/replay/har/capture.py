@@ -1,7 +1,7 @@
 """Each request of a HAR as its events, and the bodies that go with them."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import count, pairwise
 from typing import Any
 
 import msgspec
@@ -37,19 +37,23 @@ _Timed = tuple[float, Event]
 class HarCapture(Capture):
     format = "har"
 
-    def __init__(self, file: CaptureFile, log_json: msgspec.Raw) -> None:
+    def __init__(self, file: CaptureFile, log: HarLog, places: Iterable[str] | None = None) -> None:
+        """`places` says where each entry is, for errors."""
         super().__init__(file)
-        log = file.parse(HarLog, log_json, "log")
+        places = (f"log.entries[{index}]" for index in count()) if places is None else places
         if log.browser and log.browser.name:
             self.browser = f"{log.browser.name}/{log.browser.version}"
         self._worker_origins: set[str] = set()
-        entries = [self._entry(raw, f"log.entries[{index}]") for index, raw in enumerate(log.entries)]
+        entries = list(map(self._entry, log.entries, places))
         self._chains = chains_of(_all_timed([entry for entry in entries if entry]), self._worker_origins)
         self._senders = Senders(log, self._chains)
 
     def events(self, engine: Engine) -> Iterator[Event]:
+        return (event for _, event in self._timed_events())
+
+    def _timed_events(self) -> list[_Timed]:
         told = (each for chain in self._chains for each in self._told_of(chain))
-        return (event for _, event in sorted(told, key=lambda pair: pair[0]))
+        return sorted(told, key=lambda pair: pair[0])
 
     def _told_of(self, chain: Chain) -> Iterator[_Timed]:
         source, last = self._senders.source_of(chain), chain.hops[-1]
@@ -135,7 +139,7 @@ class HarCapture(Capture):
                 yield SocketFrame(chain.id, time, url, source, is_sent, text, self._senders.witness)
 
     def _messages(self, entry: HarEntry) -> list[HarSocketMessage] | None:
-        name = entry.reply.content and entry.reply.content.file
+        name = entry.reply.content and entry.reply.content.attachment
         if not name or (data := self.file.part(name)) is None:
             return entry.socket_messages
         lines = enumerate(data.splitlines(), 1)
@@ -168,8 +172,8 @@ def _all_timed(entries: list[HarEntry]) -> list[HarEntry]:
 
 
 def _stored(content: HarContent | None) -> StoredBody | None:
-    if content and content.file and not content.text:
-        return StoredBody(attachment=content.file)
+    if content and content.attachment and not content.text:
+        return StoredBody(attachment=content.attachment)
     return StoredBody(data, content.encoding == "base64") if content and (data := content.inline()) else None
 
 

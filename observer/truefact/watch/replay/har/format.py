@@ -26,6 +26,12 @@ class HarContent(Struct, frozen=True, rename="camel"):
     size: float | None = None
     params: list[Pair] | None = None
     file: str | None = field(default=None, name="_file")
+    digest: str | None = field(default=None, name="_sha1")
+
+    @property
+    def attachment(self) -> str | None:
+        """Where its bytes are. The traces of earlier Playwright releases give only the file's name."""
+        return self.file or (self.digest and f"resources/{self.digest}")
 
     def inline(self) -> bytes:
         if self.text and self.encoding == "base64":

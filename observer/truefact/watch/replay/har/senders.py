@@ -64,9 +64,7 @@ class Senders:
         entry = chain.hops[0]
         if chain.from_worker:
             return Source(target="worker", is_service_worker=True, page_url=_sender(entry))
-        # To Playwright a page is a tab. To DevTools and Firefox it is one load of their only tab.
-        page = entry.pageref if entry.pageref and entry.pageref.startswith("page@") else ""
-        tab = self._tabs.setdefault(page, _TabsFrames(f"tab-{len(self._tabs) + 1}"))
+        tab = self._tab(entry.pageref or "")
         frame = self._frame_of(chain, tab)
         is_top, page_url = frame == tab.top, tab.urls.get(tab.top, "")
         sender = _sender(entry)
@@ -83,6 +81,14 @@ class Senders:
         if chain.type == "Document":
             _show(tab, frame, chain.hops[-1])
         return source
+
+    def tab_of(self, page: str) -> str:
+        return self._tab(page).name
+
+    def _tab(self, page: str) -> _TabsFrames:
+        """To Playwright a page is a tab. To DevTools and Firefox it is one load of their only tab."""
+        key = page if page.startswith("page@") else ""
+        return self._tabs.setdefault(key, _TabsFrames(f"tab-{len(self._tabs) + 1}"))
 
     def _frame_of(self, chain: Chain, tab: _TabsFrames) -> str:
         entry = chain.hops[0]
