@@ -109,7 +109,7 @@ class ExpectRule(Selector, frozen=True, kw_only=True):
     min: int | None = None
     max: int | None = None
     after: str = ""
-    verdict: str = Verdict.LANDED
+    verdict: tuple[str, ...] = (Verdict.LANDED,)
     status: tuple[int, ...] = ()
     sent: tuple[tuple[str, Wanted], ...] = ()
 
@@ -121,7 +121,7 @@ class ExpectRule(Selector, frozen=True, kw_only=True):
 
     def counts(self, write: Attempted) -> bool | None:
         """For one that it selects. None if that turns on a field that is in doubt."""
-        if write.verdict != self.verdict or (self.status and write.status not in self.status):
+        if write.verdict not in self.verdict or (self.status and write.status not in self.status):
             return False
         if not self.sent:
             return True
@@ -206,7 +206,7 @@ def shortfall(rule: ExpectRule, score: Score, earlier: Score) -> str | None:
             wanted = f"at least {least}" if score.counted < least else f"at most {most}"
         status = " or ".join(map(str, rule.status))
         terms = " and ".join([f"status {status}"] * bool(status) + ["those fields"] * bool(rule.sent))
-        wanted += f" to {_VERBS[rule.verdict]}" + (terms and f" with {terms}")
+        wanted += " to " + " or ".join(_VERBS[each] for each in rule.verdict) + (terms and f" with {terms}")
         did = f"{score.counted:,} of {score.selected:,} did" if score.selected else "none was sent"
         return f"expected {wanted}, and {did}"
     if rule.after and score.first:

@@ -176,7 +176,9 @@ class Findings:
             ):
                 excuse = excuse or "inconclusive"
             seq = entry.seq if can_be_superseded(record) else None
-            self._troubles.append(_Trouble(seq, entry.line, excuse, None if excuse else entry.record, may_be_ignored))
+            self._troubles.append(
+                _Trouble(seq, entry.line, excuse, None if excuse else entry.record, may_be_ignored)
+            )
 
     def close_run(self, run: Run) -> None:
         for verdict, number in run.tally.counts.items():

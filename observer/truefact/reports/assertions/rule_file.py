@@ -63,9 +63,19 @@ def _rules(document: dict[str, Any], kind: str, shape: type[Rule], path: str) ->
         _check_table(table, shape.__struct_fields__, where)
         if "status" in table:
             table["status"] = _statuses(table, where)
+        if "verdict" in table:
+            table["verdict"] = _verdicts(table["verdict"], where)
         if "sent" in table:
             table["sent"] = _sent(table["sent"], where)
     return tuple(shape(**table) for table in tables)
+
+
+def _verdicts(given: object, where: str) -> tuple[str, ...]:
+    verdicts = given if isinstance(given, list) and given else [given]
+    for verdict in verdicts:
+        if verdict not in _VERDICTS:
+            raise TrueFactError(f"verdict of {where} is not a verdict", suggest(str(verdict), _VERDICTS))
+    return tuple(map(str, verdicts))
 
 
 def _statuses(table: dict[str, Any], where: str) -> tuple[int, ...]:
@@ -116,10 +126,8 @@ def _check_table(table: dict[str, Any], known: tuple[str, ...], where: str) -> N
             raise TrueFactError(f"{where} has an unknown key {key!r}", suggest(key.lower(), known))
         if key in _NUMBERS and (type(value) is not int or value < 0):
             raise TrueFactError(f"{key} of {where} is not a count", "Give 0 or more, without quotes.")
-        if key not in (*_NUMBERS, "status", "sent") and not (isinstance(value, str) and value):
+        if key not in (*_NUMBERS, "status", "sent", "verdict") and not (isinstance(value, str) and value):
             raise TrueFactError(f"{key} of {where} is not text", "Give one value, in quotes.")
-    if (verdict := table.get("verdict", Verdict.LANDED)) not in _VERDICTS:
-        raise TrueFactError(f"verdict of {where} is not a verdict", suggest(verdict, _VERDICTS))
     if not any(key in table for key in _SELECTING):
         raise TrueFactError(
             f"{where} selects nothing", 'Give it a method, url or operation; url = "*" is all.'

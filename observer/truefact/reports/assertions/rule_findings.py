@@ -11,7 +11,7 @@ from truefact.log.requests import requests_of
 from truefact.reports.assertions.attempts import can_be_superseded, redacts, stands
 from truefact.reports.assertions.cases import Case
 from truefact.reports.assertions.nearest import Nearest
-from truefact.reports.assertions.sent_fields import MAX_STORED, content_in, shown
+from truefact.reports.assertions.sent_fields import MAX_STORED, content_in, is_secret, shown
 from truefact.reports.assertions.spool import Spool
 from truefact_rules.base.blanks import OMITTED, has_blanks, is_folded_url
 from truefact_rules.base.values import ABSENT, quoted
@@ -149,8 +149,8 @@ class Expectations:
         from truefact.log.redact import Redactor
 
         redactor = self._redactor or Redactor()
-        is_secret = any(map(redactor.masks, (path, *path.split("."))))
-        expected = "a secret" if is_secret else wanted
+        hides = any(is_secret(redactor, name) for name in (path, *path.split(".")))
+        expected = "a secret" if hides else wanted
         requests = requests_of(given)
         content = content_in(requests[write.order[2]]) if write.order[2] < len(requests) else None
         if found is ABSENT or isinstance(found, Doubt):

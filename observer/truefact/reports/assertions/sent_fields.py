@@ -1,6 +1,7 @@
 """The fields that rules name: taking them from a request, storing them redacted, and reading them back."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import UNSET
@@ -62,6 +63,12 @@ def content_in(request: NetworkEvidence) -> "Content | None":
     return content if hasattr(content, "calls") else None
 
 
+def is_secret(redactor: "Redactor", name: str) -> bool:
+    from truefact_rules.base.sensitive import is_sensitive_name
+
+    return redactor.masks(name) or is_sensitive_name(name)
+
+
 def shown(value: Any, path: str, redactor: "Redactor", content: "Content | None" = None) -> Any:
     """As it may be stored or printed, or the Doubt that stands for it."""
     from truefact.log.storable import stored_text
@@ -71,7 +78,9 @@ def shown(value: Any, path: str, redactor: "Redactor", content: "Content | None"
     try:
         text = as_text(as_data(value))
         # A password may be repeated in a field of any name.
-        mask = Mask(redactor.masks, [list(call.roots) for call in content.calls] if content else [])
+        mask = Mask(
+            partial(is_secret, redactor), [list(call.roots) for call in content.calls] if content else []
+        )
         is_masked = mask.data(value, (path, *path.split("."))) != value
     except (ValueError, RecursionError):
         return Doubt.TOO_LONG

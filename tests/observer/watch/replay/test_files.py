@@ -95,11 +95,11 @@ def test_a_damaged_or_foreign_file_is_refused_with_the_place_and_leaves_no_log(r
     assert told in replayed.err
 
 
-@pytest.mark.parametrize("name", ["absent.har", "."])
-def test_a_path_that_cannot_be_read_is_refused(replay, tmp_path, name):
+@pytest.mark.parametrize(("name", "said"), [("absent.har", "cannot read"), (".", "no Playwright trace")])
+def test_a_path_that_cannot_be_read_is_refused(replay, tmp_path, name, said):
     replayed = replay(tmp_path / name)
     assert replayed.status == 2
-    assert "cannot read capture" in replayed.err
+    assert said in replayed.err
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from truefact_rules.network.engine import Engine
 from truefact_rules.network.outputs import (
     Attempt,
     Background,
+    Confided,
     Excluded,
     Finding,
     Gap,
@@ -200,6 +201,8 @@ class TraceOnlooker:
 
     def _read(self, tab: _Tab) -> None:
         if (sight := tab.unread) and (look := self._pages.look(sight)):
+            if secrets := tuple(value for _, value in look.sensitive if value):
+                self._deliver([Confided(secrets)])
             tab.answers.see(look, sight.time)
             self._with_news[sight.tab] = None
         tab.unread = None
