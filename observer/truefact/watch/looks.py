@@ -46,8 +46,10 @@ class Looks:
 
     def at_once(self) -> None:
         """Ask before this turn ends, in the hope of a look that comes before the reply."""
-        self._stirred = trio.current_time()
-        if self._asked is None and self._can_afford(reserve=min(self._cost, _ALLOWANCE_NODES // 2)):
+        self._stirred = now = trio.current_time()
+        if self._asked or self.answers.is_busy(now):
+            return
+        if self._can_afford(reserve=min(self._cost, _ALLOWANCE_NODES // 2)):
             self._asked = self._ask_for_snapshot()
             self._pause.cancel()
 
@@ -57,7 +59,8 @@ class Looks:
 
     def stir(self, *, has_loaded: bool = False) -> None:
         self._stirred = now = trio.current_time()
-        self._pause.deadline = min(self._pause.deadline, now + _SOONEST_S)
+        if not self.answers.is_busy(now):
+            self._pause.deadline = min(self._pause.deadline, now + _SOONEST_S)
         if has_loaded:
             self._loaded, self._counters, self._cost = now, None, _LEAST_NODES
             self._allowance = max(self._allowance, _LEAST_NODES)
@@ -80,7 +83,8 @@ class Looks:
         try:
             while self._asked or self._waiting or trio.current_time() < self._until():
                 if not self._asked and not self._waiting:
-                    quiet = trio.current_time() - self._stirred
+                    now = trio.current_time()
+                    quiet = math.inf if self.answers.is_busy(now) else now - self._stirred
                     with trio.move_on_after(min(max(quiet / 2, _SOONEST_S), _LATEST_S)) as self._pause:
                         await trio.sleep_forever()
                     self._pause = trio.CancelScope()

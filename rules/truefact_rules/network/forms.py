@@ -208,12 +208,8 @@ class _Outcome:
     @cached_property
     def echoed(self) -> bool:
         """The page shows what was typed as content, and the page before did not."""
-        text = self.page.text
-        for mark in self.new_marks:
-            if mark.is_message:
-                text = text.replace(mark.text, " ")
-        for line, _ in self.complaints:
-            text = text.replace(line.text, " ")
+        messages = [mark.text for mark in self.new_marks if mark.is_message]
+        text = self.page.text_without([*messages, *(line.text for line, _ in self.complaints)])
         shown = (value for value in self.typed if re.search(rf"(?<!\w){re.escape(value)}", text))
         return any(not self.earlier.showed(value) for value in shown)
 

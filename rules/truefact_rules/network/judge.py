@@ -68,7 +68,7 @@ def judge(exchange: Exchange, earlier_parts: Sequence[Call] = ()) -> Ruling:
 
 def _as_read(exchange: Exchange, ruling: Ruling) -> Ruling | None:
     purpose, moment, call, outcome = exchange.purpose, exchange.moment, ruling.call, ruling.outcome
-    if exchange.traits.rule or not isinstance(outcome, Judgement):
+    if exchange.traits.rule or not isinstance(outcome, Judgement) or purpose.method != "POST":
         return None
     is_refused = outcome.verdict is Verdict.DID_NOT_LAND or (call is not None and call.reply.status >= 400)
     if call and not is_refused and reads.only_read(exchange, call, is_typing=moment.is_typing):

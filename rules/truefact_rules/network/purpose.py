@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from truefact_rules.base.payload import fold, parse_json, parse_query
+from truefact_rules.base.payload import MAX_FIELDS, fold, parse_json, parse_query
 from truefact_rules.dialects.interface import Intent
 from truefact_rules.web.http import Request
 from truefact_rules.web.identity import is_one_time
@@ -20,6 +20,7 @@ _ID_SEGMENT = re.compile(r"\d+|v\d[\w.]*|(?=.*\d)[\w~.%=:-]{12,}|[0-9a-f]{6,}(?<
 _EXTENSION = re.compile(r"\.(?:json|php|as[hmp]x|asp|do|action|jsp|cgi|html?|js|xml)$", re.IGNORECASE)
 _ENCODED_FORM = re.compile(r"[\w.%\[\]-]+=[^\s&]*(?:&[\w.%\[\]-]+=[^\s&]*)*")
 _PROSE = re.compile(r"[^\W\d]{2} [^\W\d]|\w@[\w-]+\.\w|[\u3040-\u9fff\uac00-\ud7af]{2}")
+_TOKEN_KEY = re.compile("csrf|xsrf|token|nonce")
 _ACTION_KEYS = (
     "action",
     "_action",
@@ -102,6 +103,11 @@ class Purpose(Struct, frozen=True, dict=True, kw_only=True):
     @cached_property
     def keys(self) -> frozenset[str]:
         return frozenset(fold(key) for key, _ in self.leaves)
+
+    @cached_property
+    def top_keys(self) -> frozenset[str]:
+        tops = islice(self.sent, MAX_FIELDS) if isinstance(self.sent, dict) else ()
+        return frozenset(key for name in tops if not _TOKEN_KEY.search(key := fold(name.partition("[")[0])))
 
     @cached_property
     def has_verb(self) -> bool:

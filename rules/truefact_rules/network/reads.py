@@ -80,7 +80,7 @@ def is_query(purpose: Purpose) -> bool:
         return False
     if any(key in ("sql", "query", "q") and _SELECT.match(str(value)) for key, value in purpose.leaves):
         return True
-    keys = _top_keys(purpose)
+    keys = purpose.top_keys
     picking = keys & (_TERM_KEYS | _PAGING_KEYS)
     others = keys - picking - _NARROWING_KEYS - CURSOR_KEYS
     if others & {"name", "title", "label", "description", "content", "body", "id"}:
@@ -115,7 +115,7 @@ def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
     if reply.body is None:
         return named and (asks or _MAY_CHANGE.isdisjoint(purpose.words))
     if reply.media_type == "text/html" and reply.json is None:
-        is_search = asks and not _TERM_KEYS.isdisjoint(_top_keys(purpose))
+        is_search = asks and not _TERM_KEYS.isdisjoint(purpose.top_keys)
         is_report = last in _REPORT_WORDS and not purpose.is_authored and not _ends_in_action(purpose)
         return named or is_search or is_report or not _RENDER_WORDS.isdisjoint(purpose.words)
     if named and (_MAY_CHANGE.isdisjoint(purpose.words) or (exchange.traits.recognised and last == "list")):
@@ -173,13 +173,7 @@ def _may_be_read(purpose: Purpose) -> bool:
         return False
     if any(key in ("sql", "query") and _CHANGES_ROWS.search(str(value)) for key, value in purpose.leaves):
         return False
-    return not any(map(_SAVING_KEY.match, [*_top_keys(purpose), *purpose.path.split("/")]))
-
-
-def _top_keys(purpose: Purpose) -> set[str]:
-    sent = purpose.sent if isinstance(purpose.sent, dict) else {}
-    tops = {fold(name.partition("[")[0]) for name in sent}
-    return {key for key in tops if not re.search("csrf|xsrf|token|nonce", key)}
+    return not any(map(_SAVING_KEY.match, [*purpose.top_keys, *purpose.path.split("/")]))
 
 
 def _ends_in_action(purpose: Purpose) -> bool:
@@ -224,7 +218,7 @@ def _gives_figures(purpose: Purpose, reply: Reply) -> bool:
     """An object that is neither a thing just saved nor an acknowledgement."""
     named = folded(reply.json) if isinstance(reply.json, dict) else {}
     is_flagged = not named.keys().isdisjoint(("ok", "success", "saved"))
-    has_own = bool(named.keys() - _ACKNOWLEDGING_KEYS - _top_keys(purpose)) or isinstance(
+    has_own = bool(named.keys() - _ACKNOWLEDGING_KEYS - purpose.top_keys) or isinstance(
         named.get("result"), dict
     )
     is_saved = any(

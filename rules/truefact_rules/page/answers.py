@@ -39,6 +39,7 @@ SLOW_ANSWER_S = 8.0
 PROMPT_S = 0.4
 KEPT_BYTES = 128 << 10
 _MAX_DEEDS = 64
+_BUSY_PER_S = 8
 _MANY_LINES = 12
 _SHORTEST_QUOTE = 8
 _SIGN_IN_STAYS_S = 1.5
@@ -172,6 +173,10 @@ class Answers:
     def has_seen_document(self) -> bool:
         return self.looked > self._loaded
 
+    def is_busy(self, now: float) -> bool:
+        """So much is being sent that timing could tie no message to one deed."""
+        return len(self.deeds) >= _BUSY_PER_S and now - self.deeds[-_BUSY_PER_S].began < 1
+
     def begin(self, deed: Deed) -> None:
         deed.typed = self.look.typed if len(self.look.typed) <= 40 else frozenset()
         self.deeds.append(deed)
@@ -265,10 +270,8 @@ class Answers:
                 answers.setdefault(deed, []).append(answer)
                 sighting.has_answered = True
         for deed in list(self.deeds):
-            yield (
-                deed,
-                self._sign_in_again(deed, is_last) or _judge(deed, answers.get(deed) or self._kept(deed)),
-            )
+            again = self._sign_in_again(deed, is_last) if deed.signs_in else None
+            yield deed, again or (_judge(deed, answers.get(deed) or self._kept(deed)) if self._news else None)
 
     def _assign(self, sighting: _Sighting, taken: dict[Deed, list[_Answer]]) -> list[tuple[Deed, _Answer]]:
         notice = sighting.notice
@@ -358,7 +361,7 @@ class Answers:
     def _sign_in_again(self, deed: Deed, is_last: bool) -> Judgement | None:
         """An app may show its sign-in form for a moment while it checks the session."""
         is_open = deed.wire is not None and deed.wire.reason in (*_WEAK, *_OPEN)
-        if not (deed.signs_in and is_open and deed.answered <= self._loaded < deed.left):
+        if not (is_open and deed.answered <= self._loaded < deed.left):
             return None
         since = self._sign_in_since
         is_tried_again = any(each.signs_in and each.began > since for each in self.deeds)

@@ -9,6 +9,7 @@ from typing import Any, cast
 from msgspec import Struct
 
 from truefact_rules.base.sensitive import is_sensitive_field
+from truefact_rules.web.signin import is_sign_in_form
 from truefact_rules.web.tones import CARRIERS, Tone, named_tone, names_of, words_in
 
 STYLES = ("visibility", "opacity", "position", "overflow-y", "display", "color", "background-color", "fill")
@@ -115,7 +116,7 @@ def read_snapshot(snapshot: Snapshot) -> Look:
         notices = [each for each in notices if each.is_message or each.tone][-_MAX_NOTICES:]
     fields = [field for frame in frames for field in frame.fields]
     passwords = [field for field in fields if field.is_password]
-    signs_in = len(passwords) == 1 and len(fields) <= 3 and not passwords[0].value
+    signs_in = is_sign_in_form(passwords=len(passwords), others=len(fields) - 1) and not passwords[0].value
     return Look(
         url=strings[snapshot.documents[0].url],
         notices=tuple(notices),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truefact_rules.web import tones
 from truefact_rules.web.markup import Visibility, ancestors
-from truefact_rules.web.tones import ANNOUNCED, CARRIERS, Names, Tone, names_of, words_in
+from truefact_rules.web.tones import ANNOUNCED, CARRIERS, Tone, names_of, words_in
 
 MAX_MARKS = 200
 _MAX_MESSAGE = 600
@@ -50,12 +49,15 @@ _CONTROLS = "form, button[type=submit], input[type=submit], table, .btn"
 
 
 def find_marks(document: LexborHTMLParser, visibility: Visibility) -> list[Mark]:
-    return list(islice(_marks(document, visibility), MAX_MARKS))
+    """All of them, since the one that is new may come last. Those that differ only in digits count once."""
+    return list(
+        {(mark.key, mark.form, mark.is_message): mark for mark in _marks(document, visibility)}.values()
+    )
 
 
 def _marks(document: LexborHTMLParser, visibility: Visibility) -> Iterator[Mark]:
-    examined = 0
     seen: set[int] = set()
+    dormant_in: dict[int, bool] = {}
     opened = visibility.revealing(document.css("form"))
     for node in document.css(_CANDIDATES):
         attributes = node.attributes
@@ -67,9 +69,9 @@ def _marks(document: LexborHTMLParser, visibility: Visibility) -> Iterator[Mark]
         ):
             continue
         seen.add(node.mem_id)
-        if (examined := examined + 1) > 10 * MAX_MARKS:
-            return
-        if not opened.is_hidden(node) and (mark := _mark(node, opened, invalid_field)):
+        if _is_dormant_feedback(node, dormant_in) or opened.is_hidden(node):
+            continue
+        if mark := _mark(node, opened, invalid_field):
             yield replace(mark, in_shut_form=visibility.is_hidden(node))
 
 
@@ -93,7 +95,7 @@ def _mark(node: LexborNode, visibility: Visibility, invalid_field: bool) -> Mark
     is_only_red = tone is None and tones.is_painted_red(node)
     tone = Tone.ERROR if is_only_red else tone
     text = visibility.text(node, _MAX_MESSAGE) if tone else ""
-    if not tone or not _LETTER.search(text) or _is_dormant_feedback(node, classes):
+    if not tone or not _LETTER.search(text):
         return None
     in_listing = any(each.tag in ("tr", "article") for each in (node, *around))
     bare = any(len(each) == 1 and each[0] in ("error", "errors", "success", "warning") for each in classes)
@@ -104,10 +106,12 @@ def _mark(node: LexborNode, visibility: Visibility, invalid_field: bool) -> Mark
     return Mark(tone, text[:_MAX_MESSAGE], is_message, form, in_listing, is_named, is_only_red=is_only_red)
 
 
-def _is_dormant_feedback(node: LexborNode, classes: Names) -> bool:
+def _is_dormant_feedback(node: LexborNode, known: dict[int, bool]) -> bool:
     """Bootstrap ships its field messages in the page, and shows one only beside an invalid field."""
-    if ["invalid", "feedback"] not in classes or ["d", "block"] in classes or node.parent is None:
+    classes, parent = (node.attributes.get("class") or "").split(), node.parent
+    if "invalid-feedback" not in classes or "d-block" in classes or parent is None:
         return False
-    return node.parent.css_first(".is-invalid, [aria-invalid=true]") is None and (
-        node.parent.css_first("[required]") is not None
-    )
+    if parent.mem_id not in known:  # Thousands of them may share one parent.
+        is_valid = parent.css_first(".is-invalid, [aria-invalid=true]") is None
+        known[parent.mem_id] = is_valid and parent.css_first("[required]") is not None
+    return known[parent.mem_id]

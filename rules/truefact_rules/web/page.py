@@ -1,7 +1,9 @@
 """What matters in a page or fragment: its marks, its forms and its text."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -9,9 +11,10 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from truefact_rules.base.urls import path_of, resolve
 from truefact_rules.web.identity import is_one_time
 from truefact_rules.web.lines import Line, find_lines
-from truefact_rules.web.marks import Mark, find_marks
+from truefact_rules.web.marks import MAX_MARKS, Mark, find_marks
 from truefact_rules.web.markup import Visibility, ancestors, parse_html
 from truefact_rules.web.scripts import Effects, effects_of
+from truefact_rules.web.signin import is_sign_in_form
 
 _MAX_CONTROLS = 3000
 _MAX_FURNITURE = 300
@@ -44,7 +47,7 @@ class Form(Struct, frozen=True):
 
     @property
     def is_sign_in_shaped(self) -> bool:
-        return len(self.passwords) == 1 and len(self.typed) <= 2
+        return is_sign_in_form(passwords=len(self.passwords), others=len(self.typed))
 
 
 class Page:
@@ -109,10 +112,12 @@ class Page:
     @cached_property
     def content(self) -> str:
         """The text without its messages."""
+        return self.text_without(mark.text for mark in self.marks if mark.is_message)
+
+    def text_without(self, messages: Iterable[str]) -> str:
         text = self.text
-        for mark in self.marks:
-            if mark.is_message:
-                text = text.replace(mark.text, "")
+        for message in islice(messages, MAX_MARKS):
+            text = text.replace(message, " ")
         return text
 
     @cached_property

@@ -280,3 +280,13 @@ PIECES = [
 def test_any_markup_gets_a_verdict_and_raises_nothing(html, to):
     assert Page("https://shop.test/", html).readable
     assert outcome(html, html[::-1] + html, to=to) != "rule-error"
+
+
+def test_an_error_counts_after_thousands_of_other_marks():
+    fields = "<input name=a required><p class=invalid-feedback>Needed</p>" * 2100
+    rows = "".join(f"<p class=text-danger>{'late ' * n}order</p>" for n in range(210))
+    page = f"<form method=post>{fields}</form>{rows}"
+    traffic = Traffic()
+    traffic.visit("/edit", page)
+    traffic.submit("/edit", {"a": "1"}, page + "<p class=alert-danger>The name is taken</p>")
+    assert traffic.reasons() == ["form-error"]
