@@ -12,7 +12,6 @@ from truefact_rules.web.flags import approves
 from truefact_rules.web.names import words_of
 from truefact_rules.web.resources import Asked, has_identity
 
-_MAX_ROOT_FIELDS = 1000
 _MAX_ERRORS = 100
 _ERROR_TYPE = re.compile(
     r"(?:Errors?|Problem|Failure|Failed|Exception|NotFound|Denied|Unauthori[sz]ed|Unauthenticated|Forbidden"
@@ -39,9 +38,7 @@ def judge_operation(operation: Operation, result: object) -> list[Judgement]:
     if not data:
         return _judge_without_data(operation, errors) if errors else []
     parsed = {field.key: field for field in operation.fields}
-    fields = [parsed.get(key) or RootField(key, key) for key in data if key != "__typename"][
-        :_MAX_ROOT_FIELDS
-    ]
+    fields = [parsed.get(key) or RootField(key, key) for key in data if key != "__typename"]
     literals = [dict(field.literals) for field in fields]
     asked = Asked([operation.variables, literals], " ".join(field.name for field in fields))
     return [_judge_field(field, data[field.key], errors, asked) for field in fields]
@@ -112,7 +109,7 @@ def _judge_object(field: RootField, value: dict[str, Any], errors: list[Any]) ->
 def _judge_items(field: RootField, content: dict[str, Any]) -> Judgement | None:
     """A result may wrap a union, or a list of them with one for each item of a batch."""
     held = [item for value in content.values() for item in (value if isinstance(value, list) else [value])]
-    items = [item for item in held[:_MAX_ERRORS] if text_at(item, "__typename")]
+    items = [item for item in held if text_at(item, "__typename")]
     errors = [
         item for item in items if _is_error_type(item["__typename"], field) and not has_identity(folded(item))
     ]

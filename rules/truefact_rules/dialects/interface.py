@@ -1,6 +1,6 @@
 """What a dialect is: a way to recognise a request, and to read from its reply what became of each item."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -68,6 +68,9 @@ class SocketCall(Struct, frozen=True, kw_only=True):
     identity: object = None
 
 
+OpenCalls = Mapping[str, SocketCall]
+
+
 class SocketAnswer(Struct, frozen=True, kw_only=True):
     id: str
     judgement: Judgement
@@ -78,21 +81,19 @@ class SocketDialect(Struct, frozen=True, kw_only=True):
 
     name: str
     calls: Callable[[str], Sequence[SocketCall] | None]
-    answers: Callable[[str, Sequence[SocketCall]], Sequence[SocketAnswer]]
+    answers: Callable[[str, OpenCalls], Sequence[SocketAnswer]]
 
 
 def match_answers(
     responses: Iterable[tuple[str | None, object]],
-    open_calls: Sequence[SocketCall],
+    open_calls: OpenCalls,
     judge: Callable[[object, object, str], Judgement | None],
 ) -> list[SocketAnswer]:
     """`judge` gets a response, what its call sent, and the call's name. A call is answered once."""
-    waiting = {call.id: call for call in open_calls}
-    answers = []
+    answers: dict[str, SocketAnswer] = {}
     for call_id, response in responses:
-        if call_id is None or not (call := waiting.get(call_id)):
+        if call_id is None or call_id in answers or not (call := open_calls.get(call_id)):
             continue
         if judgement := judge(response, call.identity, call.operation or ""):
-            answers.append(SocketAnswer(id=call_id, judgement=judgement))
-            del waiting[call_id]
-    return answers
+            answers[call_id] = SocketAnswer(id=call_id, judgement=judgement)
+    return list(answers.values())

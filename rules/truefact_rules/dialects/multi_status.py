@@ -1,6 +1,6 @@
 """Home-made batches: a list with a status for each item, usually under 207."""
 
-from truefact_rules.base.payload import MAX_ITEMS, dig, folded, list_at, object_at, whole_number
+from truefact_rules.base.payload import dig, folded, list_at, object_at, whole_number
 from truefact_rules.base.verdict import Judgement
 from truefact_rules.dialects.envelope import judge_envelope
 from truefact_rules.dialects.interface import Call, Dialect, Reading
@@ -21,7 +21,7 @@ def _read(call: Call) -> Reading | None:
     body = call.reply.json
     lists = (body, *(dig(body, key) for key in ("results", "responses", "items", "data")))
     entries = next(filter(None, map(list_at, lists)), [])
-    items = [judgement for entry in entries[:MAX_ITEMS] if (judgement := _judge(entry))]
+    items = [judgement for entry in entries if (judgement := _judge(entry))]
     if items and len(items) == len(entries):
         return Reading(items=items)
     return one(unclear("207 says that the items may have fared differently"))

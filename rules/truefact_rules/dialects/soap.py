@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from truefact_rules.base.payload import MAX_ITEMS, parse_json
+from truefact_rules.base.payload import parse_json
 from truefact_rules.base.verdict import Judgement
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.mixed_calls import judge_return
@@ -86,7 +86,7 @@ def _read(call: Call) -> Reading | None:
         return Reading(items=stated)
     # A response usually wraps an element for each item, such as <return> or <AddResult>.
     is_wrapper = all(local_name(child).lower().endswith(("return", "result")) for child in content[0])
-    results = (content[0][:MAX_ITEMS] if is_wrapper else []) or [content[0]]
+    results = (list(content[0]) if is_wrapper else []) or [content[0]]
     sent, name = _as_json(asked[0]), local_name(asked[0])
     return Reading(items=[judge_return(_returned(result), sent, name) for result in results])
 

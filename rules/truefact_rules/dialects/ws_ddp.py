@@ -2,9 +2,15 @@
 
 from collections.abc import Sequence
 
-from truefact_rules.base.payload import MAX_ITEMS, dig, parse_json, text_at
+from truefact_rules.base.payload import dig, parse_json, text_at
 from truefact_rules.base.verdict import Exclusion, Judgement
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
+from truefact_rules.dialects.interface import (
+    OpenCalls,
+    SocketAnswer,
+    SocketCall,
+    SocketDialect,
+    match_answers,
+)
 from truefact_rules.dialects.jsonrpc import id_of
 from truefact_rules.dialects.mixed_calls import judge_return
 from truefact_rules.dialects.outcomes import failed
@@ -14,7 +20,7 @@ from truefact_rules.web.names import background_by_name, operation_name
 def _messages(frame: str) -> list[object]:
     body = parse_json(frame.removeprefix("a"))
     if isinstance(body, list):
-        return [parse_json(text) for text in body[:MAX_ITEMS] if isinstance(text, str)]
+        return [parse_json(text) for text in body if isinstance(text, str)]
     return [body]
 
 
@@ -47,7 +53,7 @@ def _judge(message: object, sent: object, method: str) -> Judgement | None:
     return judge_return(dig(message, "result"), sent, method)
 
 
-def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:
+def _answers(frame: str, open_calls: OpenCalls) -> Sequence[SocketAnswer]:
     return match_answers(((id_of(message), message) for message in _messages(frame)), open_calls, _judge)
 
 

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 
 from truefact_rules.base.payload import dig, parse_json, text_at, whole_number
 from truefact_rules.base.verdict import Exclusion, Judgement, Reason
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
+from truefact_rules.dialects.interface import (
+    OpenCalls,
+    SocketAnswer,
+    SocketCall,
+    SocketDialect,
+    match_answers,
+)
 from truefact_rules.dialects.outcomes import CONFIRMED, failed
 from truefact_rules.web.messages import message_in
 
@@ -43,7 +49,7 @@ def _judge(message: object, sent: object, name: str) -> Judgement | None:
     return failed("the database refused it", said)
 
 
-def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:
+def _answers(frame: str, open_calls: OpenCalls) -> Sequence[SocketAnswer]:
     message = parse_json(frame)
     return match_answers([(_id(message), message)], open_calls, _judge)
 

@@ -6,7 +6,7 @@ from truefact_rules.base.payload import dig, object_at, parse_json, text_at
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.graphql_request import operation_in
 from truefact_rules.dialects.graphql_result import judge_operation
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect
+from truefact_rules.dialects.interface import OpenCalls, SocketAnswer, SocketCall, SocketDialect
 from truefact_rules.dialects.jsonrpc import id_of
 from truefact_rules.dialects.outcomes import as_one, failed, unclear
 from truefact_rules.web.names import operation_name
@@ -36,10 +36,10 @@ def _calls(frame: str) -> Sequence[SocketCall] | None:
     ]
 
 
-def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:
+def _answers(frame: str, open_calls: OpenCalls) -> Sequence[SocketAnswer]:
     message = parse_json(frame)
     answered = id_of(message)
-    call = next((call for call in open_calls if call.id == answered), None)
+    call = open_calls.get(answered or "")
     if answered is None or call is None:
         return ()
     kind, payload = text_at(message, "type"), dig(message, "payload")

@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 from truefact_rules.base.payload import list_at, parse_json
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
+from truefact_rules.dialects.interface import (
+    OpenCalls,
+    SocketAnswer,
+    SocketCall,
+    SocketDialect,
+    match_answers,
+)
 from truefact_rules.dialects.jsonrpc import calls_in, id_of, judge_response
 from truefact_rules.web.names import background_by_name, operation_name
 
@@ -21,7 +27,7 @@ def _calls(frame: str) -> Sequence[SocketCall] | None:
     return calls or None
 
 
-def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:
+def _answers(frame: str, open_calls: OpenCalls) -> Sequence[SocketAnswer]:
     body = parse_json(frame)
     return match_answers(
         ((id_of(item), item) for item in list_at(body) or [body]), open_calls, judge_response

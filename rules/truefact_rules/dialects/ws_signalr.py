@@ -2,9 +2,15 @@
 
 from collections.abc import Sequence
 
-from truefact_rules.base.payload import MAX_ITEMS, dig, parse_json, text_at, whole_number
+from truefact_rules.base.payload import dig, parse_json, text_at, whole_number
 from truefact_rules.base.verdict import Exclusion, Judgement
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
+from truefact_rules.dialects.interface import (
+    OpenCalls,
+    SocketAnswer,
+    SocketCall,
+    SocketDialect,
+    match_answers,
+)
 from truefact_rules.dialects.mixed_calls import judge_return
 from truefact_rules.dialects.outcomes import failed
 from truefact_rules.web.names import background_by_name, operation_name
@@ -13,7 +19,7 @@ _INVOCATION, _COMPLETION, _STREAM_INVOCATION, _PING = 1, 3, 4, 6
 
 
 def _records(frame: str) -> list[object]:
-    return [parse_json(record) for record in frame.split("\x1e", MAX_ITEMS)[:-1]]
+    return [parse_json(record) for record in frame.split("\x1e")[:-1]]
 
 
 def _id(record: object) -> str | None:
@@ -47,7 +53,7 @@ def _judge(record: object, sent: object, target: str) -> Judgement | None:
     return judge_return(dig(record, "result"), sent, target)
 
 
-def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:
+def _answers(frame: str, open_calls: OpenCalls) -> Sequence[SocketAnswer]:
     return match_answers(((_id(record), record) for record in _records(frame)), open_calls, _judge)
 
 

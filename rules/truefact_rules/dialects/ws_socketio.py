@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from truefact_rules.base.payload import dig, list_at, parse_json, text_at
 from truefact_rules.base.verdict import Exclusion, Judgement
 from truefact_rules.dialects.envelope import judge_envelope
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
+from truefact_rules.dialects.interface import (
+    OpenCalls,
+    SocketAnswer,
+    SocketCall,
+    SocketDialect,
+    match_answers,
+)
 from truefact_rules.dialects.mixed_calls import judge_return
 from truefact_rules.dialects.outcomes import ACCEPTED, failed, unclear
 from truefact_rules.web.names import background_by_name, operation_name
@@ -55,7 +61,7 @@ def _sent_keys(event: object) -> list[str]:
     return [key for argument in list_at(event)[:5] if isinstance(argument, dict) for key in argument]
 
 
-def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:
+def _answers(frame: str, open_calls: OpenCalls) -> Sequence[SocketAnswer]:
     if not (head := _ACK.match(frame)) or (ack := parse_json(frame[head.end() :])) is None:
         return ()
     return match_answers([(f"{head[1] or ''}{head[2]}", ack)], open_calls, _judge)

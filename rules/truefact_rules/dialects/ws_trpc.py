@@ -2,9 +2,15 @@
 
 from collections.abc import Sequence
 
-from truefact_rules.base.payload import MAX_ITEMS, dig, list_at, parse_json, text_at
+from truefact_rules.base.payload import dig, list_at, parse_json, text_at
 from truefact_rules.base.verdict import Exclusion
-from truefact_rules.dialects.interface import SocketAnswer, SocketCall, SocketDialect, match_answers
+from truefact_rules.dialects.interface import (
+    OpenCalls,
+    SocketAnswer,
+    SocketCall,
+    SocketDialect,
+    match_answers,
+)
 from truefact_rules.dialects.jsonrpc import id_of
 from truefact_rules.dialects.trpc import judge_response
 from truefact_rules.web.names import operation_name
@@ -28,10 +34,10 @@ def _call(message: object) -> SocketCall | None:
 
 def _calls(frame: str) -> Sequence[SocketCall] | None:
     body = parse_json(frame)
-    return [call for message in list_at(body)[:MAX_ITEMS] or [body] if (call := _call(message))] or None
+    return [call for message in list_at(body) or [body] if (call := _call(message))] or None
 
 
-def _answers(frame: str, open_calls: Sequence[SocketCall]) -> Sequence[SocketAnswer]:
+def _answers(frame: str, open_calls: OpenCalls) -> Sequence[SocketAnswer]:
     body = parse_json(frame)
     return match_answers(
         ((id_of(item), item) for item in list_at(body) or [body]), open_calls, judge_response

@@ -34,7 +34,7 @@ class Engine:
         self._timers = timers = Timers()
         corrections = Corrections()
         self._transactions = transactions = Transactions(timers, emit, corrections)
-        self._tickets = Tickets(timers, transactions)
+        self._tickets = Tickets(timers, transactions, emit)
         self._reads = reads = Surroundings(self._tickets, corrections, emit, read_bodies=settings.read_bodies)
         self._attribution = attribution = Attribution(transactions, reads.backends)
         self._sockets = Sockets(settings, timers, transactions, reads.activity, attribution, emit)

@@ -36,12 +36,11 @@ from truefact_rules.web.entries import discreet, entries_in, kept, secrets_among
 from truefact_rules.web.identity import digest
 
 ANSWER_WAIT_S = 30.0
-_MAX_OPEN_CALLS = 1000
+MAX_OPEN_CALLS = 20_000
 
 
 @dataclass(slots=True)
 class _Open:
-    call: SocketCall
     sent: Sent
     key: bytes | None
     purpose: Purpose
@@ -61,6 +60,9 @@ class _Socket:
     source: Source
     dialect: SocketDialect | None = None
     calls: dict[str, _Open] = field(default_factory=dict)
+    asked: dict[str, SocketCall] = field(default_factory=dict)
+    """The same calls, as their dialect read them."""
+    has_overflowed: bool = False
 
 
 class Sockets:
@@ -137,9 +139,10 @@ class Sockets:
         elif call.id is None:
             self._not_judged(frame)
         elif not (call.id in socket.calls and socket.calls[call.id].sent == sent):
-            if call.id in socket.calls or len(socket.calls) >= _MAX_OPEN_CALLS:
-                stale = call.id if call.id in socket.calls else next(iter(socket.calls))
-                self._give_up(frame.id, stale, Judgement(Reason.NO_ANSWER))
+            if call.id in socket.calls:
+                self._give_up(frame.id, call.id, Judgement(Reason.NO_ANSWER))
+            elif len(socket.calls) >= MAX_OPEN_CALLS:
+                self._shed(frame.id, socket, url)
             key = (
                 None
                 if call.identity is None
@@ -152,10 +155,18 @@ class Sockets:
             if secrets := secrets_among(entries):
                 self._emit(Confided(secrets))
             moment = self._activity.moment_in(frame.source.tab, frame.time, frame.witness)
-            socket.calls[call.id] = _Open(call, sent, key, purpose, moment, rule is not None, entries)
+            socket.calls[call.id] = _Open(sent, key, purpose, moment, rule is not None, entries)
+            socket.asked[call.id] = call
             if key:
                 self._transactions.begin(key)
             self._timers.after(ANSWER_WAIT_S, self._on_overdue, (frame.id, call.id, frame.time))
+
+    def _shed(self, socket_id: str, socket: _Socket, url: str) -> None:
+        why = f"over {MAX_OPEN_CALLS:,} calls were open on one socket"
+        if not socket.has_overflowed:
+            socket.has_overflowed = True
+            self._emit(Gap("overload", f"{why}, so the oldest were not waited for", url))
+        self._give_up(socket_id, next(iter(socket.calls)), Judgement(Reason.CUT_SHORT, why))
 
     def _is_the_apps(self, url: str, source: Source) -> bool:
         """A page that makes calls over a socket treats its host as a backend, unless that is a vendor's."""
@@ -167,7 +178,7 @@ class Sockets:
     def _on_received(self, frame: SocketFrame, socket: _Socket) -> None:
         if frame.text is None or len(frame.text) > MAX_BODY_BYTES or socket.dialect is None:
             return
-        for answer in socket.dialect.answers(frame.text, [each.call for each in socket.calls.values()]):
+        for answer in socket.dialect.answers(frame.text, socket.asked):
             if answer.id in socket.calls:
                 self._report(frame.id, answer.id, answer.judgement, final=True)
 
@@ -180,13 +191,15 @@ class Sockets:
     def _give_up(self, socket_id: str, call_id: str, judgement: Judgement) -> None:
         calls = self._sockets[socket_id].calls
         if calls[call_id].reported:
-            del calls[call_id]
+            del calls[call_id], self._sockets[socket_id].asked[call_id]
         else:
             self._report(socket_id, call_id, judgement, final=True)
 
     def _report(self, socket_id: str, call_id: str, judgement: Judgement, *, final: bool) -> None:
         socket = self._sockets[socket_id]
-        call = socket.calls.pop(call_id) if final else socket.calls[call_id]
+        call = socket.calls[call_id]
+        if final:
+            del socket.calls[call_id], socket.asked[call_id]
         if call.key and not call.reported:
             self._transactions.end(call.key)
         was_reported, call.reported = call.reported, True

@@ -17,12 +17,12 @@ from truefact_rules.base.timers import Timers
 from truefact_rules.base.urls import path_of
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.dialects.jobs import Ticket, messages_in, read_message
-from truefact_rules.network.outputs import Attempt, Sent
+from truefact_rules.network.outputs import Attempt, Emit, Gap, Sent
 from truefact_rules.network.transactions import TICKET_WAIT_S, Links, Transactions
 
 FOLLOW_S = 600.0
 _FOLLOW_BARE_ID_S = 10.0
-MAX_TICKETS = 256
+MAX_TICKETS = 2000
 _POLLS = re.compile(r"/(?:poll|status|result)\b")
 _KEPT_MESSAGES = 32
 _KEPT_MESSAGE_BYTES = 64 << 10
@@ -53,7 +53,9 @@ class _Job:
 
 
 class Tickets:
-    def __init__(self, timers: Timers, transactions: Transactions) -> None:
+    def __init__(self, timers: Timers, transactions: Transactions, emit: Emit) -> None:
+        self._emit = emit
+        self._has_overflowed = False
         self._timers = timers
         self._transactions = transactions
         self._jobs: Recent[str, _Job] = Recent(MAX_TICKETS)
@@ -69,6 +71,11 @@ class Tickets:
 
     def follow(self, attempt: Attempt, links: Links, ticket: Ticket) -> None:
         job = _Job(attempt, links, ticket, self._timers.now)
+        if ticket.is_all and len(self._jobs) >= MAX_TICKETS and not self._has_overflowed:
+            self._has_overflowed = True
+            self._emit(
+                Gap("overload", f"over {MAX_TICKETS:,} jobs were open, so the oldest were not followed")
+            )
         (self._jobs if ticket.is_all else self._bare_ids).put(attempt.id, job)
         self._timers.after(FOLLOW_S if ticket.is_all else _FOLLOW_BARE_ID_S, self._forget, attempt.id)
         for message in [each for each in self._messages if each.time >= attempt.sent.began]:

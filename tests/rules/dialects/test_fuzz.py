@@ -186,7 +186,7 @@ def talk_everything(sent, received):
     is_keepalive(sent)
     for dialect in SOCKET_DIALECTS:
         calls = [*(dialect.calls(sent) or ()), SocketCall(id="1", operation="add")]
-        for answer in dialect.answers(received, calls):
+        for answer in dialect.answers(received, {each.id: each for each in calls}):
             assert answer.id in {call.id for call in calls}
             yield answer.judgement
 

@@ -75,4 +75,7 @@ def socket_calls(frame):
 
 def socket_verdicts(sent, received):
     dialect, calls = socket_calls(sent)
-    return [answer.judgement.verdict.value for answer in dialect.answers(_text(received), calls)]
+    return [
+        answer.judgement.verdict.value
+        for answer in dialect.answers(_text(received), {each.id: each for each in calls})
+    ]

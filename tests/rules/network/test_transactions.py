@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 from tests.support.traffic import WORKER, Traffic
-from truefact_rules.network import events, flights, judge, outputs
+from truefact_rules.network import events, flights, judge, outputs, sockets, tickets
 from truefact_rules.network.events import Responder
 
 FORM = {"content-type": "application/x-www-form-urlencoded"}
@@ -286,3 +288,32 @@ def test_shedding_under_overload_is_a_gap_and_loses_no_write(traffic, monkeypatc
     assert len(traffic.engine.in_flight()) == 10
     assert [gap.reason for gap in traffic.of(outputs.Gap)] == ["overload"]
     assert traffic.reasons() == ["cut-short"] * 25
+
+
+@pytest.mark.parametrize(
+    ("cap", "failures", "gaps"), [(sockets.MAX_OPEN_CALLS, 50, []), (1090, 40, ["overload"])]
+)
+def test_many_open_calls_on_a_socket_are_each_answered_or_leave_a_gap(monkeypatch, cap, failures, gaps):
+    monkeypatch.setattr(sockets, "MAX_OPEN_CALLS", cap)
+    traffic = Traffic()
+    for n in range(1100):
+        traffic.frame(json.dumps({"jsonrpc": "2.0", "id": n, "method": "addNote", "params": {"title": n}}))
+    for n in range(1100):
+        said = {"error": {"code": 1, "message": "no"}} if n < 50 else {"result": {"id": n}}
+        traffic.frame(json.dumps({"jsonrpc": "2.0", "id": n, **said}), sent=False)
+    assert traffic.reasons().count("error-reply") == failures
+    assert [gap.reason for gap in traffic.of(outputs.Gap)] == gaps
+
+
+def test_more_open_jobs_than_can_be_followed_leave_one_gap(monkeypatch):
+    monkeypatch.setattr(tickets, "MAX_TICKETS", 2)
+    traffic = Traffic()
+    for n in range(4):
+        traffic.post("/exports", 202, {"title": n}, says={"job_id": f"job-0000{n}"})
+    assert [gap.reason for gap in traffic.of(outputs.Gap)] == ["overload"]
+
+
+def test_the_last_item_of_a_long_batch_counts():
+    traffic = Traffic()
+    traffic.post("/batch", 207, says=[{"status": 200}] * 1500 + [{"status": 409}])
+    assert traffic.reasons() == ["partly-failed"]
