@@ -155,6 +155,8 @@ def _unread(exchange: Exchange, call: Call, landed: Judgement) -> Judgement | No
     state, reply = exchange.body_state, call.reply
     if state in (Body.READ, Body.UNREAD):
         return None
+    if landed.reason is Reason.REDIRECTED and not exchange.redirects:
+        return None  # The reply's head named the next page, and a page that goes there drops the rest.
     needs_all = exchange.traits.recognised is not None and exchange.traits.recognised.intent.needs_body
     if state is Body.WITHHELD:
         # A form that redirects has been taken. A script follows a redirect to fetch its result.

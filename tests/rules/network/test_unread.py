@@ -68,3 +68,11 @@ def test_a_result_that_a_no_cors_redirect_hides_does_not_land():
     traffic.feed(events.AnsweredOnWire(request, 200, {}))
     traffic.fail(request, "ERR_BLOCKED_BY_ORB")
     assert traffic.reasons() == ["unreadable-reply"]
+
+
+def test_a_redirect_named_in_the_head_stands_when_the_page_drops_the_body():
+    traffic = Traffic()
+    request = traffic.begin("/notes", headers={"next-action": "601ebc7b"})
+    traffic.head(request, 303, headers={"x-action-redirect": "/notes/7;push"})
+    traffic.feed(events.ReplyBody(request, None))
+    assert traffic.reasons() == ["redirected"]
