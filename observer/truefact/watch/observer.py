@@ -12,7 +12,7 @@ from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.targets import Targets
 from truefact.chrome.translate import Translator
-from truefact.watch.glance import Glance
+from truefact.watch.glance.router import Glance
 from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.outputs import Finding, Gap, Output, RuleFailed, WantReplyBody, WantRequestBody
@@ -49,7 +49,7 @@ class Observer:
 
     async def start(self, nursery: trio.Nursery) -> None:
         """Returns once every open tab is attached. Observation lasts as long as the nursery."""
-        self.glance.nursery = nursery
+        self.glance.start(nursery)
         self.subscribe(self.glance.on_finding)
         nursery.start_soon(self._bodies.run)
         nursery.start_soon(self._keep_time)
@@ -134,9 +134,9 @@ class Observer:
             self._bodies.request_settled(event.id)
 
     def _feed(self, event: events.Event) -> None:
+        outputs = self.engine.feed(event)
         self.glance.on_event(event)
-        self._deliver(self.engine.feed(event))
-        self.glance.after_event(event)
+        self._deliver(outputs)
 
     def _deliver(self, outputs: Iterable[Output]) -> None:
         for output in outputs:

@@ -76,6 +76,9 @@ class Engine:
     def awaits_socket(self, socket_id: str) -> bool:
         return self._sockets.has_open_calls(socket_id)
 
+    def cannot_judge(self, socket_url: str) -> bool:
+        return self._sockets.is_unjudged(socket_url)
+
     @property
     def follows_polls(self) -> bool:
         """Whether any reply or pushed message could matter just now, as news of a ticket."""

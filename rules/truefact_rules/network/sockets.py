@@ -91,6 +91,9 @@ class Sockets:
     def has_open_calls(self, socket_id: str) -> bool:
         return socket_id in self._sockets and bool(self._sockets[socket_id].calls)
 
+    def is_unjudged(self, url: str) -> bool:
+        return url.partition("?")[0] in self._named
+
     def frame(self, frame: SocketFrame) -> None:
         try:
             if frame.sent:

@@ -314,6 +314,10 @@ class Answers:
         if is_elsewhere and deed.kind is Kind.FRAMES and not notice.floats:
             return None
         if says is _Says.SUCCESS:
+            if deed.wire and any(deed.answered <= each <= sighting.seen for each in self._failures):
+                return (
+                    False  # What failed may be the poll for its outcome, and a page says "Done" either way.
+                )
             if is_elsewhere:
                 return (notice.is_message and (is_new or is_quoted or is_reloaded)) or None
             return is_new or is_quoted
@@ -399,6 +403,9 @@ def _says(sighting: _Sighting, deed: Deed) -> _Says | None:
         return None
     if len(said := _letters(text)) >= 4 and said in deed.asked:
         return None
+    asks = words.ASKS_FOR_INPUT.search(text)
+    if asks and sighting.brings_fields and not deed.quotes(notice):
+        return None  # A form that has just opened is checking itself.
     wording = wording_of(text, deed.own_words)
     if wording is Wording.SUCCESS and words.ASKS_FOR_INPUT.match(text):
         wording = None  # As in "Enter a name for the saved search".
@@ -415,7 +422,7 @@ def _says(sighting: _Sighting, deed: Deed) -> _Says | None:
             return _Says.DOUBT if _is_replys_sentence(notice, deed) and not is_doubtful else None
         return _Says.DOUBT if is_doubtful else _Says.ERROR
     is_a_warning = notice.is_message and tone is Tone.WARNING
-    if words.ASKS_FOR_INPUT.search(text) and not brings_fields:  # With new fields it is a wizard's next step.
+    if asks and not brings_fields:  # With new fields it is a wizard's next step.
         if deed.kind is Kind.FRAMES and is_a_warning:
             return _Says.ERROR  # Where the server draws the page, this is its refusal.
         if _is_replys_sentence(notice, deed):
@@ -439,7 +446,8 @@ def _judge(deed: Deed, answers: list[_Answer]) -> Judgement | None:
     bad = [each for each in answers if each.says is not _Says.SUCCESS and (each.is_sure or not confirmed)]
     if not bad:
         is_lost = wire is not None and wire.reason is Reason.UNREADABLE_REPLY and deed.reply is None
-        if not confirmed or not is_open or is_lost:
+        is_contradicted = wire is not None and plainly_fails(wire.message or "", deed.own_words)
+        if not confirmed or not is_open or is_lost or is_contradicted:
             return None
         return Judgement(Reason.PAGE_CONFIRMED, "", deed.discreet(confirmed[0].sighting.notice))
     worst = max(bad, key=lambda each: (each.is_sure, each.says is _Says.ERROR))

@@ -3,6 +3,7 @@
 import re
 
 from truefact_rules.base.payload import parse_query
+from truefact_rules.base.text import text_of
 from truefact_rules.base.urls import host_of, path_of, query_of
 from truefact_rules.web.http import Request
 
@@ -54,6 +55,10 @@ def signs_in(request: Request) -> bool:
     names = request.json if isinstance(request.json, dict) else request.form
     has_password = sum(1 for name in names if _PASSWORD.search(name)) == 1
     return (has_password or is_sign_in_url(request.url)) and not may_end_at_sign_in(request)
+
+
+def names_a_password(body: bytes) -> bool:
+    return _PASSWORD.search(text_of(body[:20_000])) is not None
 
 
 def returns_to(sign_in_url: str, request: Request) -> bool:

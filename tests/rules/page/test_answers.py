@@ -180,3 +180,18 @@ def test_unmarked_text_is_a_message_when_the_reply_sent_it_as_data(wire, text, t
     plain = toast(text, tone, is_framed=False, floats=False)
     answers.see(look(plain, fields=frozenset(new_fields)), 10.2)
     assert reasons(answers) == [wanted]
+
+
+def test_a_confirmation_settles_nothing_beside_a_failed_poll_or_a_reply_that_says_it_failed():
+    write(polled := page(), Reason.UNCLEAR_REPLY)
+    polled.something_failed(10.15)
+    write(told := page()).wire = Judgement(Reason.UNCLEAR_REPLY, message="Could not write the row")
+    for answers in polled, told:
+        answers.see(look(SAVED), 10.2)
+        assert reasons(answers) == [None]
+
+
+def test_a_form_that_opens_with_its_own_complaint_answers_no_write():
+    write(answers := page())
+    answers.see(look(toast("Name cannot be empty"), fields=frozenset([7])), 10.2)
+    assert reasons(answers) == [None]

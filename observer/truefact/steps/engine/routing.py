@@ -24,7 +24,7 @@ class StepRouter(ABC, Generic[B]):
         self._observer = observer = reader.observer
         self._traffic = Traffic(observer)
         observer.subscribe(self._on_finding)
-        observer.glance.judges_presses = False
+        observer.glance.leave_presses()
         observer.targets.on_attach.append(self._on_attach)
         reader.on_input.append(self._on_input)
         reader.on_dialog.append(self._on_dialog)

@@ -7,11 +7,18 @@ import trio
 
 from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError
-from truefact.watch.looks import Looks
+from truefact.watch.glance.deeds import Deeds
+from truefact.watch.glance.looks import Looks
+from truefact_rules.base.urls import origin_of
 from truefact_rules.base.verdict import Judgement
+from truefact_rules.network import events
+from truefact_rules.network.outputs import Attempt, Sent
 from truefact_rules.page.refusals import SEND_S, Unsent, judge_unsent
 from truefact_rules.page.snapshot import Look
 
+BURST_S = 0.3
+_SAME_PRESS_S = 0.05
+_AFTERMATH = ("blur", "focusout", "change", "keyup")
 _SUBMIT = ":is(button:not([type=button],[type=reset]),input[type=submit]):hover:not([aria-haspopup])"
 _FORM = "form:not(search *,[role=search],[role=search] *,[method=dialog],:has([type=search]))"
 _SELECTORS = (
@@ -65,3 +72,58 @@ class UnsentPress:
 
     def judgement(self) -> Judgement | None:
         return None if self._is_void else judge_unsent(self.press, self._after)
+
+
+class UnsentPresses:
+    """The latest on each page."""
+
+    def __init__(self, deeds: Deeds) -> None:
+        self._deeds = deeds
+        self.open: dict[str, UnsentPress] = {}
+
+    def hear(self, heard: events.UserActed, page: Looks) -> None:
+        unsent = self.open.get(page.session)
+        within = SEND_S if heard.event == "submit" else _SAME_PRESS_S
+        if unsent and heard.time - unsent.press.sent.began < within:
+            unsent.press.was_handled |= heard.event == "submit"
+            return
+        if unsent and heard.event not in _AFTERMATH:
+            unsent.cut()
+        if heard.event in ("click", "submit"):
+            self._on_press(heard, page)
+
+    def void(self, page: Looks) -> None:
+        if unsent := self.open.get(page.session):
+            unsent.void()
+
+    def _on_press(self, heard: events.UserActed, page: Looks) -> None:
+        now, answers, source = trio.current_time(), page.answers, self._deeds.places.source(page.session)
+        self.void(page)
+        # A second click on a form that is being sent meets the page's own guard against one.
+        is_sending = any(
+            now < each.began + BURST_S or now < min(each.answered, each.until) for each in answers.deeds
+        )
+        if not is_sending and origin_of(source.page_url):
+            sent = Sent(
+                method="SUBMIT", url=source.page_url, began=heard.time, source=source, user_action=True
+            )
+            before = answers.look if answers.has_seen_document else None
+            unsent = UnsentPress(Unsent(sent, now, before, was_handled=heard.event == "submit"), page)
+            self.open[page.session] = unsent
+            self._deeds.spawn(self._follow_unsent, unsent, page)
+
+    async def _follow_unsent(self, unsent: UnsentPress, page: Looks) -> None:
+        try:
+            if await unsent.identify():
+                page.expect(unsent.press.began + SEND_S * unsent.press.submits)
+                page.stir()
+                self._deeds.run(page)
+                await unsent.wait()
+        finally:  # The watch may be ending.
+            if self.open.get(page.session) is unsent:
+                del self.open[page.session]
+            unsent.is_judged.set()
+            if judgement := unsent.judgement():
+                sent = unsent.press.sent
+                attempt = Attempt(id=f"press/{sent.began}", sent=sent, ended=sent.began, judgement=judgement)
+                self._deeds.adopt(attempt)
