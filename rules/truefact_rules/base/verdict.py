@@ -54,6 +54,7 @@ class Reason(Enum):
     FOREIGN_REPLY = _UNSURE, "what answered does not look like the app's reply to it"
     FURTHER_STEP = _UNSURE, "the reply asks for a further step"
     OUT_OF_ORDER = _UNSURE, "an older save was answered after it, and may have overwritten it"
+    POLL_FAILED = _UNSURE, "it was started, and the poll for its outcome failed"
     FAILED_READ = _UNSURE, "it is named like a read, but it failed, so nothing shows that it was one"
     FAILED_ON_ARRIVAL = _UNSURE, "the page that the user went to sent it while loading, and it failed"
     RULE_ERROR = _UNSURE, "TrueFact failed while judging it"

@@ -103,9 +103,7 @@ class Tickets:
         """The fault may be the job's or the poll's own, and either way its landed was premature."""
         for job in self._in(context):
             if not job.ticket.is_all and _POLLS.search(path_of(url)) and job.ticket.is_polled_at(url):
-                self._settle(
-                    job, Judgement(Reason.UNCLEAR_REPLY, f"the poll for its outcome got HTTP {status}")
-                )
+                self._settle(job, Judgement(Reason.POLL_FAILED, f"HTTP {status}"))
 
     def _in(self, context: str) -> list[_Job]:
         jobs = (*self._jobs.values(), *self._bare_ids.values())

@@ -314,10 +314,6 @@ class Answers:
         if is_elsewhere and deed.kind is Kind.FRAMES and not notice.floats:
             return None
         if says is _Says.SUCCESS:
-            if deed.wire and any(deed.answered <= each <= sighting.seen for each in self._failures):
-                return (
-                    False  # What failed may be the poll for its outcome, and a page says "Done" either way.
-                )
             if is_elsewhere:
                 return (notice.is_message and (is_new or is_quoted or is_reloaded)) or None
             return is_new or is_quoted

@@ -105,7 +105,7 @@ def test_a_job_that_warns_and_finishes_is_not_plainly_landed():
 @pytest.mark.parametrize(
     ("poll", "status", "reason"),
     [
-        ("/sql/poll/42", 500, "unclear-reply"),
+        ("/sql/poll/42", 500, "poll-failed"),
         ("/sql/poll/42", 200, "confirmed"),
         ("/sql/poll/7", 500, "confirmed"),
     ],

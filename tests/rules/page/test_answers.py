@@ -183,8 +183,7 @@ def test_unmarked_text_is_a_message_when_the_reply_sent_it_as_data(wire, text, t
 
 
 def test_a_confirmation_settles_nothing_beside_a_failed_poll_or_a_reply_that_says_it_failed():
-    write(polled := page(), Reason.UNCLEAR_REPLY)
-    polled.something_failed(10.15)
+    write(polled := page(), Reason.POLL_FAILED)
     write(told := page()).wire = Judgement(Reason.UNCLEAR_REPLY, message="Could not write the row")
     for answers in polled, told:
         answers.see(look(SAVED), 10.2)
