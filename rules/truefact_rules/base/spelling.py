@@ -9,6 +9,7 @@ _ESCAPE = re.compile(
     r"(?:%(?:25)*[89A-Fa-f][0-9A-Fa-f])+|%(?:25)*[0-7][0-9A-Fa-f]|&(?:amp;)*#?\w{2,8};"
     r"|(?:\\{1,4}u[0-9A-Fa-f]{4})+|\\{1,4}(?:x[0-9A-Fa-f]{2}|[nrt])"
 )
+_ACCENT = re.compile("[\u0300-\u036f\u3099\u309a]")
 _NO_LETTER = re.compile(r"[\W_]+")
 _ASCII_NO_LETTER = bytes(code for code in range(128) if not chr(code).isalnum())
 
@@ -58,8 +59,7 @@ class Spelt:
 def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    apart = unicodedata.normalize("NFKD", text).casefold()
-    return "".join(each for each in apart if not unicodedata.combining(each))
+    return _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
 
 
 def _unescaped(found: re.Match[str]) -> str:

@@ -1,5 +1,8 @@
+import random
+
 import pytest
 
+from truefact_rules.base.echoes import without_echoes
 from truefact_rules.base.sensitive import MAX_SECRETS, KnownSecrets, is_sensitive_name
 
 
@@ -68,3 +71,15 @@ def test_sensitive_fields_are_known_by_name_or_label():
     )
     ordinary = "passenger compass shipping card_id account_id pinned zipCode csrf_token password_hint name"
     assert [name for name in ordinary.split() if is_sensitive_name(name)] == []
+
+
+def test_no_text_breaks_masking_or_changes_its_length():
+    chance = random.Random(1)
+    pieces = (
+        r"a B 12 7 % %25 %41 %C3 %A9 & &amp; &#x41; &nbsp; \ \n \u0301 \ud83d / … ß ﬁ İ ² 한 ' * _".split()
+    )
+    pieces += [" ", "\u0301", "\ud800", "\0"]
+    for _ in range(1500):
+        before, value, after = ("".join(chance.choices(pieces, k=chance.randrange(8))) for _ in range(3))
+        text = before + value + after
+        assert len(masked(text, value)) == len(without_echoes(text, [value])) == len(text)
