@@ -14,13 +14,13 @@ from truefact.chrome.commands import Json, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.decoding import decode
 from truefact_rules.base.payload import MAX_BODY_BYTES
-from truefact_rules.network.events import Event, ReplyBody, RequestBody
+from truefact_rules.network.events import Event, Missed, ReplyBody, RequestBody
 from truefact_rules.network.outputs import WantReplyBody, WantRequestBody
 
 _POLL_S = 0.02
 _SETTLED_S = 0.2
 _PROGRESS_S = 1.0
-_MAX_STREAMED_BYTES = 64 << 20
+MAX_STREAMED_BYTES = 64 << 20
 _MAX_FAILURES = 3
 
 
@@ -148,7 +148,8 @@ class Bodies:
             elif wanted.streamed is None:
                 if quiet >= _POLL_S + wanted.failures * _SETTLED_S:
                     self._stream(request_id, wanted)
-            elif (held := held + len(wanted.streamed)) > _MAX_STREAMED_BYTES:
+            elif (held := held + len(wanted.streamed)) > MAX_STREAMED_BYTES:
+                self._feed(Missed("overload", "too many unfinished replies were held, so one was not read"))
                 self._finish(request_id, None)
             elif len(wanted.streamed) > wanted.told_bytes and (
                 quiet >= _SETTLED_S or now - wanted.told >= _PROGRESS_S

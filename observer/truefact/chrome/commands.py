@@ -3,9 +3,17 @@
 from collections.abc import Generator
 from typing import Any, TypeVar
 
+from truefact_rules.base.payload import MAX_BODY_BYTES
+
 T = TypeVar("T")
 Json = dict[str, Any]
 Command = Generator[Json, Json, T]
+
+# Chrome fills both stores with every reply, wanted or not, so they add to each tab's memory. We ask for a
+# body within milliseconds. Text can take two bytes a character in the page's store.
+_PAGE_STORE_BYTES = 3 << 20
+_DURABLE_STORE_BYTES = 3 << 20
+_REPLY_BYTES = 2 * MAX_BODY_BYTES + 1024
 
 
 def raw(method: str, **params: Any) -> Command[Json]:
@@ -14,7 +22,7 @@ def raw(method: str, **params: Any) -> Command[Json]:
     return result
 
 
-def auto_attach(*, skip: tuple[str, ...] = ()) -> Command[Json]:
+def auto_attach(*skip: str) -> Command[Json]:
     """Pause each new target until we resume it: otherwise a popup's first write is gone before we listen."""
     skipped = [{"type": kind, "exclude": True} for kind in ("browser", "tab", *skip)]
     return raw(
@@ -26,12 +34,21 @@ def auto_attach(*, skip: tuple[str, ...] = ()) -> Command[Json]:
     )
 
 
-def enable_network(*, keep_bodies: bool) -> Command[Json]:
-    """Durable messages keep a reply's body when its page navigates away at once."""
+def enable_network(*, is_durable: bool = False) -> Command[Json]:
+    """`is_durable` is the older spelling of `keep_bodies`."""
     return raw(
         "Network.enable",
-        maxTotalBufferSize=32 << 20,
-        maxResourceBufferSize=4 << 20,
+        maxTotalBufferSize=_PAGE_STORE_BYTES,
+        maxResourceBufferSize=_REPLY_BYTES,
         maxPostDataSize=64 << 10,
-        enableDurableMessages=keep_bodies,
+        **({"enableDurableMessages": True} if is_durable else {}),
+    )
+
+
+def keep_bodies() -> Command[Json]:
+    """Durable messages keep a reply's body when its page navigates away at once."""
+    return raw(
+        "Network.configureDurableMessages",
+        maxTotalBufferSize=_DURABLE_STORE_BYTES,
+        maxResourceBufferSize=_REPLY_BYTES,
     )

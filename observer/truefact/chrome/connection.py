@@ -1,10 +1,10 @@
-"""One WebSocket to the browser, carrying every target's session."""
+"""One connection to the browser, carrying every target's session."""
 
 import json
 import math
-import ssl
+import threading
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
@@ -13,16 +13,16 @@ import trio
 import trio_websocket
 
 from truefact.base.http import credentials
+from truefact.chrome.channel import Channel, open_channel
 from truefact.chrome.commands import Command, Json
 from truefact.chrome.decoding import decode
 from truefact.chrome.endpoint import Endpoint, NoBrowser
-from truefact.chrome.framing import MAX_MESSAGE_BYTES, FramedStream, text_frame
+from truefact.chrome.framing import Framing, WebSocketFraming
+from truefact.chrome.inbox import Inbox, Message
 
 T = TypeVar("T")
 Listener = Callable[[str, str, msgspec.Raw], None]
 """Called with an event's method, its session ("" for the browser's own) and its undecoded params."""
-
-_NO_PARAMS = msgspec.Raw(b"{}")
 
 
 class CdpError(Exception):
@@ -35,27 +35,19 @@ class CdpError(Exception):
         )
 
 
-class _Envelope(msgspec.Struct, rename="camel", gc=False):
-    id: int = 0
-    method: str = ""
-    session_id: str = ""
-    params: msgspec.Raw = _NO_PARAMS
-    result: msgspec.Raw = _NO_PARAMS
-    error: Json | None = None
-
-
 class Connection:
-    """Events and answers are handed over synchronously, in the order that Chrome sent them."""
+    """Events and answers are handed over synchronously, on the loop, in the order that Chrome sent them."""
 
-    def __init__(self, socket: trio_websocket.WebSocketConnection, stream: FramedStream) -> None:
+    def __init__(self, channel: Channel, framing: Framing) -> None:
         self.closed = trio.Event()
         self.listeners: list[Listener] = []
-        self._socket = socket
-        self._stream = stream
+        self.inbox = Inbox(channel, framing)
+        self._channel, self._framing = channel, framing
         self._awaited: dict[int, tuple[str, Command[Any], Callable[[Any], None]]] = {}
-        self._pace = stream.pace
+        self._pace = self.inbox.pace
         self._pace.unanswered = self._awaited
-        stream.deliver = self._dispatch
+        self._sending = threading.RLock()
+        self._gathered: list[bytes] | None = None
 
     @property
     def messages_heard(self) -> int:
@@ -64,19 +56,36 @@ class Connection:
     def send(
         self, command: Command[T], session: str = "", then: Callable[[T | CdpError], None] | None = None
     ) -> int:
-        """Queue a command without waiting. `then` is called exactly once, with its result or its error."""
-        command_id = self._pace.last_command = self._pace.last_command + 1
+        """Queue a command, from any thread. `then` is called exactly once, with its result or its error."""
         if self.closed.is_set():
             if then:
                 then(CdpError("the connection is closed"))
-            return command_id
-        message = {**next(command), "id": command_id}
+            return 0
+        message = next(command)
         if session:
             message["sessionId"] = session
-        if then:
-            self._awaited[command_id] = (session, command, then)
-        self._stream.post(text_frame(json.dumps(message).encode()))
+        with self._sending:
+            message["id"] = command_id = self._pace.last_command = self._pace.last_command + 1
+            if then:
+                self._awaited[command_id] = (session, command, then)
+            frame = self._framing.frame(json.dumps(message).encode())
+            if self._gathered is None:
+                self._channel.post(frame)
+            else:
+                self._gathered.append(frame)
         return command_id
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """What is sent inside leaves in one write."""
+        with self._sending:
+            self._gathered = gathered = []
+            try:
+                yield
+            finally:
+                self._gathered = None
+                if gathered:
+                    self._channel.post(b"".join(gathered))
 
     async def call(self, command: Command[T], session: str = "", *, timeout: float = 10) -> T:
         question = Question(self, command, session, timeout)
@@ -91,31 +100,21 @@ class Connection:
 
     def abandon(self, session: str | None = None) -> None:
         """Fail the commands that one session, or every session, will now never answer."""
-        for command_id, (owner, _, then) in list(self._awaited.items()):
+        for command_id, (owner, _, then) in self._awaited.copy().items():
             if session in (None, owner) and command_id in self._awaited:
                 del self._awaited[command_id]
                 then(CdpError("its target is gone"))
 
     async def _read(self) -> None:
-        with suppress(trio_websocket.ConnectionClosed):
-            while True:
-                self._dispatch(await self._socket.get_message())
+        await self.inbox.run(self._dispatch)
         self.closed.set()
         self.abandon()
 
-    def _dispatch(self, text: str | bytes | bytearray) -> None:
-        self._pace.messages_heard += 1
-        try:
-            message = decode(_Envelope, text)
-        except (ValueError, RecursionError):
-            return  # Not CDP. A peer that sends only this fails the first command by its deadline.
+    def _dispatch(self, message: Message) -> None:
         if message.method:
             for listener in self.listeners:
                 listener(message.method, message.session_id, message.params)
-            if message.method == "Target.attachedToTarget":
-                # Targets come in groups, and each is paused until it is heard of.
-                self._pace.stay_alert(trio.current_time() + 1)
-            elif message.method == "Target.detachedFromTarget":
+            if message.method == "Target.detachedFromTarget":
                 self.abandon(decode(Json, message.params).get("sessionId", "?"))
         elif awaited := self._awaited.pop(message.id, None):
             _, command, then = awaited
@@ -141,7 +140,7 @@ class Question(Generic[T]):
         return self._result if self._done.is_set() else CdpError(f"no answer in {self._timeout:g} s")
 
 
-def _result(command: Command[T], message: _Envelope) -> T | CdpError:
+def _result(command: Command[T], message: Message) -> T | CdpError:
     if message.error is not None:
         return CdpError(str(message.error.get("message")))
     try:
@@ -167,71 +166,70 @@ def sole_error() -> Iterator[None]:
 
 
 @asynccontextmanager
+async def running(channel: Channel, framing: Framing) -> AsyncIterator[Connection]:
+    """Closes the channel on leaving."""
+    connection = Connection(channel, framing)
+    try:
+        with sole_error():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(connection._read)
+                nursery.start_soon(channel.send_posted)
+                try:
+                    yield connection
+                finally:
+                    nursery.cancel_scope.cancel()
+    finally:
+        connection.closed.set()
+        channel.close()
+
+
+@asynccontextmanager
 async def open_connection(
     url: str, *, timeout: float = 10, give_up: trio.Event | None = None
 ) -> AsyncIterator[Connection]:
     """Connect to a browser's ws(s) URL, or raise NoBrowser, at once if `give_up` is set meanwhile."""
+    parts, deadline = urlsplit(url), trio.current_time() + timeout
+    is_secure = parts.scheme == "wss"
+    async with _patience(url, deadline, give_up):
+        port = parts.port or (443 if is_secure else 80)
+        channel = await open_channel(parts.hostname or "", port, is_secure=is_secure)
+    framing = WebSocketFraming(channel)
     with _explained_refusal(url), sole_error():
-        async with trio.open_nursery() as nursery:
-            patience = trio.move_on_after(timeout)
-            if give_up is not None:
-                nursery.start_soon(_cancel_on, give_up, patience)
-            stream, socket = await _handshake(nursery, url, patience)
-            connection = Connection(socket, stream)
-            nursery.start_soon(connection._read)
-            nursery.start_soon(stream.send_posted)
+        async with running(channel, framing) as connection, trio.open_nursery() as nursery:
+            async with _patience(url, deadline, give_up):
+                await trio_websocket.wrap_client_stream(
+                    nursery,
+                    framing,
+                    Endpoint(url).place,
+                    (parts.path or "/") + (f"?{parts.query}" if parts.query else ""),
+                    extra_headers=[(name.encode(), text.encode()) for name, text in credentials(url).items()],
+                )
+            framing.is_open = True
             try:
                 yield connection
             finally:
                 nursery.cancel_scope.cancel()
-                connection.closed.set()
-                await _discard(stream)
 
 
-async def _cancel_on(event: trio.Event, scope: trio.CancelScope) -> None:
-    await event.wait()
-    scope.cancel()
+@asynccontextmanager
+async def _patience(url: str, deadline: float, give_up: trio.Event | None) -> AsyncIterator[None]:
+    async def cancel_on(event: trio.Event) -> None:
+        await event.wait()
+        nursery.cancel_scope.cancel()
 
-
-async def _handshake(
-    nursery: trio.Nursery, url: str, patience: trio.CancelScope
-) -> tuple[FramedStream, trio_websocket.WebSocketConnection]:
-    parts = urlsplit(url)
-    secure = parts.scheme == "wss"
-    stream: Any = None
-    try:
-        with patience:
-            stream = await trio.open_tcp_stream(parts.hostname or "", parts.port or (443 if secure else 80))
-            if secure:
-                stream = trio.SSLStream(
-                    stream,
-                    ssl.create_default_context(),
-                    server_hostname=parts.hostname,
-                    https_compatible=True,
-                )
-            stream = FramedStream(stream)
-            return stream, await trio_websocket.wrap_client_stream(
-                nursery,
-                stream,
-                Endpoint(url).place,
-                (parts.path or "/") + (f"?{parts.query}" if parts.query else ""),
-                max_message_size=MAX_MESSAGE_BYTES,
-                extra_headers=[(name.encode(), value.encode()) for name, value in credentials(url).items()],
-            )
-        problem = "it did not answer"
-    except (OSError, trio_websocket.ConnectionClosed):
-        problem = "it cannot be reached"
-    except BaseException:
-        await _discard(stream)
-        raise
-    await _discard(stream)
-    raise _no_connection(url, problem)
-
-
-async def _discard(stream: trio.abc.Stream | None) -> None:
-    if stream is not None:
-        with trio.CancelScope(shield=True):  # A cancellation here would swallow the error on its way out.
-            await trio.aclose_forcefully(stream)
+    problem = "it did not answer"
+    async with trio.open_nursery() as nursery:
+        nursery.cancel_scope.deadline = deadline
+        if give_up is not None:
+            nursery.start_soon(cancel_on, give_up)
+        try:
+            yield
+            problem = ""
+        except (OSError, trio_websocket.ConnectionClosed):
+            problem = "it cannot be reached"
+        nursery.cancel_scope.cancel()
+    if problem:
+        raise _no_connection(url, problem)
 
 
 @contextmanager

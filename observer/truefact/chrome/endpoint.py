@@ -1,6 +1,9 @@
 """From a port, a URL or a profile folder to the browser's WebSocket URL."""
 
+import re
 import socket
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
@@ -14,6 +17,7 @@ from truefact_rules.base.urls import host_of
 # `localhost` may resolve to only one of these, and Chrome may listen on only the other.
 _LOOPBACK = ("127.0.0.1", "[::1]")
 _TIMEOUT_S = 5
+_ANY_BROWSER = "/devtools/browser"
 
 
 class Endpoint(Struct, frozen=True):
@@ -37,7 +41,7 @@ def start_hint(port: int) -> str:
         f"  chrome --remote-debugging-port={port} --user-data-dir=/some/folder\n"
         "Since version 136, Chrome ignores the port flag unless --user-data-dir names a profile of its own.\n"
         "For your everyday profile (Chrome 144+), allow remote debugging at chrome://inspect/#remote-debugging\n"
-        "and run `truefact watch --user-data-dir PROFILE_FOLDER`."
+        "and give --port the number that the page shows."
     )
 
 
@@ -50,17 +54,29 @@ def endpoint_of_port(port: int) -> str:
             return f"ws://{host}:{port}{urlsplit(url).path}"
     raise NoBrowser(
         f"port {port} is open, but what answers is not Chrome's debugging port",
-        "Give --port the number in Chrome's --remote-debugging-port flag.\n"
-        "If you allowed remote debugging in chrome://inspect, use --user-data-dir PROFILE_FOLDER instead.",
+        "Give --port the number in Chrome's --remote-debugging-port flag, or the one at chrome://inspect.",
     )
 
 
-def endpoint_of_url(url: str) -> str:
-    given = check_url(url)
+def endpoint_of_port_or_toggle(port: int) -> Endpoint:
+    try:
+        return Endpoint(endpoint_of_port(port))
+    except NoBrowser:
+        for host in _listening_hosts(port):
+            if toggled := _behind_toggle(urlsplit(f"http://{host}:{port}")):
+                return toggled
+        raise
+
+
+def endpoint_of_url(url: str) -> Endpoint:
+    given = _as_chrome_takes_it(check_url(url))
     if given.scheme in ("ws", "wss"):
-        return url
+        asks_user = given.path.startswith(_ANY_BROWSER) and not given.query and bool(_behind_toggle(given))
+        return Endpoint(given.geturl(), needs_approval=asks_user)
     found = _ask_version(given)
     if not found:
+        if toggled := _behind_toggle(given):
+            return toggled
         raise NoBrowser(
             f"{host_of(url)} did not answer as Chrome's debugging endpoint",
             "Check the URL and its token, or give the browser's ws:// or wss:// URL.",
@@ -70,7 +86,7 @@ def endpoint_of_url(url: str) -> str:
     if named.hostname in (given.hostname, "localhost", "127.0.0.1", "::1", "0.0.0.0"):
         scheme = given.scheme.replace("http", "ws")
         named = named._replace(scheme=scheme, netloc=given.netloc, query=named.query or given.query)
-    return named.geturl()
+    return Endpoint(named.geturl())
 
 
 def endpoint_of_profile(profile: Path) -> Endpoint:
@@ -80,7 +96,8 @@ def endpoint_of_profile(profile: Path) -> Endpoint:
         raise NoBrowser(
             f"no Chrome with remote debugging is running on the profile {profile}",
             "Start Chrome on that folder with --remote-debugging-port=0, or (Chrome 144+) allow remote\n"
-            "debugging at chrome://inspect/#remote-debugging. The folder then holds DevToolsActivePort.",
+            "debugging at chrome://inspect/#remote-debugging. If that is on already, drop --user-data-dir\n"
+            "and give --port the number that the page shows.",
         )
     port, path = active
     asks_user = _ask_version(urlsplit(f"http://{hosts[0]}:{port}")) is None
@@ -122,6 +139,45 @@ def _listening_hosts(port: int) -> list[str]:
         return True
 
     return [host for host in _LOOPBACK if listens(host)]
+
+
+def _as_chrome_takes_it(given: SplitResult) -> SplitResult:
+    """Chrome refuses to be called by a name, and `localhost` may not resolve to where it listens."""
+    name, port = given.hostname or "", given.port or 80
+    if given.scheme not in ("http", "ws") or re.fullmatch(r"[\d.]+|.*:.*", name):
+        return given
+    if name == "localhost":
+        hosts = _listening_hosts(port)
+        serving = (host for host in hosts if _ask_version(urlsplit(f"http://{host}:{port}")))
+        address = next(serving, hosts[0]) if len(hosts) > 1 else next(iter(hosts), name)
+    else:
+        status, text, address = _knock(name, port, "/json/version")
+        if status != 500 or b"Host header" not in text:  # A proxy in front of it may need the name.
+            return given
+    user, at, _ = given.netloc.rpartition("@")
+    return given._replace(netloc=f"{user}{at}{address}:{port}")
+
+
+def _behind_toggle(given: SplitResult) -> Endpoint | None:
+    """Switched on at chrome://inspect, Chrome serves no HTTP, and refuses other paths in words of its own."""
+    if given.scheme not in ("http", "ws"):
+        return None
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket"}
+    status, text, _ = _knock(given.hostname or "", given.port or 80, "/", upgrade)
+    is_toggled = (status, text) == (403, b"Connection rejected")
+    return Endpoint(f"ws://{given.netloc}{_ANY_BROWSER}", needs_approval=True) if is_toggled else None
+
+
+def _knock(host: str, port: int, path: str, headers: dict[str, str] | None = None) -> tuple[int, bytes, str]:
+    """The status and first words of the reply, and the address that gave it."""
+    try:
+        with closing(HTTPConnection(host, port, timeout=_TIMEOUT_S)) as connection:
+            connection.request("GET", path, headers=headers or {})
+            address = connection.sock.getpeername()[0]
+            with connection.getresponse() as reply:
+                return reply.status, reply.read1(256), f"[{address}]" if ":" in address else address
+    except (OSError, HTTPException, ValueError):
+        return 0, b"", host
 
 
 def _ask_version(base: SplitResult) -> str | None:

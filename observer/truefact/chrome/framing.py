@@ -1,23 +1,31 @@
 """WebSocket frames the cheap way. Through trio-websocket, a message costs more than its decoding does.
 
-Chrome sends each message as one plain text frame; those are cut out and delivered here, and commands are
-framed and sent here. trio-websocket, which runs on this stream, has the handshake and every other frame.
+Messages are cut out and commands are framed here. trio-websocket has the handshake and the control frames.
 """
 
 import os
-import socket
-from collections.abc import Callable
-from contextlib import suppress
+from typing import Protocol
 
 import trio
 
-from truefact.chrome.pace import Pace
+from truefact.chrome.channel import Channel
 
 MAX_MESSAGE_BYTES = 512 << 20
-_READ_BYTES = 256 << 10
 _WHOLE_TEXT_FRAME = 0x81
+_LAST_PART = 0x80
+_CLOSE_FRAME = 0x88
 _CONTROL_BIT = 0x08
 _MASKED = 0x80
+
+
+class Framing(Protocol):
+    has_ended: bool
+    """No more messages can come, though the channel may still be open."""
+
+    def cut(self, data: bytes) -> list[bytes]:
+        """The messages that these bytes complete."""
+
+    def frame(self, payload: bytes) -> bytes: ...
 
 
 def text_frame(payload: bytes) -> bytes:
@@ -33,97 +41,73 @@ def text_frame(payload: bytes) -> bytes:
     return bytes([_WHOLE_TEXT_FRAME]) + length + mask + masked.to_bytes(size)
 
 
-class FramedStream(trio.abc.Stream):
-    """Passes everything through until `deliver` is set."""
+class WebSocketFraming(trio.abc.Stream):
+    """As a stream it is the library's, which gets every byte until `is_open` is set."""
 
-    def __init__(self, stream: trio.abc.Stream) -> None:
-        self.deliver: Callable[[bytes | bytearray], None] | None = None
-        self.pace = Pace()
-        self._stream = stream
-        self._buffer = bytearray()
-        self._plain = _plain_socket(stream)
-        self._unsent = bytearray()
-        self._has_mail = trio.Event()
-        self._sending = trio.Lock()
+    frame = staticmethod(text_frame)
 
-    def post(self, data: bytes) -> None:
-        """Bytes leave in order: at once if the socket takes them, or else when `send_posted` has its turn."""
-        if self._plain and not self._unsent and not self._sending.locked():
-            with suppress(OSError):  # A full socket is waited for, and a broken one is the reader's news.
-                data = data[self._plain.send(data) :]
-        if data:
-            self._unsent += data
-            self._has_mail.set()
+    def __init__(self, channel: Channel) -> None:
+        self.is_open = self.has_ended = False
+        self._channel = channel
+        self._loop = trio.lowlevel.current_trio_token()
+        self._to_library, self._for_library = trio.open_memory_channel[bytes](1024)
+        self._unfinished = bytearray()
+        self._needed = 0
+        self._parts = bytearray()
 
-    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        self._unsent += data
-        async with self._sending:
-            batch, self._unsent = self._unsent, bytearray()
-            await self._stream.send_all(batch)
-
-    async def send_posted(self) -> None:
-        with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
-            while True:
-                await self._has_mail.wait()
-                self._has_mail = trio.Event()
-                await self.send_all(b"")
-
-    async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
-        while True:
-            data = await self._read()
-            if self.deliver is None or not data:
-                return data
-            self._buffer += data
-            if others := self._cut_frames(self.deliver):
-                return others
-
-    async def wait_send_all_might_not_block(self) -> None:
-        await self._stream.wait_send_all_might_not_block()
-
-    async def aclose(self) -> None:
-        if self._plain:
-            self._plain.close()
-        await self._stream.aclose()
-
-    async def _read(self) -> bytes | bytearray:
-        if not self._buffer and (nap := self.pace.nap(trio.current_time())):
-            await trio.sleep(nap)
-            if self._plain:
-                with suppress(OSError):  # The stream waits for more, or says what is wrong.
-                    return self._plain.recv(_READ_BYTES)
-        return await self._stream.receive_some(_READ_BYTES)
-
-    def _cut_frames(self, deliver: Callable[[bytes | bytearray], None]) -> bytearray:
-        buffer, others, at = self._buffer, bytearray(), 0
-        size = len(buffer)
+    def cut(self, data: bytes) -> list[bytes]:
+        if not self.is_open or not data:
+            self._loop.run_sync_soon(self._pass_on, data)
+            return []
+        if self._unfinished:
+            self._unfinished += data
+            if len(self._unfinished) < self._needed:
+                return []
+            data = bytes(self._unfinished)
+        messages: list[bytes] = []
+        at, size, self._needed = 0, len(data), 0
         while size - at >= 2:
-            kind, length, start = buffer[at], buffer[at + 1], at + 2
-            if length in (126, 127):
+            kind, length, start = data[at], data[at + 1], at + 2
+            if length == 126 or length == 127:
                 start += 2 if length == 126 else 8
-                length = int.from_bytes(buffer[at + 2 : start])
+                length = int.from_bytes(data[at + 2 : start])
             elif length > 127:  # Masked, which no server may send.
                 length = MAX_MESSAGE_BYTES + 1
-            if length > MAX_MESSAGE_BYTES or not (kind == _WHOLE_TEXT_FRAME or kind & _CONTROL_BIT):
-                # A relay that splits messages, say. To keep their order, the library takes over for good.
-                self.deliver = None
-                others += buffer[at:]
-                at = size
-            elif start + length > size:
+            if kind == _CLOSE_FRAME or length + len(self._parts) > MAX_MESSAGE_BYTES:
+                self.has_ended = True
                 break
-            else:
-                if kind == _WHOLE_TEXT_FRAME:
-                    deliver(buffer[start : start + length])
-                else:
-                    others += buffer[at : start + length]
-                at = start + length
-        del buffer[:at]
-        return others
+            if (end := start + length) > size:
+                self._needed = end - at
+                break
+            if kind == _WHOLE_TEXT_FRAME:
+                messages.append(data[start:end])
+            elif kind & _CONTROL_BIT:
+                self._loop.run_sync_soon(self._pass_on, data[at:end])
+            else:  # Chrome does not split a message, but a relay may.
+                self._parts += data[start:end]
+                if kind & _LAST_PART:
+                    messages.append(bytes(self._parts))
+                    self._parts.clear()
+            at = end
+        self._unfinished = bytearray(data[at:])
+        return messages
 
+    def _pass_on(self, data: bytes) -> None:
+        try:
+            self._to_library.send_nowait(data)
+        except trio.WouldBlock:  # No browser floods us with pings.
+            self.has_ended = True
 
-def _plain_socket(stream: trio.abc.Stream) -> socket.socket | None:
-    """A second handle on an unencrypted stream, whose calls cost no turn of the event loop."""
-    if not isinstance(stream, trio.SocketStream):
-        return None
-    plain = socket.fromfd(stream.socket.fileno(), stream.socket.family, stream.socket.type)
-    plain.setblocking(False)
-    return plain
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        self._channel.post(bytes(data))
+        await trio.lowlevel.checkpoint()
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes:
+        return await self._for_library.receive()
+
+    async def wait_send_all_might_not_block(self) -> None:
+        await trio.lowlevel.checkpoint()
+
+    async def aclose(self) -> None:
+        self.has_ended = True
+        await trio.lowlevel.checkpoint()

@@ -3,9 +3,10 @@
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +44,7 @@ class LaunchedChrome:
 def launch_chrome(
     *, headless: bool = True, port: int = 0, profile: Path | None = None, arguments: Sequence[str] = ()
 ) -> Iterator[LaunchedChrome]:
-    """Blocks until it listens, and ends it on leaving. With no `profile` it gets a throwaway one."""
+    """Blocks until it listens, and ends it on leaving or dying. With no `profile` it gets a throwaway one."""
     browser = find_browser()
     with ExitStack() as cleanup:
         scratch = Path(
@@ -56,6 +57,7 @@ def launch_chrome(
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             command.append("--no-sandbox")  # Chromium refuses to start as root with its sandbox.
         output = scratch / "output"
+        keep = cleanup.enter_context(_keeper(scratch))
         with output.open("wb") as sink:
             process = subprocess.Popen(
                 [*command, *arguments, "about:blank"],
@@ -66,8 +68,29 @@ def launch_chrome(
                 start_new_session=True,  # Ctrl-C must reach us first, so that open writes can settle.
             )
         cleanup.callback(_end, process)
+        keep(process.pid)
         url = _wait_until_listening(process, output)
         yield LaunchedChrome(process, url, urlsplit(url).port or port, profile)
+
+
+@contextmanager
+def _keeper(scratch: Path) -> Iterator[Callable[[int], object]]:
+    """Gives a function that takes a browser's pid. If we die without leaving, that browser is ended."""
+    with subprocess.Popen(
+        [sys.executable, "-I", "-S", Path(__file__).with_name("keeper.py"), str(os.getpid()), scratch],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=child_environment(),
+        start_new_session=True,
+    ) as keeper:
+        assert keeper.stdin
+        lifeline = keeper.stdin
+        try:
+            yield lambda pid: lifeline.write(b"%d\n" % pid)
+        finally:
+            keeper.kill()
 
 
 def _wait_until_listening(process: "subprocess.Popen[bytes]", output: Path) -> str:

@@ -11,13 +11,16 @@ _SHORT_NAP_S = 0.005
 _MAX_SHORT_NAPS = 3
 _WINDOW_S = 0.25
 _BUSY_MESSAGES = 20
+_BACKLOG_BYTES = 128 << 10
 
 
 class Pace:
     def __init__(self) -> None:
         self.messages_heard = 0
         self.last_command = 0
+        self.last_read = 0
         self.unanswered: Container[int] = ()
+        self._expects_targets = False
         self._alert_until = 0.0
         self._window_ends = 0.0
         self._heard_before_window = 0
@@ -28,13 +31,20 @@ class Pace:
     def stay_alert(self, until: float) -> None:
         self._alert_until = max(self._alert_until, until)
 
+    def expect_targets(self) -> None:
+        """They come in groups, and each is paused until it is heard of."""
+        self._expects_targets = True
+
     def nap(self, now: float) -> float:
         """How long to wait before the next read."""
+        if self._expects_targets:
+            self._expects_targets = False
+            self.stay_alert(now + 1)
         if now >= self._window_ends:
             heard = self.messages_heard - self._heard_before_window
             self._was_busy = heard >= _BUSY_MESSAGES and now < self._window_ends + _WINDOW_S
             self._window_ends, self._heard_before_window = now + _WINDOW_S, self.messages_heard
-        if not self._was_busy or now < self._alert_until:
+        if not self._was_busy or now < self._alert_until or self.last_read >= _BACKLOG_BYTES:
             return 0.0
         if not self._short_naps:
             self._hurried_command = self.last_command

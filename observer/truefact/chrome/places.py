@@ -1,13 +1,14 @@
 """Which tab, frame and page each session's requests belong to."""
 
+import math
 from dataclasses import dataclass
 
-from truefact.chrome.wire import Attached
+from truefact.chrome.wire import PRERENDER, Attached, TargetInfo
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import origin_of
 from truefact_rules.network.events import Source
 
-NOUNS = {"page": "tab", "iframe": "frame"}
+NOUNS = {"page": "tab", "iframe": "frame", PRERENDER: "prerendered page"}
 _OWN_ORIGIN = ("service_worker", "shared_worker")
 
 
@@ -29,12 +30,15 @@ class AttachedTarget:
     tab: Tab
     parent_session: str = ""
     tells_inputs: bool = False
+    heard_since: float = 0.0
+    """By Chrome's timestamps. For one that was running already, that of the first request heard to start."""
 
 
 class Places:
     def __init__(self) -> None:
         self.sessions: dict[str, AttachedTarget] = {}
         self._frame_urls: Recent[str, str] = Recent(1024)
+        self._top_frames: Recent[str, None] = Recent(1024)
 
     def attach(self, parent_session: str, attached: Attached) -> AttachedTarget:
         info = attached.target_info
@@ -52,10 +56,18 @@ class Places:
                 bool(info.opener_id),
             )
         self._frame_urls.put(info.target_id, info.url)
+        if info.type == "page":
+            self._top_frames.put(info.target_id, None)
+        is_new = attached.waiting_for_debugger
         target = self.sessions[attached.session_id] = AttachedTarget(
-            info.target_id, info.type, info.url, tab, parent_session
+            info.target_id, info.kind, info.url, tab, parent_session, heard_since=0.0 if is_new else math.inf
         )
         return target
+
+    def change(self, info: TargetInfo) -> None:
+        for target in self.sessions.values():
+            if target.id == info.target_id and target.type == PRERENDER:
+                target.type = info.kind
 
     def detach(self, session: str) -> list[AttachedTarget]:
         """Its children go with it, and Chrome does not always say so."""
@@ -77,7 +89,9 @@ class Places:
         """`document_url` is that of the document that sent the request, where the event tells it."""
         target = self.target(session)
         tab = target.tab
-        tab.top_frame = tab.top_frame or frame
+        # Going back from a page that was prerendered restores a frame of the target that it replaced.
+        if not tab.top_frame or (target.type == "page" and frame in self._top_frames):
+            tab.top_frame = frame
         if target.type in _OWN_ORIGIN:
             tab.url = tab.url or document_url
         elif frame:

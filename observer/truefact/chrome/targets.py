@@ -1,18 +1,19 @@
-"""Following every target without ever leaving one paused."""
+"""Which targets are followed, and whether each was heard from its start."""
 
 from collections.abc import Callable
 from functools import partial
 
 import cdp.dom
-import cdp.runtime
-import cdp.target
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from truefact.chrome import wire
-from truefact.chrome.commands import Json, auto_attach, enable_network, raw
+from truefact.chrome.commands import Json, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.decoding import decode
+from truefact.chrome.greeter import FRAMES, Greeter
+from truefact.chrome.handover import Handover
 from truefact.chrome.inputs import Inputs
 from truefact.chrome.places import NOUNS
 from truefact_rules.base.payload import MAX_BODY_BYTES
@@ -20,15 +21,10 @@ from truefact_rules.network.events import PageShown
 from truefact_rules.network.outputs import Gap
 
 ANSWER_TIMEOUT_S = 5.0
-_FRAMES = ("page", "iframe", "webview", "background_page")
-_SENDS_REQUESTS = (*_FRAMES, "worker", "shared_worker", "service_worker")
 
 
 class Targets:
-    """Commands to a new target go out together, with no wait between them, so that none holds up another.
-
-    Each of `on_attach` is called with a new target before it resumes, and may only queue commands.
-    """
+    """Each of `on_attach` hears of a new target, which may have resumed by then. `prepare` comes before."""
 
     def __init__(
         self,
@@ -39,17 +35,22 @@ class Targets:
         self.inputs = Inputs(connection)
         self.on_attach: list[Callable[[wire.Attached], None]] = []
         self.followed: dict[str, wire.TargetInfo] = {}
+        greeter = Greeter(connection, self.inputs, self._on_enabled, self._on_followed, keeps=bool(on_page))
+        self.prepare = greeter.prepare
+        self._handover = Handover(connection, greeter, self._on_first_document)
         self._connection = connection
         self._on_gap = on_gap
         self._on_page = on_page
+        self._parents: dict[str, str] = {}
         self._unready: dict[str, wire.TargetInfo] = {}
         self._all_ready = trio.Event()
         self._starting = True
 
     async def start(self) -> None:
         """Returns once every target that is open already has answered, or has become a gap."""
-        await self._connection.call(auto_attach())
-        with trio.move_on_after(ANSWER_TIMEOUT_S):
+        deadline = trio.current_time() + ANSWER_TIMEOUT_S
+        await self._handover.start()
+        with trio.move_on_at(max(deadline, trio.current_time() + ANSWER_TIMEOUT_S / 2)):
             while self._unready:
                 self._all_ready = trio.Event()
                 await self._all_ready.wait()
@@ -65,52 +66,55 @@ class Targets:
         elif method == "Target.attachedToTarget":
             self._attach(session, decode(wire.Attached, params))
         elif method == "Target.detachedFromTarget":
-            self.followed.pop(decode(wire.Detached, params).session_id, None)
+            self._detach(decode(wire.Detached, params).session_id)
+        elif method == "Target.targetInfoChanged":
+            changed = decode(wire.InfoChanged, params).target_info
+            for child, info in self.followed.items():
+                if info.target_id == changed.target_id and info.type == wire.PRERENDER:
+                    self.followed[child] = replace(changed, type=changed.kind)
         elif method == "Inspector.targetCrashed":  # Also a service worker at rest: neither can write.
             self._ready(session)
-        elif method == "Inspector.targetReloadedAfterCrash":  # A restarted worker waits for us again.
-            self._connection.send(cdp.runtime.run_if_waiting_for_debugger(), session)
 
     def _attach(self, parent: str, attached: wire.Attached) -> None:
-        send, session, info = self._connection.send, attached.session_id, attached.target_info
-        is_twice = any(known.target_id == info.target_id for known in self.followed.values())
-        if info.type not in _SENDS_REQUESTS or (is_twice and info.type not in _FRAMES):
-            send(cdp.runtime.run_if_waiting_for_debugger(), session)
-            send(cdp.target.detach_from_target(cdp.target.SessionID(session)), parent)
-            return
-        self.followed[session] = info
+        session, info = attached.session_id, attached.target_info
+        self._parents[session] = parent
         # A paused target cannot write before it has heard us. One that is running already can.
         if self._starting and not attached.waiting_for_debugger:
             self._unready[session] = info
-        send(
-            enable_network(keep_bodies=self._on_page is not None), session, partial(self._on_enabled, session)
-        )
-        if info.type in _FRAMES:
-            self.inputs.listen(session)
-        # Each tab would bring its own copy of a service worker; the browser's one copy is enough.
-        send(auto_attach(skip=("service_worker",)), session, partial(self._on_followed, attached))
-        try:
-            for prepare in self.on_attach:
-                prepare(attached)
-        finally:
-            send(cdp.runtime.run_if_waiting_for_debugger(), session)
+        self.followed[session] = replace(info, type=info.kind)
+        for listener in self.on_attach:
+            listener(replace(attached, target_info=self.followed[session]))
 
-    def _on_enabled(self, session: str, result: Json | CdpError) -> None:
-        if isinstance(result, CdpError) and not result.target_gone and (info := self.followed.get(session)):
-            self._on_gap(
-                Gap("unresponsive-target", f"a {_noun(info)} refused to be observed: {result}", info.url)
-            )
+    def _detach(self, session: str) -> None:
+        """Its children go with it, and Chrome does not always say so."""
+        self.followed.pop(session, None)
+        self._parents.pop(session, None)
+        for child in [child for child, parent in self._parents.items() if parent == session]:
+            self._detach(child)
+            self._connection.abandon(child)
+
+    def _on_enabled(self, attached: wire.Attached, result: Json | CdpError) -> None:
+        if isinstance(result, CdpError) and not result.target_gone and attached.session_id in self._parents:
+            why = f"a {_noun(attached.target_info)} refused to be observed: {result}"
+            self._on_gap(Gap("unresponsive-target", why, attached.target_info.url))
+
+    def _on_first_document(self, document: Json | CdpError) -> None:
+        """Chrome cannot pause a tab that another client sends somewhere as it creates it."""
+        root = {} if isinstance(document, CdpError) else document.get("root", {})
+        if root.get("childNodeCount") and (url := root.get("documentURL", "")).startswith("http"):
+            self._on_gap(Gap("attached-late", "a new tab had begun loading before watch could listen", url))
 
     def _on_followed(self, attached: wire.Attached, _: Json | CdpError) -> None:
         session, info = attached.session_id, attached.target_info
         loaded_already = (
-            info.type in _FRAMES and not attached.waiting_for_debugger and info.url.startswith("http")
+            info.type in FRAMES and not attached.waiting_for_debugger and info.url.startswith("http")
         )
         if self._on_page and loaded_already:
             self._connection.send(
                 raw("DOM.getDocument", depth=0), session, partial(self._read_dom, session, info)
             )
-        else:  # Unlike auto-attach, this is answered by the target's own process, after Network.enable.
+        elif session in self._unready:
+            # Unlike auto-attach, this is answered by the target's own process, after Network.enable.
             self._connection.send(raw("Runtime.getIsolateId"), session, lambda _: self._ready(session))
 
     def _read_dom(self, session: str, info: wire.TargetInfo, document: Json | CdpError) -> None:

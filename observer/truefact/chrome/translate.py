@@ -7,7 +7,7 @@ from typing import Any
 
 from truefact.chrome import wire
 from truefact.chrome.decoding import Encoded, decode
-from truefact.chrome.places import NOUNS, Places
+from truefact.chrome.places import NOUNS, AttachedTarget, Places
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import origin_of
@@ -17,6 +17,8 @@ from truefact_rules.network.events import READ_METHODS, Event, Responder, Trigge
 from truefact_rules.web.http import Reply, Request
 
 MAX_URL = 16_384
+MAX_SOCKETS = 1024
+_TO_GET = (301, 302, 303)
 _FETCHES_TOLD_EVERY_S = 0.1
 _HANDLER_REPORT = re.compile(r"'(\w+)' handler took (\d+)")
 _TYPING = frozenset("input beforeinput keydown keyup keypress paste cut compositionend".split())
@@ -41,7 +43,9 @@ class Translator:
         self._early_replies: Recent[str, tuple[Encoded, ...]] = Recent(1024)
         self._large_requests: Recent[str, None] = Recent(256)
         self._navigations: Recent[str, None] = Recent(256)
-        self._sockets: Recent[str, str] = Recent(1024)
+        self._sockets: Recent[str, str] = Recent(MAX_SOCKETS)
+        self._has_forgotten_a_socket = False
+        self._streams: Recent[str, str] = Recent(MAX_SOCKETS)
         self._last_fetch: tuple[object, float] = (None, 0.0)
         self._handlers: dict[str, Callable[[str, Encoded], Sequence[Event]]] = {
             "Network.requestWillBeSent": self._request,
@@ -60,7 +64,9 @@ class Translator:
             wire.STOP_REPORTS: lambda session, _: self._tells_inputs(session, False),
             "Target.attachedToTarget": self._attached,
             "Target.detachedFromTarget": self._detached,
+            "Target.targetInfoChanged": self._changed,
             "Inspector.targetCrashed": self._crashed,
+            wire.UNREADABLE: lambda *_: [events.Missed("unreadable-event", "a message could not be read")],
         }
 
     def translate(self, method: str, session: str, params: Encoded) -> Sequence[Event]:
@@ -86,8 +92,11 @@ class Translator:
         head = decode(wire.RequestHead, params)
         time = self._time(head.timestamp, head.wall_time)
         followed = self._engine.follows(head.request_id)
+        told: list[Event] = []
+        if (target := self.places.sessions.get(session)) and target.heard_since and not followed:
+            told += _joined_late(target, head)
         if head.request.method in READ_METHODS and not followed and not self._is_useful_read(head):
-            return ()
+            return told
         full = decode(wire.RequestWillBeSent, params)
         url, method = full.request.url[:MAX_URL], full.request.method.upper()
         redirect = full.redirect_response
@@ -98,10 +107,9 @@ class Translator:
         navigates = head.type == "Document"
         # For a navigation, documentURL is where it is going, not where it came from.
         source = self.places.source(session, head.frame_id, "" if navigates else full.document_url[:MAX_URL])
-        told: list[Event] = []
         if redirect and head.request_id in self._navigations:
             return ()  # The rest of a chain that the rules have already let go.
-        if redirect and navigates and method == "GET" and redirect.status in (302, 303):
+        if redirect and navigates and method == "GET" and redirect.status in _TO_GET and not told:
             told.append(events.JoinedLate(redirect.url))
         if navigates:
             self._navigations.put(head.request_id, None)
@@ -143,6 +151,8 @@ class Translator:
     def _response(self, session: str, params: Encoded) -> Sequence[Event]:
         head = decode(wire.ResponseHead, params)
         if not self._engine.follows(head.request_id):
+            if head.type == "Document":
+                return self._unheard_navigation(session, head)
             return self._fetched(session, head)
         response = decode(wire.ResponseReceived, params).response
         if head.type == "Document" and response.status != 204:
@@ -153,11 +163,16 @@ class Translator:
             responder = Responder.WORKER_RELAY if relayed else Responder.WORKER_ALONE
         return [events.Answered(head.request_id, self._time(head.timestamp), _reply(response), responder)]
 
+    def _unheard_navigation(self, session: str, head: wire.ResponseHead) -> Sequence[Event]:
+        url = head.response.url[:MAX_URL]
+        is_heard = head.request_id in self._navigations or not self.places.target(session).heard_since
+        return () if is_heard or not url.startswith("http") else [events.JoinedLate(url)]
+
     def _fetched(self, session: str, head: wire.ResponseHead) -> Sequence[Event]:
         """Of a run of like reads, the rules need to hear only now and then."""
         response, is_script = head.response, head.type == "Script"
         if head.type == "EventSource":
-            self._sockets.put(head.request_id, response.url[:MAX_URL])
+            self._streams.put(head.request_id, response.url[:MAX_URL])
         if not (is_script or head.type in wire.FROM_SCRIPT):
             return ()
         time, url = self._time(head.timestamp), response.url[:MAX_URL]
@@ -176,7 +191,7 @@ class Translator:
         if not self._engine.follows_polls:
             return ()
         sent = decode(wire.ServerEvent, params)
-        time, url = self._time(sent.timestamp), self._sockets.get(sent.request_id, "")
+        time, url = self._time(sent.timestamp), self._streams.get(sent.request_id, "")
         return [events.Pushed(time, self.places.source(session), sent.event_name, sent.data, url)]
 
     def _log_entry(self, session: str, params: Encoded) -> Sequence[Event]:
@@ -219,6 +234,7 @@ class Translator:
 
     def _socket_created(self, _: str, params: Encoded) -> Sequence[Event]:
         created = decode(wire.SocketCreated, params)
+        self._has_forgotten_a_socket |= len(self._sockets) == MAX_SOCKETS
         self._sockets.put(created.request_id, created.url[:MAX_URL])
         return ()
 
@@ -229,10 +245,18 @@ class Translator:
         frame = decode(wire.SocketMessage, params).response
         if frame.opcode not in (1, 2):
             return ()
-        url = self._sockets.get(about.request_id, "")
+        url, told = self._sockets.get(about.request_id, ""), list[Event]()
+        if url:
+            self._sockets.move_to_end(about.request_id)
+        elif sent and self._has_forgotten_a_socket:
+            self._has_forgotten_a_socket = False
+            told.append(
+                events.Missed("overload", f"over {MAX_SOCKETS} sockets were open, so one's address is lost")
+            )
         text = frame.payload_data if frame.opcode == 1 else None
         time, source = self._time(about.timestamp), self.places.source(session)
-        return [events.SocketFrame(about.request_id, time, url, source, sent, text, self._witness(session))]
+        witness = self._witness(session)
+        return [*told, events.SocketFrame(about.request_id, time, url, source, sent, text, witness)]
 
     def _witness(self, session: str) -> Witness:
         return Witness.INPUTS if self.places.target(session).tells_inputs else Witness.GESTURES
@@ -244,6 +268,10 @@ class Translator:
 
     def _attached(self, session: str, params: Encoded) -> Sequence[Event]:
         self.places.attach(session, decode(wire.Attached, params))
+        return ()
+
+    def _changed(self, _: str, params: Encoded) -> Sequence[Event]:
+        self.places.change(decode(wire.InfoChanged, params).target_info)
         return ()
 
     def _detached(self, _: str, params: Encoded) -> Sequence[Event]:
@@ -261,6 +289,16 @@ class Translator:
             return ()
         how = f"{NOUNS[target.type]} crashed" if target.type in NOUNS else "worker stopped"
         return [events.TargetGone(target.id, self.now, how)]
+
+
+def _joined_late(target: AttachedTarget, head: wire.RequestHead) -> list[Event]:
+    """A redirect turns a write into a read, so one whose request began unheard may hide a write."""
+    if not (hop := head.redirect_response):
+        target.heard_since = min(target.heard_since, head.timestamp)
+        return []
+    began_unheard = hop.timing and 0 < hop.timing.request_time < target.heard_since
+    may_hide = head.type in wire.FROM_SCRIPT and hop.status in _TO_GET and head.request.method == "GET"
+    return [events.JoinedLate(hop.url[:MAX_URL])] if began_unheard and may_hide else []
 
 
 def _trigger(initiator: wire.Initiator | None, gesture: bool) -> Trigger:

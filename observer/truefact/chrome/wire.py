@@ -8,6 +8,8 @@ from msgspec import Struct, field
 FROM_SCRIPT = ("Fetch", "XHR")
 START_REPORTS = "Log.startViolationsReport"
 STOP_REPORTS = "Log.stopViolationsReport"
+UNREADABLE = "TrueFact.unreadableMessage"
+PRERENDER = "prerender"
 
 
 class Wire(Struct, rename="camel", gc=False):
@@ -32,6 +34,16 @@ class _MethodAndAccepts(Wire):
     headers: _Accepts = field(default_factory=_Accepts)
 
 
+class _Timing(Wire):
+    request_time: float = 0.0
+
+
+class _Hop(Wire):
+    status: int = 0
+    url: str = ""
+    timing: _Timing | None = None
+
+
 class RequestHead(Wire):
     """Enough of `requestWillBeSent` to tell whether the rest matters."""
 
@@ -42,6 +54,7 @@ class RequestHead(Wire):
     type: str = "Other"
     frame_id: str = ""
     has_user_gesture: bool = False
+    redirect_response: _Hop | None = None
 
 
 class PostEntry(Wire):
@@ -206,6 +219,17 @@ class TargetInfo(Wire):
     url: str = ""
     opener_id: str = ""
     browser_context_id: str = ""
+    subtype: str = ""
+    title: str = ""
+
+    @property
+    def kind(self) -> str:
+        """A page that is being prerendered is no tab until it is shown."""
+        return PRERENDER if self.subtype == PRERENDER else self.type
+
+
+class InfoChanged(Wire):
+    target_info: TargetInfo
 
 
 class Attached(Wire):

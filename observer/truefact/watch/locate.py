@@ -9,7 +9,7 @@ from truefact.chrome.endpoint import (
     Endpoint,
     NoBrowser,
     check_url,
-    endpoint_of_port,
+    endpoint_of_port_or_toggle,
     endpoint_of_profile,
     endpoint_of_url,
 )
@@ -27,10 +27,10 @@ def locator(
         raise TrueFactError("--cdp-url and --user-data-dir each name a browser", "Give only one.")
     if cdp_url:
         check_url(cdp_url)
-        return lambda: Endpoint(endpoint_of_url(cdp_url))
+        return partial(endpoint_of_url, cdp_url)
     if user_data_dir:
         return partial(endpoint_of_profile, Path(user_data_dir).expanduser())
-    return lambda: Endpoint(endpoint_of_port(port or DEFAULT_PORT))
+    return partial(endpoint_of_port_or_toggle, port or DEFAULT_PORT)
 
 
 def locate_now(locate: Locate) -> Endpoint:

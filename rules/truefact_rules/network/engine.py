@@ -123,8 +123,10 @@ class Engine:
             case events.PageShown():
                 self._reads.live_page(event)
             case events.JoinedLate():
-                why = "a navigation was under way already, and may have been a write"
+                why = "a request was under way already, and may have been a write"
                 self._emit(Gap("joined-late", why, event.url))
+            case events.Missed():
+                self._emit(Gap(event.reason, event.why))
             case events.TargetGone():
                 self._cut_short(f"its {event.how}", event.target)
             case events.End():

@@ -159,9 +159,16 @@ class PageShown(Struct, frozen=True):
 
 
 class JoinedLate(Struct, frozen=True):
-    """A navigation was first seen in mid-redirect, so a form may have been sent to `url` unobserved."""
+    """A request was first seen in mid-redirect or at its reply, so a write to `url` may have gone unseen."""
 
     url: str
+
+
+class Missed(Struct, frozen=True):
+    """The source of the events had to let some go. `reason` is the gap's."""
+
+    reason: str
+    why: str
 
 
 class UserActed(Struct, frozen=True):
@@ -229,6 +236,7 @@ Event = (
     | Pushed
     | PageShown
     | JoinedLate
+    | Missed
     | UserActed
     | SocketFrame
     | SocketClosed

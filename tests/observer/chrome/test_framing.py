@@ -4,7 +4,8 @@ import pytest
 import trio
 from wsproto.frame_protocol import FrameProtocol
 
-from truefact.chrome.framing import FramedStream, text_frame
+from truefact.chrome.channel import Channel
+from truefact.chrome.framing import text_frame
 
 
 @pytest.mark.parametrize("size", [0, 1, 125, 126, 65_535, 65_536])
@@ -19,9 +20,10 @@ def test_bytes_keep_their_order_when_the_socket_is_full():
     parts = [bytes([number]) * 700_000 for number in range(4)]
 
     async def exchange():
-        ours, theirs = (trio.SocketStream(trio.socket.from_stdlib_socket(end)) for end in socket.socketpair())
+        ours, other = socket.socketpair()
+        stream, theirs = Channel(ours), trio.SocketStream(trio.socket.from_stdlib_socket(other))
         received = bytearray()
-        async with FramedStream(ours) as stream, theirs, trio.open_nursery() as nursery:
+        async with theirs, trio.open_nursery() as nursery:
             nursery.start_soon(stream.send_posted)
             for part in parts:
                 stream.post(part)
@@ -29,6 +31,7 @@ def test_bytes_keep_their_order_when_the_socket_is_full():
             while len(received) < sum(map(len, parts)):
                 received += await theirs.receive_some()
             nursery.cancel_scope.cancel()
+        stream.close()
         return received
 
     assert trio.run(exchange) == b"".join(parts)

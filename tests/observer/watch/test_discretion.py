@@ -56,6 +56,10 @@ def test_only_commands_that_listen_or_read_are_ever_sent(spawn_watch, chrome, pa
             "SystemInfo.getProcessInfo",
             "Target.setAutoAttach",
             "Target.detachFromTarget",
+            "Target.setDiscoverTargets",
+            "Target.getTargetInfo",
+            "Target.attachToTarget",
+            "Network.configureDurableMessages",
         ),
         *("Network.enable", "Network.getResponseBody", "Network.streamResourceContent"),
         *("Runtime.runIfWaitingForDebugger", "Runtime.getIsolateId"),
@@ -132,3 +136,22 @@ def test_verdicts_and_remarks_keep_their_order_in_one_pipe(tmp_path):
     said = subprocess.check_output([*TRUEFACT, "demo"], cwd=tmp_path, stderr=subprocess.STDOUT, text=True)
     marks = ["orders the clock", "/api/orders/clock", "Run did-not-land", "Sealed", "Try next"]
     assert sorted(marks, key=said.index) == marks
+
+
+def test_a_drivers_emulation_and_its_hold_on_popups_are_left_alone(start_watch, browser, site):
+    watch = start_watch()
+    context = browser.new_context(color_scheme="dark", has_touch=True, locale="de-DE", offline=True)
+    context.add_init_script("window.prepared = true")
+    page = context.new_page()
+    probe = (
+        "[matchMedia('(prefers-color-scheme: dark)').matches, navigator.maxTouchPoints, navigator.language]"
+    )
+    assert send(page, site.url + api("offline", cors=1)) == "failed" and site.received == []
+    context.set_offline(False)
+    page.goto(site.url)
+    with page.expect_popup() as opened:
+        assert page.evaluate("open().prepared")
+    assert page.evaluate(probe) == opened.value.evaluate(probe) == [True, 1, "de-DE"]
+    context.close()
+    watch.stop()
+    assert watch.records("gap") == []

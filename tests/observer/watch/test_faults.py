@@ -202,3 +202,23 @@ def test_a_burst_of_writes_loses_none(start_watch, page):
     assert watch.stop() == 0
     assert [json.loads(line) for line in watch.out.splitlines()] == watch.records()
     assert watch.records()[-1]["counts"] == {"landed": 500, "did-not-land": 0, "inconclusive": 0}
+
+
+def test_attaching_after_a_forms_redirect_or_before_a_scripts_is_a_gap(
+    spawn_watch, chrome, context, page, site
+):
+    fire(page, api("script", hold=1, status=303, to="/"))
+    other = context.new_page()
+    other.goto(site.page("/form", form(api("form", status=303, to=api("next", hold=1, type="text/html")))))
+    other.click("#save", no_wait_after=True)
+    site.wait_for("script")
+    site.wait_for("next")
+    watch = spawn_watch("--port", chrome.port).attached()
+    with other.expect_navigation():
+        site.release("next")
+    with page.expect_response(site.url + "/"):
+        site.release("script")
+    page.evaluate("url => fetch(url).then(reply => reply.text())", api("read", status=302, to="/"))
+    watch.stop()
+    late = [gap["target"] for gap in watch.records("gap") if gap["reason"] == "joined-late"]
+    assert sorted(url.split("?")[0] for url in late) == [f"{site.url}/api/next", f"{site.url}/api/script"]

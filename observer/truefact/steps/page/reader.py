@@ -66,7 +66,7 @@ class Reader:
         self._frames: Recent[tuple[str, int], str] = Recent(1024)
         self._stalled: set[str] = set()
         if listen:
-            observer.targets.on_attach.append(lambda new: self._prepare(new.session_id, new.target_info))
+            observer.targets.prepare.append(lambda new: self._prepare(new.session_id, new.target_info))
             observer.connection.listeners.append(self._on_event)
             for session, info in observer.targets.followed.items():
                 self._prepare(session, info)
