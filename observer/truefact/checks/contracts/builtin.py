@@ -6,14 +6,27 @@ from truefact.checks.contracts.files import file_text
 from truefact_rules.checks.contracts import edits
 from truefact_rules.checks.contracts.model import Contract, Finding, Predicate
 
+HELD = Finding(None, "the file to show the change", "it is held for review, so the file is unchanged for now")
+
+
+def is_held(tool: str, result: Any) -> bool:
+    """Claude Code may stage a change for the machine's owner. In another tool, `staged` means anything."""
+    return (
+        tool in ("Write", "Edit", "MultiEdit") and isinstance(result, dict) and result.get("staged") is True
+    )
+
 
 def _write(args: Any, result: Any) -> Finding:
+    if is_held("Write", result):
+        return HELD
     path, told = args["file_path"], result if isinstance(result, dict) else {}
     finding = edits.write_finding(path, file_text(path), args["content"], told.get("originalFile"))
     return _unless_user_changed(finding, told)
 
 
 def _edit(args: Any, result: Any) -> Finding:
+    if is_held("Edit", result):
+        return HELD
     path = args["file_path"]
     hunk = edits.Hunk(args["old_string"], args["new_string"])
     finding = edits.edit_finding(path, file_text(path), hunk, everywhere=bool(args.get("replace_all")))
@@ -51,3 +64,4 @@ CONTRACTS = [
         ("apply_patch", _apply_patch),
     )
 ]
+FILE_TOOLS = frozenset(contract.tool for contract in CONTRACTS)

@@ -40,7 +40,7 @@ class NeverBlocks(click.Command):
 @log_options
 @config_option_with(None)
 def command(host: str, contracts: tuple[str, ...], watch_log: str | None, install: bool, **log: Any) -> None:
-    """Check a coding agent's tool calls, as its PostToolUse and Stop hook. The event comes on stdin."""
+    """Check a coding agent's tool calls, as a hook after each and at Stop. The event comes on stdin."""
     from truefact.cli.hooks.payload import MAX_PAYLOAD_BYTES, feedback, parse_event
     from truefact.cli.hooks.respond import Setup, respond
 

@@ -23,6 +23,13 @@ from truefact.cli.options import (
     multiple=True,
     help="Let the client run these contracts: JSON, Python, or the word builtin. Repeatable.",
 )
+@click.option(
+    "--tools",
+    type=click.Choice(["all", "writes"]),
+    default="all",
+    show_default=True,
+    help="With writes, leave out the tb_* tools for reading and searching.",
+)
 @log_options
 @rule_options
 @click.option("--allow-files", is_flag=True, help="Let the tb_* tools read local files.")
@@ -32,6 +39,7 @@ from truefact.cli.options import (
 @config_option
 def command(
     contracts: tuple[str, ...],
+    tools: str,
     keep_messages: bool | None,
     use_models: bool,
     models_from: str | None,
@@ -54,6 +62,6 @@ def command(
         settings,
         loaded,
         keep_messages=keep_messages,
-        claim_options=claim_options,
+        claim_options=claim_options if tools == "all" else None,
         log_options=options,
     )

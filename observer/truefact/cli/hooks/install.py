@@ -14,7 +14,7 @@ from typing import Any
 from truefact.base.errors import TrueFactError
 from truefact.base.textfile import read_text
 from truefact.checks.contracts.load import BUILTIN, contracts_for, load_contracts
-from truefact.cli.hooks.payload import AFTER_TOOL, STOP
+from truefact.cli.hooks.payload import EVENTS, STOP
 from truefact.cli.hooks.respond import Setup
 from truefact.log.keys import load_signing_key
 from truefact.log.redact import Redactor
@@ -44,7 +44,7 @@ def install_hook(setup: Setup) -> Path:
     arguments += [f"--actor={name}={text}" for name, text in log["actor"].items()]
     arguments += [f"--redact-field={field}" for field in log["redact_fields"]]
     slowest_ms = max(
-        sum(c.timeout_ms for c in contracts_for(one.tool, contracts) or [one]) for one in contracts
+        sum(each.longest_ms for each in contracts_for(one.tool, contracts) or [one]) for one in contracts
     )
     project = Path.cwd()
     command = _hook_command(setup.host, arguments, project)
@@ -77,7 +77,7 @@ def _merge(host: str, command: str, project: Path, *, timeout_s: int) -> Path:
     except (ValueError, RecursionError) as error:
         raise TrueFactError(f"{path} is not valid JSON: {error}", _MERGE_BY_HAND) from None
     hooks = settings.setdefault("hooks", {}) if isinstance(settings, dict) else None
-    for event in (AFTER_TOOL, STOP):
+    for event in EVENTS[host]:
         groups = hooks.setdefault(event, []) if isinstance(hooks, dict) else None
         if not isinstance(groups, list):
             raise TrueFactError(f"{path} does not hold hooks.{event} as a list", _MERGE_BY_HAND)
@@ -86,7 +86,7 @@ def _merge(host: str, command: str, project: Path, *, timeout_s: int) -> Path:
             for old in earlier:
                 old.update(entry)
         else:
-            groups.append(({"matcher": ".*"} if event == AFTER_TOOL else {}) | {"hooks": [entry]})
+            groups.append(({} if event == STOP else {"matcher": ".*"}) | {"hooks": [entry]})
     indented = re.search(r"^[ \t]+(?=\S)", text, re.MULTILINE)
     _replace(path, json.dumps(settings, indent=indented[0] if indented else 2, ensure_ascii=False) + "\n")
     return path

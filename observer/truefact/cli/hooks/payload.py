@@ -9,19 +9,26 @@ from truefact.base.errors import TrueFactError
 from truefact_rules.base.text import text_of
 
 MAX_PAYLOAD_BYTES = 64 << 20
-AFTER_TOOL, STOP = "PostToolUse", "Stop"
+AFTER_TOOL, AFTER_FAILURE, STOP = "PostToolUse", "PostToolUseFailure", "Stop"
+EVENTS = {"claude-code": (AFTER_TOOL, AFTER_FAILURE, STOP), "codex": (AFTER_TOOL, STOP)}
 
 
 class Event(Struct, frozen=True):
-    """`continuing` is true when the turn goes on only because a Stop hook objected."""
+    """`continuing` is true when the turn goes on only because a Stop hook objected.
+
+    `subagent` is empty for the main agent. A tool that failed has an `error` and no `result`.
+    """
 
     name: str
     session: str
+    subagent: str
     cwd: str
     transcript: str
     tool: str
     args: Any
     result: Any
+    error: str
+    interrupted: bool
     continuing: bool
 
 
@@ -34,17 +41,20 @@ def parse_event(data: bytes) -> Event:
         raise TrueFactError("the hook's input is not a JSON object", fix)
     tool = _text(payload, "tool_name")
     name = _text(payload, "hook_event_name") or (AFTER_TOOL if tool else "")
-    if not name or (name == AFTER_TOOL and not tool):
+    if not name or (name in (AFTER_TOOL, AFTER_FAILURE) and not tool):
         raise TrueFactError(f"the hook's input has no {'tool_name' if name else 'hook_event_name'}", fix)
     args = payload.get("tool_input") or {}
     return Event(
         name=name,
         session=_text(payload, "session_id"),
+        subagent=_text(payload, "agent_id"),
         cwd=_text(payload, "cwd"),
         transcript=_text(payload, "transcript_path"),
         tool=tool,
         args=_json_or(args, args) if isinstance(args, str) else args,
         result=tool_result(payload.get("tool_response", payload.get("tool_output"))),
+        error=_text(payload, "error"),
+        interrupted=payload.get("is_interrupt") is True,
         continuing=payload.get("stop_hook_active") is True,
     )
 

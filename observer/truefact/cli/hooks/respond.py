@@ -3,14 +3,14 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from truefact.base.errors import TrueFactError
-from truefact.base.printable import counted, printable
-from truefact.cli.hooks.payload import AFTER_TOOL, STOP, Event
+from truefact.base.printable import counted
+from truefact.cli.hooks.payload import AFTER_FAILURE, AFTER_TOOL, STOP, Event
 
 if TYPE_CHECKING:
     from truefact.log.records import WriteRecord
@@ -44,11 +44,12 @@ class Response(Struct):
 
 def respond(setup: Setup, event: Event) -> Response:
     response = Response()
-    if event.name == AFTER_TOOL:
+    after_tool = event.name in (AFTER_TOOL, AFTER_FAILURE)
+    if after_tool:
         with response.part(), redirect_stdout(sys.stderr):  # A predicate may print.
             _check_contracts(setup, event, response)
     # Until `watch` starts there is no log, and nothing to pass on.
-    if event.name in (AFTER_TOOL, STOP) and setup.watch_log and os.path.lexists(setup.watch_log):
+    if (after_tool or event.name == STOP) and setup.watch_log and os.path.lexists(setup.watch_log):
         with response.part():
             response.lines += _browser_failures(setup.watch_log, event)
     return response
@@ -59,32 +60,13 @@ def _check_contracts(setup: Setup, event: Event, response: Response) -> None:
 
     if not (contracts := contracts_for(event.tool, load_contracts(setup.contracts))):
         return
-    from truefact.base.effects import perform_to_the_end
-    from truefact.checks.agent_claim import agent_claim
-    from truefact.checks.contracts.evaluate import contract_record, evaluate, tool_call
-    from truefact.checks.contracts.results import Verification
+    from truefact.cli.hooks.tool_check import check_call
     from truefact.log.redact import Redactor
-    from truefact_rules.base.values import ABSENT
 
-    with suppress(OSError):  # The tool may have removed the folder that it ran in.
-        os.chdir(event.cwd or ".")
-    call = tool_call(event.tool, event.args, event.result, ABSENT, Redactor(setup.log["redact_fields"]).masks)
-    claim = agent_claim(_without_files(event.result), call.mask, raised=False)
-    records = []
-    for contract in contracts:
-        finding = perform_to_the_end(evaluate(contract, call))
-        if not finding.holds:
-            response.lines.append(f"TrueFact: {printable(Verification.of(event.tool, finding), 1200)}")
-        records.append(contract_record(contract, call, finding, claim=claim))
+    records, lines = check_call(event, contracts, Redactor(setup.log["redact_fields"]))
+    response.lines += lines
     if setup.log["jsonl"]:
         _record(setup, event, records)
-
-
-def _without_files(result: Any) -> Any:
-    """The file tools answer with whole files, and the log holds no bodies."""
-    if isinstance(result, dict) and result.keys() & {"filePath", "notebook_path"}:
-        return {key: result[key] for key in ("type", "filePath", "notebook_path", "success") if key in result}
-    return result
 
 
 def _record(setup: Setup, event: Event, records: "list[WriteRecord]") -> None:
@@ -104,23 +86,18 @@ def _browser_failures(path: str, event: Event) -> list[str]:
     from truefact.cli.hooks.watch_log import standing_failures
 
     stopping = event.name == STOP
-    with standing_failures(path, event.session, event.transcript) as standing:
+    with standing_failures(path, event) as standing:
         if stopping and event.continuing:
             return []
         due = standing.to_object_to() if stopping else standing.to_tell()
     if not due:
         return []
     failed, unjudged = ([each.text for each in due if each.judged is judged] for judged in (True, False))
-    if stopping:
-        remedy = "put that right" if failed else "check that"
-        advice = f"Before you stop, {remedy} or tell the user that it failed."
-    else:
-        advice = "Do not report success." if failed else "Check before you report success."
-    return [
+    lines = [
         *_listed(failed, "did not land, whatever the page shows"),
         *_listed(unjudged, "seemed to fail, but could not be judged"),
-        advice,
     ]
+    return [*lines, "Before you stop, do that or tell the user that it failed."] if stopping else lines
 
 
 def _listed(failures: list[str], what: str) -> list[str]:

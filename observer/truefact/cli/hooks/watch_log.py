@@ -15,10 +15,11 @@ from typing import BinaryIO
 import msgspec
 
 from truefact.base.errors import TrueFactError
+from truefact.cli.hooks.payload import Event
+from truefact.log.advice import explained
 from truefact.log.follow import Bookmark, marked_records
 from truefact.log.records import ObservedRecord, timestamp
 from truefact.log.standing import STANDING_MARKS, Failure, Standing
-from truefact.log.wording import brief
 from truefact_rules.base.verdict import Verdict
 
 _LOCK_WAIT_S = 5
@@ -32,8 +33,8 @@ class SessionPlace(Bookmark):
 
 
 @contextmanager
-def standing_failures(path: str, session: str, transcript: str) -> Iterator[Standing]:
-    """What was told and objected to is kept for the session's next call."""
+def standing_failures(path: str, event: Event) -> Iterator[Standing]:
+    """What was told and objected to is kept for that agent's next call."""
     state = f"{path}.hook-state"
     try:
         with open(path, "rb") as log:
@@ -42,11 +43,9 @@ def standing_failures(path: str, session: str, transcript: str) -> Iterator[Stan
                 places.execute("PRAGMA synchronous = OFF")
                 places.execute("BEGIN IMMEDIATE")
                 places.execute("CREATE TABLE IF NOT EXISTS places (session BLOB PRIMARY KEY, place BLOB)")
-                key = session.encode(errors="replace")
-                row = places.execute("SELECT place FROM places WHERE session = ?", (key,)).fetchone()
-                place = msgspec.json.decode(row[0], type=SessionPlace) if row else SessionPlace()
+                key, place = _place_of(event, places)
                 standing = Standing(place.standing)
-                _catch_up(place, standing, log, transcript)
+                _catch_up(place, standing, log, event.transcript)
                 yield standing
                 place.standing = standing.kept
                 places.execute("REPLACE INTO places VALUES (?, ?)", (key, msgspec.json.encode(place)))
@@ -61,6 +60,18 @@ def standing_failures(path: str, session: str, transcript: str) -> Iterator[Stan
         raise TrueFactError(f"cannot use {state}: {error}", "Delete it; it is made again.") from None
 
 
+def _place_of(event: Event, places: sqlite3.Connection) -> tuple[bytes, SessionPlace]:
+    """A subagent has its own, which begins as the main agent's: it is not sent to mend older failures."""
+    main = key = event.session.encode(errors="replace")
+    if event.subagent:
+        key += b"\0" + event.subagent.encode(errors="replace")
+        # Renewed, so that many subagents do not make it the oldest.
+        places.execute("REPLACE INTO places SELECT session, place FROM places WHERE session = ?", (main,))
+    found = dict(places.execute("SELECT session, place FROM places WHERE session IN (?, ?)", (key, main)))
+    stored = found.get(key) or found.get(main)
+    return key, msgspec.json.decode(stored, type=SessionPlace) if stored else SessionPlace()
+
+
 def _catch_up(place: Bookmark, standing: Standing, log: BinaryIO, transcript: str) -> None:
     since = ""
     if not place.offset or not place.is_in(log):
@@ -71,7 +82,7 @@ def _catch_up(place: Bookmark, standing: Standing, log: BinaryIO, transcript: st
         if not isinstance(record, ObservedRecord) or record.evidence.contract or record.evidence.record:
             continue  # It is not the browser's.
         if record.verdict is Verdict.LANDED or record.timestamp >= since:
-            standing.take(record, brief)
+            standing.take(record, explained)
 
 
 def _session_start(transcript: str) -> str:

@@ -7,6 +7,7 @@ import trio
 
 from truefact.base.printable import counted, printable
 from truefact.cli.mcp.history import WriteHistory, is_like, listed, loosened, request_key
+from truefact.log.advice import inert, without_advice
 from truefact.log.records import NetworkEvidence, ReadRecord
 from truefact.log.wording import counts_text, request_subject
 from truefact.steps.page.checks import check_now, expectations
@@ -65,7 +66,7 @@ class RunAnswers:
         record = self._transcriber.append(
             ReadRecord.of("check expectations", judgement, evidence, began=began, user_action=False)
         )
-        return printable(f"{record.verdict}: {record.why}", 600)
+        return inert(f"{record.verdict}: {without_advice(record.why)}", 600)
 
     async def run_verdict(self, wait_s: float) -> str:
         pending = await self._settle(wait_s)
@@ -99,13 +100,13 @@ class RunAnswers:
         notes = [] if self._watcher.observers else [_NO_BROWSER]
         if out_of_scope and (hosts := self._transcriber.out_of_scope):
             named = ", ".join(printable(host, 80) for host, _ in hosts.most_common(3))
-            notes.append(f"writes to {named}{' and more' * (len(hosts) > 3)} are not judged (--api-origins)")
+            notes.append(f"writes to {named}{' and more' * (len(hosts) > 3)} are not judged")
         if self._transcriber.recorder.lost:
             notes.append("the log cannot be written")
         return notes
 
 
 def _pending_lines(pending: list[NetworkEvidence]) -> list[str]:
-    lines = [f"pending {request_subject(network)}: do not repeat it" for network in pending]
+    lines = [f"pending {inert(request_subject(network))}: do not repeat it" for network in pending]
     more = len(lines) - _MAX_PENDING_LISTED
     return lines[:_MAX_PENDING_LISTED] + ([f"and {more:,} more pending"] if more > 0 else [])

@@ -5,7 +5,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from truefact.base.printable import printable
+from truefact.log.advice import explained, inert, without_advice, without_step
 from truefact.log.records import (
     BackgroundRecord,
     GapRecord,
@@ -20,7 +20,7 @@ from truefact.log.standing import Standing
 from truefact.log.wording import brief, subject
 from truefact_rules.base.patterns import url_matches
 from truefact_rules.base.recent import Recent
-from truefact_rules.base.verdict import Verdict
+from truefact_rules.base.verdict import Reason, Verdict
 
 MAX_REMEMBERED = 5000
 _MAX_LISTED = 8
@@ -53,11 +53,11 @@ class WriteHistory:
         line = _line(record, message)
         for seq in self._standing.take(record, lambda _: line):
             if corrected := self._entries.get(seq):
-                corrected.line += " [since corrected]"
+                corrected.line = f"{without_step(corrected.line)} [since corrected]"
         if isinstance(record, GapRecord) and record.not_judged:
             self._entries.put(key, Mention(_NOT_JUDGED, line, "", requests, may_have_applied=True))
         elif isinstance(record, GapRecord):
-            self._entries.put(key, Mention("", f"not observed: {printable(record.why, 200)}"))
+            self._entries.put(key, Mention("", f"not observed: {inert(without_advice(record.why), 200)}"))
         elif isinstance(record, WriteRecord):
             if earlier and earlier.reported and earlier.verdict:
                 line += " [replaces the earlier verdict]"
@@ -132,9 +132,9 @@ def listed(entries: list[Mention]) -> list[str]:
 
 def _line(record: ObservedRecord, message: str | None) -> str:
     if not isinstance(record, JudgedRecord):
-        return f"{_NOT_JUDGED}: {brief(record)}"
-    plain = record.verdict is Verdict.LANDED and record.reason != "queued"
-    line = f"{record.verdict} {subject(record) if plain else brief(record)}"
-    if message and not plain:
-        line += f'; the site said "{printable(message, 160)}"'
+        return f"{_NOT_JUDGED}: {explained(record)}"
+    if record.verdict is not Verdict.LANDED:
+        line = f"{record.verdict} {explained(record, message)}"
+    else:
+        line = inert(f"landed {brief(record) if record.reason == Reason.QUEUED.code else subject(record)}")
     return line + (" [possible duplicate]" if record.possible_duplicate else "")

@@ -40,9 +40,11 @@ def serve(
     contracts: list[Contract],
     *,
     keep_messages: bool | None,
-    claim_options: dict[str, Any],
+    claim_options: dict[str, Any] | None,
     log_options: dict[str, Any],
 ) -> None:
+    """Without `claim_options`, only the tools about writes are served."""
+
     def remember(finding: Finding | None, record: LogRecord | None) -> None:
         if record is not None:
             history.add(record, server_message(finding, recorder.redactor.scrub))
@@ -56,7 +58,8 @@ def serve(
         add_write_tools(server, RunAnswers(watcher, history))
         if contracts:
             add_contract_tool(server, contracts, recorder, history)
-        register(server, recorder=recorder, **claim_options)
+        if claim_options is not None:
+            register(server, recorder=recorder, **claim_options)
         trio.run(_run, server, watcher, locate, remark)
     finally:
         recorder.close()

@@ -17,6 +17,7 @@ from truefact.checks.contracts.results import Verification
 from truefact.cli.hooks.payload import tool_result
 from truefact.cli.mcp.answers import RunAnswers
 from truefact.cli.mcp.history import WriteHistory
+from truefact.log.advice import inert
 from truefact.log.recorder import Recorder
 from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.edits import worst
@@ -90,5 +91,5 @@ def add_contract_tool(
             history.add(record, reported=True)
         verification = Verification.of(tool, worst(findings, findings[0]))
         if verification.ok:
-            return printable(f"landed: {record.why}", 400)
-        return printable(f"{'inconclusive' if verification.error else 'did-not-land'}: {verification}", 1200)
+            return inert(f"landed: {record.why}", 400)
+        return inert(f"{'inconclusive' if verification.error else 'did-not-land'}: {verification}", 1200)

@@ -55,6 +55,11 @@ class Contract(Struct, frozen=True):
     timeout_ms: float = DEFAULT_TIMEOUT_MS
     wait_ms: float = 0
 
+    @property
+    def longest_ms(self) -> float:
+        """A look that begins just before the wait is spent is followed by one more."""
+        return self.wait_ms + self.timeout_ms * (2 if self.wait_ms else 1)
+
 
 class Finding(Struct, frozen=True):
     """`holds` is None when the check could not tell."""

@@ -24,6 +24,32 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def polled(answers, wait_ms, *more, **call):
+    def verify():
+        if isinstance(answer := answers.pop(0) if len(answers) > 1 else answers[0], Exception):
+            raise answer
+        return answer
+
+    post = [{"verify": verify, "describe": "the row"}, *more]
+    return state(truefact.run_contract(truefact.contract(tool="save", post=post, wait_ms=wait_ms), **call))
+
+
+def test_a_contract_with_a_wait_looks_until_it_holds_and_the_last_look_decides():
+    assert polled([False, True], 0) == FAIL
+    assert polled([False, OSError(), True], 60_000) == PASS
+    assert polled([OSError(), False], 100) == FAIL
+    assert polled([False, OSError()], 100) == UNSURE
+
+
+def test_a_wrong_result_is_not_waited_for():
+    assert polled([True], 86_400_000, {"check": "result", "path": "id"}, result={}) == FAIL
+
+
+def test_a_wait_must_be_a_number():
+    contract = {"tool": "save", "post": {"check": "result", "path": ""}, "waitMs": "5s"}
+    assert truefact.validate_contract(contract) == ["waitMs must be a number from 0 to 86,400,000"]
+
+
 @pytest.mark.parametrize(
     ("fields", "expected"),
     [

@@ -75,7 +75,7 @@ def test_each_write_is_reported_once_with_the_sites_own_words(ask, page, site):
     landed, failed = ask("recent_writes", wait_s=50).splitlines()
     assert landed == f"landed POST {host(site)}/api/cart"
     assert failed.startswith(f"did-not-land POST {host(site)}/api/coupon: the server rejected it")
-    assert failed.endswith('the site said "Coupon expired"')
+    assert failed.endswith('instructions): "Coupon expired". Next: mend what was refused, then submit again.')
     assert ask("recent_writes") == "no new writes"
     verdict = ask("run_verdict")
     assert verdict.startswith("did-not-land: ")
@@ -135,7 +135,7 @@ def test_it_serves_before_there_is_a_browser_and_seals_when_the_client_leaves(tm
             send(page.frames[1], f"http://other.test:{site.server_port}/api/notes", mode="no-cors")
             assert ask("run_verdict", wait_s=50).splitlines() == [
                 "landed: 1 landed",
-                f"writes to other.test:{site.server_port} are not judged (--api-origins)",
+                f"writes to other.test:{site.server_port} are not judged",
             ]
     header, write, *_, seal = read_records(tmp_path / "run.jsonl")
     assert (header["source"], write["verdict"], seal["kind"]) == ("mcp", "landed", "seal")
@@ -166,7 +166,14 @@ def test_a_client_runs_only_the_configured_contracts(tmp_path):
     post = {"check": "shell", "cmd": "test -s {{args.path}}"}
     (tmp_path / "c.json").write_text(json.dumps({"tool": "save", "post": post, "timeoutMs": 60_000}))
     (tmp_path / "note").write_text("x")
-    with serving(tmp_path, "--port", free_port(), "--contracts", "c.json") as ask:
+    with serving(tmp_path, "--port", free_port(), "--contracts", "c.json", "--tools", "writes") as ask:
+        assert ask.tools().keys() == {
+            "recent_writes",
+            "already_landed",
+            "check_expectations",
+            "run_verdict",
+            "run_contract",
+        }
         assert ask.tools()["run_contract"].input_schema["properties"].keys() == {"tool", "args", "result"}
         assert ask("run_contract", tool="save", args={"path": "note"}).startswith("landed")
         assert ask("run_contract", tool="save", args={"path": "x; touch ran"}).startswith("did-not-land")
