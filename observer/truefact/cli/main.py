@@ -18,6 +18,7 @@ COMMANDS = {
     "keygen": "Write a signing key pair.",
     "verify": "Check a log's chain, seals and signatures.",
     "assert": "Fail CI when a write did not land.",
+    "learn": "Print a rules file from good runs.",
     "tail": "Follow a log from another terminal.",
     "view": "Turn a log into one HTML page.",
     "fleet": "Roll up many logs.",

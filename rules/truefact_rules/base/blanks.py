@@ -87,9 +87,9 @@ def has_blanks(stored: str) -> bool:
     return _BLANK.search(stored) is not None
 
 
-def filled_in(stored: str) -> str:
+def filled_in(stored: str, filling: str = "0") -> str:
     """With a digit for each blank, so that what stands around them can be judged."""
-    return _BLANK.sub("0", stored)
+    return _BLANK.sub(filling, stored)
 
 
 def is_folded_url(stored: str) -> bool:

@@ -41,9 +41,9 @@ class Wanted(Struct, frozen=True):
         if self.test == "equals":
             return alike(self.value, found)
         if isinstance(found, list) and self.test == "contains":
-            return any(alike(self.value, item) or self._is_within(item) for item in found)
+            return any(alike(self.value, item) for item in found)
         if self.test == "contains":
-            return self._is_within(found)
+            return isinstance(found, str) and plain_newlines(as_text(self.value)) in plain_newlines(found)
         items = found if isinstance(found, list) else [found]
         texts = [plain_newlines(as_text(item)) for item in items if isinstance(item, str | int | float)]
         try:
@@ -51,9 +51,6 @@ class Wanted(Struct, frozen=True):
             return any(pattern.search(text, timeout=MATCH_LIMIT_S / len(texts)) for text in texts)
         except TimeoutError:
             return None
-
-    def _is_within(self, found: Any) -> bool:
-        return isinstance(found, str) and plain_newlines(as_text(self.value)) in plain_newlines(found)
 
     def __str__(self) -> str:
         opening = {"equals": "", "contains": "to contain ", "matches": "to match "}[self.test]

@@ -1,0 +1,1 @@
+"""`truefact learn`: from good runs to the rules that they all meet."""

@@ -1,0 +1,142 @@
+"""What each run sent, by endpoint."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from truefact.base.errors import TrueFactError
+from truefact.log.integrity import Integrity
+from truefact.log.reader import Entry, LogReader, Run
+from truefact.log.records import BackgroundRecord, JudgedRecord, WriteRecord
+from truefact.log.requests import requests_of
+from truefact.reports.assertions.attempts import attempted
+from truefact.reports.assertions.gate import SUITE
+from truefact.reports.assertions.spool import Spool
+from truefact_rules.base.blanks import filled_in
+from truefact_rules.base.ids import fold_ids
+from truefact_rules.base.payload import parse_query
+from truefact_rules.base.urls import path_of, query_of
+from truefact_rules.base.verdict import Verdict
+from truefact_rules.checks.assertions import Attempted
+
+MAX_ENDPOINTS = 2000
+
+_METHODS = ("POST", "PUT", "PATCH", "DELETE", "WS", "GET")
+_ROUTING_KEY = re.compile(r"_?(?:action|act|do|op|cmd|task|wc-ajax)")
+_ROUTING_VALUE = re.compile(r"[A-Za-z][A-Za-z_.-]{1,60}")
+_BUILD_HASH = re.compile(r"(?<=^action )[0-9a-f]{8}$")
+_LONGEST = 500
+
+
+class Endpoint(NamedTuple):
+    """The parts of a rule that select it."""
+
+    method: str = ""
+    url: str = ""
+    operation: str = ""
+    action: str = ""
+
+
+class Kind(NamedTuple):
+    """Writes that no rule which is learnt could tell apart."""
+
+    endpoints: tuple[Endpoint, ...]
+    others: tuple[Endpoint, ...]
+    """Where a retry or a redirect took them."""
+    verdict: str
+    refusal: int | None
+    is_background: bool
+    is_corrected: bool = False
+
+
+@dataclass(slots=True)
+class Like:
+    """Writes of one kind, by the first of them."""
+
+    first: Attempted
+    ended: str
+    tests: set[str | None]
+    times: int = 0
+
+
+@dataclass(slots=True)
+class Sample:
+    """One run, or all the workers of one run of a suite."""
+
+    kinds: dict[Kind, Like] = field(default_factory=dict)
+
+    def add(self, kind: Kind, write: Attempted, ended: str, test: str | None) -> None:
+        like = self.kinds.setdefault(kind, Like(write, ended, {test}))
+        if write.order < like.first.order:
+            like.first, like.ended = write, ended
+        like.times += write.times
+        if len(like.tests) < 2:
+            like.tests.add(test)
+        if len(self.kinds) > MAX_ENDPOINTS:
+            raise TrueFactError(
+                f"a run wrote to over {MAX_ENDPOINTS:,} endpoints, such as {write.targets[0][1][:100]}",
+                "Learn from a shorter run.",
+            )
+
+
+def read_samples(readers: list[LogReader], *, allow_open: bool) -> list[Sample]:
+    samples: dict[object, Sample] = {}
+    for reader in readers:
+        integrity, rows = Integrity(reader), Spool[tuple[int, Kind, Attempted, str, str | None]]()
+        for item in integrity.sound_part(reader):
+            if isinstance(item, Run):
+                is_shared = item.header is not None and item.header.source == SUITE
+                key = os.path.dirname(reader.name) if is_shared else object()
+                for seq, kind, *rest in rows:
+                    if item.tally.is_last_word(seq):
+                        kind = kind._replace(is_corrected=item.tally.is_corrected(seq))
+                        samples.setdefault(key, Sample()).add(kind, *rest)  # type: ignore[arg-type]
+                rows = Spool()
+            elif isinstance(item.record, WriteRecord | BackgroundRecord) and item.record.times:
+                for row in _rows(item):
+                    rows.append(row)
+        if flaw := integrity.flaw or (None if allow_open else integrity.unsealed):
+            fix = "See `truefact verify`." if integrity.flaw else "--allow-open accepts that."
+            raise TrueFactError(f"cannot learn from {reader.name}: {flaw}", fix)
+    return list(samples.values())
+
+
+def _rows(entry: Entry[JudgedRecord]) -> Iterator[tuple[int, Kind, Attempted, str, str | None]]:
+    record, requests = entry.record, requests_of(entry.record)
+    for index, write in enumerate(attempted(record, entry.seq)):
+        endpoints = _endpoints(write, *write.targets[0])
+        others = {each: None for target in write.targets[1:] for each in _endpoints(write, *target)}
+        refusal = write.status if write.verdict == Verdict.DID_NOT_LAND else None
+        kind = Kind(endpoints, tuple(others), write.verdict, refusal, isinstance(record, BackgroundRecord))
+        attempts = requests[index].attempts if requests else None
+        ended = _later(write.order[0], attempts[-1].duration_ms if attempts else 0)
+        yield entry.seq, kind, write, ended, record.test
+
+
+def _endpoints(write: Attempted, method: str, url: str) -> tuple[Endpoint, ...]:
+    """One for each operation of a batch, since what is batched together varies."""
+    if not url:
+        return (Endpoint(action=_pattern(write.action) or "*"),)
+    path = _pattern(fold_ids(path_of(url), "*"))
+    routes = (pair for pair in parse_query(query_of(url)) if _ROUTING_KEY.fullmatch(pair[0]))
+    query = next((f"?*{key}={value}*" for key, value in routes if _ROUTING_VALUE.fullmatch(value)), "")
+    place = ("" if path.startswith(("/", "*")) else "*") + path + query
+    names = dict.fromkeys(_pattern(_BUILD_HASH.sub("*", name)) for name in write.operation.split(","))
+    return tuple(Endpoint(method if method in (*_METHODS, "SUBMIT") else "", place, name) for name in names)
+
+
+def _pattern(text: str) -> str:
+    """With a wildcard for all that a log left out, or that a rule cannot hold."""
+    pattern = filled_in(text[:_LONGEST], "*") + "*" * (len(text) > _LONGEST)
+    return re.sub(r"[*\ud800-\udfff]+", "*", pattern).strip()
+
+
+def _later(stamp: str, millis: int) -> str:
+    try:
+        moment = datetime.fromisoformat(stamp) + timedelta(milliseconds=millis)
+    except (ValueError, OverflowError):
+        return stamp
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
