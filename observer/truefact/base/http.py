@@ -1,4 +1,4 @@
-"""One GET, within limits of size, time and redirects.
+"""One GET or POST, within limits of size, time and redirects.
 
 It is built on the standard library, since `watch` and the hook ask too and must start quickly.
 """
@@ -11,7 +11,7 @@ import threading
 import time
 import zlib
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
@@ -79,25 +79,35 @@ def get(
                 request.add_header(name, value)
             url = request.full_url
             with ExitStack() as cleanup:
-                opener = (
-                    urllib.OpenerDirector()
-                )  # With only these it knows no file: or ftp:, and follows nothing.
-                proxies = {} if direct or addresses or hostname_of(url) in _LOOPBACK else _proxies()
-                transport = _Transport(addresses, deadline, cleanup)
-                for handler in (urllib.ProxyHandler(proxies), transport, urllib.UnknownHandler(), *cookies):
-                    opener.add_handler(handler)
-                response = cleanup.enter_context(opener.open(request, timeout=_left(deadline)))
-                fields = {name.lower(): value for name, value in response.headers.items()}
-                head = Reply(url=url, headers=fields, status=response.status)
+                response, head = _open(request, deadline, cleanup, cookies, addresses, direct)
                 target = _redirect_of(head) if max_redirects else None
                 if target is None or not follows(head, target):
                     return replace(head, body=_body(response, head, max_bytes, wants_body, deadline))
             url, authorization = target, authorization if stays_at_host(url, target) else {}
     except (OSError, HTTPException, ValueError, zlib.error) as error:
-        _left(deadline)
-        cause = error.reason if isinstance(error, URLError) else error
-        raise FetchError(str(cause) or type(cause).__name__) from None
+        raise _fetch_error(error, deadline) from None
     raise RedirectLoop(f"it redirected more than {max_redirects} times")
+
+
+def post(url: str, body: bytes, *, content_type: str, timeout: float) -> Reply:
+    """Raises FetchError. No redirect is followed, and the reply's body is not read."""
+    deadline = time.monotonic() + timeout
+    try:
+        request = _request(url)
+        request.data = body
+        for name, value in {**_HEADERS, "Content-Type": content_type, **credentials(url)}.items():
+            request.add_header(name, value)
+        with ExitStack() as cleanup:
+            return _open(request, deadline, cleanup)[1]
+    except (OSError, HTTPException, ValueError) as error:
+        raise _fetch_error(error, deadline) from None
+
+
+def is_web_url(url: str) -> bool:
+    try:
+        return not re.search(r"\s", url) and bool(_request(url))
+    except FetchError:
+        return False
 
 
 def credentials(url: str) -> dict[str, str]:
@@ -134,6 +144,30 @@ def _request(url: str) -> urllib.Request:
         return urllib.Request(quote(parts._replace(netloc=host).geturl(), safe=_URL_PUNCTUATION))
     except ValueError as error:
         raise BadUrl(str(error)) from None
+
+
+def _open(
+    request: urllib.Request,
+    deadline: float,
+    cleanup: ExitStack,
+    handlers: Iterable[urllib.BaseHandler] = (),
+    addresses: Addresses | None = None,
+    direct: bool = False,
+) -> tuple[HTTPResponse, Reply]:
+    url = request.full_url
+    opener = urllib.OpenerDirector()  # With only these it knows no file: or ftp:, and follows nothing.
+    proxies = {} if direct or addresses or hostname_of(url) in _LOOPBACK else _proxies()
+    transport = _Transport(addresses, deadline, cleanup)
+    for handler in (urllib.ProxyHandler(proxies), transport, urllib.UnknownHandler(), *handlers):
+        opener.add_handler(handler)
+    response = cleanup.enter_context(opener.open(request, timeout=_left(deadline)))
+    fields = {name.lower(): value for name, value in response.headers.items()}
+    return response, Reply(url=url, headers=fields, status=response.status)
+
+
+def _fetch_error(error: Exception, deadline: float) -> FetchError:
+    cause = error.reason if isinstance(error, URLError) else error
+    return TooSlow() if time.monotonic() >= deadline else FetchError(str(cause) or type(cause).__name__)
 
 
 def _redirect_of(head: Reply) -> str | None:

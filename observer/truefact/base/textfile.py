@@ -1,5 +1,6 @@
 """Small text files as people save them: with a BOM, CRLF, or as UTF-16 from a PowerShell redirect."""
 
+import re
 from os import PathLike
 from typing import Any
 
@@ -8,6 +9,13 @@ from truefact_rules.base.text import plain_newlines, text_of
 
 MAX_BYTES = 4 << 20
 NUL_BYTES = "holds NUL bytes, as UTF-32 does, and UTF-16 with no byte-order mark"
+BACKSLASH_ADVICE = (
+    "Between double quotes a backslash starts an escape. "
+    r"Put a Windows path in single quotes, as in 'C:\logs\run.jsonl', or write it with /."
+)
+_BAD_ESCAPES = ("Invalid hex value", "Unescaped '\\'", "Escaped character is not")
+# C:\temp is valid between double quotes, and means a tab.
+_MANGLED_PATH = re.compile(r"""[^#']*"(?:[A-Za-z]:|\.\.?|~)\\[btnfr]\w""")
 
 
 def read_text(path: str | PathLike[str], what: str) -> str:
@@ -37,10 +45,16 @@ def read_text(path: str | PathLike[str], what: str) -> str:
 def read_toml(path: str | PathLike[str], what: str) -> dict[str, Any]:
     import tomllib
 
+    text = read_text(path, what)
     try:
-        return tomllib.loads(read_text(path, what))
+        document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        problem = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise TrueFactError(
-            f"{what} {path} is not valid TOML: {problem}", "Correct it and run again."
-        ) from None
+        problem = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+        fix = BACKSLASH_ADVICE if problem.startswith(_BAD_ESCAPES) else "Correct it and run again."
+        raise TrueFactError(f"{what} {path} is not valid TOML: {problem}", fix) from None
+    for number, line in enumerate(text.split("\n"), 1):
+        if _MANGLED_PATH.match(line):
+            raise TrueFactError(
+                f"{what} {path} has a Windows path in double quotes at line {number}", BACKSLASH_ADVICE
+            )
+    return document

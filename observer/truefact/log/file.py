@@ -9,6 +9,7 @@ from typing import BinaryIO
 from truefact.base.errors import TrueFactError
 from truefact.log.line import OverLimit, check_line, opens_a_log
 from truefact.log.records import FORMAT, MAX_LINE_BYTES, Json, LogRecord
+from truefact.log.rotation import is_at
 from truefact.log.source import as_utf8
 from truefact.log.typed import typed_record
 
@@ -46,7 +47,7 @@ class LogFile:
             if not stat.S_ISREG(os.fstat(self._fd).st_mode):
                 raise TrueFactError(f"the log {self.path} is not a regular file", _ELSEWHERE)
             self._lock(deadline)
-            if not os.path.exists(self.path) or not os.path.samestat(os.stat(self.path), os.fstat(self._fd)):
+            if not is_at(self.path, self.stat()):
                 return False
             with open(self._fd, "rb", closefd=False) as file:
                 self._find_end(file)
@@ -57,14 +58,29 @@ class LogFile:
 
     def set_torn_aside(self) -> str:
         """Move the torn bytes to a file beside the log, and give its path."""
+        aside = self.set_aside(self.torn)
+        os.ftruncate(self._fd, self.size)
+        self.torn = b""
+        return aside
+
+    def set_aside(self, data: bytes) -> str:
         number = 1
         while os.path.lexists(aside := f"{self.path}.torn" + (f".{number}" if number > 1 else "")):
             number += 1
         with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(self.torn)
-        os.ftruncate(self._fd, self._size)
-        self.torn = b""
+            file.write(data)
         return aside
+
+    def stat(self) -> os.stat_result:
+        return os.fstat(self._fd)
+
+    def read(self, offset: int, size: int) -> bytes:
+        os.lseek(self._fd, offset, os.SEEK_SET)
+        return os.read(self._fd, size)
+
+    def empty(self) -> None:
+        os.ftruncate(self._fd, 0)
+        self.size, self._separator = 0, b""
 
     def append(self, line: bytes) -> None:
         """All of the line reaches the file, or none does and OSError is raised."""
@@ -74,15 +90,15 @@ class LogFile:
             while written < len(data):
                 written += os.write(self._fd, data[written:])
         except OSError:
-            os.ftruncate(self._fd, self._size)
+            os.ftruncate(self._fd, min(self.size, self.stat().st_size))
             raise
-        self._size += written
+        self.size += written
         self._separator = b""
 
     def close(self) -> None:
-        unused = self._created and not self._size
+        unused = self._created and not self.size and is_at(self.path, self.stat())
         try:
-            if self._size:
+            if self.size:
                 os.fsync(self._fd)
             elif unused and sys.platform != "win32":
                 os.unlink(self.path)  # While the lock is still ours.
@@ -100,14 +116,14 @@ class LogFile:
             time.sleep(0.005)
 
     def _find_end(self, file: BinaryIO) -> None:
-        self._size = file.seek(0, os.SEEK_END)
+        self.size = file.seek(0, os.SEEK_END)
         file.seek(0)
         if b"\0" in file.read(4):
             raise TrueFactError(f"{self.path} is UTF-16, and only a UTF-8 log can be continued", _ELSEWHERE)
         line = self._last_line(file)
         if line and not line.endswith(b"\n") and self._checked(line)[0] is None:
             self.torn = line
-            self._size -= len(line)
+            self.size -= len(line)
             line = self._last_line(file)
             if not line and not opens_a_log(_unmarked(self.torn)):
                 raise self._foreign()
@@ -141,8 +157,8 @@ class LogFile:
         """The last line that is not blank, with any newline that ends it."""
         window = 1 << 14
         while True:
-            start = file.seek(max(0, self._size - window))
-            tail = file.read(self._size - start)
+            start = file.seek(max(0, self.size - window))
+            tail = file.read(self.size - start)
             begins = tail.rstrip().rfind(b"\n") + 1
             if begins or start == 0:
                 return tail[begins:] if _unmarked(tail[begins:]).strip() else b""

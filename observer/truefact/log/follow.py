@@ -38,35 +38,53 @@ class Bookmark(Struct):
         self.offset, self.landmark = offset, file.read(offset - start)
 
 
-def followed_chunks(path: str, on_idle: Callable[[bool], None]) -> Iterator[bytes]:
-    """Never ends. `on_idle` is told whether the file exists, each time that all it holds was handed out.
+class Follower:
+    """Half a line is held back and read again, since the next writer may cut it off rather than finish it."""
 
-    Half a line is held back and read again, since the next writer may cut it off rather than finish it.
-    """
-    bookmark, newline_owed, inode = Bookmark(), False, 0
-    while True:
-        chunk, exists = b"", True
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.exists = True
+        self._bookmark = Bookmark()
+        self._newline_owed = False
+        self._inode = 0
+
+    def new_chunks(self) -> Iterator[bytes]:
+        """Until all that the file holds was handed out."""
+        while True:
+            chunk, unended = self._next_lines()
+            if not chunk:
+                return
+            if self._newline_owed:
+                chunk = chunk.removeprefix(b"\r").removeprefix(b"\n")
+            self._newline_owed = unended
+            yield chunk + b"\n" if unended else chunk
+
+    def _next_lines(self) -> tuple[bytes, bool]:
+        bookmark, self.exists = self._bookmark, True
         try:
             # Opened afresh each time: on Windows an open file cannot be replaced or removed.
-            with open(path, "rb") as file:
-                inode, before = os.fstat(file.fileno()).st_ino, inode
-                if (bookmark.offset and inode != before) or not bookmark.is_in(file):
+            with open(self.path, "rb") as file:
+                self._inode, before = os.fstat(file.fileno()).st_ino, self._inode
+                if (bookmark.offset and self._inode != before) or not bookmark.is_in(file):
                     raise Replaced
                 chunk, unended = _whole_lines(file.read(CHUNK_BYTES))
                 if chunk:
                     bookmark.move_to(file, bookmark.offset + len(chunk))
+                return chunk, unended
         except FileNotFoundError:
-            exists = False
+            self.exists = False
+            return b"", False
         except OSError as error:
-            raise unreadable(path, error) from None
-        if not chunk:
-            on_idle(exists)
-            time.sleep(_POLL_S)
-            continue
-        if newline_owed:
-            chunk = chunk.removeprefix(b"\r").removeprefix(b"\n")
-        newline_owed = unended
-        yield chunk + b"\n" if unended else chunk
+            raise unreadable(self.path, error) from None
+
+
+def followed_chunks(path: str, on_idle: Callable[[bool], None]) -> Iterator[bytes]:
+    """Never ends. `on_idle` is told whether the file exists, each time that all it holds was handed out."""
+    follower = Follower(path)
+    while True:
+        yield from follower.new_chunks()
+        on_idle(follower.exists)
+        time.sleep(_POLL_S)
 
 
 def marked_records(

@@ -91,15 +91,18 @@ def check_block(task: tuple[bytes, str | None, bool]) -> Stretch | bool:
     lines = block.splitlines()
     first: Json = {}
     head, seq, signed, unbroken = "", 0, 0, True
+    spare = 1  # One blank line for each record.
     for line in lines:
         try:
             record, problem = check_line(line)
         except OverLimit:
             return False
         if record is None or problem:
-            if line.strip():
+            spare -= 1
+            if spare < 0 or len(line) > 1024 or line.strip():  # The reader keeps count of such lines.
                 return False
             continue
+        spare += 1
         if record.get("kind") in ("run", "seal"):
             unbroken = False
             signer = signer if pinned else signer_after(record, signer)

@@ -38,6 +38,8 @@ _BYTES_BEFORE_WORKERS = 8 << 20
 _SIGNATURE_AS_BYTES = 8 << 10
 _RUN_KINDS = (*KINDS, "observer")
 _SKIMMED = LogRecord()
+# A small gzip file can hold billions of such lines. A long one counts once for each KiB.
+MAX_USELESS_LINES = 10_000
 
 Kind = TypeVar("Kind", bound=LogRecord)
 
@@ -118,6 +120,8 @@ class LogReader:
         self._line = 0
         self._seq_drift = 0
         self._lost_the_thread = False
+        self._useless = 0
+        self._unsound = 0
 
     def __iter__(self) -> Iterator[Entry[Any] | Flaw | Run]:
         return self._read(skim=False)
@@ -125,6 +129,11 @@ class LogReader:
     def skim(self) -> Iterator[Entry[Any] | Flaw | Run]:
         """The same flaws, faster. Nothing is tallied, and entries are empty or, within a run, missing."""
         return self._read(skim=True)
+
+    def resume(self, chunks: Iterator[bytes]) -> Iterator[Entry[Any] | Flaw | Run]:
+        """In place of iterating, for a log that grows: the items in the whole lines that come next."""
+        for block in line_blocks(chunks, self.name):
+            yield from self._line_by_line(block, False, False)
 
     def _read(self, *, skim: bool) -> Iterator[Entry[Any] | Flaw | Run]:
         for block, vouched in self._blocks():
@@ -158,6 +167,7 @@ class LogReader:
             except (msgspec.DecodeError, ValueError):
                 json, problem = self._check(line)
             if json is None:
+                self._note_useless(line)
                 if problem:
                     self._lost_the_thread = True
                     torn = self._line == unended and problem != "is not a JSON object"
@@ -171,6 +181,9 @@ class LogReader:
                 self._run = run
             if not problem and (json.get("prevHash") != self.head or json.get("seq") != seq):
                 problem = self._link_problem(json, run)
+            if problem:
+                self._unsound += 1
+                self._note_useless(line)
             if self._run_is_signed or "sig" in json:
                 problem = problem or self._signature_problem(json, vouched)
                 self.signed += "sig" in json
@@ -184,6 +197,15 @@ class LogReader:
             elif not skim:
                 count(run.tally, seq, record)
             yield Entry(self._line, seq, record, run)
+
+    def _note_useless(self, line: bytes) -> None:
+        self._useless += 1 + (len(line) >> 10 if line.isspace() else 0)
+        if self._useless > MAX_USELESS_LINES + self.records - self._unsound:
+            raise TrueFactError(
+                f"by line {self._line}, {self.name} has {MAX_USELESS_LINES:,} more blank or broken lines "
+                "than sound records",
+                "TrueFact writes no such log. Check that it is the right file.",
+            )
 
     def _record(self, json: Json, run: Run) -> LogRecord:
         record = typed_record(typescript.in_our_shape(json) if run.caveat else json)

@@ -1,6 +1,5 @@
 """One run on the chain. Every source of verdicts writes through this, and nothing else writes a log."""
 
-import hashlib
 import os
 import re
 import threading
@@ -11,7 +10,8 @@ from typing import TypeVar, cast
 from truefact.base.errors import TrueFactError
 from truefact.base.version import VERSION
 from truefact.log.file import LogFile
-from truefact.log.keys import KeySource, load_signing_key, public_key_text, sign
+from truefact.log.keeper import Keeper
+from truefact.log.keys import KeySource, load_signing_key, public_key_text, signed_line
 from truefact.log.outcome import Outcome, attach_outcome
 from truefact.log.records import (
     FORMAT,
@@ -38,6 +38,7 @@ class Recorder:
 
     With no `jsonl` the chain exists only in the records handed back. When the disk refuses a record, it is
     still counted and handed back, without `seq` or `hash`; `lost` counts those and `write_error` says why.
+    `on_remark` hears what was done about a log that was moved, deleted or rotated.
     One that is not `chained` only redacts: it is for a check that was given no run.
     """
 
@@ -50,6 +51,7 @@ class Recorder:
         redact_fields: Iterable[str | re.Pattern[str]] = (),
         wait_s: float = 0,
         on_record: Callable[[LogRecord], None] | None = None,
+        on_remark: Callable[[str], None] = lambda _: None,
         chained: bool = True,
     ) -> None:
         self.redactor = Redactor(redact_fields)
@@ -57,18 +59,41 @@ class Recorder:
         self._chained = chained
         self._unfinished = 0
         self._file = LogFile(jsonl, wait_s=wait_s) if jsonl is not None else None
+        self._keeper = Keeper(self._file, self._key, on_remark) if self._file else None
         self._actor = dict(actor or {})
         self._on_record = on_record
         self._lock = threading.RLock()
         self._next_seq = self._file.next_seq if self._file else 0
         self._unreported_losses = 0
-        self.path = self._file.path if self._file else None
-        self.head: str = self._file.last.hash if self._file and self._file.last else ""
+        self._refused = 0
+        self._refusal: str | None = None
+        self._head = self._keeper.head if self._keeper else ""
         self.run_id = os.urandom(8).hex()
         self.tally = Tally(self._next_seq)
-        self.lost = 0
-        self.write_error: str | None = None
         self.closed = False
+
+    @property
+    def path(self) -> str | None:
+        """Where the log is now."""
+        return self._keeper.path if self._keeper else None
+
+    @property
+    def head(self) -> str:
+        return self._keeper.head if self._keeper else self._head
+
+    @property
+    def lost(self) -> int:
+        return self._refused + (self._keeper.lost if self._keeper else 0)
+
+    @property
+    def write_error(self) -> str | None:
+        return self._keeper.problem if self._keeper and self._keeper.lost else self._refusal
+
+    def look_after_log(self) -> None:
+        """Each `append` does this too. Between them, it is what notices a log that has gone."""
+        with self._lock:
+            if self._keeper and not self.closed:
+                self._keeper.look()
 
     @property
     def verdict(self) -> Verdict:
@@ -87,7 +112,7 @@ class Recorder:
         try:
             aside = log.set_torn_aside() if log and log.torn else None
         except OSError as error:
-            self.write_error = error.strerror or str(error)
+            self._refusal = error.strerror or str(error)
         self.refuse_if_incomplete()
         self.append(
             RunRecord(
@@ -116,7 +141,7 @@ class Recorder:
                 self._report_losses()
             stored = self._store(record)
             if not stored.hash:
-                self.lost += 1
+                self._refused += 1
                 self._unreported_losses += 1
             self._count(stored)
             return cast(SomeRecord, stored)
@@ -168,6 +193,7 @@ class Recorder:
             if self._unfinished:
                 why = f"the run was closed with {self._unfinished} of its writes still being checked"
                 self.append(GapRecord.of("unfinished-write", why))
+            self.look_after_log()
             tally = self.tally
             self.append(
                 SealRecord(
@@ -189,11 +215,11 @@ class Recorder:
             if self.closed:
                 return
             self.closed = True
-            if self._file:
+            if self._keeper:
                 try:
-                    self._file.close()
+                    self._keeper.close()
                 except OSError as error:
-                    self.write_error = error.strerror or str(error)
+                    self._refusal = error.strerror or str(error)
 
     def _report_losses(self) -> None:
         why = f"{self._unreported_losses} records could not be written: {self.write_error}"
@@ -203,29 +229,26 @@ class Recorder:
             self._count(gap)
 
     def _store(self, record: LogRecord) -> LogRecord:
-        chain = {"timestamp": record.timestamp or timestamp(), "seq": self._next_seq, "prevHash": self.head}
+        chain = {"timestamp": record.timestamp or timestamp(), "seq": self._next_seq, "prevHash": self._head}
         stored, body = storable(record, chain, self.redactor)
-        digest = hashlib.sha256(body).hexdigest()
-        signature = sign(self._key, digest) if self._key else None
-        # The line is the hashed bytes with the hash at its end, so a reader can check it without re-sorting.
-        ending = f',"hash":"{digest}"' + (f',"sig":"{signature}"' if signature else "") + "}\n"
+        line, digest, signature = signed_line(body, self._key)
         # A record that slipped in behind a loss not yet on record would hide that loss.
         blocked = self._unreported_losses and stored.get("reason") != "log-write-failed"
-        if blocked or not self._write(body[:-1] + ending.encode()):
+        if blocked or not self._write(line, digest):
             del stored["seq"], stored["prevHash"]
             return typed_record(stored)
-        stored["hash"] = self.head = digest
+        stored["hash"] = self._head = digest
         if signature:
             stored["sig"] = signature
         self._next_seq += 1
         return typed_record(stored)
 
-    def _write(self, line: bytes) -> bool:
+    def _write(self, line: bytes, digest: str) -> bool:
         try:
-            if self._file:
-                self._file.append(line)
+            if self._keeper:
+                self._keeper.append(line, self._head, digest)
         except OSError as error:
-            self.write_error = error.strerror or str(error)
+            self._refusal = error.strerror or str(error)
             return False
         return True
 

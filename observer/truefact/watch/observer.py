@@ -22,6 +22,7 @@ Subscriber = Callable[[Finding], None]
 
 _TICK_S = 0.2
 _CATCH_UP_S = 2.0
+_BACKLOG_S = 25.0
 
 
 class Observer:
@@ -40,6 +41,7 @@ class Observer:
         self._bodies = Bodies(connection, self._feed, self.engine.follows)
         self.glance = Glance(connection, self.engine, self.translator.places, self._deliver, settings)
         self._session = ""
+        self._is_winding_down = False
         self._unreadable: set[str] = set()
         connection.listeners.append(self._on_event)
 
@@ -57,18 +59,11 @@ class Observer:
 
     async def catch_up(self, timeout: float = _CATCH_UP_S) -> None:
         """Read all that Chrome has already sent, the bodies that go with it, and what the pages show."""
-
-        async def round_trip(session: str) -> None:
-            with suppress(CdpError):  # A hung target must not hold up the rest.
-                await self.connection.call(raw("Runtime.getIsolateId"), session, timeout=timeout / 2)
-
         backlog = True
         while backlog:  # An answer that is late behind a flood of events is not a hung target.
             heard = self.connection.messages_heard
             began = trio.current_time()
-            async with trio.open_nursery() as nursery:
-                for session in self.targets.followed:
-                    nursery.start_soon(round_trip, session)
+            await self._round_trips(timeout / 2)
             timed_out = trio.current_time() - began >= timeout / 2
             backlog = timed_out and self.connection.messages_heard - heard > 2000
         with trio.move_on_after(timeout / 2) as waiting:
@@ -78,6 +73,24 @@ class Observer:
                 if self._bodies.outstanding < outstanding:
                     waiting.deadline = trio.current_time() + timeout / 2
         await self.glance.flush()
+
+    async def wind_down(self) -> None:
+        """Catch up for the last time. What begins after the call is left out, or a busy page would hold us."""
+        await self._round_trips(_CATCH_UP_S / 2)
+        with suppress(CdpError):  # The browser's own answer comes behind any backlog, and never hangs.
+            await self.connection.call(raw("Browser.getVersion"), timeout=_BACKLOG_S)
+        self._is_winding_down = True
+        with trio.move_on_after(2 * _CATCH_UP_S):
+            await self.catch_up()
+
+    async def _round_trips(self, timeout: float) -> None:
+        async def round_trip(session: str) -> None:
+            with suppress(CdpError):  # A hung target must not hold up the rest.
+                await self.connection.call(raw("Runtime.getIsolateId"), session, timeout=timeout)
+
+        async with trio.open_nursery() as nursery:
+            for session in self.targets.followed:
+                nursery.start_soon(round_trip, session)
 
     async def settle(self, timeout: float) -> bool:
         """Wait for the writes in flight, but not for retries, and report them. False if some remain."""
@@ -106,6 +119,8 @@ class Observer:
                 self.targets.on_event(method, session, params)
             self._session = session
             translated = self.translator.translate(method, session, params)
+            if self._is_winding_down and any(map(_begins_a_call, translated)):
+                return
             self.glance.on_message(method, session, params)
             for event in translated:
                 self._feed(event)
@@ -164,3 +179,7 @@ class Observer:
                 # After a long stall of our own, answers are waiting unread; they come before any deadline.
                 elapsed += min(trio.current_time() - before, 1.0)
                 self._feed(events.Tick(reading + elapsed))
+
+
+def _begins_a_call(event: events.Event) -> bool:
+    return isinstance(event, events.RequestSent) or (isinstance(event, events.SocketFrame) and event.sent)

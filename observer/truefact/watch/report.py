@@ -11,6 +11,7 @@ from truefact.log.recorder import Recorder
 from truefact.log.records import BackgroundRecord, GapRecord, JudgedRecord, LogRecord, WriteRecord, timestamp
 from truefact.log.wording import badge, clock_time, counts_text, origin_text, record_line, request_line
 from truefact.watch.evidence import sent_evidence, server_message
+from truefact.watch.outlets import Outlet
 from truefact.watch.transcriber import Transcriber
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.tally import Tally
@@ -30,6 +31,7 @@ class Report:
         self, out: Print, err: Print, *, colour: bool, as_json: bool = False, show_excluded: bool = False
     ) -> None:
         self.remark = err
+        self.outlets: list[Outlet] = []
         self._out = out
         self._colour = colour
         self._as_json = as_json
@@ -42,11 +44,16 @@ class Report:
         self._errors: Recent[str, None] = Recent(20)
         self._disk_was_full = False
 
+    def note(self, text: str) -> None:
+        self.remark(f"note: {printable(text)}")
+
     def redact_with(self, scrub: Callable[[str], str]) -> None:
         """For what is shown without having been through the log."""
         self._scrub = scrub
 
     def on_record(self, record: LogRecord) -> None:
+        for outlet in self.outlets:
+            outlet(record)
         if self._as_json:
             self._out(json_line(record.json))
         if not record.hash and not self._disk_was_full:
@@ -93,9 +100,8 @@ class Report:
             lines.append(f"  Include them with --api-origins {printable(shlex.quote(hosts))}")
         self._text("\n".join(lines))
         if recorder.lost:
-            self.remark(
-                f"error: {counted(recorder.lost, 'record')} did not reach the log: {recorder.write_error}"
-            )
+            lost = counted(recorder.lost, "record")
+            self.remark(printable(f"error: the log {recorder.path} lacks {lost}: {recorder.write_error}"))
         elif recorder.path:
             self.remark(f"Sealed {printable(recorder.path)}, head {recorder.head}")
 
@@ -177,7 +183,7 @@ def reporting_transcriber(
     report: Report, *, keep_messages: bool | None = None, **log_options: Any
 ) -> Transcriber:
     """A transcriber on a new recorder, with this report listening. `log_options` are the recorder's."""
-    recorder = Recorder(**log_options, on_record=report.on_record)
+    recorder = Recorder(**log_options, on_record=report.on_record, on_remark=report.note)
     report.redact_with(recorder.redactor.scrub)
     if recorder.changes_signing:
         report.remark("note: the log will be signed only in part, so `verify --pubkey` will fail on it")

@@ -10,10 +10,13 @@ import trio
 from truefact.base.printable import counted, wants_colour
 from truefact.base.printer import Printer
 from truefact.chrome.connection import sole_error
+from truefact.log.recorder import Recorder
 from truefact.watch.child import Child
 from truefact.watch.report import Report
 from truefact.watch.signals import handle_signals
 from truefact.watch.watcher import Watcher
+
+_LOOK_AT_LOG_EVERY_S = 1
 
 
 @contextmanager
@@ -50,6 +53,7 @@ def run_watch(
         with sole_error():
             async with trio.open_nursery() as nursery:
                 await nursery.start(handle_signals, watcher, child.forward if child else None)
+                nursery.start_soon(_look_after_log, recorder)
                 try:
                     await watch()
                     watcher.begin()
@@ -66,6 +70,12 @@ def run_watch(
 
     recorder = watcher.transcriber.recorder
     trio.run(main)
+
+
+async def _look_after_log(recorder: Recorder) -> None:
+    while True:
+        await trio.sleep(_LOOK_AT_LOG_EVERY_S)
+        recorder.look_after_log()
 
 
 def exit_status(watcher: Watcher, *, strict: bool, passes: bool | None = None) -> int:

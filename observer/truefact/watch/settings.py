@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from truefact.base.errors import TrueFactError, suggest
 from truefact.log.records import Json
+from truefact_rules.base.methods import method_problem
+from truefact_rules.network.events import READ_METHODS
 from truefact_rules.network.scope import OriginPattern, parse_origin
 from truefact_rules.network.settings import Condition, Settings, UserRule, parse_rule
 
@@ -51,7 +53,7 @@ def _origin(text: str) -> OriginPattern:
 
 def _rule(table: object, number: int, source: str) -> UserRule:
     try:
-        return parse_rule(table)
+        rule = parse_rule(table)
     except ValueError as error:
         problem = str(error).replace("Object contains", "it has an").replace("Object missing", "it lacks the")
         unknown = re.search(r"unknown field `(.*?)`", problem)
@@ -61,3 +63,12 @@ def _rule(table: object, number: int, source: str) -> UserRule:
             f"rule {number} in {source} is not valid: {problem.replace('$.', '')}",
             suggest(unknown[1], known) if unknown else example,
         ) from None
+    if rule.method and (fix := _method_fix(rule.method)):
+        raise TrueFactError(f"rule {number} in {source} can never match the method {rule.method!r}", fix)
+    return rule
+
+
+def _method_fix(method: str) -> str | None:
+    if method.upper() in READ_METHODS:
+        return "Rules apply to writes and socket calls. Give POST, PUT, PATCH, DELETE or WS, or leave it out."
+    return method_problem(method)

@@ -194,7 +194,7 @@ class Watcher:
                     ending = await liveness.why_closed(has_tabs=bool(_tabs(observer)))
                 elif ending is not Ending.SILENT:
                     with trio.move_on_after(1 if ending is Ending.SUSPENDED else 30):
-                        await observer.catch_up()
+                        await observer.wind_down()
             finally:
                 if observer in self.observers:
                     self.observers.remove(observer)

@@ -5,11 +5,12 @@ import click
 
 from truefact.cli.options import config_option, json_option, pubkey_option
 from truefact.reports.tail import Tail
+from truefact.reports.tail_folder import FolderTail
 from truefact_rules.base.verdict import Verdict
 
 
 @click.command()
-@click.argument("log")
+@click.argument("log", metavar="LOG|FOLDER")
 @click.option(
     "-n",
     "--lines",
@@ -32,11 +33,16 @@ from truefact_rules.base.verdict import Verdict
 def command(
     log: str, lines: int, only: tuple[str, ...], no_follow: bool, public_key: str | None, as_json: bool
 ) -> None:
-    """Show the last verdicts in LOG and follow new ones. Exits 1 if the chain broke."""
-    tail = Tail(log, public_key, lines, only, as_json)
-    can_grow = log != "-" and not log.endswith(".gz") and (os.path.isfile(log) or not os.path.exists(log))
+    """Show the last verdicts in LOG, or in a FOLDER's logs, and follow new ones. Exits 1 if a chain broke."""
+
+    def open_tail(path: str, label: str = "") -> Tail:
+        return Tail(path, public_key, lines, only, as_json, label)
+
+    is_folder = log != "-" and (os.path.isdir(log) or log.endswith(("/", os.sep)))
+    tail = FolderTail(log, lines, open_tail) if is_folder else open_tail(log)
+    is_file = log != "-" and not log.endswith(".gz") and (os.path.isfile(log) or not os.path.exists(log))
     with contextlib.suppress(KeyboardInterrupt):
-        if can_grow and not no_follow:
+        if (is_folder or is_file) and not no_follow:
             tail.follow()
         else:
             tail.print_once()

@@ -24,7 +24,8 @@ def command(log: str, out: str | None, public_key: str | None) -> None:
     refuse_to_overwrite(path, [log], "--out")
     content = read_content(log, public_key)
     if path == "-":
-        click.echo(page_html(content), nl=False)
+        for piece in page_html(content):
+            click.echo(piece, nl=False)
     else:
         save(page_html(content), path, "--out", mode=0o600)  # As private as the log.
         click.echo(printable(path))

@@ -31,6 +31,10 @@ from truefact.cli.options import (
     "--screenshots", metavar="DIR", help="With --page, save a screenshot of each write's page here."
 )
 @log_options
+@click.option(
+    "--webhook", metavar="URL", help="POST each failure, gap and summary here.  [env: TRUEFACT_WEBHOOK]"
+)
+@click.option("--otel", is_flag=True, help="Export each write as a span, as the OTEL_* variables say.")
 @rule_options
 @with_option
 @show_excluded_option
@@ -44,6 +48,8 @@ def command(
     follow: bool,
     page: bool,
     screenshots: str | None,
+    webhook: str | None,
+    otel: bool,
     strict: bool,
     as_json: bool,
     show_excluded: bool,
@@ -55,6 +61,7 @@ def command(
     """
     from truefact.watch.child import Child
     from truefact.watch.locate import locate_now, locator
+    from truefact.watch.outlets import open_outlets
     from truefact.watch.report import reporting_transcriber
     from truefact.watch.run import exit_status, live_report, run_watch
     from truefact.watch.watcher import Companion, Watcher
@@ -67,6 +74,7 @@ def command(
     locate = locator(**browser)
     with ExitStack() as cleanup:
         report = cleanup.enter_context(live_report(as_json=as_json, show_excluded=show_excluded))
+        report.outlets = cleanup.enter_context(open_outlets(report.remark, webhook=webhook, otel=otel))
         transcriber = reporting_transcriber(report, **options)
         cleanup.callback(transcriber.recorder.close)
         if gate:

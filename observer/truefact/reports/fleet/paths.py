@@ -20,14 +20,14 @@ def find_logs(patterns: Iterable[str]) -> list[str]:
                 f"nothing is at {pattern}", "Give log files, folders that hold them, or globs."
             )
         for match in matches:
-            for path in _below(match) if os.path.isdir(match) else [match]:
+            for path in logs_below(match) if os.path.isdir(match) else [match]:
                 found.setdefault(os.path.realpath(path), path)
     if not found:
         raise TrueFactError("those folders hold no .jsonl or .jsonl.gz file", "Name other files one by one.")
     return list(found.values())
 
 
-def _below(folder: str) -> Iterator[str]:
+def logs_below(folder: str) -> Iterator[str]:
     unreadable: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=unreadable.append):
         folders.sort()

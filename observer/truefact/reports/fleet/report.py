@@ -14,7 +14,7 @@ from truefact_rules.base.wilson import rate_text, wilson_bounds
 _VERDICTS = [verdict.value for verdict in Verdict]
 
 
-def json_report(survey: Survey, by: str | None) -> Json:
+def json_report(survey: Survey, by: str | None, since: str) -> Json:
     total = survey.total
     sent: Counter[str] = Counter()
     failed: Counter[str] = Counter()
@@ -36,10 +36,13 @@ def json_report(survey: Survey, by: str | None) -> Json:
     noted = sorted(total.noted, key=lambda run: (run.verdict != Verdict.DID_NOT_LAND, run.log, run.line))
     claims = Counter(run.claim for run in noted)
     groups = sorted({group for group, _ in total.runs}) if by else []
+    if by == "endpoint":
+        groups.sort(key=lambda name: (-failed[name], -sent[name]))
     return {
         "logs": survey.logs,
         **_counts(survey, None),
         "corrected": total.corrected,
+        "since": since or None,
         "by": by,
         "groups": [{"group": group, **_counts(survey, group)} for group in groups],
         "endpoints": endpoints(failed),
@@ -65,7 +68,8 @@ def json_report(survey: Survey, by: str | None) -> Json:
 
 def text_lines(report: Json, top: int) -> Iterator[str]:
     runs, writes = counted(report["runs"], "run"), counted(report["writes"], "write")
-    yield f"{runs} and {writes} in {counted(report['logs'], 'log')}. Rates are x/n with 95% Wilson bounds."
+    logs = counted(report["logs"], "log") + (f" since {report['since'][:19]}Z" if report["since"] else "")
+    yield f"{runs} and {writes} in {logs}. Rates are x/n with 95% Wilson bounds."
     yield from _table(
         ["Verdict", "runs", "writes"],
         [
@@ -82,6 +86,7 @@ def text_lines(report: Json, top: int) -> Iterator[str]:
             + [_text(group["writeVerdicts"][name]) for name in _VERDICTS[1:]]
             for group in report["groups"]
         ],
+        top if report["by"] == "endpoint" else None,
     )
     yield from _table(
         ["Endpoints that fail most", "did not land"],
@@ -128,6 +133,8 @@ def _counts(survey: Survey, only_group: str | None) -> Json:
     for noun, counter in (("run", survey.total.runs), ("write", survey.total.verdicts)):
         groups = {group for group, _ in counter} if only_group is None else {only_group}
         numbers = {verdict: sum(counter[group, verdict] for group in groups) for verdict in _VERDICTS}
+        if noun == "run" and only_group is None:  # A run may be in several groups.
+            numbers = {verdict: survey.total.whole_runs[verdict] for verdict in _VERDICTS}
         counts[f"{noun}s"] = whole = sum(numbers.values())
         counts[f"{noun}Verdicts"] = {verdict: _rate(number, whole) for verdict, number in numbers.items()}
     return counts

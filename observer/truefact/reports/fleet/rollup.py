@@ -1,7 +1,7 @@
 """One log's numbers, in a form that adds up across logs."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,11 +20,13 @@ from truefact.log.records import (
     WriteRecord,
 )
 from truefact.log.wording import request_name
+from truefact_rules.base.ids import fold_ids
 from truefact_rules.base.urls import host_of, path_of
 from truefact_rules.base.verdict import Verdict
 
 NO_GROUP = "(none)"
-_ID_SEGMENT = re.compile(r"(?<=/)(?:\d+|(?=[a-f-]*\d)[0-9a-f-]{12,}|\[redacted\])(?=[/.]|$)", re.IGNORECASE)
+OWN_GROUPINGS = ("day", "endpoint", "test")
+_WORST_FIRST = (Verdict.DID_NOT_LAND, Verdict.INCONCLUSIVE, Verdict.LANDED)
 
 
 class WriteGroup(NamedTuple):
@@ -34,6 +36,8 @@ class WriteGroup(NamedTuple):
     verdict: str
     reason: str
     duplicate: bool
+    group: str
+    """Empty unless it is writes that are grouped, rather than runs."""
 
 
 class NotedRun(Struct, frozen=True):
@@ -58,9 +62,13 @@ class NotJudged(Struct, frozen=True):
 
 
 class Rollup(Struct):
-    """`runs` and `verdicts` count by (group, verdict). `problem` says why a log gave no numbers."""
+    """`runs` and `verdicts` count by (group, verdict). `problem` says why a log gave no numbers.
+
+    Where writes are grouped, a run is in each group that it wrote in, with the verdict of those writes.
+    """
 
     runs: Counter[tuple[str, str]] = field(default_factory=Counter)
+    whole_runs: Counter[str] = field(default_factory=Counter)
     verdicts: Counter[tuple[str, str]] = field(default_factory=Counter)
     writes: Counter[WriteGroup] = field(default_factory=Counter)
     corrected: int = 0
@@ -76,6 +84,7 @@ class Rollup(Struct):
 
     def add(self, other: "Rollup") -> None:
         self.runs.update(other.runs)
+        self.whole_runs.update(other.whole_runs)
         self.verdicts.update(other.verdicts)
         self.writes.update(other.writes)
         self.corrected += other.corrected
@@ -88,17 +97,19 @@ class Rollup(Struct):
         self.caveats |= other.caveats
 
 
-def roll_up_log(path: str, *, by: str | None, public_key: str | None, parallel: bool = False) -> Rollup:
+def roll_up_log(
+    path: str, *, by: str | None, since: str, public_key: str | None, parallel: bool = False
+) -> Rollup:
     reader = LogReader(path, public_key=public_key, parallel=parallel)
     integrity = Integrity(reader)
-    rollup, current = Rollup(), _RunSoFar()
+    rollup, current = Rollup(), _RunSoFar(by, since)
     try:
         for item in integrity.sound_part(reader):
             if isinstance(item, Entry):
                 current.take(item)
             else:
-                current.finish(item, rollup, reader.name, by)
-                current = _RunSoFar()
+                current.finish(item, rollup, reader.name)
+                current = _RunSoFar(by, since)
     except TrueFactError as error:
         return Rollup(problem=error.cause)
     if integrity.flaw:
@@ -110,7 +121,12 @@ def roll_up_log(path: str, *, by: str | None, public_key: str | None, parallel: 
 
 
 class _RunSoFar:
-    def __init__(self) -> None:
+    """What happened before `since` is left out, and so is a run in which nothing happened later."""
+
+    def __init__(self, by: str | None, since: str) -> None:
+        self._by = by
+        self._since = since
+        self._is_recent = False
         self._started = ""
         self._final_claim: bool | None = None
         self._claimed: list[int] = []
@@ -119,15 +135,22 @@ class _RunSoFar:
         self._by_place: list[WriteGroup | None] = []
         self._shared: dict[WriteGroup, WriteGroup] = {}
         self._not_judged: list[tuple[int, str, str]] = []
-        self._background_failures: list[tuple[int, str, int]] = []
+        self._background: list[tuple[int, str, str, int]] = []
 
     def take(self, entry: Entry[LogRecord]) -> None:
         record, write = entry.record, None
         if self._first_seq is None:
             self._first_seq, self._started = entry.seq, record.timestamp
+        latest = (isinstance(record, ObservedRecord) and record.until) or record.timestamp
+        if latest < self._since:
+            self._by_place.append(None)
+            return
+        self._is_recent = True
         if type(record) is WriteRecord:
+            endpoint = _endpoint(record)
+            group = endpoint if self._by == "endpoint" else (record.test or "") if self._by == "test" else ""
             write = WriteGroup(
-                _endpoint(record), record.verdict.value, record.reason, record.possible_duplicate
+                endpoint, record.verdict.value, record.reason, record.possible_duplicate, group
             )
             write = self._shared.setdefault(write, write)
             if record.agent_claim and record.agent_claim.success:
@@ -138,23 +161,27 @@ class _RunSoFar:
             self._final_claim = record.agent_claim.success
         elif isinstance(record, GapRecord) and record.not_judged:
             self._not_judged.append((entry.line, _endpoint(record), record.why))
-        elif isinstance(record, BackgroundRecord) and record.failed:
-            self._background_failures.append((entry.seq, _endpoint(record), record.times))
+        elif isinstance(record, BackgroundRecord) and record.times:
+            self._background.append((entry.seq, _endpoint(record), record.verdict.value, record.times))
         self._by_place.append(write)
 
-    def finish(self, run: Run, rollup: Rollup, log: str, by: str | None) -> None:
-        group = str((self._started[:10] if by == "day" else run.actor.get(by or "")) or NO_GROUP)
-        places = enumerate(self._by_place, self._first_seq or 0)
-        writes = Counter(write for seq, write in places if write and run.tally.is_last_word(seq))
-        rollup.runs[group, run.verdict.value] += 1
-        rollup.verdicts.update({(group, verdict): number for verdict, number in run.tally.counts.items()})
+    def finish(self, run: Run, rollup: Rollup, log: str) -> None:
+        if not self._is_recent:
+            return
+        writes = Counter(write for seq, write in self._places() if run.tally.is_last_word(seq))
+        corrected: Counter[WriteGroup] = Counter()
+        if run.tally.corrected:
+            corrected.update(write for seq, write in self._places() if run.tally.is_corrected(seq))
+        self._count_in_groups(run, writes, corrected, rollup)
+        rollup.whole_runs[run.verdict.value] += 1
         rollup.writes.update(writes)
-        rollup.corrected += run.tally.corrected
+        rollup.corrected += corrected.total()
         rollup.not_judged += [NotJudged(log, *each) for each in self._not_judged]
-        rollup.background.update(run.tally.background)
-        for seq, endpoint, calls in self._background_failures:
+        for seq, endpoint, verdict, calls in self._background:
             if run.tally.is_last_word(seq):
-                rollup.background_failures[endpoint] += calls
+                rollup.background[verdict] += calls
+                if verdict == Verdict.DID_NOT_LAND:
+                    rollup.background_failures[endpoint] += calls
         rollup.actor_keys.update(run.actor)
         rollup.caveats.update(filter(None, [run.caveat]))
         claimed = self._claimed_verdicts(run)
@@ -167,6 +194,25 @@ class _RunSoFar:
             rollup.noted.append(
                 NotedRun(log, run.line, run_id, self._started, run.verdict.value, doubts, claim)
             )
+
+    def _places(self) -> Iterator[tuple[int, WriteGroup]]:
+        return ((seq, write) for seq, write in enumerate(self._by_place, self._first_seq or 0) if write)
+
+    def _count_in_groups(
+        self, run: Run, writes: Counter[WriteGroup], corrected: Counter[WriteGroup], rollup: Rollup
+    ) -> None:
+        by = self._by or ""
+        of_run = str((self._started[:10] if by == "day" else run.actor.get(by)) or NO_GROUP)
+        outcomes: defaultdict[str, set[str]] = defaultdict(set)
+        for write, number in writes.items():
+            group = write.group or of_run
+            rollup.verdicts[group, write.verdict] += number
+            outcomes[group].add(write.verdict if number > corrected[write] else Verdict.LANDED)
+        if by != "endpoint" and not any(write.group for write in writes):
+            rollup.runs[of_run, run.verdict.value] += 1
+            return
+        for group, seen in outcomes.items():
+            rollup.runs[group, next(verdict.value for verdict in _WORST_FIRST if verdict in seen)] += 1
 
     def _claimed_verdicts(self, run: Run) -> set[str]:
         """The verdicts on what the agent called a success: the run if it spoke of that, else its steps."""
@@ -204,4 +250,4 @@ def _endpoint(record: ObservedRecord) -> str:
 @lru_cache(maxsize=4096)
 def _route(url: str) -> str:
     """Without the query, and with ids folded, so that /orders/17 and /orders/18 count together."""
-    return host_of(url) + _ID_SEGMENT.sub(":id", path_of(url)[:200])
+    return host_of(url) + fold_ids(path_of(url), ":id")[:200]

@@ -23,12 +23,13 @@ class Survey(Struct, frozen=True):
     copies: dict[str, str]
 
 
-def survey(paths: list[str], by: str | None, public_key: str | None) -> Survey:
+def survey(paths: list[str], by: str | None, since: str, public_key: str | None) -> Survey:
     total = Rollup()
     skipped: dict[str, str] = {}
     copies: dict[str, str] = {}
     by_head: dict[str, str] = {}
-    for path, rollup in _with_progress(_rollups(paths, by, public_key), len(paths)):
+    roll_up = partial(roll_up_log, by=by, since=since, public_key=public_key)
+    for path, rollup in _with_progress(_rollups(paths, roll_up), len(paths)):
         if rollup.problem:
             skipped[path] = rollup.problem
         elif rollup.head in by_head:
@@ -39,8 +40,7 @@ def survey(paths: list[str], by: str | None, public_key: str | None) -> Survey:
     return Survey(total, len(by_head), skipped, copies)
 
 
-def _rollups(paths: list[str], by: str | None, public_key: str | None) -> Iterator[tuple[str, Rollup]]:
-    roll_up = partial(roll_up_log, by=by, public_key=public_key)
+def _rollups(paths: list[str], roll_up: partial[Rollup]) -> Iterator[tuple[str, Rollup]]:
     sizes = {path: os.path.getsize(path) for path in paths if path != "-" and os.path.isfile(path)}
     # A log that outweighs all the others would leave every core but one idle, so it is split instead.
     whole = sum(sizes.values())

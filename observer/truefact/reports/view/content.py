@@ -1,6 +1,7 @@
 """What the page shows of a log, as JSON."""
 
 import os
+import zlib
 from collections import Counter
 
 from msgspec import Struct
@@ -24,17 +25,18 @@ class ViewContent(Struct, frozen=True):
     name: str
     verdict: Verdict
     integrity: Integrity
-    json: str
+    gzipped_json: bytearray
+    json_size: int
 
 
 def read_content(path: str, public_key: str | None) -> ViewContent:
     reader = LogReader(path, public_key=public_key, parallel=True)
     integrity = Integrity(reader)
-    steps: list[str] = []
+    packer, steps = _Packer(), 0
+    packer.add('{"steps":[')
     runs: list[Json] = []
     flaws: dict[int, str] = {}
     screenshots: list[tuple[bool, ScreenshotEvidence]] = []
-    size = 0
     for item in reader:
         integrity.note(item)
         if isinstance(item, Run):
@@ -42,9 +44,9 @@ def read_content(path: str, public_key: str | None) -> ViewContent:
         elif not isinstance(item, Entry):
             flaws[item.line] = item.problem
         elif (record := item.record).kind not in ("run", "seal", "unjudged"):
-            steps.append(json_line(_step(item, len(runs))))
-            size += len(steps[-1])
-            if len(steps) > MAX_STEPS or size > MAX_CHARACTERS:
+            packer.add("," * bool(steps) + json_line(_step(item, len(runs))))
+            steps += 1
+            if steps > MAX_STEPS or packer.size > MAX_CHARACTERS:
                 raise TrueFactError(
                     f"{reader.name} passes {MAX_STEPS:,} steps or {MAX_CHARACTERS >> 20} MiB at line "
                     f"{item.line}, which is more than one page can hold",
@@ -68,7 +70,25 @@ def read_content(path: str, public_key: str | None) -> ViewContent:
         "runs": runs,
         "images": embedded_screenshots(failures_first, path),
     }
-    return ViewContent(name, verdict, integrity, f'{json_line(about)[:-1]},"steps":[{",".join(steps)}]}}')
+    packer.add(f"],{json_line(about)[1:]}")
+    return ViewContent(name, verdict, integrity, packer.finish(), packer.size)
+
+
+class _Packer:
+    """Text is compressed as it comes, since a long log's is many times the size of its page."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._packed = bytearray()
+        self._gzip = zlib.compressobj(5, wbits=31)
+
+    def add(self, text: str) -> None:
+        self.size += len(text)
+        self._packed += self._gzip.compress(text.encode())
+
+    def finish(self) -> bytearray:
+        self._packed += self._gzip.flush()
+        return self._packed
 
 
 def _step(entry: Entry[LogRecord], run: int) -> Json:

@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import html
+from collections.abc import Iterator
 from importlib.resources import files
 from string import Template
 
@@ -12,17 +13,14 @@ from truefact.reports.view.content import ViewContent
 
 # A long log shrinks many times over, which keeps the page fit to attach. A short one stays greppable.
 _COMPRESS_FROM = 1 << 20
+_PIECE = 3 << 18  # Base64 pads all but a multiple of three.
 _SCRIPTS = ("dom", "steps", "summary", "timeline", "list", "evidence", "detail", "main")
 
 
-def page_html(content: ViewContent) -> bytes:
+def page_html(content: ViewContent) -> Iterator[bytes]:
     style = _asset("page.css")
     script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    if len(content.json) < _COMPRESS_FROM:
-        data_type, data = "application/json", content.json.replace("<", "\\u003c")
-    else:
-        packed = gzip.compress(content.json.encode(), compresslevel=5, mtime=0)
-        data_type, data = "application/gzip", base64.b64encode(packed).decode()
+    packed, is_short = content.gzipped_json, content.json_size < _COMPRESS_FROM
     policy = (
         f"default-src 'none'; img-src data:; style-src {_hashed(style)}; script-src {_hashed(script)}; "
         "base-uri 'none'; form-action 'none'"
@@ -30,7 +28,14 @@ def page_html(content: ViewContent) -> bytes:
     state = "chain broken" if content.integrity.flaw else content.verdict.value
     title = html.escape(printable(f"{content.name}: {state}"))
     parts = {"policy": policy, "title": title, "style": style, "script": script}
-    return Template(_asset("page.html")).substitute(parts, data_type=data_type, data=data).encode()
+    parts["data_type"] = "application/json" if is_short else "application/gzip"
+    before, after = (Template(half).substitute(parts) for half in _asset("page.html").split("$data<"))
+    yield before.encode()
+    if is_short:
+        yield gzip.decompress(packed).replace(b"<", b"\\u003c")
+    else:
+        yield from (base64.b64encode(packed[at : at + _PIECE]) for at in range(0, len(packed), _PIECE))
+    yield f"<{after}".encode()
 
 
 def _asset(name: str) -> str:
