@@ -49,6 +49,7 @@ bench: setup
 	$(BIN)/python -m bench.speed $(ARGS)
 	$(BIN)/python -m bench.verify_speed
 	$(BIN)/python -m bench.hook_speed
+	$(BIN)/python -m bench.suite_speed
 
 bench-page: setup
 	$(BIN)/python -m bench.page_truth $(ARGS)

@@ -3,6 +3,7 @@ import trio
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
+from fixtures.suites.stage import NODE_MODULES, open_stage
 from fixtures.traps.site import TrapSite
 from tests.support.commands import Watch
 from truefact.chrome.commands import raw
@@ -18,7 +19,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"chrome", "driver"} & set(item.fixturenames):
+        if {"chrome", "driver", "stage"} & set(item.fixturenames):
             item.add_marker("browser")
 
 
@@ -78,6 +79,21 @@ def context(browser):
     context.set_default_timeout(60_000)
     yield context
     context.close()
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
+    """The environment in which the suites and agents of fixtures/suites run."""
+    with open_stage(tmp_path_factory.mktemp("stage")) as environment:
+        yield environment
+
+
+@pytest.fixture
+def node_modules(tmp_path):
+    """Gives the test's folder @playwright/test and Puppeteer."""
+    if not NODE_MODULES.is_dir():
+        pytest.skip("scripts/ensure-test-tools.sh installs what this needs")
+    (tmp_path / "node_modules").symlink_to(NODE_MODULES)
 
 
 @pytest.fixture

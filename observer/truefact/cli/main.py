@@ -19,6 +19,7 @@ COMMANDS = {
     "verify": "Check a log's chain, seals and signatures.",
     "assert": "Fail CI when a write did not land.",
     "learn": "Print a rules file from good runs.",
+    "fixture": "Write the file that lets @playwright/test fail a test.",
     "tail": "Follow a log from another terminal.",
     "view": "Turn a log into one HTML page.",
     "fleet": "Roll up many logs.",
@@ -33,6 +34,7 @@ COMMANDS = {
     "policy": "Say whether an agent should act on a page.",
     "session-synthesize": "Group claims over the pages of a session.",
 }
+_INTERNAL = ("suite-judge",)
 
 
 class LazyGroup(click.Group):
@@ -40,7 +42,7 @@ class LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in COMMANDS and cmd_name not in _INTERNAL:
             return None
         module = "assert_" if cmd_name == "assert" else cmd_name.replace("-", "_")
         command: click.Command = import_module(f"truefact.cli.commands.{module}").command

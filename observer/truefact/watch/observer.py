@@ -57,8 +57,11 @@ class Observer:
         nursery.start_soon(self._keep_time)
         await self.targets.start()
 
-    async def catch_up(self, timeout: float = _CATCH_UP_S) -> None:
-        """Read all that Chrome has already sent, the bodies that go with it, and what the pages show."""
+    async def catch_up(self, timeout: float = _CATCH_UP_S, *, at_once: bool = False) -> None:
+        """Read all that Chrome has already sent, the bodies that go with it, and what the pages show.
+
+        `at_once`: the pages get no time to show more than they do now.
+        """
         backlog = True
         while backlog:  # An answer that is late behind a flood of events is not a hung target.
             heard = self.connection.messages_heard
@@ -72,7 +75,7 @@ class Observer:
                 await trio.sleep(0.005)
                 if self._bodies.outstanding < outstanding:
                     waiting.deadline = trio.current_time() + timeout / 2
-        await self.glance.flush()
+        await (self.glance.look_now() if at_once else self.glance.flush())
 
     async def wind_down(self) -> None:
         """Catch up for the last time. What begins after the call is left out, or a busy page would hold us."""
@@ -101,9 +104,18 @@ class Observer:
                 await trio.sleep(0.01)
             if was_waiting:
                 await self.glance.flush()
+        self.hurry()
+        return not self.engine.in_flight()
+
+    def hurry(self) -> None:
+        """Report the failures that are waiting for a retry, and all that the pages have shown."""
         self._deliver(self.engine.hurry())
         self.glance.tell()
-        return not self.engine.in_flight()
+
+    def part(self) -> None:
+        """What is done from now on neither repeats nor mends what came before, as in a new test."""
+        self.engine.part()
+        self.glance.part()
 
     def end(self, why: str) -> None:
         """Give every open write its record."""

@@ -22,6 +22,9 @@ from truefact_rules.network.settings import Settings
 Companion = Callable[[Observer, FindingSink], AbstractAsyncContextManager[object]]
 """Takes an observer's findings to the log, from before it attaches to any target until its writes settle."""
 
+OnAttached = Callable[[Observer], None]
+"""Called once a browser's open tabs are all attached, and again after each suspension."""
+
 _LOOK_EVERY_S = 0.05
 _APPROVAL_WAIT_S = 300
 
@@ -93,9 +96,11 @@ class Watcher:
         resumed, self._resumed, self._suspending = self._resumed, trio.Event(), trio.Event()
         resumed.set()
 
-    async def watch(self, endpoint: Endpoint, *, is_new: bool = False) -> None:
+    async def watch(
+        self, endpoint: Endpoint, *, is_new: bool = False, on_attached: OnAttached = lambda _: None
+    ) -> None:
         """Until it closes, is lost, or we stop. `is_new`: it was meant to be watched from its start."""
-        ending = await self._attend(endpoint, is_new=is_new)
+        ending = await self._attend(endpoint, is_new=is_new, on_attached=on_attached)
         if ending.is_loss:
             self.lost = True
             self.gap("connection-lost", f"{ending.value}, and nothing after that was observed")
@@ -118,7 +123,7 @@ class Watcher:
                 endpoint = await trio.to_thread.run_sync(locate)
                 if endpoint != declined:
                     ending = await self._attend(
-                        endpoint, is_new=waited and not absence, on_attached=note_absence
+                        endpoint, is_new=waited and not absence, on_connected=note_absence
                     )
                     if ending is not Ending.STOPPED:
                         absence = absence or (time.time(), ending)
@@ -135,23 +140,30 @@ class Watcher:
         note_absence()
 
     async def _attend(
-        self, endpoint: Endpoint, *, is_new: bool, on_attached: Callable[[], None] = lambda: None
+        self,
+        endpoint: Endpoint,
+        *,
+        is_new: bool,
+        on_connected: Callable[[], None] = lambda: None,
+        on_attached: OnAttached = lambda _: None,
     ) -> Ending:
         """One browser, across any number of suspensions."""
         resumed = self._resumed
-        ending = await self._connect(endpoint, is_new, on_attached)
+        ending = await self._connect(endpoint, is_new, on_connected, on_attached)
         while ending is Ending.SUSPENDED:
             since = time.time()
             await resumed.wait()
             resumed = self._resumed
             self.gap("suspended", "watch was suspended", since=since)
             try:
-                ending = await self._connect(endpoint, False, lambda: None)
+                ending = await self._connect(endpoint, False, lambda: None, on_attached)
             except NoBrowser:
                 return Ending.CLOSED
         return ending
 
-    async def _connect(self, endpoint: Endpoint, is_new: bool, on_attached: Callable[[], None]) -> Ending:
+    async def _connect(
+        self, endpoint: Endpoint, is_new: bool, on_connected: Callable[[], None], on_attached: OnAttached
+    ) -> Ending:
         if endpoint.needs_approval:
             self.remark("Chrome is asking whether to allow this connection. Click Allow in its window.")
         timeout = _APPROVAL_WAIT_S if endpoint.needs_approval else 10
@@ -166,13 +178,13 @@ class Watcher:
                         "Give the URL that /json/version calls webSocketDebuggerUrl.",
                     ) from None
                 self.begin(browser)
-                on_attached()
-                return await self._observe(connection, endpoint, browser, is_new)
+                on_connected()
+                return await self._observe(connection, endpoint, browser, is_new, on_attached)
         finally:
             self._connections -= 1
 
     async def _observe(
-        self, connection: Connection, endpoint: Endpoint, browser: str, is_new: bool
+        self, connection: Connection, endpoint: Endpoint, browser: str, is_new: bool, on_attached: OnAttached
     ) -> Ending:
         observer = Observer(connection, self._settings)
         liveness = Liveness(connection, endpoint)
@@ -182,6 +194,7 @@ class Watcher:
                 nursery.start_soon(liveness.find_process)
                 await self._start(observer, nursery, endpoint)
                 self._announce(observer, endpoint, browser, is_new)
+                on_attached(observer)
                 ending = await _first(
                     {
                         Ending.STOPPED: self._stopped.wait,

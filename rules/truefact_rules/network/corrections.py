@@ -48,6 +48,10 @@ class Corrections:
         self._by_frame: Recent[str, list[_Failure]] = Recent(256)
         self._unsent: Recent[tuple[str, str], list[int]] = Recent(256)
 
+    def forget(self) -> None:
+        for failures in (self._by_url, self._by_frame, self._unsent):
+            failures.clear()
+
     def failed(self, number: int, attempt: Attempt, form: Resubmission | None) -> None:
         if attempt.judgement.reason is Reason.VALIDATION_ERROR:  # Only its page tells which form it was.
             page = attempt.sent.source.tab, attempt.sent.source.page_url

@@ -58,6 +58,10 @@ class Engine:
         self._transactions.hurry()
         return self._drain()
 
+    def part(self) -> None:
+        """What is sent from now on is no retry, copy or correction of what came before, as in a new test."""
+        self._transactions.part()
+
     def revise(self, number: int, judgement: Judgement) -> list[Output]:
         """Supersede the verdict of a `Write` with what other evidence shows."""
         self._transactions.revise(number, judgement)

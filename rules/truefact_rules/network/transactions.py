@@ -137,6 +137,11 @@ class Transactions:
         for transaction in list(self._waiting.values()):
             self._report(transaction)
 
+    def part(self) -> None:
+        self._by_key.clear()
+        self._landed_posts.clear()
+        self._corrections.forget()
+
     def _under(self, key: bytes | None) -> list[_Transaction]:
         return self._by_key.get(key, []) if key else []
 

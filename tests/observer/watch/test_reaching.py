@@ -17,55 +17,29 @@ from truefact.chrome.launch import launch_chrome
 AGENT = """
 import os, sys
 from playwright.sync_api import sync_playwright
-browser_path, url, port_flag, status = sys.argv[1:]
+browser_path, url, status = sys.argv[1:]
 print("agent read", input(), os.environ.get("TRUEFACT_SIGNING_KEY"), flush=True)
 with sync_playwright() as playwright:
-    for number in range(2 if port_flag else 1):
-        browser = playwright.chromium.launch(executable_path=browser_path, args=port_flag.split())
-        input()
+    for number, flags in enumerate([[], ["--remote-debugging-port=0"]]):
+        browser = playwright.chromium.launch(executable_path=browser_path, args=flags)
         page = browser.new_page()
         page.goto(url)
         page.evaluate(f"fetch('/api/agent{number}', {{method: 'POST'}}).then(reply => reply.text())")
-        input()
         browser.close()
 sys.exit(int(status))
 """
 
 
-def say(watch):
-    watch.process.stdin.write("go\n")
-    watch.process.stdin.flush()
-
-
-def start_agent(spawn_watch, site, port_flag, status, **options):
-    arguments = ("--", sys.executable, "-c", AGENT, find_browser(), site.url, port_flag, status)
-    watch = spawn_watch(*arguments, stdin=-1, **options)
-    say(watch)
-    return watch
-
-
 def test_a_command_runs_as_it_is_and_each_of_its_browsers_is_watched(spawn_watch, site, tmp_path):
     truefact("keygen", tmp_path / "key")
-    watch = start_agent(
-        spawn_watch, site, "--remote-debugging-port=0", 7, env={"TRUEFACT_SIGNING_KEY": "key"}
-    )
-    for number in range(2):
-        watch.attached(times=number + 1)
-        say(watch)
-        assert watch.write(f"/agent{number}")["verdict"] == "landed"
-        say(watch)
+    command = (sys.executable, "-c", AGENT, find_browser(), site.url, 7)
+    watch = spawn_watch("--", *command, stdin=-1, env={"TRUEFACT_SIGNING_KEY": "key"})
+    watch.process.stdin.write("go\n")
+    watch.process.stdin.flush()
     assert watch.wait() == 7
+    assert [each["action"] for each in watch.records("write")] == ["POST /api/agent0", "POST /api/agent1"]
     assert "agent read go None" in watch.out
     assert truefact("assert", watch.log, "--strict", "--pubkey", tmp_path / "key.pub").returncode == 0
-
-
-def test_a_commands_browser_on_a_pipe_is_named_with_the_fix(spawn_watch, site):
-    watch = start_agent(spawn_watch, site, "", 0)
-    watch.until(lambda: "--remote-debugging-port=0" in watch.err)
-    say(watch)
-    say(watch)
-    assert watch.wait() == 1
-    assert [gap["reason"] for gap in watch.records("gap")] == ["browser-on-pipe"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -71,6 +71,9 @@ class Looks:
         if not answered:
             return
         await trio.sleep_until(max(answered) + patience)
+        await self.look_now()
+
+    async def look_now(self) -> None:
         if self.is_running:
             self._waiting.append(done := trio.Event())
             self._pause.cancel()

@@ -3,6 +3,8 @@
 Chrome tells that there was a click, but not on what. The pointer is still there, so a selector can.
 """
 
+import math
+
 import trio
 
 from truefact.chrome.commands import raw
@@ -80,6 +82,8 @@ class UnsentPresses:
     def __init__(self, deeds: Deeds) -> None:
         self._deeds = deeds
         self.open: dict[str, UnsentPress] = {}
+        self.parted = -math.inf
+        """A press after this time is no second click on what was sent before it."""
 
     def hear(self, heard: events.UserActed, page: Looks) -> None:
         unsent = self.open.get(page.session)
@@ -101,7 +105,9 @@ class UnsentPresses:
         self.void(page)
         # A second click on a form that is being sent meets the page's own guard against one.
         is_sending = any(
-            now < each.began + BURST_S or now < min(each.answered, each.until) for each in answers.deeds
+            now < each.began + BURST_S or now < min(each.answered, each.until)
+            for each in answers.deeds
+            if each.began > self.parted
         )
         if not is_sending and origin_of(source.page_url):
             sent = Sent(

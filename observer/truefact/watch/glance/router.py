@@ -80,6 +80,26 @@ class Glance:
                 for unsent in self._presses.open.values():
                     nursery.start_soon(unsent.is_judged.wait)
 
+    async def look_now(self) -> None:
+        """As `flush`, but nothing is waited for."""
+        with trio.move_on_after(_FLUSH_S):
+            async with trio.open_nursery() as nursery:
+                for page in self._deeds.pages.values():
+                    if page.session in self._presses.open:
+                        nursery.start_soon(page.look_now)
+                    else:
+                        nursery.start_soon(page.flush, 0)
+
+    async def judge_presses_now(self) -> None:
+        """Those that have sent nothing so far, by the last look."""
+        with trio.move_on_after(_FLUSH_S):
+            for unsent in list(self._presses.open.values()):
+                unsent.cut()
+                await unsent.is_judged.wait()
+
+    def part(self) -> None:
+        self._presses.parted = trio.current_time()
+
     @_guarded
     def tell(self, *, is_last: bool = False) -> None:
         """Give the engine all that the looks so far have shown."""

@@ -1,0 +1,84 @@
+"""The browsers that a process and its descendants start, found cheaply enough to look often."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from truefact.base.environment import child_environment
+from truefact.chrome.processes import BrowserProcess, debuggable_browsers, is_running
+
+_WEB_DRIVER = re.compile(r"(chrome|edge)driver")
+
+
+class Family:
+    """Of all the machine's processes, only the new ones are read."""
+
+    def __init__(self, root: int) -> None:
+        self._pids: set[int] = set()
+        self.has_web_driver = False
+        self._members: dict[int, psutil.Process] = {}
+        with suppress(psutil.Error):
+            self._members[root] = psutil.Process(root)
+
+    def new_browsers(self) -> list[BrowserProcess]:
+        """Each is given once. What it starts is part of it, as a launcher script's browser is."""
+        pids = set(psutil.pids())
+        self._members = {pid: each for pid, each in self._members.items() if pid in pids}
+        newcomers: dict[int, list[psutil.Process]] = {}
+        for pid in pids - self._pids:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                newcomers.setdefault(process.ppid(), []).append(process)
+        self._pids = pids
+        found, self.has_web_driver = [], False
+        unread = list(self._members.values())
+        while unread:
+            member = unread.pop()
+            if browsers := debuggable_browsers([member]):
+                found += browsers
+                self._members.pop(member.pid, None)
+            else:
+                self._members[member.pid] = member
+                self.has_web_driver |= _is_web_driver(member)
+                unread += newcomers.pop(member.pid, [])
+        return found
+
+
+def _is_web_driver(process: psutil.Process) -> bool:
+    try:
+        return bool(_WEB_DRIVER.search(process.name()))
+    except psutil.Error:
+        return False
+
+
+def is_alive(pid: int) -> bool:
+    try:
+        return is_running(psutil.Process(pid))
+    except psutil.Error:
+        return False
+
+
+@contextmanager
+def driver_paused(browser_pid: int) -> Iterator[None]:
+    """Keep a chromedriver from using the browser that it is starting. It resumes even if we are killed."""
+    driver = None
+    with suppress(psutil.Error):
+        parent = psutil.Process(browser_pid).parent()
+        driver = parent.pid if parent and _is_web_driver(parent) else None
+    if driver is None or os.name != "posix":
+        yield
+        return
+    command = ["/bin/sh", "-c", 'kill -STOP "$0"; read -r _; kill -CONT "$0"', str(driver)]
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=child_environment(),
+        start_new_session=True,
+    ):
+        yield

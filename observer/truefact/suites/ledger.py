@@ -1,0 +1,75 @@
+"""Which test each finding belongs to, and the records that each test has."""
+
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from truefact.log.recorder import Recorder, SomeRecord
+from truefact.log.records import ObservedRecord
+from truefact.watch.observer import Observer
+from truefact.watch.transcriber import FindingSink, Transcriber
+from truefact_rules.base.verdict import Exclusion
+from truefact_rules.checks.assertions import Assertions
+from truefact_rules.network.outputs import Background, Excluded, Finding, Gap, OutOfScope, Sent, Write
+
+
+class Entry(Struct, frozen=True):
+    given: ObservedRecord
+    """Before redaction, and with what was sent."""
+    record: ObservedRecord
+    finding: Finding | None
+    began: float
+
+
+@dataclass(eq=False)
+class Test:
+    name: str | None
+    since: float
+    """The end of the test before it."""
+    is_off: bool = False
+    entries: list[Entry] = field(default_factory=list)
+    rules: Assertions = field(default_factory=Assertions)
+    told: set[int] = field(default_factory=set)
+    """The `seq` of each record that has been given as a reason to fail it."""
+
+
+class Ledger(Transcriber):
+    """A write belongs to the test in which it was last sent, however late its verdict comes."""
+
+    def __init__(self, recorder: Recorder, *, keep_messages: bool | None) -> None:
+        super().__init__(recorder, keep_messages=keep_messages)
+        self.tests = [Test(None, 0)]
+
+    def append(self, record: SomeRecord, finding: Finding | None = None) -> SomeRecord:
+        if not isinstance(record, ObservedRecord):
+            return super().append(record, finding)
+        sent = _last_sent(finding)
+        began = sent.began if sent else datetime.fromisoformat(record.timestamp).timestamp()
+        test = self._test_at(began)
+        stored = super().append(replace(record, test=test.name), finding)
+        test.entries.append(Entry(record, stored, finding, began))
+        return stored
+
+    def companion(self, observer: Observer, sink: FindingSink) -> AbstractAsyncContextManager[object]:
+        """What a test that is off sends is logged as an ignored request is."""
+
+        def pass_on(finding: Finding) -> None:
+            sent = _last_sent(finding)
+            is_off = sent and self._test_at(sent.began).is_off
+            sink(Excluded(sent, Exclusion.IGNORED) if sent and is_off else finding)
+
+        observer.subscribe(pass_on)
+        return nullcontext()
+
+    def _test_at(self, time: float) -> Test:
+        return next((test for test in reversed(self.tests) if test.since <= time), self.tests[0])
+
+
+def _last_sent(finding: Finding | None) -> Sent | None:
+    call = finding.call if isinstance(finding, Background) else finding
+    if isinstance(call, Write):
+        return call.attempts[-1].sent
+    return call.sent if isinstance(call, Excluded | OutOfScope | Gap) else None

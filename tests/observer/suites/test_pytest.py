@@ -1,0 +1,131 @@
+"""`pytest --truefact`, with the real plugins and a real browser."""
+
+import json
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from fixtures.suites.stage import copy_suite
+from tests.support.commands import last_words
+from truefact.log.reader import read_records
+
+
+class Ran:
+    """`told` has, for each test, what it failed with in its call and in its teardown."""
+
+    def __init__(self, folder, environment, plugins, *arguments):
+        loaded = [f"-p{name}" for name in ("truefact", *plugins.split())]
+        command = [sys.executable, "-m", "pytest", *loaded, "--junitxml=report.xml", *arguments]
+        process = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        self.status, self.out = process.returncode, process.stdout + process.stderr
+        self.told = {}
+        assert self.status in (0, 1), self.out
+        for case in ElementTree.parse(folder / "report.xml").iter("testcase"):
+            told = self.told.setdefault(case.get("name").replace("chromium", "").replace("[]", ""), {})
+            told |= {each.tag: each.text for each in case if each.tag in ("failure", "error", "skipped")}
+        self.logs = [list(read_records(log)) for log in folder.glob("logs/*.jsonl")]
+
+
+@pytest.fixture(scope="module")
+def ran(stage, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sync")
+    copy_suite(folder, conftest="launch_options.py", test_notes="sync_suite.py")
+    return Ran(folder, stage, "playwright rerunfailures", "--truefact-jsonl=logs")
+
+
+def test_a_test_that_ends_before_its_reply_fails_with_verdict_message_and_step(ran):
+    name, line, step, hint = ran.told["test_slow_failure"]["failure"].splitlines()
+    assert name == "POST /api/slow: did-not-land"
+    assert "did-not-land  POST   /api/slow" in line and line.endswith('"The disk is full"')
+    assert step == '  step: test_notes.py:11: page.click("#save")'
+    assert "truefact_refused" in hint
+    assert ran.status == 1
+
+
+@pytest.mark.parametrize(
+    "name", ["good", "flaky", "wanted_refusal", "off", "form_refused_by_the_browser", "no_browser"]
+)
+def test_these_pass(ran, name):
+    assert ran.told[f"test_{name}"] == {}, ran.out
+
+
+@pytest.mark.parametrize(
+    ("name", "phase", "words"),
+    [
+        ("closes_its_own_page", "failure", ["Out of stock"]),
+        ("routed", "failure", ["Out of stock"]),
+        ("same_refusal_unwanted", "failure", ["Too short"]),
+        ("refusal_never_comes", "failure", ["expect *"]),
+        ("wrong_value", "failure", ["Buy coffee", "Buy tea"]),
+        ("fails_by_itself", "failure", ["its own error", "The disk is full"]),
+        ("misspelt_rule", "failure", ["Did you mean 'count'?"]),
+        ("teardown", "error", ["Out of stock"]),
+    ],
+)
+def test_these_fail_once(ran, name, phase, words):
+    told = ran.told[f"test_{name}"]
+    assert list(told) == [phase] and all(each in told[phase] for each in words), ran.out
+
+
+def test_the_sealed_log_names_each_records_test_and_no_test_mends_anothers_write(ran):
+    (log,) = ran.logs
+    verdicts = {}
+    for write in last_words(log):
+        name = write["test"].removeprefix("test_notes.py::test_").removesuffix("[chromium]")
+        verdicts.setdefault(name, []).append(write["verdict"])
+    assert verdicts["flaky"] == ["did-not-land", "landed"]
+    assert verdicts["wanted_refusal"] == verdicts["same_refusal_unwanted"] == ["did-not-land"]
+    assert "off" not in verdicts
+    assert (log[-1]["kind"], log[-1]["gaps"], log[-1]["corrected"]) == ("seal", 0, 0)
+    assert "Buy tea" not in json.dumps(log)
+
+
+def test_async_tests_in_parallel_workers_and_what_they_must_send_between_them(stage, tmp_path):
+    copy_suite(tmp_path, conftest="launch_options.py", test_notes="async_suite.py")
+    (tmp_path / "rules.toml").write_text(
+        '[[expect]]\nurl = "*/api/good"\nsent = { note = "Buy tea" }\n[[expect]]\nurl = "*/api/goods"\n'
+    )
+    ran = Ran(tmp_path, stage, "playwright-asyncio asyncio xdist", "-n2", "--truefact-with=rules.toml")
+    assert ran.told["test_save[-GOOD]"] == {}, ran.out
+    assert 'await page.click("#save")' in ran.told["test_save[-SLOW_500]"]["failure"]
+    assert "2 writes: 1 landed, 1 did-not-land, 0 inconclusive" in ran.out
+    assert "expect */api/goods:" in ran.out and "expect */api/good " not in ran.out
+    assert "expect */api/good:" not in ran.out
+
+
+@pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs chromedriver")
+def test_selenium(stage, tmp_path):
+    copy_suite(tmp_path, test_notes="selenium_suite.py")
+    ran = Ran(tmp_path, stage, "", "--truefact-jsonl=logs")
+    failure = ran.told["test_save"]["failure"]
+    assert "The disk is full" in failure and 'driver.find_element("id", "save").click()' in failure
+    assert ran.logs[0][-1]["gaps"] == 0
+
+
+def test_without_its_flag_it_imports_nothing_and_changes_nothing(stage, tmp_path):
+    (tmp_path / "test_off.py").write_text(
+        "import os, sys, pytest\n"
+        "@pytest.mark.truefact_refused\n"
+        "def test_modules():\n"
+        "    assert {name for name in sys.modules if name.startswith(('truefact', 'trio'))} == {\n"
+        "        'truefact', 'truefact.base', 'truefact.base.version', 'truefact.suites',\n"
+        "        'truefact.suites.pytest_plugin'}\n"
+        "    assert 'TRUEFACT_WATCHERS' not in os.environ\n"
+        "def test_rules(truefact):\n"
+        "    truefact.expect('*/orders')\n"
+        "def test_writes(truefact):\n"
+        "    assert truefact.writes\n"
+    )
+    ran = Ran(tmp_path, stage, "", "--strict-markers")
+    assert [list(told) for told in ran.told.values()] == [[], [], ["skipped"]], ran.out
+    assert "TrueFact" not in ran.out
+
+
+def test_bad_options_stop_the_run_with_their_cause(stage, tmp_path):
+    (tmp_path / "test_two.py").write_text("def test_one(): pass\ndef test_two(): pass\n")
+    ran = Ran(tmp_path, stage, "", "--truefact-with=missing.toml")
+    assert ran.status == 1 and list(ran.told) == ["test_one"]
+    assert "missing.toml" in ran.told["test_one"]["failure"] and "Traceback" not in ran.out
