@@ -79,7 +79,7 @@ class Connection:
     def together(self) -> Iterator[None]:
         """What is sent inside leaves in one write."""
         with self._sending:
-            self._gathered = gathered = []
+            gathered = self._gathered = list[bytes]()
             try:
                 yield
             finally:
@@ -199,7 +199,7 @@ async def open_connection(
             async with _patience(url, deadline, give_up):
                 await trio_websocket.wrap_client_stream(
                     nursery,
-                    framing,
+                    framing,  # type: ignore[arg-type]  # It uses no more than a stream has.
                     Endpoint(url).place,
                     (parts.path or "/") + (f"?{parts.query}" if parts.query else ""),
                     extra_headers=[(name.encode(), text.encode()) for name, text in credentials(url).items()],

@@ -78,7 +78,7 @@ class Observer:
         await (self.glance.look_now() if at_once else self.glance.flush())
 
     async def wind_down(self) -> None:
-        """Catch up for the last time. What begins after the call is left out, or a busy page would hold us."""
+        """Catch up for the last time. What begins from now on is left out, or a busy page would hold us."""
         await self._round_trips(_CATCH_UP_S / 2)
         with suppress(CdpError):  # The browser's own answer comes behind any backlog, and never hangs.
             await self.connection.call(raw("Browser.getVersion"), timeout=_BACKLOG_S)

@@ -14,7 +14,7 @@ from truefact_rules.dialects.sockets import SOCKET_DIALECTS, is_keepalive
 from truefact_rules.network import reads
 from truefact_rules.network.activity import Activity, Moment
 from truefact_rules.network.attribution import Attribution, Role
-from truefact_rules.network.content import socket_content
+from truefact_rules.network.content import Content, socket_content
 from truefact_rules.network.corrections import Resubmission, values_of
 from truefact_rules.network.events import SocketFrame, Source
 from truefact_rules.network.outputs import (
@@ -47,6 +47,7 @@ class _Open:
     moment: Moment
     is_declared: bool
     entries: Fields
+    content: Content | None
     role: Role | None = None
     reported: bool = False
 
@@ -158,7 +159,8 @@ class Sockets:
             if secrets := secrets_among(entries):
                 self._emit(Confided(secrets))
             moment = self._activity.moment_in(frame.source.tab, frame.time, frame.witness)
-            socket.calls[call.id] = _Open(sent, key, purpose, moment, rule is not None, entries)
+            content = socket_content(call) if self._settings.keeps_content else None
+            socket.calls[call.id] = _Open(sent, key, purpose, moment, rule is not None, entries, content)
             socket.asked[call.id] = call
             if key:
                 self._transactions.begin(key)
@@ -219,7 +221,7 @@ class Sockets:
             judgement=discreet(judgement, call.entries),
             entries=kept(call.entries),
             dialect=socket.dialect.name if socket.dialect else None,
-            content=socket_content(call.call) if self._settings.keeps_content else None,
+            content=call.content,
         )
         if call.role is None and not call.is_declared:
             call.role = self._attribution.role_in_page(attempt, call.purpose, call.moment)

@@ -49,7 +49,8 @@ def test_prerendering_and_the_back_forward_cache_stay_on_and_their_writes_are_se
     site.page("/first", f"{rules}<script>{post} onpageshow = e => e.persisted && post('restored')</script>")
     site.page(
         "/next",
-        f"<script>{post} if (!localStorage.seen) post('ahead-' + document.prerendering); localStorage.seen = 1;"
+        f"<script>{post} if (!localStorage.seen) post('ahead-' + document.prerendering);"
+        "localStorage.seen = 1;"
         "document.onprerenderingchange = () => post('shown').then(reply => reply.text())</script>",
     )
 
@@ -138,7 +139,8 @@ def test_a_tab_that_is_not_loaded_stays_so(chrome, site):
 
 def test_a_body_outlasts_a_flood_of_large_reads(chrome, site):
     script = """(async () => {
-      const flood = Array.from({length: 12}, (_, n) => fetch(`/api/read${n}?size=1000000`).then(r => r.text()));
+      const flood = Array.from({length: 12},
+        (_, n) => fetch(`/api/read${n}?size=1000000`).then(r => r.text()));
       await (await fetch('/api/save?body={"error":"no"}', {method: 'POST'})).text();
       await Promise.all(flood);
     })()"""

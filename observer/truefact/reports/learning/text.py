@@ -13,7 +13,11 @@ def rules_text(lessons: list[Lesson], refusals: list[tuple[Endpoint, int | None]
     tables = [f"# Learnt from {counted(runs, 'run')}. Read it before you rely on it."]
     tables += ["\n".join(_expectation(lesson, names)) for lesson in lessons]
     for endpoint, status in refusals:
-        lines = ["This write failed. If that is wanted, uncomment the rule.", "[[expect]]", *_selecting(endpoint)]
+        lines = [
+            "This write failed. If that is wanted, uncomment the rule.",
+            "[[expect]]",
+            *_selecting(endpoint),
+        ]
         lines += ['verdict = "did-not-land"', *[f"status = {status}"] * (100 <= (status or 0) <= 599)]
         tables.append("\n".join(f"# {line}" for line in lines))
     return "\n\n".join(tables)
@@ -54,6 +58,7 @@ def _names(lessons: list[Lesson]) -> dict[Lesson, str]:
 def _quoted(text: str) -> str:
     """Nothing in it can end the string, or act on a terminal."""
     escaped = (
-        f"\\{each}" if each in '"\\' else each if each.isprintable() else f"\\U{ord(each):08X}" for each in text
+        f"\\{each}" if each in '"\\' else each if each.isprintable() else f"\\U{ord(each):08X}"
+        for each in text
     )
     return f'"{"".join(escaped)}"'

@@ -86,7 +86,9 @@ ALIKE = {
     "form": post(urlencode(FIELDS), headers=FORM),
     "rails form": post(urlencode(FIELDS).replace("%5B0%5D", "%5B%5D"), headers=FORM),
     "query": post(b"", "/api/orders?" + urlencode(FIELDS).partition("&unnamed")[0]),
-    "json in a field": post(urlencode({**FIELDS, "items": '[{"sku":"TEA-1"}]'}).partition("&")[2], headers=FORM),
+    "json in a field": post(
+        urlencode({**FIELDS, "items": '[{"sku":"TEA-1"}]'}).partition("&")[2], headers=FORM
+    ),
     "multipart": multipart(FIELDS),
     "graphql": post(GRAPHQL, "/graphql", says=SAVED),
     "graphql literals": post(
@@ -97,7 +99,9 @@ ALIKE = {
     "graphql upload": multipart({"operations": json.dumps(GRAPHQL)}, url="/graphql", says=SAVED),
     "json-rpc": post({**RPC, "params": ORDER}, "/rpc", says=RESULT),
     "json-rpc by position": post({**RPC, "params": ["shop", ORDER]}, "/rpc", says=RESULT),
-    "trpc": post({"0": {"json": ORDER}}, "/trpc/order.create?batch=1", says=[{"result": {"data": {"id": 1}}}]),
+    "trpc": post(
+        {"0": {"json": ORDER}}, "/trpc/order.create?batch=1", says=[{"result": {"data": {"id": 1}}}]
+    ),
     "server action": post([ORDER], **ACTION),
     "server action's form": multipart({f"1_{name}": text for name, text in FIELDS.items()}, **ACTION),
     "json-rpc socket": on_socket({**RPC, "params": ORDER}, RESULT),
@@ -126,7 +130,11 @@ def test_one_rule_reads_every_protocol_and_only_its_fields_are_stored(name):
         ("{ price = 2.5 }", post("price=2.50", headers=FORM), None),
         ('{ zip = "007" }', post({"zip": "7"}), 'zip: expected "007", sent "7"'),
         ("{ ok = true }", post({"ok": 1}), "ok: expected true, sent 1"),
-        ("{ quantity = 3, size = 1 }", post(ORDER), "quantity: expected 3, sent 2; size: expected 1, not sent"),
+        (
+            "{ quantity = 3, size = 1 }",
+            post(ORDER),
+            "quantity: expected 3, sent 2; size: expected 1, not sent",
+        ),
         ("{ note = { matches = '^a g.ft' } }", post(ORDER), None),
         ("{ note = { matches = '^gift' } }", post(ORDER), 'expected to match "^gift", sent "a gift for Ada"'),
         ("{ note = { matches = '^(x|xx)+$' } }", post({"note": "x" * 90 + "!"}), "pattern too long"),
@@ -134,7 +142,11 @@ def test_one_rule_reads_every_protocol_and_only_its_fields_are_stored(name):
         ("{ tags = { contains = 2 } }", post({"tags": [12]}), "expected to contain 2, sent [12]"),
         ("{ tags = { contains = 2 } }", post("tags[]=12", headers=FORM), 'sent ["12"]'),
         ('{ items = [{ sku = "TEA-1" }] }', ALIKE["form"], None),
-        ('{ items = [{ sku = "A" }] }', post({"items": [{"sku": "A"}] * 2}), "items.length: expected 1, sent 2"),
+        (
+            '{ items = [{ sku = "A" }] }',
+            post({"items": [{"sku": "A"}] * 2}),
+            "items.length: expected 1, sent 2",
+        ),
         ('{ note = "a\\nb" }', post("note=a%0D%0Ab", headers=FORM), None),
         ("{ day = 2026-01-31 }", post({"day": "2026-01-31"}), None),
         ('{ photo = "cat.png" }', multipart({}, [("photo", "cat.png")]), None),

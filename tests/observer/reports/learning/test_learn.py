@@ -47,7 +47,13 @@ def shop(order=17, times=(1, 2, 3), adds=1):
 def test_the_file_passes_another_good_run_and_fails_a_dead_button_a_double_submit_or_a_new_order():
     assert learn(log_of(*shop())) == [
         {"name": "post-api-cart", "method": "POST", "url": "/api/cart", "count": 1},
-        {"name": "put-api-orders", "method": "PUT", "url": "/api/orders/*", "count": 1, "after": "post-api-cart"},
+        {
+            "name": "put-api-orders",
+            "method": "PUT",
+            "url": "/api/orders/*",
+            "count": 1,
+            "after": "post-api-cart",
+        },
         {"method": "POST", "url": "/api/orders/*/pay", "count": 1, "after": "put-api-orders"},
     ]
     other = shop("0b8f6c1e-52d3-4f6b-9a51-7c1d2e3f4a5b")
@@ -81,7 +87,10 @@ def test_a_slug_that_differs_in_every_run_is_an_id():
     [
         ([write("/ajax.php?id=4&action=save")], [{"url": "/ajax.php?*action=save*"}]),
         ([write("/users/bob@example.com/name")], [{"url": "/users/*/name"}]),
-        ([write("/graphql", network={"operation": "Add, Pay"})], [{"operation": "Add"}, {"operation": "Pay"}]),
+        (
+            [write("/graphql", network={"operation": "Add, Pay"})],
+            [{"operation": "Add"}, {"operation": "Pay"}],
+        ),
         ([write("/notes", network={"operation": "action 7f3a9c01"})], [{"operation": "action *"}]),
         ([write(status=None)], [{"verdict": ["landed", "inconclusive"]}]),
         ([write(status=500), write(supersedes=1)], [{"count": 1}]),

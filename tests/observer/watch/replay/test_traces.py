@@ -86,7 +86,9 @@ def test_a_trace_gives_the_verdicts_that_watch_gave(replay, context, site, start
     assert said(replayed.records) == said(watch.records()) and len(said(replayed.records)) == len(SCRIPTS) + 3
     writes = {each["action"]: each for each in last_words(replayed.records)}
     assert {each["test"] for each in writes.values()} == {"notes.py › saves"}
-    assert writes["POST /api/toast"]["step"].startswith('click get_by_role("button", name="Go") (test_traces.py:')
+    assert writes["POST /api/toast"]["step"].startswith(
+        'click get_by_role("button", name="Go") (test_traces.py:'
+    )
     assert writes["POST /api/note"]["corrects"] == writes["SUBMIT /form"]["seq"]
     assert "from notes.py › saves  click" in replayed.out
     assert "hunter" not in replayed.out + replayed.log.read_text()
@@ -94,7 +96,9 @@ def test_a_trace_gives_the_verdicts_that_watch_gave(replay, context, site, start
 
 def test_each_chunk_of_a_trace_has_its_own_writes_and_no_others(replay, context, tmp_path):
     paths = [path for path, _ in tour.VERDICTS if path.startswith("/api/")]
-    (tmp_path / "truefact.toml").write_text("".join(f'[[rule]]\nurl = "{each}"\njudge = true\n' for each in paths))
+    (tmp_path / "truefact.toml").write_text(
+        "".join(f'[[rule]]\nurl = "{each}"\njudge = true\n' for each in paths)
+    )
     context.tracing.start(snapshots=True)
     with tour.serving() as url:
         take_tour(page := context.new_page(), url)
