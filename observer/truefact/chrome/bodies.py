@@ -188,15 +188,16 @@ class Bodies:
         wanted.asking = False
         if request_id not in self._replies:
             return
-        if isinstance(result, CdpError) and not wanted.is_asked_for:
-            wanted.failures += 1
-            return
-        if isinstance(result, CdpError) or wanted.ended:  # It has finished loading, or its page is gone.
+        head = None if isinstance(result, CdpError) else b64decode(result.get("bufferedData", ""))
+        # Otherwise it has finished loading, its page is gone, or Chrome has dropped its start.
+        if head is not None and len(head) >= wanted.received and not wanted.ended:
+            wanted.streamed = bytearray(head)
+            wanted.heard = wanted.told = trio.current_time()
+            self._check_size(request_id, wanted)
+        elif wanted.is_asked_for:
             self._fetch(request_id, wanted)
-            return
-        wanted.streamed = bytearray(b64decode(result.get("bufferedData", "")))
-        wanted.heard = wanted.told = trio.current_time()
-        self._check_size(request_id, wanted)
+        else:
+            wanted.failures += 1
 
     def _fetch(self, request_id: str, wanted: _Wanted) -> None:
         wanted.asking = True

@@ -4,7 +4,7 @@ import json
 import math
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
@@ -181,6 +181,16 @@ async def running(channel: Channel, framing: Framing) -> AsyncIterator[Connectio
     finally:
         connection.closed.set()
         channel.close()
+
+
+def connect(
+    endpoint: Endpoint, *, timeout: float, give_up: trio.Event
+) -> AbstractAsyncContextManager[Connection]:
+    if endpoint.bridge is None:
+        return open_connection(endpoint.url, timeout=timeout, give_up=give_up)
+    from truefact.chrome.bridge import BridgeFraming, bridge_channel
+
+    return running(bridge_channel(endpoint.bridge), BridgeFraming())
 
 
 @asynccontextmanager

@@ -24,11 +24,13 @@ class Endpoint(Struct, frozen=True):
     url: str
     needs_approval: bool = False
     """Debugging was switched on in chrome://inspect, and Chrome asks its user about each connection."""
+    bridge: int | None = None
+    """The file descriptor of a relay, which stands in for the URL."""
 
     @property
     def place(self) -> str:
         """Safe to show and store: the rest of a hosted browser's URL is a secret."""
-        return host_of(self.url)
+        return host_of(self.url) if self.bridge is None else f"file descriptor {self.bridge}"
 
 
 class NoBrowser(TrueFactError):

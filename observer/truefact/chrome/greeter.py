@@ -7,7 +7,7 @@ import cdp.runtime
 import cdp.target
 
 from truefact.chrome import wire
-from truefact.chrome.commands import Json, auto_attach, enable_network, keep_bodies
+from truefact.chrome.commands import Json, auto_attach, enable_network, keep_bodies, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.inputs import Inputs
 
@@ -31,6 +31,7 @@ class Greeter:
         self._connection, self._inputs, self._keeps_bodies = connection, inputs, keeps
         self._on_enabled, self._on_followed = on_enabled, on_followed
         self._workers: dict[str, tuple[str, str]] = {}
+        self._side_wanted: dict[str, str] = {}
 
     def greet(self, parent: str, attached: wire.Attached) -> bool:
         """Listen to it if it can send requests, and resume it. Gives whether it is followed."""
@@ -41,6 +42,7 @@ class Greeter:
             self._connection.send(cdp.target.detach_from_target(cdp.target.SessionID(session)), parent)
             return False
         self.listen(parent, attached)
+        self.keep_bodies(attached)
         self.resume(session)
         return True
 
@@ -48,7 +50,6 @@ class Greeter:
         """Gives the number of the command from whose answer on it is heard."""
         send, session, info = self._connection.send, attached.session_id, attached.target_info
         enabling = send(enable_network(), session, partial(self._on_enabled, attached))
-        self.keep_bodies(session)
         if info.type in FRAMES:
             self._inputs.listen(session)
         else:
@@ -59,18 +60,31 @@ class Greeter:
             prepare(attached)
         return enabling
 
-    def keep_bodies(self, session: str) -> None:
-        def fall_back(result: Json | CdpError) -> None:
-            if isinstance(result, CdpError) and not result.target_gone:  # An older Chrome lacks the command.
-                self._connection.send(enable_network(is_durable=True), session)
+    def keep_bodies(self, attached: wire.Attached) -> None:
+        """Through a side session. The one that asks loses the page's own store, which alone has unfinished
+        replies and a service worker's, while the setting holds for every session of the target."""
+        session, info = attached.session_id, attached.target_info
+        if self._keeps_bodies and info.type in FRAMES:
+            self._side_wanted[session] = info.target_id
+            attach = raw("Target.attachToTarget", targetId=info.target_id, flatten=True)
+            self._connection.send(attach, session, partial(self._fall_back, session))
 
-        if self._keeps_bodies:
-            self._connection.send(keep_bodies(), session, fall_back)
+    def takes_as_side(self, parent: str, attached: wire.Attached) -> bool:
+        if self._side_wanted.get(parent) != attached.target_info.target_id:
+            return False
+        del self._side_wanted[parent]
+        self._connection.send(keep_bodies(), attached.session_id, partial(self._fall_back, parent))
+        return True
+
+    def _fall_back(self, session: str, result: Json | CdpError) -> None:
+        if isinstance(result, CdpError) and not result.target_gone:  # An older Chrome lacks the command.
+            self._connection.send(enable_network(is_durable=True), session)
 
     def resume(self, session: str) -> None:
         self._connection.send(cdp.runtime.run_if_waiting_for_debugger(), session)
 
     def forget(self, session: str) -> None:
         self._workers.pop(session, None)
+        self._side_wanted.pop(session, None)
         for child in [child for child, (_, parent) in self._workers.items() if parent == session]:
             self.forget(child)

@@ -135,6 +135,8 @@ class Handover:
 
     def _on_attached(self, parent: str, attached: wire.Attached, message: Message) -> Told:
         session, info = attached.session_id, attached.target_info
+        if self._greeter.takes_as_side(parent, attached):
+            return ()
         if info.type == "tab":
             self._tabs.add(session)
             self._connection.send(auto_attach("service_worker"), session)
@@ -188,7 +190,7 @@ class Handover:
             self._moving.pop(session, None)
             if self._moving.pop(direct.session_id, None):
                 self._drop(direct.session_id)
-                self._greeter.keep_bodies(session)  # The two sessions shared the setting.
+                self._greeter.keep_bodies(moved)  # Only now, since the session that left would undo it.
             return ()
 
         page.through_tab, self._moving[session] = session, page

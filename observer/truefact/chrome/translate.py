@@ -18,6 +18,7 @@ from truefact_rules.web.http import Reply, Request
 
 MAX_URL = 16_384
 MAX_SOCKETS = 1024
+_OUT_OF_REACH = "the page opened a tab, and --cdp-fd reaches only the page"
 _TO_GET = (301, 302, 303)
 _FETCHES_TOLD_EVERY_S = 0.1
 _HANDLER_REPORT = re.compile(r"'(\w+)' handler took (\d+)")
@@ -67,6 +68,7 @@ class Translator:
             "Target.targetInfoChanged": self._changed,
             "Inspector.targetCrashed": self._crashed,
             wire.UNREADABLE: lambda *_: [events.Missed("unreadable-event", "a message could not be read")],
+            wire.OUT_OF_REACH: lambda *_: [events.Missed("tab-out-of-reach", _OUT_OF_REACH)],
         }
 
     def translate(self, method: str, session: str, params: Encoded) -> Sequence[Event]:

@@ -9,6 +9,7 @@ FROM_SCRIPT = ("Fetch", "XHR")
 START_REPORTS = "Log.startViolationsReport"
 STOP_REPORTS = "Log.stopViolationsReport"
 UNREADABLE = "TrueFact.unreadableMessage"
+OUT_OF_REACH = "TrueFact.tabOutOfReach"
 PRERENDER = "prerender"
 
 

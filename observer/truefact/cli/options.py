@@ -53,13 +53,11 @@ def _load_pubkey(_: click.Context, __: click.Parameter, source: str | None) -> s
 
 
 def _parse_actor(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    actor = {}
-    for pair in (pair for value in values for pair in value.split(",") if pair.strip()):
-        key, equals, text = pair.partition("=")
-        if not equals or not key.strip():
-            raise click.BadParameter(f"{pair!r} is not key=value. Write it as agent=shopper,model=m1.")
-        actor[key.strip()] = text.strip()
-    return actor
+    if not values:
+        return {}
+    from truefact.watch.config_file import actor_of
+
+    return actor_of(values)
 
 
 config_option = config_option_with("truefact.toml")
@@ -208,12 +206,16 @@ def take_gate(
 
 def take_browser(options: dict[str, Any]) -> dict[str, Any]:
     """Remove the options that name a browser. One given as a flag puts aside those from the config file."""
-    context = click.get_current_context()
     named = {name: options.pop(name) for name in ("port", "cdp_url", "user_data_dir")}
-    flags = {
-        name for name in named if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-    }
-    return {name: value if not flags or name in flags else None for name, value in named.items()}
+    is_any_given = bool(flags_given(named))
+    return {name: None if is_any_given and not flags_given([name]) else named[name] for name in named}
+
+
+def flags_given(names: Iterable[str]) -> list[str]:
+    """Of these options, the flags of those that were on the command line."""
+    source_of = click.get_current_context().get_parameter_source
+    typed = click.core.ParameterSource.COMMANDLINE
+    return ["--" + name.replace("_", "-") for name in names if source_of(name) is typed]
 
 
 def remark(notes: Iterable[object]) -> None:

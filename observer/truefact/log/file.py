@@ -16,6 +16,10 @@ from truefact.log.typed import typed_record
 _ELSEWHERE = "Give --jsonl another path."
 
 
+class LogInUse(TrueFactError):
+    pass
+
+
 class LogFile:
     """Opening changes nothing in an existing file; the first `append` does.
 
@@ -110,7 +114,7 @@ class LogFile:
     def _lock(self, deadline: float) -> None:
         while not _try_lock(self._fd):
             if time.monotonic() >= deadline:
-                raise TrueFactError(
+                raise LogInUse(
                     f"another process is writing the log {self.path}", f"Stop it first. Or: {_ELSEWHERE}"
                 )
             time.sleep(0.005)

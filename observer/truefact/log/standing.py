@@ -60,7 +60,7 @@ class Standing:
 
     @property
     def failures(self) -> list[Failure]:
-        return [failure for failure in self._kept.values() if failure.corrected_by is None]
+        return [failure for failure in self.kept if failure.corrected_by is None]
 
     def take(self, record: LogRecord, describe: Callable[[ObservedRecord], str]) -> list[int]:
         """Gives the `seq` of each failure that this record corrects."""

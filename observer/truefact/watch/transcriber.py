@@ -7,9 +7,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from truefact.log.advice import told
 from truefact.log.recorder import Recorder, SomeRecord
 from truefact.log.records import GapRecord, LogRecord, NetworkEvidence, WriteRecord
 from truefact.log.requests import targets_of
+from truefact.log.standing import Standing
 from truefact.log.storable import MAX_TEXT, stored_text
 from truefact.watch.evidence import (
     background_record,
@@ -53,6 +55,7 @@ class Transcriber:
         self.not_judged: deque[GapRecord] = deque(maxlen=_MAX_NOT_JUDGED)
         """The latest gaps for writes that failed out of scope."""
         self.not_judged_count = 0
+        self.standing = Standing()
         self.repeats = Repeats(self.append)
         self.before_storing: Callable[[Any], Any] = lambda record: record
         self.after_storing: Callable[[LogRecord, LogRecord], None] | None = None
@@ -68,6 +71,7 @@ class Transcriber:
         if isinstance(stored, GapRecord) and stored.not_judged:
             self.not_judged.append(stored)
             self.not_judged_count += 1
+        self.standing.take(stored, told)
         self.tell(finding, stored)
         return stored
 

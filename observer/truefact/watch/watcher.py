@@ -9,7 +9,7 @@ import trio
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted, printable
 from truefact.chrome.commands import raw
-from truefact.chrome.connection import CdpError, Connection, open_connection
+from truefact.chrome.connection import CdpError, Connection, connect
 from truefact.chrome.endpoint import Endpoint, NoBrowser
 from truefact.log.records import GapRecord, Json
 from truefact.watch.ending import Ending, Liveness
@@ -169,7 +169,7 @@ class Watcher:
         timeout = _APPROVAL_WAIT_S if endpoint.needs_approval else 10
         self._connections += 1
         try:
-            async with open_connection(endpoint.url, timeout=timeout, give_up=self._stopped) as connection:
+            async with connect(endpoint, timeout=timeout, give_up=self._stopped) as connection:
                 try:
                     browser = str((await connection.call(raw("Browser.getVersion")))["product"])
                 except (CdpError, KeyError):

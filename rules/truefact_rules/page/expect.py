@@ -13,14 +13,17 @@ from truefact_rules.page.reading import TabReading, TreeLine
 from truefact_rules.web.signin import is_sign_in_url
 
 MAX_EXPECTATIONS = 50
+DENIED = (401, 403)
 _MAX_TEXT = 2000
+_MAX_HEADERS = 30
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[\t -~]{0,16384}", re.ASCII)
 _MATCH_TIMEOUT_S = 0.5
 _PASSWORD_FIELD = re.compile(r"""type=["']?password""", re.IGNORECASE)
 _KEYS = {
     "text": ("matches", "role", "absent"),
     "element": ("selector", "absent"),
     "url": ("matches", "absent"),
-    "probe": ("get", "text", "status", "absent"),
+    "probe": ("get", "text", "status", "headers", "absent"),
 }
 
 
@@ -31,6 +34,7 @@ class StepExpectation(Struct, frozen=True, kw_only=True):
     selector: str = ""
     get: str = ""
     status: int | None = None
+    headers: tuple[tuple[str, str], ...] = ()
     absent: bool = False
 
     def __str__(self) -> str:
@@ -65,6 +69,8 @@ class ProbeReply(Struct, frozen=True, rename="camel"):
     redirected_to: str = ""
     may_be_redirected: bool = False
     """It came by a way that follows redirects without telling."""
+    is_borrowed: bool = False
+    """It was asked with the authorization that the page last sent there."""
     problem: str = ""
 
 
@@ -108,8 +114,21 @@ def _parse(item: object) -> StepExpectation:
         selector=_text(given, "selector"),
         get=_text(given, "get"),
         status=None if status == "ok" else status,
+        headers=_headers(given.get("headers", {})),
         absent=absent,
     )
+
+
+def _headers(given: object) -> tuple[tuple[str, str], ...]:
+    """No error quotes one, since it may be a secret."""
+    if not isinstance(given, Mapping) or len(given) > _MAX_HEADERS:
+        raise ValueError(f"needs an object of at most {_MAX_HEADERS} names and values for 'headers'")
+    for name, value in given.items():
+        if not isinstance(value, str) or ":" in str(name) or not _HEADER.fullmatch(f"{name}:{value.strip()}"):
+            raise ValueError("needs each header's name and value as one line of ASCII text")
+        if str(name).lower() in ("cookie", "host", "origin", "referer"):
+            raise ValueError(f"has the header {name}, which only the browser may set")
+    return tuple((str(name).lower(), value.strip()) for name, value in given.items())
 
 
 def _text(given: Mapping[Any, Any], key: str) -> str:
@@ -168,17 +187,18 @@ def check_probe(expectation: StepExpectation, reply: ProbeReply) -> ExpectationC
         found = f"it redirects to {path_of(reply.redirected_to)}"
         if wanted and 300 <= wanted < 400:
             return _check(expectation, True, True, found)
-        if is_sign_in_url(reply.redirected_to):
-            return ExpectationCheck(expectation, None if expectation.absent else False, found)
-        if expectation.pattern is None:
+        if is_sign_in_url(reply.redirected_to) or expectation.pattern is None:
             return ExpectationCheck(expectation, None, found)
     if reply.may_be_redirected and not expectation.pattern and _PASSWORD_FIELD.search(reply.body):
         return ExpectationCheck(expectation, None, "it answered with a sign-in form")
     if (status >= 500 or status in (405, 408, 429)) and status != wanted:
         return ExpectationCheck(expectation, None, f"it is broken: HTTP {status}")
+    if status in DENIED and status != wanted:
+        return ExpectationCheck(expectation, None, f"it was denied: HTTP {status}")
     if not (status == wanted if wanted else 200 <= status < 300):
-        denied = expectation.absent and status in (401, 403)
-        return _check(expectation, False, not denied, f"HTTP {status}")
+        return _check(expectation, False, True, f"HTTP {status}")
+    if reply.is_borrowed and expectation.absent and expectation.pattern is None:
+        return ExpectationCheck(expectation, None, f"HTTP {status}, to a token that may be stale")
     matches = expectation.pattern is None or _search(expectation, [reply.body])
     return _check(
         expectation, matches, not reply.cut, f"HTTP {status}" + (", without that text" * (matches is False))

@@ -141,7 +141,7 @@ def test_a_body_outlasts_a_flood_of_large_reads(chrome, site):
     script = """(async () => {
       const flood = Array.from({length: 12},
         (_, n) => fetch(`/api/read${n}?size=1000000`).then(r => r.text()));
-      await (await fetch('/api/save?body={"error":"no"}', {method: 'POST'})).text();
+      await (await fetch('/api/save?body={"success":false}', {method: 'POST'})).text();
       await Promise.all(flood);
     })()"""
 
@@ -153,4 +153,4 @@ def test_a_body_outlasts_a_flood_of_large_reads(chrome, site):
         return heard
 
     (write,) = [each for each in trio.run(browse) if isinstance(each, Write)]
-    assert write.judgement.reason.value == "error-reply"
+    assert write.judgement.reason.code == "error-reply"

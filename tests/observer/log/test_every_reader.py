@@ -89,7 +89,10 @@ def test_mcp_neither_calls_the_run_landed_nor_invites_a_repeat():
         sink(finding)
     answers = RunAnswers(Watcher(Settings(), transcriber), history)
     verdict = trio.run(answers.run_verdict, 0).splitlines()
-    assert verdict[:2] == ["inconclusive: 1 landed, 1 failed out of scope", f"not judged: {not_judged().why}"]
+    assert verdict[:2] == [
+        "inconclusive: 1 landed, 1 failed out of scope",
+        f"not judged: {not_judged().why}. Next: check whether it took effect before you repeat it.",
+    ]
     for like in ("/submit", "/api/seen"):
         assert trio.run(answers.already_landed, like, "", 0).startswith("maybe: check before repeating")
 

@@ -2,8 +2,10 @@ import base64
 import stat
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
-from fixtures.log_builder import cli
+from fixtures.log_builder import cli, record_run, write
 from truefact.base.environment import KEY_VARIABLE, child_environment
 from truefact.base.errors import TrueFactError
 from truefact.log.keys import load_signing_key, public_key_text, trusted_key
@@ -54,3 +56,24 @@ def test_a_mangled_key_is_not_echoed(key):
 def test_an_empty_key_is_refused_rather_than_leaving_the_log_unsigned():
     with pytest.raises(TrueFactError, match="empty"):
         load_signing_key("")
+
+
+@pytest.mark.parametrize("empty", ["", " \n"])
+def test_an_empty_variable_is_refused_since_a_missing_ci_secret_looks_so(monkeypatch, empty):
+    monkeypatch.setenv("TRUEFACT_SIGNING_KEY", empty)
+
+    with pytest.raises(TrueFactError, match="set but empty"):
+        load_signing_key(None)
+
+
+def test_a_pair_in_ssh_keygens_form_signs_and_verifies(tmp_path):
+    pair, private, public = Ed25519PrivateKey.generate(), tmp_path / "id", tmp_path / "id.pub"
+    private.write_bytes(pair.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()))
+    public.write_bytes(
+        pair.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH) + b" ci@build\n"
+    )
+    log = record_run(tmp_path / "run.jsonl", write(), signing_key=private)
+
+    assert cli("verify", log, "--pubkey", public).exit_code == 0
+    with pytest.raises(TrueFactError, match="public half"):
+        load_signing_key(public)

@@ -273,3 +273,11 @@ def test_wide_text_that_cannot_be_read_is_named_as_the_cause(tmp_path, encoding)
     for refusal in (*refusals, cli("verify", log)):
         assert refusal.exit_code == 2
         assert "UTF-16 with no byte-order mark" in refusal.stderr
+
+
+def test_a_gzip_of_endless_blank_lines_is_refused_at_its_start(tmp_path):
+    bomb = tmp_path / "blank.jsonl.gz"
+    bomb.write_bytes(gzip.compress(b"\n" * 1_000_000) * 100)
+    refused = cli("verify", bomb)
+
+    assert refused.exit_code == 2 and "by line 10001" in refused.stderr

@@ -24,9 +24,9 @@ def follow(log):
     """Starts `tail`, and gives it with a function that reads up to and including a line with some text."""
     started = []
 
-    def start(*options):
+    def start(*options, path=log):
         process = subprocess.Popen(
-            [*COMMAND, "tail", log, *options],
+            [*COMMAND, "tail", path, *options],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
@@ -152,3 +152,26 @@ def test_a_stretch_of_bad_lines_is_shouted_about_once(log):
     write_key_pair(f"{log}.key")
     result = cli("tail", record_run(log, write(), write()), "--no-follow", "--pubkey", f"{log}.key.pub")
     assert (result.exit_code, result.stderr.count("CHAIN BROKEN")) == (1, 1)
+
+
+def test_a_folders_logs_are_followed_as_they_appear_and_each_line_names_its_own(follow, tmp_path):
+    record_run(tmp_path / "old.jsonl", write("/earlier"))
+    _, until = follow(path=tmp_path)
+    assert "/earlier" in until("following 1 log")
+    (tmp_path / "deep").mkdir()
+    record_run(tmp_path / "deep" / "new.jsonl", write("/fresh", 500))
+    assert until("/fresh").splitlines()[-1].startswith(os.path.join("deep", "new.jsonl"))
+    record_run(tmp_path / "old.jsonl", write("/later"))
+
+    assert "/earlier" not in until("/later")
+
+
+def test_a_folders_last_verdicts_are_in_the_order_of_time(tmp_path):
+    record_run(tmp_path / "a.jsonl", write("/first", at=1), write("/third", at=3))
+    record_run(tmp_path / "b.jsonl", write("/second", at=2))
+    shown = map(json.loads, cli("tail", tmp_path, "--no-follow", "--json", "-n", "2").stdout.splitlines())
+
+    assert [(each["log"], each["action"]) for each in shown] == [
+        ("b.jsonl", "POST /second"),
+        ("a.jsonl", "POST /third"),
+    ]

@@ -10,6 +10,7 @@ import psutil
 import pytest
 from playwright.sync_api import Error
 
+from fixtures.log_builder import record_run, write
 from tests.support.commands import truefact, wait_until
 from tests.support.pages import api, fire, form, send
 from tests.support.relay import Relay
@@ -222,3 +223,34 @@ def test_attaching_after_a_forms_redirect_or_before_a_scripts_is_a_gap(
     watch.stop()
     late = [gap["target"] for gap in watch.records("gap") if gap["reason"] == "joined-late"]
     assert sorted(url.split("?")[0] for url in late) == [f"{site.url}/api/next", f"{site.url}/api/script"]
+
+
+def test_a_deleted_log_comes_back_while_nothing_is_written(start_watch, page):
+    watch = start_watch()
+    send(page, api("kept", status=201))
+    watch.write("/kept")
+    watch.log.unlink()
+
+    assert watch.write("/kept")["verdict"] == "landed"
+    assert watch.stop() == 0 and "was deleted" in watch.err and "Sealed" in watch.err
+
+
+def test_a_record_that_is_lost_with_its_log_is_exit_1(start_watch, page, tmp_path):
+    record_run(tmp_path / "run.jsonl", write())
+    watch = start_watch()
+    watch.log.write_text("")
+
+    assert watch.stop() == 1 and "lacks 3 records" in watch.err and "Sealed" not in watch.err
+
+
+def test_ctrl_c_ends_the_watch_of_a_page_that_never_stops_writing(start_watch, page, site):
+    watch = start_watch()
+    page.evaluate(
+        "() => { for (const n of [1, 2, 3]) (async () => { for (let i = 0; ; i++) "
+        "await (await fetch('/api/w', {method: 'POST', body: `{\"n\":${n}${i}}`})).text() })() }"
+    )
+    site.wait_for("w", 50)
+    watch.stop()
+
+    assert watch.records()[-1]["kind"] == "seal" and gaps(watch) == []
+    assert sum(each["reason"] == "cut-short" for each in watch.records("write")) <= 3

@@ -147,7 +147,7 @@ def test_an_empty_port_lists_the_browsers_that_could_be_watched(chrome, tmp_path
         ("--user-data-dir .", "no Chrome with remote debugging"),
         ("--port {chrome} --api-origins https://a.test/path", "is not an origin"),
         ("--port {chrome} --signing-key missing.pem", "cannot read the signing key"),
-        ("--port {chrome} --signing-key notes.txt", "not an unencrypted ed25519"),
+        ("--port {chrome} --signing-key notes.txt", "not an ed25519 private key"),
         ("--port {chrome} --jsonl notes.txt", "something other than a TrueFact log"),
         ("--port {chrome} --jsonl nowhere/run.jsonl", "cannot write the log"),
         ("--port {chrome} --redact-field /(/", "not a valid regular expression"),

@@ -6,9 +6,11 @@ from typing import Any
 
 import click
 
+from truefact.base.errors import TrueFactError
 from truefact.cli.options import (
     browser_options,
     config_option,
+    flags_given,
     log_options,
     rule_options,
     take_browser,
@@ -18,11 +20,17 @@ from truefact.cli.options import (
 
 @click.command()
 @browser_options
+@click.option(
+    "--cdp-fd",
+    type=click.IntRange(3),
+    metavar="N",
+    help="An inherited socket over which you relay one page's CDP session, so that no port is open.",
+)
 @click.option("--screenshots", metavar="DIR", help="Save a screenshot of the page after each step here.")
 @log_options
 @rule_options
 @config_option
-def command(**options: Any) -> None:
+def command(cdp_fd: int | None, **options: Any) -> None:
     """Bracket actions from any language, with JSON lines on stdin and stdout.
 
     \b
@@ -34,8 +42,10 @@ def command(**options: Any) -> None:
     from truefact.steps.session.serve import serve
 
     browser, settings = take_browser(options), take_settings(options)
+    if cdp_fd is not None and (given := flags_given(browser)):
+        raise TrueFactError(f"{given[0]} and --cdp-fd cannot be used together", "Give only one of them.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with open_session("serve", **browser, settings=settings, **options) as session:
+    with open_session("serve", **browser, cdp_fd=cdp_fd, settings=settings, **options) as session:
         try:
             serve(
                 session,

@@ -10,6 +10,7 @@ from truefact.base.errors import TrueFactError
 from truefact.cli.options import (
     browser_options,
     config_option,
+    flags_given,
     json_option,
     log_options,
     rule_options,
@@ -102,12 +103,7 @@ def command(
 
 
 def _refuse_conflicts(browser: dict[str, Any], *, program: bool, launch: bool, follow: bool) -> None:
-    context = click.get_current_context()
-    ways = [
-        "--" + name.replace("_", "-")
-        for name in browser
-        if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-    ]
+    ways = flags_given(browser)
     if launch:
         ways = [way for way in ways if way == "--cdp-url"] + ["--launch"] + ["--follow"] * follow
     ways += ["-- COMMAND"] * program

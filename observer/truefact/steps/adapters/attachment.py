@@ -14,6 +14,7 @@ from truefact.steps.session.session import Session
 from truefact.watch.transcriber import Listener
 
 SETTLE_S = 10.0
+_SHOWN = 3
 WAYS_TO_A_BROWSER = ("port", "cdp_url", "user_data_dir")
 
 
@@ -52,9 +53,20 @@ class Attachment:
         return self._session.head if self._session else ""
 
     @property
+    def failures(self) -> tuple[str, ...]:
+        """A line for each write that did not land and has not been put right, with the site's message."""
+        standing = self._session.transcriber.standing.failures if self._session else ()
+        return tuple(failure.text for failure in standing if failure.judged)
+
+    @property
     def not_judged(self) -> tuple[str, ...]:
         """A sentence for each write that failed out of scope, and so keeps the run from being landed."""
         return tuple(map(brief, self._not_judged()))
+
+    def __repr__(self) -> str:
+        lists = {"failures": self.failures, "not_judged": self.not_judged}
+        shown = "".join(f", {name}={_abridged(lines)}" for name, lines in lists.items() if lines)
+        return f"TrueFact({self._source}, verdict={self.verdict!r}{shown})"
 
     def _not_judged(self) -> list[GapRecord]:
         return list(self._session.transcriber.not_judged) if self._session else []
@@ -82,3 +94,8 @@ class Attachment:
                 options = self._options | found if self._must_find_browser else self._options
                 self._session = open_session(self._source, listener=self._listener, **options)
             return self._session
+
+
+def _abridged(lines: tuple[str, ...]) -> str:
+    earlier = f"{len(lines) - _SHOWN:,} earlier, " if len(lines) > _SHOWN else ""
+    return f"[{earlier}{', '.join(map(repr, lines[-_SHOWN:]))}]"

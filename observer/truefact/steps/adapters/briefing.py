@@ -4,9 +4,9 @@ import threading
 
 from msgspec import Struct
 
+from truefact.log.advice import explained, told
 from truefact.log.records import GapRecord, LogRecord, WriteRecord
 from truefact.log.standing import Standing
-from truefact.log.wording import brief
 from truefact_rules.base.verdict import Reason, Verdict
 
 _MAX_TOLD_AT_ONCE = 5
@@ -30,9 +30,8 @@ class Comparison(Struct, frozen=True):
         said = {True: "claims success", False: "admits failure", None: "did not finish"}[self.claimed]
         agrees = self.claimed is None or self.claimed == (self.verdict == Verdict.LANDED)
         summary = f"the agent {said}, {'and' if agrees else 'but'} the run is {self.verdict}"
-        return "; ".join(
-            (summary, *self.failures[-_MAX_TOLD_AT_ONCE:], *self.not_judged[-_MAX_TOLD_AT_ONCE:])
-        )
+        causes = (*self.failures[-_MAX_TOLD_AT_ONCE:], *self.not_judged[-_MAX_TOLD_AT_ONCE:])
+        return "; ".join((summary, *(cause.removesuffix(".") for cause in causes)))
 
 
 class Briefing:
@@ -45,7 +44,7 @@ class Briefing:
 
     def hear(self, record: LogRecord) -> None:
         with self._lock:
-            for earlier in (record.supersedes, *self._standing.take(record, brief)):
+            for earlier in (record.supersedes, *self._standing.take(record, explained)):
                 self._untold.pop(earlier, None)
             if sentence := sentence_for(record):
                 self._untold[object() if record.seq is None else record.seq] = sentence
@@ -66,30 +65,25 @@ class Briefing:
         if not due:
             return ""
         grounds = [
-            f"this {what}: {'; '.join(texts[-_MAX_TOLD_AT_ONCE:])}"
+            f"this {what}: {' '.join(texts[-_MAX_TOLD_AT_ONCE:])}"
             for judged, what in ((True, "did not land"), (False, "seemed to fail and could not be judged"))
             if (texts := [failure.text for failure in due if failure.judged is judged])
         ]
-        advice = "Mend it" if any(failure.judged for failure in due) else "Check it"
-        return f"TrueFact refused your `done`, because {', and '.join(grounds)}. {advice}, or report failure."
-
-    def failures(self, *, judged: bool = True) -> tuple[str, ...]:
-        with self._lock:
-            return tuple(failure.text for failure in self._standing.failures if failure.judged is judged)
+        return f"TrueFact refused your `done`, because {' And '.join(grounds)} Do that, or report failure."
 
 
 def sentence_for(record: LogRecord) -> str:
     """Empty for a step that the agent needs no word about, such as a field that took its value."""
     if isinstance(record, GapRecord) and record.not_judged:
-        return f"TrueFact: this seemed to fail and could not be judged, so check it: {brief(record)}."
+        return f"TrueFact: this seemed to fail and could not be judged: {explained(record)}"
     if not isinstance(record, WriteRecord):
         return ""
     was_sent = record.evidence.network is not None
     if record.verdict == Verdict.DID_NOT_LAND:
-        return f"TrueFact: this did NOT land, whatever the page says: {brief(record)}."
+        return f"TrueFact: this did NOT land, whatever the page says: {explained(record)}"
     if record.verdict == Verdict.LANDED:
         is_write = was_sent or record.reason == Reason.PAGE_CONFIRMED.code
-        return f"TrueFact: this has landed, so do not repeat it: {brief(record)}." if is_write else ""
+        return f"TrueFact: this has landed, so do not repeat it: {told(record)}" if is_write else ""
     if was_sent:
-        return f"TrueFact: this may or may not have landed, so check before repeating it: {brief(record)}."
-    return f"TrueFact: this had no effect: {brief(record)}." if record.reason == Reason.NO_CHANGE.code else ""
+        return f"TrueFact: this may or may not have landed: {explained(record)}"
+    return f"TrueFact: this had no effect: {told(record)}" if record.reason == Reason.NO_CHANGE.code else ""

@@ -10,11 +10,12 @@ from truefact.log.records import AgentClaim, ClaimRecord, LogRecord
 from truefact.steps.adapters.attachment import SETTLE_S, Attachment
 from truefact.steps.adapters.briefing import Briefing, Comparison
 from truefact.steps.adapters.browser_use_steps import plan_for
-from truefact.steps.adapters.subclass import override
+from truefact.steps.adapters.subclass import override, refuse_unless_it_has
 from truefact.steps.adapters.turn import Told, bracket_async
 from truefact.steps.session.session import Session
 
 _MAX_CLAIM = 2000
+_NEEDED = ("step", "run", "close", "tools.act", "browser_session.start", "state.last_result", "history")
 
 
 class _Escort:
@@ -59,7 +60,7 @@ class _Escort:
         if self.link._closed or self.link._session is None:
             return
         await self.link._close_async()
-        failures, not_judged = self.briefing.failures(), self.briefing.failures(judged=False)
+        failures, not_judged = self.link.failures, self.link.not_judged
         comparison = Comparison(self.link.verdict, self.claimed, failures, self.link.head, not_judged)
         vars(self.agent.history)["truefact"] = comparison
         log = self.agent.logger.warning if comparison.false_success or not_judged else self.agent.logger.info
@@ -86,6 +87,7 @@ def wrap(agent: Any, options: dict[str, Any], session: Session | None, *, refuse
         raise TrueFactError(
             "a Browser-Use agent keeps a session of its own", "Pass its options, such as jsonl=."
         )
+    refuse_unless_it_has(agent, "Browser-Use", "0.13", *_NEEDED)
     if isinstance(agent.tools, _Escort):
         agent.tools = agent.tools.tools
     agent.tools = _Escort(agent, options, refuse_false_done)

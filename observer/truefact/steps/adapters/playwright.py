@@ -11,7 +11,7 @@ from truefact.base.errors import TrueFactError, suggest
 from truefact.chrome.processes import PIPE_ADVICE, debuggable_browsers, local_browser
 from truefact.steps.adapters.attachment import Attachment
 from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, plan_call
-from truefact.steps.adapters.subclass import handing_out, override
+from truefact.steps.adapters.subclass import handing_out, override, refuse_unless_it_has
 from truefact.steps.adapters.turn import bracket, bracket_async
 from truefact.steps.engine.call_bracket import Plan
 from truefact.steps.session.plans import plan_of
@@ -74,6 +74,7 @@ class _WrappedTab:
 
 
 def wrap(page: Any, options: dict[str, Any], session: Session | None) -> None:
+    refuse_unless_it_has(page, "Playwright", "1", "goto", "close", "context.new_cdp_session", "_impl_obj")
     tab = _WrappedTab(page, Attachment("playwright", options, session))
     if not tab.is_async:
         tab.attach()

@@ -9,7 +9,7 @@ from truefact.base.errors import TrueFactError
 from truefact.log.records import AgentClaim, Json
 from truefact.steps.adapters.attachment import Attachment
 from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, plan_call
-from truefact.steps.adapters.subclass import handing_out, override
+from truefact.steps.adapters.subclass import handing_out, override, refuse_unless_it_has
 from truefact.steps.adapters.turn import Tell, Told, bracket_async, returned, strings_in
 from truefact.steps.engine.call_bracket import Plan
 from truefact.steps.session.plans import plan_of
@@ -19,11 +19,11 @@ _HANDS_OUT = ("pages", "new_page", "active_page", "locator", "first", "nth")
 
 
 def wrap(stagehand: Any, options: dict[str, Any], session: Session | None) -> None:
-    if not getattr(stagehand, "initialized", False):
-        raise TrueFactError(
-            "this Stagehand is closed, or older than version 4",
-            "Wrap what `await Stagehand.create(...)` returns.",
-        )
+    if not getattr(stagehand, "initialized", True):
+        raise TrueFactError("this Stagehand is closed", "Wrap what `await Stagehand.create(...)` returns.")
+    refuse_unless_it_has(
+        stagehand, "Stagehand", "4", "initialized", "act", "extract", "close", "browser.context"
+    )
     link = Attachment("stagehand", options, session)
     link._open(cdp_url=_endpoint(stagehand) if link._must_find_browser else None)
     override(stagehand, _stagehand_overrides, _truefact=link, truefact=link)

@@ -7,10 +7,25 @@ to it is wrapped too, and no other instance is touched.
 from collections.abc import Callable
 from functools import cache, wraps
 from inspect import iscoroutinefunction
+from operator import attrgetter
 from typing import Any
+
+from truefact.base.errors import TrueFactError
 
 Overrides = Callable[[Any], dict[str, Any]]
 """From a class to the attributes that are to replace its own."""
+
+
+def refuse_unless_it_has(subject: object, framework: str, version: str, *paths: str) -> None:
+    """Before anything of it is changed. `version` is the one that is known to have them."""
+    for path in paths:
+        try:
+            attrgetter(path)(subject)
+        except Exception:  # A framework may raise an error of its own for a name that it has dropped.
+            raise TrueFactError(
+                f"with_truefact cannot wrap this version of {framework}, which has no {path}",
+                f"Run it unwrapped, under `truefact watch -- COMMAND`, or use {framework} {version}.",
+            ) from None
 
 
 def override(subject: object, overrides: Overrides, **state: object) -> None:

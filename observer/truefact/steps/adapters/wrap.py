@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from truefact.base.errors import TrueFactError
 from truefact.steps.adapters import browser_use, playwright, stagehand
 from truefact.steps.adapters.attachment import WAYS_TO_A_BROWSER, Attachment
-from truefact.steps.session.api import refuse_unknown
+from truefact.steps.session.api import configured, refuse_unknown
 from truefact.steps.session.session import Session
 
 Subject = TypeVar("Subject")
@@ -35,8 +35,8 @@ def with_truefact(
     else:
         raise TrueFactError(
             f"with_truefact cannot wrap a {type(subject).__name__}",
-            "Give it a Playwright Page, a Stagehand or a Browser-Use Agent. For anything else, use "
-            "truefact.attach() and its step().",
+            "Give it a Playwright Page, a Stagehand or a Browser-Use Agent. For anything else, run "
+            "the program under `truefact watch -- COMMAND`, or use truefact.attach() and its step().",
         )
     return subject
 
@@ -44,6 +44,8 @@ def with_truefact(
 def _check(options: dict[str, Any], session: Session | None) -> None:
     """Now, because an asynchronous framework attaches only later."""
     refuse_unknown(options, *WAYS_TO_A_BROWSER)
+    if session is None:
+        configured(options.get("config"))
     if session is not None and not isinstance(session, Session):
         raise TrueFactError("session is not a browser session", "Give what attach() or launch() returned.")
     if session is not None and options:

@@ -14,6 +14,7 @@ from truefact_rules.base.verdict import Judgement
 from truefact_rules.page.decide import judge_checks
 from truefact_rules.page.expect import (
     ExpectationCheck,
+    ProbeReply,
     StepExpectation,
     check_page,
     check_probe,
@@ -42,6 +43,7 @@ class Checker:
         self._reader = reader
         self._checks = [ExpectationCheck(each, None, "the page could not be read") for each in expected]
         self._probed_before: dict[int, bool] = {}
+        self._first_replies: dict[int, ProbeReply] = {}
         self._next_probe = 0.0
 
     @property
@@ -73,8 +75,11 @@ class Checker:
         tab = tab if self._reader.sessions(tab) else next(iter(self._reader.tabs()), tab)
 
         async def probe_one(index: int, expectation: StepExpectation) -> None:
-            reply = await probe(self._reader, tab, expectation.get, pages)
-            held_before = self._probed_before.get(index, False)
+            reply = await probe(self._reader, tab, expectation, pages)
+            first = self._first_replies.setdefault(index, reply)
+            # Asked without the page's authorization then, it could not show whether it held.
+            was_blind = reply.is_borrowed and not first.is_borrowed
+            held_before = was_blind or self._probed_before.get(index, False)
             self._checks[index] = replace(check_probe(expectation, reply), held_before=held_before)
 
         async with trio.open_nursery() as nursery:

@@ -1,9 +1,10 @@
-"""A declared GET, made by the browser with the page's cookies, and only within the scope's origins."""
+"""A declared GET, made by the browser with the page's credentials, and only within the scope's origins."""
 
 import base64
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from truefact.chrome.connection import CdpError
 from truefact.steps.page.reader import Reader
@@ -12,9 +13,10 @@ from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.text import text_of
 from truefact_rules.base.urls import host_of, origin_of, resolve
 from truefact_rules.network.scope import is_named
-from truefact_rules.page.expect import ProbeReply
+from truefact_rules.page.expect import DENIED, ProbeReply, StepExpectation
 
 _TIMEOUT_MS = 4000
+_HEADERS_UNSENT = "it could not be sent with its headers: CORS, a service worker or the network is in the way"
 
 
 def probe_url(get: str, pages: Sequence[str]) -> str:
@@ -22,20 +24,27 @@ def probe_url(get: str, pages: Sequence[str]) -> str:
     return resolve(next((url for url in pages if url.startswith("http")), ""), get)
 
 
-async def probe(reader: Reader, tab: str, get: str, pages: Sequence[str]) -> ProbeReply:
+async def probe(reader: Reader, tab: str, expectation: StepExpectation, pages: Sequence[str]) -> ProbeReply:
     """`pages` are the tab's addresses before and after the step."""
-    url = probe_url(get, pages)
+    url, headers = probe_url(expectation.get, pages), dict(expectation.headers)
     if not url.lower().startswith(("http://", "https://")) or "\\" in url.partition("?")[0]:
         return ProbeReply(problem="it is not an http(s) address")
-    if origin_of(url) not in map(origin_of, pages) and not is_named(
+    pages_own = reader.authorizations.sent_to(url, tab)
+    is_in_scope = origin_of(url) in map(origin_of, pages) or is_named(
         url, reader.observer.settings.api_origins
-    ):
+    )
+    if not (is_in_scope or pages_own):
         return ProbeReply(problem=f"it is out of scope; add --api-origins {host_of(url)}")
+    is_borrowed = bool(pages_own) and "authorization" not in headers and expectation.status not in DENIED
+    if is_borrowed:
+        headers["authorization"] = pages_own
     try:
         world = await reader.top_world(tab)
         # Only fetch() tells of a redirect, such as one to sign-in, so it is tried first.
-        fetched = await world.call("probe", url, MAX_BODY_BYTES, _TIMEOUT_MS)
-        return msgspec.convert(fetched, ProbeReply) if fetched else await _load(world, url)
+        fetched = await world.call("probe", url, headers, MAX_BODY_BYTES, _TIMEOUT_MS)
+        if fetched:
+            return replace(msgspec.convert(fetched, ProbeReply), is_borrowed=is_borrowed)
+        return ProbeReply(problem=_HEADERS_UNSENT) if expectation.headers else await _load(world, url)
     except CdpError:
         return ProbeReply(problem="it did not answer")
 

@@ -14,6 +14,7 @@ from truefact.chrome.commands import Json, raw
 from truefact.chrome.connection import CdpError
 from truefact.chrome.decoding import decode
 from truefact.steps.page import world
+from truefact.steps.page.authorizations import Authorizations
 from truefact.steps.page.world import World
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
@@ -65,6 +66,9 @@ class Reader:
         self._by_activity: Recent[str, None] = Recent(256)
         self._frames: Recent[tuple[str, int], str] = Recent(1024)
         self._stalled: set[str] = set()
+        self.authorizations = Authorizations(observer.translator.places)
+        if listen and not on_sensed:  # The sensor's steps declare nothing, so they never probe.
+            observer.connection.listeners.append(self.authorizations.on_event)
         if listen:
             observer.targets.prepare.append(lambda new: self._prepare(new.session_id, new.target_info))
             observer.connection.listeners.append(self._on_event)

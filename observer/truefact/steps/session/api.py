@@ -2,18 +2,22 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from truefact.base.errors import TrueFactError, suggest
+from truefact.chrome.endpoint import Endpoint
 from truefact.chrome.launch import launch_chrome
+from truefact.log.file import LogInUse
 from truefact.log.keys import KeySource
 from truefact.log.recorder import Recorder
 from truefact.steps.page.screenshots import Screenshots
 from truefact.steps.session.driver import Driver
 from truefact.steps.session.session import Session
+from truefact.watch.config_file import DEFAULT_CONFIG, session_options
 from truefact.watch.locate import locate_now, locator
 from truefact.watch.settings import make_settings
 from truefact.watch.transcriber import Listener, Transcriber
@@ -32,9 +36,10 @@ class Options(TypedDict, total=False):
     only_user_actions: bool
     keep_messages: bool
     screenshots: str | os.PathLike[str] | None
+    config: str | os.PathLike[str] | Literal[False] | None
 
 
-_RULE_OPTIONS = ("api_origins", "body_errors", "only_user_actions")
+_RULE_OPTIONS = ("api_origins", "body_errors", "only_user_actions", "rules", "rules_from")
 _LOG_OPTIONS = ("jsonl", "signing_key", "actor", "redact_fields")
 
 
@@ -63,6 +68,7 @@ def open_session(
     port: int | None = None,
     cdp_url: str | None = None,
     user_data_dir: str | Path | None = None,
+    cdp_fd: int | None = None,
     listener: Listener | None = None,
     settings: Settings | None = None,
     owned: ExitStack | None = None,
@@ -75,10 +81,15 @@ def open_session(
             f"{port!r} is not a port", "Give Chrome's debugging port as a number, such as 9222."
         )
     given = {name: value for name, value in options.items() if value is not None}
-    settings = settings or make_settings(**{name: given[name] for name in _RULE_OPTIONS if name in given})
-    endpoint = locate_now(locator(port=port, cdp_url=cdp_url, user_data_dir=user_data_dir))
+    if settings is None:  # A command has read the file already.
+        given = configured(given.get("config")) | given
+        settings = make_settings(**{name: given[name] for name in _RULE_OPTIONS if name in given})
+    if cdp_fd is None:
+        endpoint = locate_now(locator(port=port, cdp_url=cdp_url, user_data_dir=user_data_dir))
+    else:
+        endpoint = Endpoint("", bridge=cdp_fd)
     screenshots = Screenshots(given["screenshots"]) if given.get("screenshots") else None
-    recorder = Recorder(**{name: given[name] for name in _LOG_OPTIONS if name in given})
+    recorder = _recorder(given, must_have_log=options.get("jsonl") is not None)
     transcriber = Transcriber(recorder, keep_messages=given.get("keep_messages"), listener=listener)
     driver = Driver(source, settings, transcriber, screenshots)
     try:
@@ -89,6 +100,28 @@ def open_session(
     return Session(
         driver, endpoint.url, owned.pop_all() if owned else ExitStack(), launched=owned is not None
     )
+
+
+def configured(config: Any) -> dict[str, Any]:
+    """The options in that file, or else in the current folder's, if it has one."""
+    if config is False or (config is None and not os.path.isfile(DEFAULT_CONFIG)):
+        return {}
+    if not isinstance(config, str | os.PathLike | None):
+        raise TrueFactError("config is not a path", "Give that of a truefact.toml, or False to read none.")
+    return session_options(os.path.expanduser(DEFAULT_CONFIG if config is None else config))
+
+
+def _recorder(given: dict[str, Any], *, must_have_log: bool) -> Recorder:
+    options = {name: given[name] for name in _LOG_OPTIONS if name in given}
+    try:
+        return Recorder(**options)
+    except LogInUse as error:
+        if must_have_log:
+            raise
+        # A `watch` around this program reads the same file, and has taken the log that it names.
+        warnings.warn(f"{error.cause}, so this run keeps none. Give it a jsonl= of its own", stacklevel=2)
+        del options["jsonl"]
+        return Recorder(**options)
 
 
 def refuse_unknown(options: Mapping[str, object], *also_known: str) -> None:

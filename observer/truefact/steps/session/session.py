@@ -203,7 +203,7 @@ class Step:
         return self._outcome
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not hasattr(Outcome, name):
+        if name.startswith("_"):
             raise AttributeError(f"a step has no attribute {name!r}")
         return getattr(self.truefact, name)
 

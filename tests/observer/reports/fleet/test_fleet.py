@@ -182,3 +182,33 @@ def test_workers_give_the_same_report_as_one_process(monkeypatch):
     monkeypatch.setattr(survey, "_BYTES_BEFORE_WORKERS", 0)
     monkeypatch.setattr(workers, "core_count", lambda: 2)
     assert fleet("logs", "--by", "model") == alone
+
+
+def groups(report):
+    return {each["group"]: counts(each["writeVerdicts"]) for each in report["groups"]}
+
+
+def test_writes_group_by_endpoint_with_ids_folded_and_by_test():
+    orders = [write(f"/orders/{each}", 500, test="t1") for each in ("17", "cus_9s6XKzkNRiz8i3", "INV-1042")]
+    record_run("logs/a.jsonl", *orders, write("/orders/18", test="t2"), write("/notes", test="t2"))
+
+    assert groups(fleet("logs", "--by", "endpoint")) == {
+        "POST shop.example/orders/:id": [1, 3, 0],
+        "POST shop.example/notes": [1, 0, 0],
+    }
+    assert groups(fleet("logs", "--by", "test")) == {"t1": [0, 3, 0], "t2": [2, 0, 0]}
+
+
+def test_since_leaves_out_what_came_before_it():
+    record_run("logs/a.jsonl", write(status=500), write(at=7200))
+
+    assert counts(fleet("logs", "--since", "2026-09-22T13:00")["writeVerdicts"]) == [1, 0, 0]
+    assert fleet("logs", "--since", "2026-09-22T13:00+02:00")["writes"] == 2
+    assert cli("fleet", "logs", "--since", "yesterday").exit_code == 2
+
+
+@pytest.mark.parametrize(("rate", "status"), [("25%", 0), ("0.25", 0), ("24.9%", 1), ("0", 1), ("5", 2)])
+def test_a_failure_rate_past_the_limit_is_exit_1(rate, status):
+    record_run("logs/a.jsonl", write(status=500), write("/a"), write("/b"), write("/c"))
+
+    assert cli("fleet", "logs", "--max-failure-rate", rate).exit_code == status

@@ -32,7 +32,7 @@ def test_an_unanswered_write_and_a_dead_click_are_told_but_a_filled_field_is_not
     )
 
     unanswered, dead = briefing.news().splitlines()
-    assert "check before repeating" in unanswered and "no effect" in dead
+    assert "Next: check whether it took effect" in unanswered and "no effect" in dead
 
 
 def test_a_flood_of_landed_writes_does_not_crowd_out_a_failure():

@@ -45,7 +45,9 @@ def test_the_agent_is_told_of_each_failure_before_it_next_decides(played):
     assert told(before) == []
     voucher, order = told(after)
     assert "did NOT land" in voucher and "Voucher" in voucher
-    assert "did NOT land" in order and "check before repeating" in order
+    assert "did NOT land" in order and order.endswith(
+        "Next: check whether it took effect before you repeat it."
+    )
 
 
 def test_the_agent_is_told_not_to_repeat_a_landed_write_and_nothing_else(played):

@@ -1,6 +1,6 @@
 import json
 
-from fixtures.ladder.rung import Rung, button, form
+from fixtures.ladder.rung import SAVED_PROBE, Rung, button, form
 from fixtures.ladder.site import Ladder
 from tests.support.commands import wait_until
 from truefact.steps.session.api import open_session
@@ -134,9 +134,9 @@ def test_a_probe_carries_the_pages_cookies(tr, show):
 def test_an_unmet_probe_accuses_a_write_that_the_server_accepted(tr, show, monkeypatch):
     monkeypatch.setattr(patience, "EXPECT_S", 0)
     show(button("await post('forget'); say('Signed in')"))
-    outcome = tr.act(CLICK, expect=[{"kind": "probe", "get": "account"}])
+    outcome = tr.act(CLICK, expect=SAVED_PROBE)
     assert (outcome.reason, outcome.retryable) == ("expectation-unmet", False)
-    assert "it redirects to" in outcome.why
+    assert "without that text" in outcome.why
 
 
 def test_a_probe_that_is_broken_or_out_of_scope_is_inconclusive_and_the_latter_is_never_sent(

@@ -124,7 +124,7 @@ def _refused_or_judged(path):
         player = Player(next(read_captures(str(path))), Settings())
         player.play()
     except TrueFactError as error:
-        assert "is damaged at" in error.cause or "is not a capture" in error.cause
+        assert any(cause in error.cause for cause in ("is damaged at", "is not a capture", "with a NUL"))
     else:
         assert [finding.error for finding in player.findings if isinstance(finding, RuleFailed)] == []
 

@@ -78,7 +78,7 @@ def test_a_trace_gives_the_verdicts_that_watch_gave(replay, context, site, start
     page.fill("[type=password]", "hunter-two")
     page.click("button", no_wait_after=True)
     watch.write("note")
-    context.request.post(site.url + api("seed", status=500).lstrip("/"))
+    context.request.post(site.url + api("seed", status=500))
     context.tracing.stop(path=tmp_path / "trace.zip")
     watch.stop()
 

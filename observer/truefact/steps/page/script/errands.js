@@ -38,9 +38,11 @@ function isChecked(element) {
 }
 
 // Null when it cannot be asked from here: a service worker could answer in the server's place.
-async function probe(url, limit, timeoutMs) {
-  if (new URL(url).origin !== origin || navigator.serviceWorker?.controller) return null;
-  const get = (redirect) => fetch(url, { mode: "same-origin", cache: "no-store", redirect, signal: AbortSignal.timeout(timeoutMs) });
+// Another origin is asked from here only for the sake of the headers, and then as CORS allows.
+async function probe(url, headers, limit, timeoutMs) {
+  const mode = new URL(url).origin === origin ? "same-origin" : "cors";
+  if ((mode === "cors" && !Object.keys(headers).length) || navigator.serviceWorker?.controller) return null;
+  const get = (redirect) => fetch(url, { mode, headers, cache: "no-store", redirect, signal: AbortSignal.timeout(timeoutMs) });
   let reply;
   try {
     reply = await get("manual");
@@ -48,6 +50,8 @@ async function probe(url, limit, timeoutMs) {
     return error.name === "TimeoutError" ? { problem: "it did not answer" } : null;
   }
   try {
+    // The headers could follow a redirect to somebody else.
+    if (reply.type === "opaqueredirect" && mode === "cors") return { problem: "it redirects" };
     if (reply.type === "opaqueredirect") reply = await get("follow");
     let body = "";
     for (const reader = reply.body?.pipeThrough(new TextDecoderStream()).getReader(); reader; ) {
