@@ -32,9 +32,10 @@ class Greeter:
         self._on_enabled, self._on_followed = on_enabled, on_followed
         self._workers: dict[str, tuple[str, str]] = {}
         self._side_wanted: dict[str, str] = {}
+        self._sides: dict[str, str] = {}
 
     def greet(self, parent: str, attached: wire.Attached) -> bool:
-        """Listen to it if it can send requests, and resume it. Gives whether it is followed."""
+        """Listen to it if it can send requests, or else let it go. Gives whether it is followed."""
         session, info = attached.session_id, attached.target_info
         is_twice = any(known == info.target_id for known, _ in self._workers.values())
         if info.type not in (*FRAMES, *_WORKERS) or is_twice:
@@ -42,8 +43,6 @@ class Greeter:
             self._connection.send(cdp.target.detach_from_target(cdp.target.SessionID(session)), parent)
             return False
         self.listen(parent, attached)
-        self.keep_bodies(attached)
-        self.resume(session)
         return True
 
     def listen(self, parent: str, attached: wire.Attached) -> int:
@@ -60,21 +59,30 @@ class Greeter:
             prepare(attached)
         return enabling
 
-    def keep_bodies(self, attached: wire.Attached) -> None:
-        """Through a side session. The one that asks loses the page's own store, which alone has unfinished
-        replies and a service worker's, while the setting holds for every session of the target."""
+    def open_side(self, attached: wire.Attached) -> int:
+        """A second session, to ask for durable messages. Gives the number of the command, or 0 for none.
+
+        They then hold for the whole target, but the session that asks loses the page's own store, which alone
+        has unfinished replies and a service worker's.
+        """
         session, info = attached.session_id, attached.target_info
-        if self._keeps_bodies and info.type in FRAMES:
-            self._side_wanted[session] = info.target_id
-            attach = raw("Target.attachToTarget", targetId=info.target_id, flatten=True)
-            self._connection.send(attach, session, partial(self._fall_back, session))
+        if not self._keeps_bodies or info.type not in FRAMES:
+            return 0
+        self._side_wanted[session] = info.target_id
+        attach = raw("Target.attachToTarget", targetId=info.target_id, flatten=True)
+        return self._connection.send(attach, session, partial(self._fall_back, session))
 
     def takes_as_side(self, parent: str, attached: wire.Attached) -> bool:
         if self._side_wanted.get(parent) != attached.target_info.target_id:
             return False
         del self._side_wanted[parent]
-        self._connection.send(keep_bodies(), attached.session_id, partial(self._fall_back, parent))
+        self._sides[parent] = attached.session_id
+        self.keep_bodies(parent)
         return True
+
+    def keep_bodies(self, session: str) -> None:
+        if side := self._sides.get(session):
+            self._connection.send(keep_bodies(), side, partial(self._fall_back, session))
 
     def _fall_back(self, session: str, result: Json | CdpError) -> None:
         if isinstance(result, CdpError) and not result.target_gone:  # An older Chrome lacks the command.
@@ -86,5 +94,6 @@ class Greeter:
     def forget(self, session: str) -> None:
         self._workers.pop(session, None)
         self._side_wanted.pop(session, None)
+        self._sides.pop(session, None)
         for child in [child for child, (_, parent) in self._workers.items() if parent == session]:
             self.forget(child)

@@ -145,7 +145,7 @@ class Handover:
             if parent in self._tabs:  # The browser's own session is told of it too.
                 self._greeter.resume(session)
                 return ()
-            return (message,) if self._greeter.greet(parent, attached) else ()
+            return (message,) if self._greet(parent, attached) else ()
         if info.target_id in self._settled.values():
             if attached.waiting_for_debugger:
                 self._greeter.resume(session)
@@ -190,20 +190,37 @@ class Handover:
             self._moving.pop(session, None)
             if self._moving.pop(direct.session_id, None):
                 self._drop(direct.session_id)
-                self._greeter.keep_bodies(moved)  # Only now, since the session that left would undo it.
+                self._greeter.keep_bodies(session)  # A session that leaves undoes the setting.
             return ()
 
         page.through_tab, self._moving[session] = session, page
         # Only the session that paused it resumes it: any other would end every client's pause at once.
         moved = replace(direct, session_id=session)
         self._asked[self._greeter.listen("", moved)] = session, finish
-        if direct.waiting_for_debugger:
-            self._greeter.resume(direct.session_id)
+        self._resume_once_bodies_are_kept(moved, direct.session_id if direct.waiting_for_debugger else "")
         return [self._announce(moved), *(replace(each, session_id=session) for each in page.heard)]
 
     def _settle(self, attached: wire.Attached) -> Told:
-        self._greeter.greet("", attached)
+        self._greet("", attached)
         return (self._announce(attached),)
+
+    def _greet(self, parent: str, attached: wire.Attached) -> bool:
+        if is_followed := self._greeter.greet(parent, attached):
+            self._resume_once_bodies_are_kept(attached, attached.session_id)
+        return is_followed
+
+    def _resume_once_bodies_are_kept(self, attached: wire.Attached, paused_by: str) -> None:
+        """The browser itself answers for the side session, so no page can hold this up."""
+
+        def resume(_: Message | None = None) -> Told:
+            if paused_by:
+                self._greeter.resume(paused_by)
+            return ()
+
+        if opening := self._greeter.open_side(attached):
+            self._asked[opening] = paused_by, resume
+        else:
+            resume()
 
     def _announce(self, attached: wire.Attached) -> Message:
         self._settled[attached.session_id] = attached.target_info.target_id

@@ -53,7 +53,7 @@ def longest_copy(path: str, opening: bytes, since: float) -> Copy | None:
 def _size_if_it_opens_so(path: str, opening: bytes) -> int:
     with open(path, "rb") as file:
         start = file.read(len(opening))
-        if start == opening:
+        if start == opening or (opening.startswith(start) and b"\n" in start):
             return file.seek(0, os.SEEK_END)
     if not start.startswith(GZIP_MAGIC):
         return 0

@@ -152,7 +152,7 @@ def test_huge_and_malformed_traffic_gets_its_verdict_and_the_next_write_is_seen(
     page.evaluate("() => { document.title = '\\ud83d' }")
     send(page, api("surrogate", body='{"ok":false,"error":"\\ud83d \\u001b[2J\\u009b"}'))
     send(page, api("nested", body="[" * 5000))
-    send(page, "/api/binary?body=%C3%BF%C3%BE&type=text/plain;charset=latin1")
+    send(page, "/api/binary?body=%C3%BF%00%C3%BE&type=text/plain;charset=latin1")
     send(page, api("next"))
     assert {action[10:]: reason for action, _, reason in watch.verdicts()} == {
         **dict.fromkeys(("blob", "text", "next"), "accepted"),

@@ -98,7 +98,7 @@ class Actions:
         """The last that could have led to a request at this time. It may have been in the tab's opener."""
         for index in reversed(range(bisect_right(self._times, time + _CLOCK_SLACK_S))):
             action = self.all[index]
-            if action.may_send or time <= action.ended:
+            if action.may_send or action.time <= time <= action.ended:
                 return action
         return None
 
