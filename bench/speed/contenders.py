@@ -1,4 +1,4 @@
-"""The three listeners, as processes."""
+"""The listeners, as processes."""
 
 import json
 import shutil
@@ -73,6 +73,7 @@ def attached(name, port, *options):
             "truefact": [sys.executable, "-m", "truefact", "watch", "--port", str(port), "--jsonl", log],
             "puppeteer": ["node", NODE_HOME / "puppeteer_listener.mjs", str(port), log],
             "playwright": [sys.executable, HERE / "playwright_listener.py", str(port), log],
+            "floor": [sys.executable, HERE / "floor_listener.py", str(port)],
         }[name]
         with said.open("w") as output:
             process = subprocess.Popen([*command, *options], stdout=output, stderr=output)

@@ -12,6 +12,7 @@ from statistics import median, quantiles
 from urllib.request import ProxyHandler, build_opener
 
 from bench.speed.contenders import NAMES, attached
+from bench.speed.stage import open_stage
 
 
 def _all(stack, stage):
@@ -23,21 +24,22 @@ def _each(values, form):
 
 
 def cpu(stage):
-    """All three hear the same traffic at the same time, after a warm-up that lets V8 compile."""
+    """All hear the same traffic at the same time, after a warm-up that lets V8 compile."""
     loads = {"flat out": (10_000, {}), "one every 10 ms": (3000, {"lanes": 1, "pause_ms": 10})}
     with ExitStack() as stack:
         contenders = _all(stack, stage)
+        timed = contenders | {"floor": stack.enter_context(attached("floor", stage.port))}
         stage.load(3000)
         writes = 300
         for label, (total, pace) in loads.items():
             for contender in contenders.values():
                 contender.wait_for(writes)
-            before = {name: each.cpu_s() for name, each in contenders.items()}
+            before = {name: each.cpu_s() for name, each in timed.items()}
             stage.load(total, **pace)
             writes += total // 10
             for contender in contenders.values():
                 contender.wait_for(writes)
-            micros = {name: (each.cpu_s() - before[name]) / total * 1e6 for name, each in contenders.items()}
+            micros = {name: (each.cpu_s() - before[name]) / total * 1e6 for name, each in timed.items()}
             ratio = micros["truefact"] / micros["puppeteer"]
             yield f"CPU per request, {label}", f"{_each(micros, '{:.0f} µs')}: {ratio:.2f}x Puppeteer"
 
@@ -53,6 +55,26 @@ def memory(stage):
             observer.wait_for(sent // 10)
             readings[f"{events // 1000:,}k events"] = observer.memory_mb()
         yield "Memory", f"{_each(readings, '{:.1f} MB')}; peak {observer.peak_mb():.1f} MB"
+
+
+def tabs(stage):
+    with attached("truefact", stage.port) as observer:
+        readings, opened = {}, 0
+        for total in (200, 1000, 2000):
+            stage.open_and_close_tabs(total - opened)
+            opened = total
+            seen = observer.wait_for(total)
+            readings[f"{total:,} tabs"] = observer.memory_mb()
+        yield "Memory, a write in each tab", f"{_each(readings, '{:.1f} MB')}; {total - seen} writes missed"
+
+
+def chrome_memory(_stage, tabs=4):
+    """In a browser of its own each time, since Chrome gives little back."""
+    grown = {}
+    for name in (None, "truefact"):
+        with open_stage() as stage, attached(name, stage.port) if name else nullcontext():
+            grown[name] = stage.growth_from_large_replies_mb(tabs) / tabs
+    yield "Chrome's memory for a tab that fetched 40 MB", f"{grown['truefact'] - grown[None]:+.1f} MB"
 
 
 def burst(stage):
@@ -94,9 +116,9 @@ def latency(stage):
 def page_workload(stage, rounds=7):
     """Here each is attached alone, in turn."""
     loads = {"flat out": (2000, {}), "one every 10 ms": (200, {"lanes": 1, "pause_ms": 10})}
-    taken = {label: {name: [] for name in (None, *NAMES)} for label in loads}
+    taken = {label: {name: [] for name in (None, *NAMES, "floor")} for label in loads}
     for _ in range(rounds):
-        for name in (None, *NAMES):
+        for name in (None, *NAMES, "floor"):
             with attached(name, stage.port) if name else nullcontext():
                 stage.load(500)
                 for label, (total, pace) in loads.items():
@@ -166,5 +188,16 @@ def verify_start(_stage, rounds=41):
 
 MEASURES = {
     each.__name__: each
-    for each in (cpu, memory, burst, latency, page_workload, clicks, large_page, verify_start)
+    for each in (
+        cpu,
+        memory,
+        tabs,
+        chrome_memory,
+        burst,
+        latency,
+        page_workload,
+        clicks,
+        large_page,
+        verify_start,
+    )
 }

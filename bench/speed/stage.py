@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 import trio
 
 from truefact.chrome.commands import raw
@@ -31,6 +32,11 @@ _LOAD = """async (total, lanes, writeEvery, route, pauseMs) => {
   return performance.now() - began;
 }"""
 
+_SAVE = (
+    """id => fetch(`/orders/${id}`, {method: "POST", body: JSON.stringify({item: id})}).then(r => r.text())"""
+)
+_FETCH_LARGE = "async () => { for (let n = 0; n < 40; n++) await (await fetch(`/large/${n}`)).text() }"
+
 # Rows of two nodes each, under a button that writes and then shows a toast.
 _FORM = """nodes => {
   const rows = Array.from({length: nodes / 2}, (_, n) => `<li>Item ${n}</li>`).join("");
@@ -49,6 +55,7 @@ class Stage:
     port: int
     browser_url: str
     site: str
+    browser_pid: int
 
     def load(self, total, *, lanes=6, write_every=10, route="orders", pause_ms=0):
         return self.evaluate(f"({_LOAD})({total}, {lanes}, {write_every}, '{route}', {pause_ms})")
@@ -76,6 +83,43 @@ class Stage:
             return await busy() - before
 
         return self._in_tab(act)
+
+    def open_and_close_tabs(self, count):
+        async def act(connection, _):
+            for _ in range(count):
+                tab, session = await self._new_tab(connection)
+                await _evaluate(connection, session, f"({_SAVE})('{tab}')")
+                await connection.call(raw("Target.closeTarget", targetId=tab), timeout=60)
+
+        self._in_tab(act)
+
+    def growth_from_large_replies_mb(self, tabs):
+        """Of the memory that is Chrome's alone, over all its processes."""
+
+        async def settled_mb(connection, sessions):
+            for _ in range(3):
+                for session in sessions:
+                    await connection.call(raw("HeapProfiler.collectGarbage"), session, timeout=60)
+                await trio.sleep(3)
+            browser = psutil.Process(self.browser_pid)
+            return sum(each.memory_full_info().uss for each in (browser, *browser.children(True))) / 1e6
+
+        async def act(connection, _):
+            sessions = [(await self._new_tab(connection))[1] for _ in range(tabs)]
+            before = await settled_mb(connection, sessions)
+            for session in sessions:
+                await _evaluate(connection, session, f"({_FETCH_LARGE})()")
+            return await settled_mb(connection, sessions) - before
+
+        return self._in_tab(act)
+
+    async def _new_tab(self, connection):
+        tab = (await connection.call(raw("Target.createTarget", url="about:blank"), timeout=60))["targetId"]
+        session = (await connection.call(raw("Target.attachToTarget", targetId=tab, flatten=True)))[
+            "sessionId"
+        ]
+        await connection.call(raw("Page.navigate", url=self.site), session, timeout=60)
+        return tab, session
 
     def events_per_request(self):
         async def count(connection, session):
@@ -113,7 +157,7 @@ def open_stage():
     try:
         site = f"http://127.0.0.1:{int(server.stdout.readline())}"
         with launch_chrome() as chrome:
-            stage = Stage(chrome.port, chrome.url, site)
+            stage = Stage(chrome.port, chrome.url, site, chrome.process.pid)
             stage._in_tab(
                 lambda connection, tab: connection.call(raw("Page.navigate", url=site), tab, timeout=60)
             )

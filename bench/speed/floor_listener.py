@@ -1,0 +1,28 @@
+"""Has Chrome send all that it sends to `watch`, and discards it unread, in batches as `watch` reads it."""
+
+import sys
+
+import trio
+
+from truefact.chrome.connection import open_connection
+from truefact.chrome.endpoint import endpoint_of_port
+from truefact.chrome.targets import Targets
+
+
+async def main(port):
+    async with open_connection(endpoint_of_port(port)) as connection:
+        targets = Targets(connection, lambda _: None, lambda _: None)
+        connection.listeners.append(targets.on_event)
+        await targets.start()
+
+        def discard(data):
+            connection.inbox.pace.messages_heard += data.count(b'{"method"')
+            return []
+
+        connection._framing.cut = discard
+        print("watching", file=sys.stderr, flush=True)
+        await trio.sleep_forever()
+
+
+if __name__ == "__main__":
+    trio.run(main, int(sys.argv[1]))
