@@ -12,7 +12,7 @@ from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.targets import Targets
 from truefact.chrome.translate import Translator
-from truefact.watch.glance.router import Glance
+from truefact.watch.glance.router import HEARD_BY_GLANCE, Glance
 from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.outputs import Finding, Gap, Output, RuleFailed, WantReplyBody, WantRequestBody
@@ -133,7 +133,8 @@ class Observer:
             translated = self.translator.translate(method, session, params)
             if self._is_winding_down and any(map(_begins_a_call, translated)):
                 return
-            self.glance.on_message(method, session, params)
+            if method in HEARD_BY_GLANCE:
+                self.glance.on_message(method, session, params)
             for event in translated:
                 self._feed(event)
                 self._tell_bodies(event, session)

@@ -1,5 +1,6 @@
 """The whole of `truefact watch`: claim the log, watch, seal, summarise, and choose the exit status."""
 
+import gc
 import os
 import sys
 from collections.abc import Awaitable, Callable, Iterator
@@ -17,6 +18,7 @@ from truefact.watch.signals import handle_signals
 from truefact.watch.watcher import Watcher
 
 _LOOK_AT_LOG_EVERY_S = 1
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 @contextmanager
@@ -69,6 +71,8 @@ def run_watch(
                 nursery.cancel_scope.cancel()
 
     recorder = watcher.transcriber.recorder
+    gc.freeze()  # All that is loaded stays, so no collection need look at it.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     trio.run(main)
 
 

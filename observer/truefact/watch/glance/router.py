@@ -25,6 +25,11 @@ from truefact_rules.page.answers import PROMPT_S
 P = ParamSpec("P")
 
 _FLUSH_S = 2.0
+HEARD_BY_GLANCE = frozenset(
+    "Network.requestWillBeSent Network.responseReceived Network.loadingFailed Network.webSocketFrameReceived "
+    "Network.webSocketHandshakeResponseReceived Target.attachedToTarget Target.detachedFromTarget".split()
+)
+"""The methods that `on_message` takes. Most events are none of them."""
 
 
 def _guarded(
