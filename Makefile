@@ -47,6 +47,7 @@ dialects: setup
 
 bench: setup
 	$(BIN)/python -m bench.speed $(ARGS)
+	$(BIN)/python -m bench.readers_speed
 	$(BIN)/python -m bench.verify_speed
 	$(BIN)/python -m bench.hook_speed
 	$(BIN)/python -m bench.suite_speed

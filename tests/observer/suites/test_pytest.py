@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from fixtures.suites.stage import copy_suite
-from tests.support.commands import last_words
+from tests.support.commands import last_words, truefact
 from truefact.log.reader import read_records
 
 
@@ -88,12 +88,18 @@ def test_async_tests_in_parallel_workers_and_what_they_must_send_between_them(st
     (tmp_path / "rules.toml").write_text(
         '[[expect]]\nurl = "*/api/good"\nsent = { note = "Buy tea" }\n[[expect]]\nurl = "*/api/goods"\n'
     )
-    ran = Ran(tmp_path, stage, "playwright-asyncio asyncio xdist", "-n2", "--truefact-with=rules.toml")
+    options = ["-n2", "--truefact-with=rules.toml", "--tracing=on"]
+    ran = Ran(tmp_path, stage, "playwright-asyncio asyncio xdist", *options)
     assert ran.told["test_save[-GOOD]"] == {}, ran.out
     assert 'await page.click("#save")' in ran.told["test_save[-SLOW_500]"]["failure"]
     assert "2 writes: 1 landed, 1 did-not-land, 0 inconclusive" in ran.out
     assert "expect */api/goods:" in ran.out and "expect */api/good " not in ran.out
     assert "expect */api/good:" not in ran.out
+    replayed = truefact("replay", "test-results", "--json", cwd=tmp_path).stdout.splitlines()
+    assert {each["test"]: each["reason"] for each in last_words([*map(json.loads, replayed)])} == {
+        "test-notes-py-test-save-chromium-good": "accepted",
+        "test-notes-py-test-save-chromium-slow-500": "server-error",
+    }
 
 
 @pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs chromedriver")

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
 from truefact.base.errors import TrueFactError, suggest
 from truefact.base.textfile import read_toml
+from truefact_rules.base.methods import method_problem
 from truefact_rules.base.values import as_data, steps_of
 from truefact_rules.base.verdict import Verdict
 from truefact_rules.base.wanted import TESTS, Wanted
@@ -16,7 +16,6 @@ from truefact_rules.checks.assertions import Assertions, ExpectRule, Selector
 Rule = TypeVar("Rule", bound=Selector)
 
 _SELECTING = ("method", "url", "operation", "action")
-_METHODS = ("POST", "PUT", "PATCH", "DELETE", "WS")
 _VERDICTS = [verdict.value for verdict in Verdict]
 _NUMBERS = ("count", "min", "max")
 
@@ -133,10 +132,9 @@ def _check_table(table: dict[str, Any], known: tuple[str, ...], where: str) -> N
             f"{where} selects nothing", 'Give it a method, url or operation; url = "*" is all.'
         )
     # Any of these would match nothing, and a [[forbid]] that matches nothing passes.
-    if not re.fullmatch(r"[A-Z*-]+", method := table.get("method", "*").upper()):
-        raise TrueFactError(f"method of {where} is not one method", "Write one rule for each, such as POST.")
-    if method not in _METHODS and "*" not in method and get_close_matches(method, _METHODS, cutoff=0.75):
-        raise TrueFactError(f"method of {where} looks misspelt", suggest(method, _METHODS))
+    is_pattern = re.fullmatch(r"[A-Za-z*-]*\*[A-Za-z*-]*", method := table.get("method", "*"))
+    if not is_pattern and (fix := method_problem(method)):
+        raise TrueFactError(f"method of {where} can match no request", fix)
     if not re.match(r"[/*]|[\w*+.-]+:[/*]|[a-z]+\*", url := table.get("url", "*")):
         raise TrueFactError(
             f"url of {where} can match neither a whole URL nor a path", f'Write url = "*{url}".'

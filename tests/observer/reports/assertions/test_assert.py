@@ -167,7 +167,7 @@ def test_rules(rules, records, problem):
         (ORDER + 'after = "order"', "order before order"),
         (ORDER * 2, "are named 'order'"),
         ("[[ignore]]", "selects nothing"),
-        ('[[forbid]]\nmethod = "PUT,DELETE"', "not one method"),
+        ('[[forbid]]\nmethod = "PUT,DELETE"', "Give one method"),
         ('[[forbid]]\nurl = "api/orders"', 'url = "*api/orders"'),
         ('[[forbid]]\nmethod = "delte"', "Did you mean 'DELETE'?"),
         ("# nothing yet", "holds no rules"),
