@@ -66,6 +66,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name, kind in KINDS.items():
             millis(kind, 2000, scratch)  # To load what it needs.
-            print(
-                f"| {name} | {millis(kind, 20_000, scratch):.0f} ms | {millis(kind, 200_000, scratch):.0f} ms |"
-            )
+            usual, tenfold = (millis(kind, size, scratch) for size in (20_000, 200_000))
+            print(f"| {name} | {usual:.0f} ms | {tenfold:.0f} ms |")
