@@ -6,7 +6,7 @@ import truefact
 
 with truefact.launch(jsonl="run.jsonl") as tr:
     tr.page.goto(shop.URL)
-    with tr.step("sign in", expect=[{"kind": "probe", "get": "/me", "status": 200}]) as step:
+    with tr.step("sign in", expect=[{"kind": "probe", "get": "/me", "text": "ada"}]) as step:
         tr.page.click("#login")
     print(step.truefact)
 sys.exit(step.verdict != "landed")

@@ -17,7 +17,7 @@ class Shop(BaseHTTPRequestHandler):
 
     def do_GET(self):
         if self.path == "/me":
-            self.answer(200 if "user=" in self.headers.get("Cookie", "") else 401)
+            self.answer(200, '{"user": "ada"}' if "user=" in self.headers.get("Cookie", "") else "{}")
         else:
             self.answer(200, PAGE, "text/html")
 

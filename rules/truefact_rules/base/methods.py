@@ -17,4 +17,4 @@ def method_problem(method: str) -> str | None:
         return "Give one method, such as POST, and write a rule for each."
     shuffled = [usual for usual in _USUAL if sorted(usual) == sorted(name)]
     meant = shuffled or get_close_matches(name, _USUAL, n=1, cutoff=0.75)
-    return f"Did you mean {meant[0]}?" if meant and name not in _USUAL else None
+    return f"Did you mean {meant[0]!r}?" if meant and name not in _USUAL else None

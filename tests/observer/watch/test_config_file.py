@@ -37,7 +37,7 @@ def test_paths_start_at_the_files_folder_or_at_home(config):
     [
         (r'jsonl = "C:\Users\ada\run.jsonl"', "single quotes"),
         (r'jsonl = "C:\temp\run.jsonl"', "single quotes"),
-        ('[[rule]]\nurl = "*"\nignore = true\nmethod = "PSOT"', "Did you mean POST"),
+        ('[[rule]]\nurl = "*"\nignore = true\nmethod = "PSOT"', "Did you mean 'POST'"),
         ('[[rule]]\nurl = "*"\nignore = true\nmethod = "POST, PUT"', "a rule for each"),
         ('[[rule]]\nurl = "*"\njudge = true\nmethod = "GET"', "Rules apply to writes"),
     ],
