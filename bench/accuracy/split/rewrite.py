@@ -40,11 +40,17 @@ def _at_page_host(lines: list[dict]) -> list[dict]:
 
 
 def _move_calls(lines: list[dict], layout: Layout) -> None:
+    sent = [line["params"] for line in lines if line["method"] == _SENT]
+    # A form stays on the page's origin, and so does a service worker's relay of it.
+    forms = {each["request"]["url"] for each in sent if each.get("type") == "Document"}
+    relays = {
+        each["requestId"] for each in sent if not each.get("loaderId") and each["request"]["url"] in forms
+    }
     calls = {
         line["params"]["requestId"]
         for line in lines
         if is_script_call(line) and line["params"]["request"]["url"].startswith(_PAGE)
-    }
+    } - relays
     moved = [line for line in lines if line["params"].get("requestId") in calls]
     signed_in = {
         line["params"]["requestId"]
