@@ -61,7 +61,7 @@ def tabs(stage):
     with attached("truefact", stage.port) as observer:
         readings, opened = {}, 0
         for total in (200, 1000, 2000):
-            stage.open_and_close_tabs(total - opened)
+            stage.open_and_close_tabs(range(opened, total))
             opened = total
             seen = observer.wait_for(total)
             readings[f"{total:,} tabs"] = observer.memory_mb()

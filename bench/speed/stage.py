@@ -84,11 +84,11 @@ class Stage:
 
         return self._in_tab(act)
 
-    def open_and_close_tabs(self, count):
+    def open_and_close_tabs(self, numbers):
         async def act(connection, _):
-            for _ in range(count):
+            for number in numbers:
                 tab, session = await self._new_tab(connection)
-                await _evaluate(connection, session, f"({_SAVE})('{tab}')")
+                await _evaluate(connection, session, f"({_SAVE})({number})")
                 await connection.call(raw("Target.closeTarget", targetId=tab), timeout=60)
 
         self._in_tab(act)

@@ -2,7 +2,7 @@
 
 import math
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -38,16 +38,24 @@ class _Wanted:
     told_bytes: int = 0
     is_asked_for: bool = True
     """False while it is only expected."""
+    is_orphan: bool = False
+    """Its target has gone, so it is asked for through another tab."""
 
 
 class Bodies:
     """A body is fetched when its request ends. One that goes quiet instead is streamed, because a reply that
     the page never reads never ends. A write that is slow to be answered is streamed beforehand, so that its
-    body reaches us even if its tab closes at the reply."""
+    body reaches us even if its tab closes at the reply. A whole body outlives its tab, and any other tab
+    can give it."""
 
     def __init__(
-        self, connection: Connection, feed: Callable[[Event], None], is_wanted: Callable[[str], bool]
+        self,
+        connection: Connection,
+        feed: Callable[[Event], None],
+        is_wanted: Callable[[str], bool],
+        followed: Mapping[str, wire.TargetInfo],
     ):
+        self._followed = followed
         self._connection = connection
         self._feed = feed
         self._is_wanted = is_wanted
@@ -62,6 +70,16 @@ class Bodies:
         asked_for = (wanted for wanted in self._replies.values() if wanted.is_asked_for)
         unasked = any(wanted.streamed is None and not wanted.failures for wanted in asked_for)
         return bool(self.outstanding or self._requests or unasked)
+
+    @property
+    def has_orphans(self) -> bool:
+        return any(wanted.is_orphan for wanted in self._replies.values())
+
+    def adopt_orphans(self) -> None:
+        """Call it when a target has gone."""
+        for request_id, wanted in list(self._replies.items()):
+            if wanted.is_asked_for and wanted.session not in self._followed:
+                self._ask_another_tab(request_id, wanted)
 
     def want_request(self, want: WantRequestBody, session: str) -> None:
         if want.promptly:
@@ -186,7 +204,7 @@ class Bodies:
 
     def _on_streaming(self, request_id: str, wanted: _Wanted, result: Json | CdpError) -> None:
         wanted.asking = False
-        if request_id not in self._replies:
+        if self._replies.get(request_id) is not wanted:
             return
         head = None if isinstance(result, CdpError) else b64decode(result.get("bufferedData", ""))
         # Otherwise it has finished loading, its page is gone, or Chrome has dropped its start.
@@ -209,6 +227,10 @@ class Bodies:
         if not isinstance(result, CdpError):
             given = msgspec.convert(result, wire.BodyResult)
             self._finish(request_id, given.content(), is_raw=given.base64_encoded)
+        elif self._replies.get(request_id) is not wanted or (
+            result.target_gone and self._ask_another_tab(request_id, wanted)
+        ):
+            return
         elif wanted.ended and not had_ended:
             self._fetch(request_id, wanted)
         elif wanted.ended or wanted.failures >= _MAX_FAILURES:
@@ -216,6 +238,17 @@ class Bodies:
         else:
             wanted.failures += 1
             wanted.heard = trio.current_time()
+
+    def _ask_another_tab(self, request_id: str, wanted: _Wanted) -> bool:
+        tabs = (each for each, info in self._followed.items() if info.type == "page")
+        other = next((each for each in tabs if each != wanted.session), None)
+        if other is None or wanted.is_orphan:
+            return False
+        if wanted.streamed:
+            self._tell_so_far(request_id, wanted.streamed)
+        orphan = self._replies[request_id] = _Wanted(other, None, wanted.heard, ended=True, is_orphan=True)
+        self._fetch(request_id, orphan)
+        return True
 
     def _check_size(self, request_id: str, wanted: _Wanted) -> None:
         streamed = wanted.streamed

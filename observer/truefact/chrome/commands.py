@@ -9,10 +9,10 @@ T = TypeVar("T")
 Json = dict[str, Any]
 Command = Generator[Json, Json, T]
 
-# Chrome fills both stores with every reply, wanted or not, so they add to each tab's memory. We ask for a
-# body within milliseconds. Text can take two bytes a character in the page's store.
+# Chrome fills both stores with every reply, wanted or not, and we ask for a body within milliseconds. Each
+# page has its own, in which text can take two bytes a character. All pages share the durable one.
 _PAGE_STORE_BYTES = 3 << 20
-_DURABLE_STORE_BYTES = 3 << 20
+_DURABLE_STORE_BYTES = 5 << 20
 _REPLY_BYTES = 2 * MAX_BODY_BYTES + 1024
 
 

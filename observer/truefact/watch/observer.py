@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from truefact.chrome.bodies import Bodies
 from truefact.chrome.commands import raw
@@ -23,6 +24,7 @@ Subscriber = Callable[[Finding], None]
 _TICK_S = 0.2
 _CATCH_UP_S = 2.0
 _BACKLOG_S = 25.0
+_ORPHANS_S = 1.0
 
 
 class Observer:
@@ -38,10 +40,12 @@ class Observer:
         self.translator = Translator(self.engine, clock=time.time)
         on_page = self._feed if settings.read_bodies else None
         self.targets = Targets(connection, self._publish, on_page)
-        self._bodies = Bodies(connection, self._feed, self.engine.follows)
+        self._bodies = Bodies(connection, self._feed_body, self.engine.follows, self.targets.followed)
         self.glance = Glance(connection, self.engine, self.translator.places, self._deliver, settings)
         self._session = ""
         self._is_winding_down = False
+        self._departures: list[tuple[float, events.TargetGone]] = []
+        """Each waits, from that time, for the bodies that its target left behind."""
         self._unreadable: set[str] = set()
         connection.listeners.append(self._on_event)
 
@@ -136,6 +140,11 @@ class Observer:
             if method in HEARD_BY_GLANCE:
                 self.glance.on_message(method, session, params)
             for event in translated:
+                if isinstance(event, events.TargetGone):
+                    self._bodies.adopt_orphans()
+                    self._departures.append((trio.current_time(), event))
+                    self._feed_departures()
+                    continue
                 self._feed(event)
                 self._tell_bodies(event, session)
                 if self.on_frame_sent and isinstance(event, events.SocketFrame) and event.sent:
@@ -160,6 +169,16 @@ class Observer:
                 self._bodies.expect_reply(event.id, session)
         elif isinstance(event, events.RequestBody):
             self._bodies.request_settled(event.id)
+
+    def _feed_body(self, event: events.Event) -> None:
+        self._feed(event)
+        self._feed_departures()
+
+    def _feed_departures(self) -> None:
+        while self._departures and (
+            not self._bodies.has_orphans or trio.current_time() > self._departures[0][0] + _ORPHANS_S
+        ):
+            self._feed(replace(self._departures.pop(0)[1], time=self.translator.now))
 
     def _feed(self, event: events.Event) -> None:
         outputs = self.engine.feed(event)
@@ -186,6 +205,7 @@ class Observer:
             before = trio.current_time()
             await trio.sleep(_TICK_S)
             self.targets.inputs.wake_the_rested()
+            self._feed_departures()
             if self.translator.now != reading:
                 reading, elapsed = self.translator.now, 0.0
             elif reading:

@@ -18,7 +18,6 @@ from truefact.watch.signals import handle_signals
 from truefact.watch.watcher import Watcher
 
 _LOOK_AT_LOG_EVERY_S = 1
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 @contextmanager
@@ -72,7 +71,6 @@ def run_watch(
 
     recorder = watcher.transcriber.recorder
     gc.freeze()  # All that is loaded stays, so no collection need look at it.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     trio.run(main)
 
 

@@ -1,5 +1,7 @@
 """Every kind of target is followed, and none is held up."""
 
+import signal
+
 import pytest
 
 from tests.support.pages import api, form, send
@@ -133,3 +135,19 @@ def test_a_tab_that_never_answers_is_a_gap_and_holds_up_no_other(start_watch, br
         ("unresponsive-target", f"{site.url}/stuck")
     ]
     assert watch.records("seal")[0]["verdict"] == "inconclusive"
+
+
+def test_the_reply_of_a_tab_that_has_closed_is_read_through_another(
+    start_watch, context, page, site
+):
+    watch = start_watch()
+    tab = context.new_page()
+    tab.goto(site.url)
+    send(tab, api("first"))
+    watch.write("/first")
+    watch.process.send_signal(signal.SIGSTOP)
+    send(tab, api("last", body='{"success": false}'))
+    tab.close()
+    watch.process.send_signal(signal.SIGCONT)
+
+    assert watch.write("/last")["reason"] == "error-reply"
