@@ -3,7 +3,7 @@ BIN := .venv/bin
 MODELS := .cache/models-env
 READY := .venv/.ready
 
-.PHONY: demo quick test test-models lint compiled setup accuracy dialects bench bench-page bench-claims
+.PHONY: demo quick test test-frameworks test-models lint compiled setup accuracy dialects bench bench-page bench-claims
 
 demo: setup
 	@$(BIN)/truefact demo
@@ -17,7 +17,10 @@ quick: compiled
 # Files go out in the order of their names, which leaves the short ones, of the rules, to fill the end.
 test: setup
 	@bash scripts/ensure-test-tools.sh
-	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder -m "not framework"
+
+test-frameworks: setup
+	$(BIN)/pytest -q -n 3 --dist loadfile -m framework
 
 # pip, and this version, so that a machine with a CPU build of torch at hand takes that one.
 test-models:

@@ -21,6 +21,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"chrome", "driver", "stage"} & set(item.fixturenames):
             item.add_marker("browser")
+        if item.get_closest_marker("framework"):  # The first run builds its environment.
+            item.add_marker(pytest.mark.timeout(600))
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from fixtures.log_builder import NOON, record_run, write
 from tests.support.commands import truefact
 from truefact.log.reader import read_records
 
-pytestmark = pytest.mark.timeout(600)  # The first run builds the environment.
+pytestmark = pytest.mark.framework
 
 
 def run_claude(model, project, prompt):

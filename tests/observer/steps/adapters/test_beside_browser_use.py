@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 from fixtures.adapters.environments import ROOT, python_of, uv
 from tests.support.commands import last_words
 
-pytestmark = pytest.mark.timeout(600)  # The first run builds the environment.
+pytestmark = pytest.mark.framework
 
 
 def test_watch_judges_the_chrome_that_browser_use_starts_by_itself(spawn_watch, site, shop, env):

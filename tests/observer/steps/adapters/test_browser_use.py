@@ -4,7 +4,7 @@ from fixtures.adapters.environments import play
 from tests.support.commands import last_words
 from truefact.log.reader import read_records
 
-pytestmark = pytest.mark.timeout(600)  # The first run builds the environment.
+pytestmark = pytest.mark.framework
 
 
 @pytest.fixture(scope="module")

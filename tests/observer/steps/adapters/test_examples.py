@@ -4,7 +4,7 @@ import pytest
 
 from fixtures.adapters.environments import ROOT, python_of, run_module
 
-pytestmark = pytest.mark.timeout(600)  # The first run builds the environments.
+pytestmark = pytest.mark.framework
 
 EXAMPLES = {
     "playwright_page.py": (None, 0, "run: did-not-land"),

@@ -3,7 +3,7 @@ import pytest
 from fixtures.adapters.environments import play
 from truefact.log.reader import read_records
 
-pytestmark = pytest.mark.timeout(600)  # The first run builds the environment.
+pytestmark = pytest.mark.framework
 
 
 @pytest.fixture(scope="module")

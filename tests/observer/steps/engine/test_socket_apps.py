@@ -9,7 +9,7 @@ from fixtures.adapters.environments import ROOT, offline, python_of
 from tests.support.commands import free_port, wait_until
 from truefact.chrome.endpoint import is_listening
 
-pytestmark = pytest.mark.timeout(900)  # The first run builds the environment.
+pytestmark = pytest.mark.framework
 
 APPS = ROOT / "fixtures" / "adapters"
 
