@@ -137,9 +137,7 @@ def test_a_tab_that_never_answers_is_a_gap_and_holds_up_no_other(start_watch, br
     assert watch.records("seal")[0]["verdict"] == "inconclusive"
 
 
-def test_the_reply_of_a_tab_that_has_closed_is_read_through_another(
-    start_watch, context, page, site
-):
+def test_the_reply_of_a_tab_that_has_closed_is_read_through_another(start_watch, context, page, site):
     watch = start_watch()
     tab = context.new_page()
     tab.goto(site.url)
