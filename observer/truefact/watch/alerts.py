@@ -4,7 +4,6 @@ import re
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from truefact.base.printable import counted, printable
 from truefact.log.records import (
@@ -33,9 +32,6 @@ class Alert(Struct, frozen=True):
     record: LogRecord
     header: RunRecord
     dropped: int = 0
-
-    def with_dropped(self, dropped: int) -> "Alert":
-        return replace(self, dropped=dropped)
 
     def payload(self) -> Json:
         """`record` is for programs, and is as the log has it."""

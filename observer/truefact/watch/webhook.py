@@ -9,6 +9,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from truefact.base.environment import WEBHOOK_VARIABLE
 from truefact.base.errors import TrueFactError
 from truefact.base.http import FetchError, TooSlow, is_web_url, post
@@ -73,7 +75,7 @@ class Webhook:
         self._thread.join(_DRAIN_S)
         self._given_up.set()
         if self._summary:
-            summary = self._summary.with_dropped(self._made - self._delivered)
+            summary = replace(self._summary, dropped=self._made - self._delivered)
             self._made += 1
             deadline = time.monotonic() + _SUMMARY_S
             last = threading.Thread(

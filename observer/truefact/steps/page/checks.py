@@ -14,7 +14,6 @@ from truefact_rules.base.verdict import Judgement
 from truefact_rules.page.decide import judge_checks
 from truefact_rules.page.expect import (
     ExpectationCheck,
-    ProbeReply,
     StepExpectation,
     check_page,
     check_probe,
@@ -43,7 +42,7 @@ class Checker:
         self._reader = reader
         self._checks = [ExpectationCheck(each, None, "the page could not be read") for each in expected]
         self._probed_before: dict[int, bool] = {}
-        self._first_replies: dict[int, ProbeReply] = {}
+        self._borrowed_at_first: dict[int, bool] = {}
         self._next_probe = 0.0
 
     @property
@@ -76,9 +75,9 @@ class Checker:
 
         async def probe_one(index: int, expectation: StepExpectation) -> None:
             reply = await probe(self._reader, tab, expectation, pages)
-            first = self._first_replies.setdefault(index, reply)
+            borrowed_at_first = self._borrowed_at_first.setdefault(index, reply.is_borrowed)
             # Asked without the page's authorization then, it could not show whether it held.
-            was_blind = reply.is_borrowed and not first.is_borrowed
+            was_blind = reply.is_borrowed and not borrowed_at_first
             held_before = was_blind or self._probed_before.get(index, False)
             self._checks[index] = replace(check_probe(expectation, reply), held_before=held_before)
 
