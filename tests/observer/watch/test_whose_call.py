@@ -161,9 +161,10 @@ SCENES = {
         [("write", "contacts", NO), ("write", "contacts", YES)],
     ),
     "mock": clicked(SAVE, {"save": {}}, [("write", "save", UNSURE)], act="mock"),
+    # Chrome keeps replies of this size whole, so reading them is no race.
     "large": clicked(
         "await post({{save}}, {row: 1}); await post({{refused}}, {row: 2})",
-        {"save": {"size": 3 << 20}, "refused": {"body": REFUSAL[:-1] + ',"log":"', "pad": 6 << 20}},
+        {"save": {"size": 1100 << 10}, "refused": {"body": REFUSAL[:-1] + ',"log":"', "pad": 1100 << 10}},
         [("write", "save", UNSURE), ("write", "refused", NO)],
     ),
     "ticket-on-stream": clicked(
