@@ -1,5 +1,6 @@
 """One worker's judge. It watches the browsers that the worker starts, and answers JSON lines on stdin:
 
+ready    its reply says that browsers are being looked for
 begin    a test starts. It has no reply
 writes   the test's writes so far
 check    what fails the test, now that its body has ended
@@ -36,7 +37,7 @@ from truefact_rules.network.settings import Settings
 
 
 class Request(msgspec.Struct, frozen=True):
-    op: Literal["begin", "writes", "check", "end", "close"]
+    op: Literal["ready", "begin", "writes", "check", "end", "close"]
     test: str = ""
     off: bool = False
     rules: Json = {}
@@ -81,6 +82,8 @@ class Judge:
 
     async def _answer(self, request: Request) -> Json | None:
         ledger = self._ledger
+        if request.op == "ready":
+            return {}
         if request.op == "begin":
             ledger.tests.append(Test(request.test, self._last_end, request.off))
             return None

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -29,11 +30,11 @@ class Run:
         self._patches = pytest.MonkeyPatch()
         self._calls = Calls(self._patches)
         self._judge: JudgeClient | None = None
-        self._is_hooked = False
+        self._is_hooked = self._is_ready = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        """The judge loads while tests are collected and the browser starts."""
+        """The judge loads while tests are collected, and while Playwright starts."""
         config, here = self._config, self._config.invocation_params.dir
         if config.pluginmanager.has_plugin("dsession") or config.getoption("collectonly"):
             return
@@ -50,6 +51,11 @@ class Run:
         if judge := self._judge:
             if not self._is_hooked:
                 self._hook(judge)
+            # Playwright's launch waits for the judge by itself. Another driver's would be missed.
+            if not self._is_ready and "playwright" not in getattr(item, "fixturenames", ()):
+                self._is_ready = True
+                with suppress(TrueFactError):  # The first check will say so.
+                    judge.ask("ready")
             self._calls.made.clear()
             self._calls.follow_loaded_drivers()
             judge.tell("begin", test=item.nodeid, off=bool(item.get_closest_marker("truefact_off")))

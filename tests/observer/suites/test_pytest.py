@@ -103,12 +103,13 @@ def test_async_tests_in_parallel_workers_and_what_they_must_send_between_them(st
 
 
 @pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs chromedriver")
-def test_selenium(stage, tmp_path):
-    copy_suite(tmp_path, test_notes="selenium_suite.py")
-    ran = Ran(tmp_path, stage, "", "--truefact-jsonl=logs")
+def test_selenium_is_watched_however_slowly_the_judge_loads(stage, tmp_path):
+    copy_suite(tmp_path, test_notes="selenium_suite.py", sitecustomize="slow_judge.py")
+    ran = Ran(tmp_path, stage | {"PYTHONPATH": str(tmp_path)}, "", "--truefact-jsonl=logs")
+    assert list(ran.told["test_save"]) == ["failure"], ran.out
     failure = ran.told["test_save"]["failure"]
     assert "The disk is full" in failure and 'driver.find_element("id", "save").click()' in failure
-    assert ran.logs[0][-1]["gaps"] == 0
+    assert ran.logs[0][-1]["gaps"] == 0, ran.out
 
 
 def test_without_its_flag_it_imports_nothing_and_changes_nothing(stage, tmp_path):
