@@ -46,6 +46,14 @@ def test_puppeteer_is_watched_on_a_port_and_on_a_pipe_at_once(spawn_watch, stage
     assert (watch.wait(), verdicts(watch)) == (1, [FALSE_200, ("POST /api/good", "landed")])
 
 
+def test_playwright_tests_parallel_workers_are_all_watched(spawn_watch, stage, node_modules, tmp_path):
+    copy_suite(tmp_path, notes="unchanged.spec.js", playwright="playwright.config.js")
+    runner = "node_modules/@playwright/test/cli.js", "test", "--workers=2", "--fully-parallel"
+    watch = spawn_watch("--", NODE, *runner, "--reporter=line", env=stage)
+    assert (watch.wait(), verdicts(watch)) == (1, [FALSE_200, ("POST /api/refused", "did-not-land")])
+    assert "using 2 workers" in watch.out and "2 passed" in watch.out
+
+
 @pytest.fixture
 def driver_command(tmp_path):
     """A driver, and a stand-in for its browser that echoes its flags and its pipe."""
