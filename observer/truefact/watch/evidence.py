@@ -45,6 +45,8 @@ def unjudged_record(address: Address, rule: str, began: float) -> UnjudgedRecord
 
 def gap_record(gap: Gap) -> GapRecord:
     record = GapRecord.of(gap.reason, gap.why, target=gap.target)
+    if gap.time:
+        record = replace(record, timestamp=timestamp(gap.time))
     if not gap.sent or gap.reason != NOT_JUDGED:
         return record
     network = sent_evidence(gap.sent)

@@ -94,6 +94,8 @@ class Gap(Struct, frozen=True):
     target: str | None = None
     sent: Sent | None = None
     """The request, when the gap is about one."""
+    time: float | None = None
+    """When it happened, if that was not just now."""
 
 
 class Confided(Struct, frozen=True):

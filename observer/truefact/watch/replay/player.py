@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from truefact.watch.replay.file import CaptureFile
 from truefact_rules.base.payload import MAX_BODY_BYTES
@@ -108,7 +109,7 @@ class Player:
                     events.RequestBody(output.id, body if body and len(body) <= MAX_BODY_BYTES else None)
                 )
             elif not isinstance(output, Pending):
-                self.findings.append(output)
+                self.findings.append(replace(output, time=self._now) if isinstance(output, Gap) else output)
                 if self._onlooker:
                     self._onlooker.on_finding(output)
 

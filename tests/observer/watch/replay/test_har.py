@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from tests.observer.watch.replay.captures import REFUSAL, SITE, START, entry, har
+from truefact.log.records import timestamp
 
 FORM = '<form method="post" action="/notes"><input name="title"></form>'
 TYPED = {"mimeType": "application/x-www-form-urlencoded", "text": "title=Milk"}
@@ -165,6 +166,15 @@ def test_a_socket_that_nothing_understands_is_named(replay):
     assert replay(har(entry("GET", "wss://shop.test/live", 101, _webSocketMessages=messages))).gaps == [
         "socket-not-judged"
     ]
+
+
+@pytest.mark.parametrize(
+    "messages", [None, [{"type": "send", "time": START + 1, "opcode": 2, "data": "AA=="}]]
+)
+def test_a_gap_is_stamped_with_the_captures_time(replay, messages):
+    socket = entry("GET", "wss://shop.test/live", 101, _webSocketMessages=messages)
+    (gap,) = (each for each in replay(har(socket)).records if each["kind"] == "gap")
+    assert gap["timestamp"] == timestamp(START + 1 if messages else START)
 
 
 def test_only_user_actions_warns_that_a_har_shows_few(replay):

@@ -130,7 +130,7 @@ class HarCapture(Capture):
         messages = self._messages(entry)
         if messages is None and entry.status == 101:
             why = "the capture holds none of this socket's messages, so they are not judged"
-            self.gaps.setdefault(url.partition("?")[0], Gap("socket-not-judged", why, url))
+            self.gaps.setdefault(url.partition("?")[0], Gap("socket-not-judged", why, url, time=time))
         for message in messages or ():
             time = max(time, message.seconds if message.seconds < LAST_TIME else time)
             if message.type in ("send", "receive") and message.opcode in (_TEXT_FRAME, _BINARY_FRAME):

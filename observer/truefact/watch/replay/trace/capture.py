@@ -71,7 +71,7 @@ class TraceCapture(HarCapture):
                 self._pages.loads[chain.hops[0].frameref or ""].append(chain.hops[-1].answered)
         if self._actions.all and not (entries or self._pages.sights):
             why = "the trace was recorded without snapshots, so it holds no requests"
-            self.gaps[""] = Gap("trace-without-network", why)
+            self.gaps[""] = Gap("trace-without-network", why, time=self._actions.all[0].time)
 
     def events(self, engine: Engine) -> Iterator[Event]:
         inputs = [
