@@ -23,7 +23,7 @@ _COUNT = re.compile(
     r"|applied|moved|sent|written|processed|replaced)(?:rows?|records?|items?)?(?:count)?|rowcount"
 )
 _UNCHANGED = vocabulary("noop unchanged nochange nochanges notmodified skipped ignored")
-_STEP = r"(?:action|confirm(?:ation)?|verification|2fa|mfa|t?otp|twofactor(?:auth)?|captcha|3ds)"
+_STEP = r"(?:action|confirm(?:ation)?|verification|2fa|mfa|t?otp|twofactor(?:auth)?|captcha|3ds|login)"
 _ASKS_FOR_STEP = re.compile(
     rf"(?:requires?|needs?){_STEP}|{_STEP}(?:required|needed)|twofactor|challengename"
 )

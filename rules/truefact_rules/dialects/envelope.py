@@ -11,6 +11,7 @@ from truefact_rules.base.payload import MAX_ITEMS, fold, folded, object_at
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.dialects.caveats import caveat_in
 from truefact_rules.dialects.interface import Call, Dialect, Reading
+from truefact_rules.dialects.misgivings import misgiving_in, refusal_within
 from truefact_rules.dialects.outcomes import CONFIRMED, failed, one, unclear, unreadable
 from truefact_rules.dialects.payments import judge_payment
 from truefact_rules.dialects.redirects import judge_json_redirect
@@ -65,14 +66,14 @@ def judge_result_of(asked: Asked, value: object, name: str) -> Judgement:
         return failed("it returned false") if sure else unclear("it returned false")
     if type(value) is int and value == 0 and words & {"update", "delete", "remove"}:
         return unclear("it returned 0")
-    return _judge_whole(value, asked) or CONFIRMED
+    return _judge_whole(value, asked) or misgiving_in(value, asked) or CONFIRMED
 
 
 def _judge_whole(value: object, asked: Asked) -> Judgement | None:
     judgement = _judge(value, asked, _MAX_WRAPPERS)
     if judgement and judgement.verdict is not Verdict.LANDED:
         return judgement
-    return caveat_in(value, asked) or judgement
+    return caveat_in(value, asked) or (judgement and (refusal_within(value, asked) or judgement))
 
 
 def _judge(value: object, asked: Asked, wrappers: int) -> Judgement | None:

@@ -13,6 +13,7 @@ from truefact_rules.base.payload import folded, whole_number
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.dialects.caveats import MESSAGE_KEYS, judge_message, messages_in, wants_refusal
 from truefact_rules.dialects.interface import Call
+from truefact_rules.dialects.misgivings import misgiving_in
 from truefact_rules.dialects.outcomes import failed, unclear, unreadable
 from truefact_rules.dialects.redirects import names_an_error
 from truefact_rules.dialects.stray_output import json_in, without_notices
@@ -41,7 +42,6 @@ _FILLER = vocabulary("timestamp time path requestid traceid title type level sev
 _NOTICE_KEYS = vocabulary(
     "message messages notification notifications flash flashes alert alerts toast toasts notice"
 )
-_ERROR_KEYS_ABROAD = vocabulary("fehler erreur erro errore fout blad hata chyba virhe hiba")
 _LEVEL_KEYS = ("type", "level", "severity", "kind", "variant", "category", "status", "tags")
 _ERROR_LEVELS = ("error", "danger", "failure", "negative")
 
@@ -193,12 +193,12 @@ def _judge_contents(value: object, asked: Asked) -> Judgement | None:
         if not asked.mentions(text)
         and (
             force_of_failure(text, asked.texts) >= (Force.COMPLAINT if key in asked.keys else Force.BAR)
-            or (key in _ERROR_KEYS_ABROAD and key not in asked.keys)
+            or (key not in asked.keys and tone_of_words(text, asked.texts) is Wording.NOTHING_CHANGED)
         )
     ]
     if 0 < len(complaints) <= _MAX_COMPLAINTS:
         return unclear("a text in it speaks of failure", complaints[0])
-    return None
+    return misgiving_in(value, asked)
 
 
 def _prose_in(value: object) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,10 @@ from truefact_rules.web.messages import message_in
 from truefact_rules.web.names import vocabulary, words_of
 from truefact_rules.web.resources import has_identity, own_keys
 
-SUCCESS_FLAGS = vocabulary("ok success succeeded issuccess successful issuccessful isok")
+SUCCESS_FLAGS = vocabulary(
+    "ok success succeeded issuccess successful issuccessful isok"
+    " erfolg erfolgreich succes sucesso successo exito exitoso sukces sukses berhasil basarili"
+)
 STATE_KEYS = vocabulary("status result state type outcome stat ack code")
 ERROR_KEYS = vocabulary(
     "error errors err errormessage errormessages errormsg errmsg errorlist formerror formerrors fielderror"
@@ -30,7 +33,9 @@ _BAD_STATES = vocabulary(
 _DOUBTFUL_STATES = vocabulary(
     "rejected declined denied refused conflict duplicate expired spam aborted not partial"
 )
-_NO_ERROR = vocabulary("200 ok no n/a none null nil false success successful noerror noerrors $undefined")
+_NO_ERROR = vocabulary(
+    "200 ok no n/a none null nil false success successful passed noerror noerrors $undefined"
+)
 _ERROR_CODES = ("errcode", "errno", "errorcode")
 _STATUS_CODES = ("code", "status", "statuscode")
 _TEXT_KEYS = ("message", "msg", "errmsg", "errormessage", "detail", "reason", "messages")
@@ -67,6 +72,8 @@ def state_word(value: object) -> str:
     words = words_of(value) if isinstance(value, str) and len(value) < 40 and " " not in value else []
     if not words or words[0] == "no":
         return ""
+    if any(map(str.isdigit, str(value))) and not str(value).lower().startswith(("err", "fail")):
+        return ""  # A booking's or a coupon's code may spell anything.
     return words[0] if words[0] in ("not", "partial") else words[-1]
 
 
