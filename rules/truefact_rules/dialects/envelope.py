@@ -120,7 +120,10 @@ def _weigh(marks: list[Flag], named: dict[str, Any], asked: Asked) -> Judgement 
         return replace(judgement, reason=Reason.PARTLY_FAILED)
     # An error beside a saved resource may be about a side effect, such as the confirmation mail.
     beside_resource = keys <= {"error", "errors"} and has_identity(folded(object_at(named, "data")))
-    return doubt if not flagged and (approves(named) or beside_resource) else judgement
+    # A submission or a job that was made, and has a number, may record a failure of its own.
+    made = f"{fold(asked.name).removesuffix('s')}id"
+    is_made = made not in asked.keys and bool(named.get(made)) and bool(keys & STATE_KEYS)
+    return doubt if not flagged and (approves(named) or beside_resource or is_made) else judgement
 
 
 def _blames_sent_field(named: dict[str, Any], asked: Asked) -> bool:

@@ -69,7 +69,7 @@ class Backends:
                     "this host", "it"
                 )
             return ""
-        elif not (trade or has_credentials or _is_treated_as_backend(purpose, moment, dealings)):
+        elif not (trade or has_credentials or _is_treated_as_backend(purpose, source, moment, dealings)):
             return _NO_EVIDENCE
         dealings.is_backend = True
         return ""
@@ -81,7 +81,9 @@ class Backends:
         return dealings
 
 
-def _is_treated_as_backend(purpose: Purpose, moment: Moment | None, dealings: _Dealings) -> bool:
+def _is_treated_as_backend(
+    purpose: Purpose, source: Source, moment: Moment | None, dealings: _Dealings
+) -> bool:
     if purpose.browser_facts >= 2:
         return False
     if purpose.method != "POST" or purpose.is_write:
@@ -91,7 +93,14 @@ def _is_treated_as_backend(purpose: Purpose, moment: Moment | None, dealings: _D
     if not moment.tells_of_users:
         return purpose.weight is Weight.DELIBERATE and (purpose.is_authored or dealings.serves_data)
     carries_data = purpose.sent not in ({}, [], "") and (purpose.weight > Weight.PLAIN or moment.is_direct)
-    return dealings.serves_data or carries_data
+    return dealings.serves_data or (carries_data and not _may_be_measured(purpose, source))
+
+
+def _may_be_measured(purpose: Purpose, source: Source) -> bool:
+    """A tracker follows a click as promptly as a save does, but it tells of the browser or the page."""
+    names_the_page = any(value == source.page_url for _, value in purpose.leaves)
+    measures = purpose.browser_facts > 0 or names_the_page or "events" in purpose.top_keys
+    return measures and not purpose.is_authored and not purpose.has_verb
 
 
 def _is_asked_for(moment: Moment) -> bool:

@@ -21,8 +21,10 @@ _SEARCH_WORDS = vocabulary("typeahead autocomplete suggest")
 _REPORT_WORDS = vocabulary(
     "query queries filter list results report reports export download stats statistics summary aggregate"
     " aggregations chart series calculate compute estimate quote quotes rates availability facets"
-    " geocode translate convert diff"
+    " geocode translate convert diff totals nearby recommendations"
 )
+_COMPUTING_WORDS = vocabulary("calculate compute estimate geocode")
+_ANSWERS_TO_A_CHECK = vocabulary("valid isvalid available allowed exists")
 _RENDER_WORDS = vocabulary("markdown markup render preview")
 _LOOKS_AGAIN = re.compile(r"(?:check(?:for)?|refresh|reload)(?:recent|new\w*|updates?|status|mail|list|view)")
 _CHANGES_ROWS = re.compile(
@@ -39,11 +41,11 @@ _SELECT = re.compile(
 )
 _TERM_KEYS = vocabulary(
     "q query search keyword keywords term terms searchterm searchtext searchquery searchstring searchword"
-    " filter filters where prefix criteria facets aggs groupby dimensions measures"
+    " filter filters filtermodel where prefix criteria facets aggs groupby dimensions measures"
 )
 _PAGING_KEYS = vocabulary(
     "page limit offset perpage pagesize pagenumber pageindex hitsperpage skip take draw length sort sortby"
-    " orderby cursor"
+    " orderby cursor startrow endrow sortmodel"
 )
 _NARROWING_KEYS = vocabulary(
     "size order from to start end since until startdate enddate datefrom dateto range period category type"
@@ -120,6 +122,8 @@ def only_read(exchange: Exchange, call: Call, *, is_typing: bool) -> bool:
         return named or is_search or is_report or not _RENDER_WORDS.isdisjoint(purpose.words)
     if named and (_MAY_CHANGE.isdisjoint(purpose.words) or (exchange.traits.recognised and last == "list")):
         return exchange.traits.recognised is not None or not _only_acknowledges(reply)
+    if _only_answers(purpose, reply):
+        return True
     if not (_lists_results(reply.json) or (last in _REPORT_WORDS and _gives_figures(purpose, reply))):
         return named and (purpose.words[0] != "load" or _gives_figures(purpose, reply))
     is_look_up = is_typing and len(purpose.leaves) <= 4
@@ -202,6 +206,15 @@ def _only_acknowledges(reply: Reply) -> bool:
     return not reply.body
 
 
+def _only_answers(purpose: Purpose, reply: Reply) -> bool:
+    """With the markup that was asked for, or with a check's yes or no."""
+    keys = folded(reply.json).keys() if isinstance(reply.json, dict) else set()
+    if keys == {"html"}:
+        return not _RENDER_WORDS.isdisjoint(purpose.words)
+    is_check = purpose.words[-1:] in (["validate"], ["check"]) and not _ends_in_action(purpose)
+    return is_check and bool(keys) and keys <= _ANSWERS_TO_A_CHECK
+
+
 def _lists_results(value: Any, depth: int = 3) -> bool:
     if isinstance(value, list):
         return True
@@ -226,7 +239,8 @@ def _gives_figures(purpose: Purpose, reply: Reply) -> bool:
         for key in named
         if key != "id" or "jsonrpc" not in named
     )
-    return has_own and not is_saved and not is_flagged and not purpose.is_authored
+    may_keep_text = purpose.is_authored and _COMPUTING_WORDS.isdisjoint(purpose.words)
+    return has_own and not is_saved and not is_flagged and not may_keep_text
 
 
 def _repeats_text(purpose: Purpose, reply: Reply) -> bool:

@@ -143,7 +143,7 @@ def _is_check_while_typing(purpose: Purpose, moment: Moment) -> bool:
     if purpose.method not in ("POST", "WS") or purpose.has_verb or _CHECKING_WORDS.isdisjoint(purpose.words):
         return False
     if not _COMPLETING_WORDS.isdisjoint(purpose.words):
-        return True
+        return not (moment.is_direct and not moment.is_typing and purpose.is_authored)  # A suggestion box.
     of_a_field = {"username", "email", "password", "slug", "field", "handle", "domain", "name"}
     if of_a_field & purpose.path_words and not {"verify", "complete"}.intersection(purpose.words):
         return True

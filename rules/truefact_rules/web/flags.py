@@ -3,15 +3,17 @@
 Every function takes the object with its keys folded.
 """
 
+import re
 from typing import Any
 
 from msgspec import Struct
 
-from truefact_rules.base.payload import MAX_ITEMS, fold, whole_number
+from truefact_rules.base.payload import MAX_ITEMS, fold, folded, whole_number
 from truefact_rules.base.verdict import Reason
 from truefact_rules.web.messages import message_in
 from truefact_rules.web.names import vocabulary, words_of
 from truefact_rules.web.resources import has_identity, own_keys
+from truefact_rules.web.wording import plainly_succeeds
 
 SUCCESS_FLAGS = vocabulary(
     "ok success succeeded issuccess successful issuccessful isok"
@@ -34,12 +36,15 @@ _DOUBTFUL_STATES = vocabulary(
     "rejected declined denied refused conflict duplicate expired spam aborted not partial"
 )
 _NO_ERROR = vocabulary(
-    "200 ok no n/a none null nil false success successful passed noerror noerrors $undefined"
+    "200 ok n no n/a none null nil false success successful passed noerror noerrors undefined $undefined"
+    " [] {}"
 )
 _ERROR_CODES = ("errcode", "errno", "errorcode")
 _STATUS_CODES = ("code", "status", "statuscode")
 _TEXT_KEYS = ("message", "msg", "errmsg", "errormessage", "detail", "reason", "messages")
 _ROW_COUNTS = ("affectedrows", "affectedcount", "rowsaffected", "deletedcount", "matchedcount")
+_NUMBERED_ERROR = re.compile(r"(?:err|fail).*[1-9]", re.IGNORECASE)
+_MILD_LEVELS = vocabulary("warning warn info information notice")
 _SURE, _DOUBTFUL = Reason.ERROR_REPLY, Reason.UNCLEAR_REPLY
 
 
@@ -70,9 +75,9 @@ def has_text(named: dict[str, Any]) -> bool:
 def state_word(value: object) -> str:
     """The word that decides in a state such as "error", "validation_failed" or "not_found"."""
     words = words_of(value) if isinstance(value, str) and len(value) < 40 and " " not in value else []
-    if not words or words[0] == "no":
+    if not words or "no" in words or "without" in words:
         return ""
-    if any(map(str.isdigit, str(value))) and not str(value).lower().startswith(("err", "fail")):
+    if any(map(str.isdigit, str(value))) and not _NUMBERED_ERROR.match(str(value)):
         return ""  # A booking's or a coupon's code may spell anything.
     return words[0] if words[0] in ("not", "partial") else words[-1]
 
@@ -111,13 +116,12 @@ def _mark(key: str, value: object, named: dict[str, Any]) -> tuple[Reason, str] 
     if key in ERROR_KEYS or key.endswith("usererrors"):
         # Some vendors put every message in errmsg, and the outcome in a code.
         coded = key in ("errmsg", "errormsg", "errormessage") and (_has_good_code(named) or approves(named))
-        return (_SURE, "it holds an error") if holds_error(value) and not coded else None
+        if coded or not holds_error(value):
+            return None
+        return _DOUBTFUL if _may_be_no_error(value, named) else _SURE, "it holds an error"
     if key in _ERROR_CODES:
-        return (
-            (_SURE if has_text(named) else _DOUBTFUL, "it holds an error code")
-            if holds_error(value)
-            else None
-        )
+        is_sure = has_text(named) and not _may_be_no_error(None, named)
+        return (_SURE if is_sure else _DOUBTFUL, "it holds an error code") if holds_error(value) else None
     if key in _ROW_COUNTS:
         wrote = any(
             named.get(other) for other in ("upsertedid", "upsertedcount", "insertedcount", *_ROW_COUNTS)
@@ -139,9 +143,27 @@ def _mark(key: str, value: object, named: dict[str, Any]) -> tuple[Reason, str] 
     return None
 
 
+def _may_be_no_error(value: object, named: dict[str, Any]) -> bool:
+    """Some vendors always fill their error field: with a word of success, a code for none, or warnings."""
+    if any(key in named and not holds_error(named[key]) and named[key] is not None for key in _ERROR_CODES):
+        return True
+    items = value[:MAX_ITEMS] if isinstance(value, list) else [value]
+    parts = [folded(item) if isinstance(item, dict) else {} for item in items]
+    return plainly_succeeds(message_in(named) or "") or all(map(_is_mild, parts))
+
+
+def _is_mild(error: dict[str, Any]) -> bool:
+    return (
+        any(state_word(error.get(key)) in _MILD_LEVELS for key in ("severity", "level"))
+        or any(error.get(key) is False for key in _FAILURE_FLAGS)
+        or state_word(error.get("code")) in _GOOD_STATES
+    )
+
+
 def _state_mark(key: str, word: str, named: dict[str, Any]) -> tuple[Reason, str] | None:
     is_envelope = has_text(named) or own_keys(named) <= {key}
-    if word in _BAD_STATES and is_envelope:
+    # As a `code`, these are also a language and a currency.
+    if word in _BAD_STATES and is_envelope and not (key == "code" and word in ("ko", "nok")):
         return _SURE, f"its `{key}` is a failure"
     if word in _BAD_STATES or (word in _DOUBTFUL_STATES and is_envelope):
         return _DOUBTFUL, f"its `{key}` may mean failure"

@@ -212,7 +212,7 @@ _SAYS_NOTHING = _either(
     ~|nog_niet|jeszcze_nie|ещ[её]_не)\b[^.!;]* (?:will|would|may|might|should|won't)_[^.!;,]*
     do_not_(?!have|match)\w+_[^.!;]*
     (?:if|unless|in_case|wenn|falls|si|jeśli|если|indien)_[^.!;]*
-    last_(?:saved|updated|modified|edited|failed)
+    last_(?:saved|updated|modified|edited|failed) can(?:not|'t)_(?:find|see)_(?:it|them|the_e-?mail)\?
     """,
     "エラー(?:は|が)?(?:ありません|なし) (?:没有|无)错误 まだ[^。]* 尚未[^。]* 如果[^。]* 아직[^.]* "
     "元に戻(?:すことは)?(?:でき|せ)ません 无法(?:撤销|恢复)",
@@ -249,6 +249,12 @@ def tone_of_words(text: str, own_words: Iterable[str] = ()) -> Wording | None:
 def plainly_fails(text: str, own_words: Iterable[str] = ()) -> bool:
     """Whether it states that something failed, as help text, a label or a heading would not."""
     return force_of_failure(text, own_words) >= Force.BAR
+
+
+def plainly_succeeds(text: str) -> bool:
+    """Whether it uses the very word, as "Your account is disabled" does not."""
+    said = _said(text, ())
+    return _weigh(said) is Wording.SUCCESS and _succeeds.search(said) is not None and not is_qualified(said)
 
 
 def force_of_failure(text: str, own_words: Iterable[str] = ()) -> Force:
@@ -308,6 +314,8 @@ def _also_succeeds(said: str, failure: re.Match[str]) -> bool:
     before, after = said[: failure.start()], _states_failure.sub("", said[failure.end() :])
     earlier_clauses = re.sub(r"[^.!;,:。！；，、]*$", "", before[-200:])
     if _deed.search(earlier_clauses) or _succeeds.search(before) or _thanks.search(earlier_clauses):
+        return True
+    if _lesser_deed.search(before.removesuffix(" and ").partition(". ")[0]) and not is_qualified(before):
         return True
     if _CONTRAST.search(said) and _deed.search(f"{before} {after}"):
         return True

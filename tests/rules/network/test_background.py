@@ -130,6 +130,8 @@ def test_a_button_pressed_in_step_is_no_poll():
         ("/api/search", {"body": {"q": "te"}, "status": 500}, False, "look-up"),
         ("/api/todos", {"body": {"text": "tea"}, "says": [{"text": "tea"}]}, True, "write"),
         ("/api/drafts", {"body": {"text": "te"}}, True, "write"),
+        ("/api/suggestions", {"body": {"text": "te"}, "says": ["tea"]}, True, "look-up"),
+        ("/api/suggestions", {"body": {"text": "Add a dark mode"}, "status": 201}, False, "write"),
     ],
 )
 def test_a_call_that_an_input_sends(url, options, typing, kind):

@@ -30,6 +30,49 @@ def saved(answer, media_type=JSON, *, url="/api/notes", sent=None, status=200, t
     return verdict_of(traffic)
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"error": {"code": "OK", "message": ""}, "data": {"n": 1}},
+        {"errors": [{"code": 0, "message": "OK"}]},
+        {"errors": [{"severity": "warning", "message": "Long title"}]},
+        {"errors": {"hasErrors": False, "type": "ErrorList"}},
+        {"errorMessage": "Record saved successfully"},
+        {"errorCode": "E0000", "errorMessage": "Success"},
+        {"errno": 0, "error": "succ"},
+        {"error": "N"},
+        {"error": "[]"},
+        {"result": "saved_without_error"},
+        {"code": "ERR_0"},
+        {"code": "NOK"},
+        {"noteId": 9, "status": "failed", "error": "Test 3 failed"},
+        {"message": "Vote counted. You cannot vote again."},
+        {"message": "Token revoked and cannot be used again"},
+        {"message": "If the address exists, we have sent a link. Can't find it? Check spam."},
+    ],
+    ids=str,
+)
+def test_a_success_in_the_shape_of_an_error_is_not_accused(answer):
+    assert saved(answer) is not FAILED
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"error": "Your account is disabled"},
+        {"error": "The payment was not successful"},
+        {"error": "Only successful orders can be reviewed"},
+        {"errors": [{"severity": "warning", "message": "Long"}, {"severity": "error", "message": "Taken"}]},
+        {"code": "ERR_1001"},
+        {"status": "KO"},
+        {"success": False, "noteId": 9, "status": "failed"},
+    ],
+    ids=str,
+)
+def test_its_likeness_to_one_excuses_no_error(answer):
+    assert saved(answer) is FAILED
+
+
 def page(content=""):
     return (
         '<!doctype html><html><head><link rel="stylesheet" href="/site.css"></head><body>'
