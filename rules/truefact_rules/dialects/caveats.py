@@ -10,7 +10,7 @@ from truefact_rules.dialects.payments import PENDING, asks_for_more, judge_payme
 from truefact_rules.web.flags import approves
 from truefact_rules.web.names import vocabulary, words_of
 from truefact_rules.web.resources import Asked, has_identity, is_resource, own_keys
-from truefact_rules.web.wording import Force, Wording, force_of_failure, tone_of_words
+from truefact_rules.web.wording import Force, Wording, force_of_failure, greets, is_qualified, tone_of_words
 
 MESSAGE_KEYS = vocabulary(
     "message msg messages detail details reason info notice flash status result response"
@@ -65,6 +65,13 @@ def judge_message(text: str, asked: Asked, *, is_all: bool) -> Judgement | None:
     if is_all and _CONVERSES.isdisjoint(asked.keys) and not wants_refusal(asked):
         return failed("its only message is of failure", text)
     return unclear("its message speaks of failure", text)
+
+
+def says_it_is_done(text: str, asked: Asked) -> bool:
+    """For words that do not tell by themselves: they greet, or name what the request asked for."""
+    words = text.lower().split()[:12]
+    is_done = any(asked.orders(each.strip(".!")) for each in words) and not is_qualified(text.lower())
+    return is_done or greets(text)
 
 
 def wants_refusal(asked: Asked) -> bool:

@@ -13,7 +13,9 @@ from msgspec import Struct
 
 from truefact_rules.base.urls import path_of
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
+from truefact_rules.dialects.caveats import says_it_is_done
 from truefact_rules.dialects.interface import Call
+from truefact_rules.dialects.outcomes import unclear
 from truefact_rules.dialects.redirects import judge_redirect
 from truefact_rules.network.exchange import Exchange
 from truefact_rules.network.strangers import judge_stranger
@@ -23,6 +25,7 @@ from truefact_rules.web.identity import is_one_time
 from truefact_rules.web.lines import Line
 from truefact_rules.web.marks import Mark
 from truefact_rules.web.page import Form, Page
+from truefact_rules.web.resources import asked_by
 from truefact_rules.web.signin import is_sign_in_url, may_end_at_sign_in, signs_in
 from truefact_rules.web.tones import Tone
 from truefact_rules.web.wording import Force, Wording, force_of_failure, tone_of_words
@@ -125,7 +128,8 @@ class _Outcome:
         if worded:
             by_structure = () if self.succeeded else filter(None, (gated, self._by_doubts()))
             return next((each for each in by_structure if each.verdict is Verdict.DID_NOT_LAND), worded)
-        return self._by_success() or gated or self._by_doubts() or self.by_script_alone() or self._by_origin()
+        found = self._by_success() or gated or self._by_doubts() or self.by_script_alone()
+        return found or self._by_origin() or self._by_unclear_message()
 
     def new(self, tone: Tone) -> list[Mark]:
         return [mark for mark in self.new_marks if mark.tone is tone]
@@ -259,7 +263,7 @@ class _Outcome:
     def by_words(self) -> Judgement | None:
         """For pages that print a failure just as they print a success."""
         told = [
-            *(line.text for line in self.new_lines if line.is_boxed),
+            *(line.text for line in self.new_lines if line.is_boxed or self._stands_out(line)),
             *(mark.text for mark in self.succeeded),
         ]
         for text in told:
@@ -303,6 +307,18 @@ class _Outcome:
 
     def _by_origin(self) -> Judgement | None:
         return None if self.echoed else judge_stranger(self.exchange, self.page, redirected=self.redirected)
+
+    def _by_unclear_message(self) -> Judgement | None:
+        """When a message is all that has changed, it has to be understood before it counts."""
+        if len(self.new_lines) > 2 or (self.redirected and not self._was_seen):
+            return None
+        messages = [line.text for line in self.new_lines if line.is_boxed]
+        shows_effect = self.echoed or (self.redirected and self.carried) or self._removed_something()
+        if not messages or not self.compared or shows_effect or self._says_it_succeeded():
+            return None
+        if any(says_it_is_done(text, asked_by(self.request)) for text in messages):
+            return None
+        return unclear("its one new message does not plainly say that it succeeded", messages[0])
 
     def _removed_something(self) -> bool:
         """Some sites confirm a deletion in red. Then the list that it leads back to has grown shorter."""

@@ -11,7 +11,13 @@ from typing import Any
 
 from truefact_rules.base.payload import folded, whole_number
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
-from truefact_rules.dialects.caveats import MESSAGE_KEYS, judge_message, messages_in, wants_refusal
+from truefact_rules.dialects.caveats import (
+    MESSAGE_KEYS,
+    judge_message,
+    messages_in,
+    says_it_is_done,
+    wants_refusal,
+)
 from truefact_rules.dialects.interface import Call
 from truefact_rules.dialects.misgivings import misgiving_in
 from truefact_rules.dialects.outcomes import failed, unclear, unreadable
@@ -27,7 +33,7 @@ from truefact_rules.web.flags import holds_error
 from truefact_rules.web.http import Reply
 from truefact_rules.web.names import vocabulary
 from truefact_rules.web.resources import Asked, asked_by, has_identity, is_resource
-from truefact_rules.web.wording import Force, Wording, force_of_failure, is_qualified, tone_of_words
+from truefact_rules.web.wording import Force, Wording, force_of_failure, tone_of_words
 
 _MAX_VALUES = 300
 _MAX_COMPLAINTS = 3
@@ -35,7 +41,6 @@ _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
 _TAG = re.compile(r"<[a-zA-Z!]")
 _REFERENCE = re.compile(r"(?=\S*[\d/@])[!-~]{1,2000}|[\w-]{1,200}\.\w{2,5}|[A-Za-z_-]{20,200}")
 _ERROR_CODE = re.compile(r"err|fail|invalid|denied|^e_?\d{1,5}$|^-\d+$", re.IGNORECASE)
-_GREETS = re.compile(r"\b(?:welcome|willkommen|bienven|bem-vind)")
 _ASSENT = vocabulary("true yes y null on off ack good fine active inactive open draft public private live")
 _CODE_KEY = re.compile(r"rc|ret|state|outcome|(?:result|return|ret|response|status)?code|\w*(?:message|msg)")
 _FILLER = vocabulary("timestamp time path requestid traceid title type level severity")
@@ -122,8 +127,7 @@ def _judge_words(text: str, asked: Asked) -> Judgement | None:
         return None
     if tone is Wording.PENDING:
         return Judgement(Reason.AWAITING_COMPLETION, "the reply says that it is pending")
-    is_done = any(asked.orders(each.strip(".!")) for each in word.split()[:12]) and not is_qualified(word)
-    if tone is None and (is_done or _GREETS.match(word)):
+    if tone is None and says_it_is_done(word, asked):
         return None
     return unclear("it is only a message, which does not plainly say that it succeeded", text)
 

@@ -85,7 +85,7 @@ _LESSER_DEED = _either(
     (?:un)?(?:liked|shared|invited|revoked|(?:re)?started|(?:re)?scheduled|verified|merged|counted|flagged|followed
     ~|pinned|starred|resolved|reopened|retried|triggered|synced|linked|muted|attached|generated|joined)\W*$
     (?:password|settings)_(?:has_been_|have_been_|was_|were_)?reset\W*$ all_set\b
-    check_your_(?:e-?mail|inbox)_for you_are_now_(?:following|a_member)
+    (?<![\d.,])[1-9]\d*_(?:\w+_)?affected check_your_(?:e-?mail|inbox)_for you_are_now_(?:following|a_member)
     """
 )
 NEGATORS = tuple("not never nicht pas non não niet nie не inte ikke ei tidak không".split())
@@ -102,7 +102,10 @@ _STATES_FAILURE = _either(
     (?:error|problem|exception)s?_(?:has_|have_)?occurr?ed (?:was|were)_(?:an?_|some_)?(?:error|problem)
     not_(?:allowed|permitted|authori[sz]ed|possible) (?:not|n't)_have_(?:\w+_)?(?:permission|access|rights)
     no_permission insufficient_ (?:session|token)_(?:has_|is_)?(?:expired|timed_out)
-    already_(?:exists|(?:been_)?taken|in_use)
+    already_(?:exists|(?:been_)?taken|in_use) rolled_back (?:correct|fix)_the_(?:\w+_)?errors?\b
+    (?:schief|fehl)_?(?:gelaufen|gegangen) problème_est_survenu mal_passé salió_mal salido_mal deu_errado
+    correu_mal andato_storto mis_?gegaan fout_gegaan poszło_nie_tak пошло_не_так пішло_не_так ters_gitti
+    gick_fel gik_galt gikk_galt
     fehlgeschlagen (?:konnten?|kann|können)_(?:\w+_){{0,5}}nicht nicht_(?:möglich|erlaubt|berechtigt|zulässig)
     verweigert abgelehnt fehler(?:{_ENDS}|_(?:beim?|aufgetreten)) keine_berechtigung existiert_bereits
     échec échoué impossible_d n'(?:a|ont|avons)_pas_pu ne_(?:peut|peuvent|pouvez)_pas refusée?s?\b
@@ -120,9 +123,10 @@ _STATES_FAILURE = _either(
     misslyckades kunde_inte nekad mislykkedes mislyktes kunne_ikke epäonnistui nepodařilo nelze sikertelen
     gagal ditolak tidak_dapat thất_bại không_thể
     """,
-    "失敗 失败 できません 出来ません されませんでした エラーが発生 拒否されました 権限がありません "
-    "无法 無法 未能 不成功 未成功 拒绝 拒絕 出错 发生错误 發生錯誤 已存在 没有权限 "
-    "실패 수\\s없 못했습니다 지\\s않았습니다 거부 오류가\\s발생 فشل تعذر נכשל विफल ไม่สำเร็จ ล้มเหลว",
+    "失敗 失败 できません 出来ません されませんでした エラーが発生 問題が発生 拒否されました "
+    "権限がありません 无法 無法 未能 出了点问题 不成功 未成功 拒绝 拒絕 出错 发生错误 發生錯誤 "
+    "已存在 没有权限 "
+    "실패 수\\s없 못했습니다 지\\s않았습니다 거부 (?:오류|문제)가\\s발생 فشل تعذر נכשל विफल ไม่สำเร็จ ล้มเหลว",
 )
 _HINTS_AT_FAILURE = _either(
     r"""
@@ -132,6 +136,9 @@ _HINTS_AT_FAILURE = _either(
     no_longer_exists unavailable out_of_stock sold_out try_again
     not_(?:valid|available|found|enough|supported|exist|match) n't_(?:exist|match) no_such no_longer_available
     must_(?:be|not|have|contain|match|accept|agree) too_(?:many|long|short|large|big|small) exceed timed_out
+    reached_(?:your|the|its)_(?:\w+_)?(?:limit|maximum|quota) (?:disk|storage)_(?:is_)?full out_of_memory
+    (?:someone_else|another_user)_(?:has_)?(?:changed|modified|edited|updated|deleted)
+    duplicate_(?:entry|key) please_(?:enter|provide|fill)\b
     limit_reached sorry oops unfortunately please_(?:log|sign)_?in
     fehler ungültig falsch erforderlich abgelaufen pflichtfeld nicht_(?:gefunden|verfügbar) leider
     erreur obligatoire introuvable expiré réessayer inválid obligatori no_válid no_encontrad caducad
@@ -238,6 +245,7 @@ _says_nothing = re.compile(_SAYS_NOTHING)
 _CONTRAST = re.compile(
     _either(r"(?:but|however|aber|jedoch|mais|pero|mas|ma|maar|ale|но|ancak)\b", "但 が、 지만")
 )
+_GREETS = re.compile(r"\W*(?:welcome|willkommen|bienven|bem-vind)")
 _SENTENCE_END = re.compile(r"[.!;](?: |$)|[。！；]")
 
 
@@ -255,6 +263,10 @@ def plainly_succeeds(text: str) -> bool:
     """Whether it uses the very word, as "Your account is disabled" does not."""
     said = _said(text, ())
     return _weigh(said) is Wording.SUCCESS and _succeeds.search(said) is not None and not is_qualified(said)
+
+
+def greets(text: str) -> bool:
+    return _GREETS.match(text.lower()) is not None
 
 
 def force_of_failure(text: str, own_words: Iterable[str] = ()) -> Force:

@@ -214,7 +214,7 @@ def test_an_unmarked_line_of_failure_decides_only_on_a_page_that_was_seen_before
     [
         '<p class="message">The file was copied</p>',
         '<p class="message">Die Datei wurde kopiert</p>',
-        '<p class="message">Invitation declined</p>',
+        '<p class="message">Query executed, 1 row affected</p>',
         '<p class="message">Copied "Could not sleep.txt"</p>',
         '<p class="help">You cannot undo this</p>',
         "<p>If the copy failed, ask us</p>",
@@ -223,6 +223,38 @@ def test_an_unmarked_line_of_failure_decides_only_on_a_page_that_was_seen_before
 )
 def test_words_that_are_not_this_writes_failure_leave_it_landed(content, to):
     assert submitted(page(content), to=to) is LANDED
+
+
+@pytest.mark.parametrize("to", [None, "/files"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        '<p class="message">This needs a paid plan</p>',
+        '<p class="message">Ekki tókst að vista</p>',
+        '<p class="message">Someone else changed it meanwhile</p>',
+    ],
+)
+def test_a_message_that_is_all_that_changed_has_to_be_understood(content, to):
+    assert submitted(page(content), to=to) is UNSURE
+
+
+def test_an_unmarked_line_can_say_that_nothing_changed():
+    assert submitted(page("<p>No changes were made</p>"), to="/files") is UNSURE
+
+
+def test_a_message_may_be_unclear_when_the_page_shows_the_effect_or_it_names_what_was_asked():
+    assert submitted(page('<p class="message">Afritað</p><h2>archive</h2>'), to="/files") is LANDED
+    traffic = Traffic()
+    traffic.visit("/files", page())
+    traffic.submit(
+        "/invitations/4/decline", {}, page('<p class="message">Invitation declined</p>'), to="/files"
+    )
+    assert verdict_of(traffic) is LANDED
+
+
+@pytest.mark.parametrize("words", ["Algo salió mal.", "Etwas ist schiefgelaufen.", "Что-то пошло не так."])
+def test_something_went_wrong_is_a_failure_in_other_languages_too(words):
+    assert submitted(page(f'<p class="message">{words}</p>'), to="/files") is FAILED
 
 
 def test_a_standing_line_of_failure_is_not_this_writes():
