@@ -415,7 +415,8 @@ def _says(sighting: _Sighting, deed: Deed) -> _Says | None:
         # What is deleted is often confirmed in red.
         is_doubtful = wording or _DELETES.search(f"{deed.sent.method} {deed.sent.url} {deed.sent.operation}")
         if not notice.is_message:  # Red text may be a state, such as "Overdue".
-            return _Says.DOUBT if _is_replys_sentence(notice, deed) and not is_doubtful else None
+            may_be_meant = notice.is_named_error or _is_replys_sentence(notice, deed)
+            return _Says.DOUBT if may_be_meant and not is_doubtful else None
         return _Says.DOUBT if is_doubtful else _Says.ERROR
     is_a_warning = notice.is_message and tone is Tone.WARNING
     if asks and not brings_fields:  # With new fields it is a wizard's next step.
@@ -427,7 +428,9 @@ def _says(sighting: _Sighting, deed: Deed) -> _Says | None:
         return _Says.SUCCESS if tone is Tone.SUCCESS and notice.is_message else None
     if plainly_fails(text, deed.own_words):
         is_meant = notice.is_message or (_is_untold(deed) and _is_replys_sentence(notice, deed))
-        return _Says.ERROR if is_meant and tone is not Tone.SUCCESS else _Says.DOUBT
+        # An app says "we", and a chat's answer may apologise for anything.
+        is_chat = tone is None and not notice.floats and words.IN_FIRST_PERSON.search(text)
+        return _Says.ERROR if is_meant and not is_chat and tone is not Tone.SUCCESS else _Says.DOUBT
     is_warned = is_a_warning or (notice.is_message and wording is Wording.NOTHING_CHANGED)
     return _Says.DOUBT if is_warned and wording is not Wording.MIXED else None
 

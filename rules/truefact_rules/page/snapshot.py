@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from truefact_rules.base.sensitive import is_sensitive_field
 from truefact_rules.web.signin import is_sign_in_form
-from truefact_rules.web.tones import CARRIERS, Tone, named_tone, names_of, words_in
+from truefact_rules.web.tones import CARRIERS, SPEAKERS, TONE_ATTRIBUTES, Tone, named_tone, names_of, words_in
 
 STYLES = ("visibility", "opacity", "position", "overflow-y", "display", "color", "background-color", "fill")
 _VISIBILITY, _OPACITY, _POSITION, _OVERFLOW, _DISPLAY, _COLOUR, _BACKGROUND, _FILL = range(len(STYLES))
@@ -27,6 +27,7 @@ _CONTROLS = frozenset(
 )
 _UNTYPED = frozenset("hidden submit button reset image checkbox radio".split())
 _MESSAGE_WORDS = CARRIERS - {"list", "box", "summary", "field", "form", "login", "note", "help", "hint"}
+_ERROR_SIGNS = ("❌", "✖", "✗", "✘", "⛔", "🚫")
 _LIGATURE = re.compile(r"[a-z_]{3,30}").fullmatch
 _NUMBER = re.compile(r"-?\d*\.?\d+")
 _HIDDEN, _CONTROL, _CONTENT, _LIVE, _FLOATS = 1, 2, 4, 8, 16
@@ -78,6 +79,8 @@ class Notice(Struct, frozen=True, kw_only=True):
     """By its names, its attributes, or its own or its icon's colour."""
     is_framed: bool = False
     """It is announced, or named as a message."""
+    is_named_error: bool = False
+    """Its class says error outright, where red or "danger" may be only a colour."""
     floats: bool = False
     opacity: float = 1.0
 
@@ -173,12 +176,15 @@ class _Frame:
             block, flags = members[0][0], self._flags[members[0][0]]
             if flags & _FLOATS and self._is_off_stage(block):
                 continue
+            signed = Tone.ERROR if self.runs[block].startswith(_ERROR_SIGNS) else None
             yield Notice(
                 parts=tuple(self.runs[each] for each, _, _ in members),
                 node=self._nodes.backend_node_id[block],
                 frame=self._strings[self._document.frame],
-                tone=next((tone for _, tone, _ in members if tone), None),
+                tone=next((tone for _, tone, _ in members if tone), signed),
                 is_framed=any(is_named or self._flags[each] & _LIVE for each, _, is_named in members),
+                is_named_error=self._marked(block)[0] is Tone.ERROR
+                and "error" in self._attributes(block).get("class", "").lower(),
                 floats=bool(flags & _FLOATS),
                 opacity=min(float(self._style(each, _OPACITY) or 1) for each in self._lineage(block)),
             )
@@ -308,8 +314,7 @@ class _Frame:
             kept = tuple(
                 (key, value[:300])
                 for key, value in given.items()
-                if key in ("class", "id", "role", "type", "variant")
-                or key.startswith(("data-", "sev", "kind"))
+                if key in ("class", "id", "role", *TONE_ATTRIBUTES) or key.startswith("data-")
             )
             self._marks[node] = _marks_of(self._strings[self._nodes.node_name[node]].lower(), kept)
         return self._marks[node]
@@ -378,7 +383,9 @@ def _marks_of(tag: str, attributes: tuple[tuple[str, str], ...]) -> tuple[Tone |
     # ng-invalid is there before anyone types.
     given["class"] = " ".join((given.get("class", "").replace("ng-invalid", ""), *parts))
     names = names_of(cast(Any, _Element(tag, given)))
-    return named_tone(names), not _MESSAGE_WORDS.isdisjoint(words_in(names))
+    tone, words = named_tone(names), words_in(names)
+    is_spoken = tone is None and not SPEAKERS.isdisjoint(words)
+    return tone, not (is_spoken or _MESSAGE_WORDS.isdisjoint(words))
 
 
 @lru_cache(maxsize=512)

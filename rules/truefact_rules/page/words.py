@@ -50,6 +50,7 @@ CHALLENGE = _stems(
     """,
     "ロボットではありません 人間であること 人机验证 로봇이",
 )
+IN_FIRST_PERSON = re.compile(r"\bI(?:['’]m| am| can| could| do| was)")
 ASKS_FOR_INPUT = _stems(
     r"""
     required must_(?:be|have|contain|match) enter_an?\b

@@ -17,7 +17,7 @@ ANNOUNCED = ("alert", "alertdialog")
 # Component libraries pass the tone as a property: <x-alert variant="danger">.
 TONE_ATTRIBUTES = tuple(
     prefix + name
-    for name in ("type", "variant", "severity", "level", "kind", "tone")
+    for name in ("type", "variant", "severity", "level", "kind", "tone", "status", "intent")
     for prefix in ("", "data-")
 )
 CARRIERS = frozenset(
@@ -40,6 +40,8 @@ TONE_WORDS = {
 }
 _MESSAGES = frozenset("alert flash message msg notification toast snackbar banner callout".split())
 _MESSAGE_BOXES = _MESSAGES | {"alerts", "flashes", "messages", "notice", "notices", "feedback"}
+SPEAKERS = frozenset("chat commit user assistant bot incoming outgoing bubble".split())
+"""Beside one of these, a "message" is somebody's words, not the app's."""
 # Elsewhere these name a priority, a position or a rating.
 _TONES_OF_MESSAGES = {"critical": Tone.ERROR, "bad": Tone.ERROR, "good": Tone.SUCCESS, "pos": Tone.SUCCESS}
 _COLOURS = {"red": Tone.ERROR, "rose": Tone.ERROR, "green": Tone.SUCCESS, "emerald": Tone.SUCCESS}
@@ -78,7 +80,7 @@ def words_in(names: Names) -> set[str]:
 
 def is_message_box(node: LexborNode) -> bool:
     words = words_in(names_of(node))
-    is_box = not _MESSAGE_BOXES.isdisjoint(words) and words.isdisjoint(("chat", "commit", "user", "body"))
+    is_box = not _MESSAGE_BOXES.isdisjoint(words) and words.isdisjoint({*SPEAKERS, "body"})
     return is_box or node.attributes.get("role") in (*ANNOUNCED, "status")
 
 
