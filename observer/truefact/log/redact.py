@@ -19,6 +19,7 @@ _SECRET_NAME = re.compile(
     r"token|secret|passw|passphrase|passcode|credential|signature|session|cookie|csrf|xsrf|nonce|jwt|bearer"
     r"|assertion|verifier|authoriz|saml|(?:api|access|private|auth|license|app|write)[-_]?key|sessid"
     r"|pwd|(?:auth|access|reset|verify|verification|confirmation|otp)(?:code|key)"
+    r"|(?:reset|invit(?:e|ation)|verification)[-_]?id$"
     r"|(?:^|[^a-z])(?:key|sig|sid|auth|pass|pwd|pw|pin|otp|code|state|ticket|hmac|hash|ssn|cvv|cvc)$",
     re.IGNORECASE,
 )
@@ -38,6 +39,7 @@ _ASSIGNED_CREDENTIAL = re.compile(
 )
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/?#]+@")
 _PARAMETER = re.compile(r"([?&#;])([^\s?&#;=]{1,200})=([^\s&#\"<>]*)")
+_NAMELESS_VALUE = re.compile(r"(?<=[?&])(?!\d++(?![\w-]))(?=[A-Za-z_-]{0,64}\d)[\w-]{8,}+(?![^\s&#])")
 _ENDS_A_SENTENCE = ".,:;)'…"
 _LONGEST_KEPT = 1000
 _KNOWN_SECRET = re.compile(
@@ -60,11 +62,12 @@ _EMAIL = re.compile(
     r"(?<![\w.+%-])[\w.+%-]+(?:@|%40|%2540)(?!\dx\.(?:png|jpe?g|gif|webp|avif)\b)"
     r"(?:[\w-]{1,63}+\.){1,9}[^\W\d_]{2,}"
 )
-# Whoever has such a link can use it.
+# Whoever has such a link can use it. A short segment, such as the user's number, may come first.
 _TOKEN_IN_PATH = re.compile(
     r"((?:invit(?:e|ation)s?|reset(?:[_-]?password)?|confirm(?:ation)?|verif(?:y|ication)|activat(?:e|ion)"
     r"|magic(?:[_-]?link)?|unsubscribe|tokens?|share[ds]?|join|accept|recover[y]?|unlock|redeem|otp|mfa|2fa"
-    r"|sign[_-]?in|log[_-]?in|secrets?|hooks?)(?:[_-](?:e?mail|account|link|code))?/)([\w=~-]{6,}+)(?!\.\w)",
+    r"|sign[_-]?in|log[_-]?in|secrets?|hooks?)(?:[_-](?:e?mail|account|link|code))?/"
+    r"(?:[\w-]{1,5}/|(?:verif(?:y|ication)|confirm|accept)/)?)([\w=~-]{6,}+)(?!\.\w)",
     re.IGNORECASE,
 )
 _TAKES_A_CODE = re.compile(r"verif|otp|mfa|2fa|code|token", re.IGNORECASE)
@@ -140,6 +143,8 @@ class Redactor:
             text = _URL_CREDENTIALS.sub("", text)
         if "=" in text:
             text = _PARAMETER.sub(self._scrub_parameter, text)
+        if "?" in text:
+            text = _NAMELESS_VALUE.sub(REDACTED, text)
         if "@" in text or "%" in text:
             text = _EMAIL.sub(REDACTED, text)
         text = self.without_typed(text)
