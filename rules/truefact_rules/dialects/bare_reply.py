@@ -4,14 +4,17 @@ import re
 
 from msgspec.structs import replace
 
+from truefact_rules.base.payload import parse_query
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.dialects.envelope import judge_envelope
 from truefact_rules.dialects.interface import Call, Dialect, Reading
+from truefact_rules.dialects.misgivings import is_unasked_trouble, misgiving_in
 from truefact_rules.dialects.outcomes import failed, one, unclear, unreadable
 from truefact_rules.dialects.stray_output import json_in
 from truefact_rules.dialects.streams import judge_stream, parts_of
 from truefact_rules.dialects.xml_body import first_text, local_name, parse_xml
 from truefact_rules.web.http import Reply, Request
+from truefact_rules.web.resources import asked_by
 
 _MAX_WORD_BYTES = 200
 _FAILURE_WORD = re.compile(
@@ -19,6 +22,8 @@ _FAILURE_WORD = re.compile(
     re.I,
 )
 _FAILURE_IN_JSON = re.compile(rb'"(?:ok|success)" ?: ?false|"error" ?: ?(?:"[^"]|\{")|"status" ?: ?"error"')
+_FIELDS = re.compile(rb"\w+=[^\s&=]+(?:&\w+=[^\s&=]*)*")
+_BOOLEANS = {"true": True, "false": False}
 _PHP_CRASH = re.compile(rb"<b>(?:Fatal|Parse) error</b>:")
 _XML_OPENINGS = (b"<?xml", b"<methodResponse", b"<error", b"<Error")
 _MAX_XML_BYTES = 64 << 10
@@ -35,6 +40,8 @@ def _judge(request: Request, reply: Reply) -> Judgement | None:
         return unreadable("it is not valid JSON, and part of it speaks of failure")
     if _PHP_CRASH.search(body):  # Its status had gone out already.
         return unclear("PHP crashed while answering")
+    if len(body) <= _MAX_WORD_BYTES and _FIELDS.fullmatch(body.strip()):
+        return _judge_fields(dict(parse_query(reply.text.strip())), request)
     is_xml = reply.media_type.endswith("/xml") or body.lstrip().startswith(_XML_OPENINGS)
     return _judge_xml(request, body) if is_xml and len(body) <= _MAX_XML_BYTES else None
 
@@ -47,11 +54,20 @@ def _judge_xml(request: Request, body: bytes) -> Judgement | None:
     if name == "methodResponse":
         is_fault = len(root) and local_name(root[0]) == "fault"
         return failed("XML-RPC fault", first_text(root, "string")) if is_fault else None
-    if name.lower() == "error":
+    asked = asked_by(request)
+    if is_unasked_trouble(name, asked):
         message = first_text(root, "message", "Message", "error")
-        return unclear("the reply is an XML element named error", message)
+        return unclear("the reply is an XML element whose name speaks of failure", message)
     fields = root.attrib | {local_name(child): "".join(child.itertext()).strip() for child in root}
-    judgement = judge_envelope(fields, request.form or request.json)
+    if text := (root.text or "").strip():
+        fields[name] = text
+    return _judge_fields(fields, request)
+
+
+def _judge_fields(texts: dict[str, str], request: Request) -> Judgement | None:
+    fields = {key: _BOOLEANS.get(text.lower(), text) for key, text in texts.items()}
+    asked = asked_by(request)
+    judgement = judge_envelope(fields, asked.sent) or misgiving_in(fields, asked)
     if judgement is None or judgement.verdict is Verdict.LANDED:
         return None
     # An XML request is not taken apart, so nothing shows whether the reply only repeats it.

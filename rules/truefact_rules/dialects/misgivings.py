@@ -44,7 +44,9 @@ _BLAMES = vocabulary("field fieldname property propertypath param loc attribute"
 _VERDICTS = vocabulary("valid saved stored persisted written committed applied accepted allowed processed")
 _PROOFS = vocabulary("id user token session accesstoken")
 _SWITCH = re.compile(r"like|favou?rit|star|follow|bookmark|flagged|vote|watch|pin|mute|subscrib")
-_GOES_ON = re.compile(r"re(?:load|fresh|direct|sult|sponse)|close|active|status|value|data|d$|ack$|\w+ed$")
+_GOES_ON = re.compile(
+    r"re(?:load|fresh|direct|sult|sponse|turn)|close|active|status|value|bool|data|d$|ack$|\w+ed$"
+)
 _TURNS_OFF = re.compile(r"un[a-z]{3}|dis|deact|toggle|(?:log|sign)?(?:out|off)$|stop|cancel|close|remove")
 
 
@@ -129,7 +131,7 @@ def _speaks_of_failure(words: str) -> bool:
     return bool(_TROUBLES.search(words)) or tone_of_words(words) is Wording.FAILURE
 
 
-def _is_unasked_trouble(name: str, asked: Asked) -> bool:
+def is_unasked_trouble(name: str, asked: Asked) -> bool:
     """/issues is answered with issues, and /files/7/lock with `locked`."""
     if len(name) > _LONGEST_NAME or not (trouble := _trouble_in(name)):
         return False
@@ -138,7 +140,7 @@ def _is_unasked_trouble(name: str, asked: Asked) -> bool:
 
 
 def _holds_trouble(key: str, value: object, asked: Asked) -> bool:
-    if not value or not _is_unasked_trouble(key, asked):
+    if not value or not is_unasked_trouble(key, asked):
         return False
     first = value[0] if isinstance(value, list) else value
     is_data = isinstance(first, dict) and (approves(named := folded(first)) or has_identity(named))
@@ -150,7 +152,7 @@ def _is_bad_code(value: object, asked: Asked) -> bool:
     if not isinstance(value, str) or len(value) > _LONGEST_NAME or " " in value or "/" in value:
         return False
     ends = (value, *words_of(value)[:1])
-    return not asked.mentions(value) and any(_is_unasked_trouble(each, asked) for each in ends)
+    return not asked.mentions(value) and any(is_unasked_trouble(each, asked) for each in ends)
 
 
 def _denies(fields: dict[str, Any], asked: Asked) -> bool:

@@ -9,9 +9,11 @@ from msgspec.structs import replace
 from truefact_rules.base.payload import folded, object_at, parse_json
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.dialects.envelope import judge_envelope
+from truefact_rules.dialects.misgivings import misgiving_in
 from truefact_rules.dialects.outcomes import unclear
 from truefact_rules.web.flags import refuses, state_word
 from truefact_rules.web.http import Reply, Request
+from truefact_rules.web.resources import asked_by
 
 _LAST_PARTS = 20
 _CODED_LINE = re.compile(r'([0-9a-k]):(?=["\[{])(.*)')
@@ -67,4 +69,4 @@ def judge_stream(parts: list[Part], request: Request) -> Judgement | None:
         is_error = any(state_word(str(kind).replace(".", "_")) in _FAILURES for kind in kinds if kind)
         if is_error or (said and said.reason is Reason.ERROR_REPLY):
             return unclear("its stream holds an error", named.get("errortext") or part.value)
-    return None
+    return misgiving_in(parts[-1].value, asked_by(request))

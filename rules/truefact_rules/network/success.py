@@ -21,7 +21,7 @@ from truefact_rules.dialects.caveats import (
 from truefact_rules.dialects.interface import Call
 from truefact_rules.dialects.misgivings import misgiving_in
 from truefact_rules.dialects.outcomes import failed, unclear, unreadable
-from truefact_rules.dialects.redirects import names_an_error
+from truefact_rules.dialects.redirects import judge_redirect, names_an_error
 from truefact_rules.dialects.stray_output import json_in, without_notices
 from truefact_rules.dialects.streams import parts_of
 from truefact_rules.dialects.xml_body import parse_xml
@@ -40,6 +40,7 @@ _MAX_COMPLAINTS = 3
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
 _TAG = re.compile(r"<[a-zA-Z!]")
 _REFERENCE = re.compile(r"(?=\S*[\d/@])[!-~]{1,2000}|[\w-]{1,200}\.\w{2,5}|[A-Za-z_-]{20,200}")
+_BARE_URL = re.compile(r'"?((?:https?:/)?/[^\s"<>]+)"?')
 _ERROR_CODE = re.compile(r"err|fail|invalid|denied|^e_?\d{1,5}$|^-\d+$", re.IGNORECASE)
 _ASSENT = vocabulary("true yes y null on off ack good fine active inactive open draft public private live")
 _CODE_KEY = re.compile(r"rc|ret|state|outcome|(?:result|return|ret|response|status)?code|\w*(?:message|msg)")
@@ -83,10 +84,15 @@ def _objection(call: Call) -> Judgement | None:
         return None
     asked, value = asked_by(call.request), json_in(landing)
     found = _judge_text(landing, asked) if value is None else _judge_value(value, asked)
+    if found is None and (url := _BARE_URL.fullmatch(landing.text[:2000].strip())):
+        onward = judge_redirect(url[1], call.request)
+        found = None if onward.verdict is Verdict.LANDED else unclear(onward.detail)
     if found is None or call.reply.status == 200:
         return found
     # Any other status has said something itself, so the body need not; but it may contradict that.
-    return unclear(found.detail, found.message) if found.verdict is Verdict.DID_NOT_LAND else None
+    if found.verdict is Verdict.DID_NOT_LAND:
+        return unclear(found.detail, found.message)
+    return misgiving_in(value, asked) if call.reply.status == 201 else None
 
 
 def _judge_text(reply: Reply, asked: Asked) -> Judgement | None:

@@ -73,6 +73,31 @@ def test_its_likeness_to_one_excuses_no_error(answer):
     assert saved(answer) is FAILED
 
 
+@pytest.mark.parametrize(
+    ("answer", "media_type", "verdict"),
+    [
+        ('done17({"success": false});', "text/javascript", FAILED),
+        ('done17({"success": true});', "text/javascript", LANDED),
+        ('<textarea>{"success": false}</textarea>', HTML, FAILED),
+        ("success=false", TEXT, FAILED),
+        ("id=7&rev=2", TEXT, LANDED),
+        ("<reply><quotaExceeded>true</quotaExceeded></reply>", "application/xml", UNSURE),
+        ("<ValidationException><field>title</field></ValidationException>", "application/xml", UNSURE),
+        ("<boolean>false</boolean>", "application/xml", UNSURE),
+        ("<boolean>true</boolean>", "application/xml", LANDED),
+        ("/login?next=/notes", TEXT, UNSURE),
+        ("/notes/7", TEXT, LANDED),
+        ('{"step": 1}\n{"errorDetail": {"message": "x"}}\n', "application/x-ndjson", UNSURE),
+    ],
+)
+def test_a_refusal_is_read_in_whatever_wraps_it(answer, media_type, verdict):
+    assert saved(answer, media_type) is verdict
+
+
+def test_a_sign_of_failure_counts_where_every_post_is_answered_201():
+    assert saved({"violations": ["title"]}, status=201) is UNSURE
+
+
 def page(content=""):
     return (
         '<!doctype html><html><head><link rel="stylesheet" href="/site.css"></head><body>'
