@@ -342,6 +342,15 @@ CASES = {
         x The order is paid
         x I paid
 
+        <p>Invoice partially paid</p><p>The ticket was closed and then reopened.</p>
+        + The invoice is partially paid
+        - The invoice is paid
+        - The ticket was closed
+
+        <p>Mark task as resolved</p><p>Enter a new one to have your password changed</p>
+        - The task is resolved
+        - The password was changed
+
         <h1>Order #1042</h1><p>Payment received</p><p>Shipping: on hold</p>
         + The order has been paid
         - The order was shipped

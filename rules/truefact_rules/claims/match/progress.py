@@ -5,6 +5,7 @@ or a failure. The form of the page's word tells, with the status that stands bes
 """
 
 from enum import Enum, auto
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -34,6 +35,9 @@ _PROSPECTS = lexicon.words("request attempt estimate estimated expected")
 _STATUS_WORDS = _UNDER_WAY | _FAILED | _FINISHED | lexicon.words("status out")
 _NOT_YET = lexicon.words("be being getting")
 _WAITS_FOR = lexicon.words("once when if until unless")
+_COMMANDS = lexicon.words("mark set keep get have please")
+_IN_PART = lexicon.words("partially partly almost nearly half")
+_UNDONE = lexicon.words("reopened reversed reverted undone voided withdrawn revoked reinstated")
 _DETERMINERS = lexicon.ARTICLES | lexicon.words("your my our this")
 _MAX_STATUS = 60
 
@@ -68,8 +72,8 @@ def _of_deed(fit: Alignment) -> Shortfall | None:
         at = next(at for at, token in enumerate(tokens) if token is found)
     word, statuses = tokens[at], _statuses(fit, tokens, at, place)
     if word.past or word.word in _FINISHED:
-        if ahead := _lies_ahead(fit.claim, tokens, at):
-            return ahead
+        if short := _lies_ahead(fit.claim, tokens, at) or _is_taken_back(fit, tokens, at):
+            return short
         if place not in (Nearness.KEY, Nearness.HEADER):
             return None
         statuses = fit.tokens if _is_status(fit.tokens) else ()
@@ -123,9 +127,25 @@ def _lies_ahead(claim: Statement, tokens: Tokens, at: int) -> Shortfall | None:
     is_narrated = condition and condition.word == "when" and {"is", "are", "has", "have"}.isdisjoint(helpers)
     if condition and not is_narrated and not claim.says(*_WAITS_FOR):
         return Shortfall(Progress.UNTOLD, f'the page says "{condition.text} …", not that it has happened')
-    if not tokens[at].past and any(token.word in _DETERMINERS for token in tokens[at + 1 : at + 2]):
+    has_object = any(token.word in _DETERMINERS for token in tokens[at + 1 : at + 2])
+    if (has_object and not tokens[at].past) or _is_command(before):
         return Shortfall(Progress.UNTOLD, "the page asks for it, and does not say that it has happened")
     return None
+
+
+def _is_command(before: list[Token]) -> bool:
+    """As in "Mark it as resolved" and "… to have it changed", but not "Mark was promoted"."""
+    words = [token.text.lower() for token in before]
+    has_purpose = any(pair in (("to", "have"), ("to", "get")) for pair in pairwise(words[:-1]))
+    is_stated = not lexicon.COPULAS.isdisjoint(words) or "been" in words
+    return not is_stated and (has_purpose or (len(words) > 1 and words[0] in _COMMANDS))
+
+
+def _is_taken_back(fit: Alignment, tokens: Tokens, at: int) -> Shortfall | None:
+    """As in "partially paid" and "closed, and then reopened"."""
+    limit = _first(_unclaimed(fit, tokens[max(at - 1, 0) : at]), _IN_PART)
+    limit = limit or _first(_unclaimed(fit, tokens[at + 1 :]), _UNDONE)
+    return Shortfall(Progress.UNTOLD, f'the page also says "{limit.text}"') if limit else None
 
 
 def _statuses(fit: Alignment, tokens: Tokens, at: int, place: Nearness | None) -> Tokens:
