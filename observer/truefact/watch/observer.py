@@ -13,7 +13,7 @@ from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.targets import Targets
 from truefact.chrome.translate import Translator
-from truefact.watch.glance.router import HEARD_BY_GLANCE, Glance
+from truefact.watch.glance.router import Glance
 from truefact_rules.network import events
 from truefact_rules.network.engine import Engine
 from truefact_rules.network.outputs import Finding, Gap, Output, RuleFailed, WantReplyBody, WantRequestBody
@@ -137,7 +137,7 @@ class Observer:
             translated = self.translator.translate(method, session, params)
             if self._is_winding_down and any(map(_begins_a_call, translated)):
                 return
-            if method in HEARD_BY_GLANCE:
+            if method in self.glance.handlers:
                 self.glance.on_message(method, session, params)
             for event in translated:
                 if isinstance(event, events.TargetGone):

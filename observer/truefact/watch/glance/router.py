@@ -25,11 +25,6 @@ from truefact_rules.page.answers import PROMPT_S
 P = ParamSpec("P")
 
 _FLUSH_S = 2.0
-HEARD_BY_GLANCE = frozenset(
-    "Network.requestWillBeSent Network.responseReceived Network.loadingFailed Network.webSocketFrameReceived "
-    "Network.webSocketHandshakeResponseReceived Target.attachedToTarget Target.detachedFromTarget".split()
-)
-"""The methods that `on_message` takes. Most events are none of them."""
 
 
 def _guarded(
@@ -60,6 +55,16 @@ class Glance:
         self._presses = presses = UnsentPresses(deeds)
         self._requests = SentRequests(deeds, presses, engine)
         self._frames = SentFrames(deeds, presses, engine, settings)
+        self.handlers: dict[str, Callable[[str, msgspec.Raw], None]] = {
+            "Network.requestWillBeSent": self._on_request,
+            "Network.responseReceived": self._requests.on_response,
+            "Network.loadingFailed": self._requests.on_failure,
+            "Network.webSocketFrameReceived": lambda _, params: self._frames.received(params),
+            "Network.webSocketHandshakeResponseReceived": self._on_socket_opened,
+            "Target.attachedToTarget": self._on_attached,
+            "Target.detachedFromTarget": self._on_detached,
+        }
+        """The methods that `on_message` takes. Most events are none of them."""
 
     def start(self, nursery: trio.Nursery) -> None:
         self._deeds.nursery = nursery
@@ -114,27 +119,26 @@ class Glance:
     @_guarded
     def on_message(self, method: str, session: str, params: msgspec.Raw) -> None:
         """What the engine is not told: reads, and the frames of sockets that it does not understand."""
-        if method == "Network.requestWillBeSent":
-            if links.MAY_ACT.search(params):
-                self._requests.on_possible_link(session, params)
-            if unsent := self._presses.open.get(session):
-                unsent.press.has_read |= decode(wire.RequestHead, params).type in wire.FROM_SCRIPT
-        elif method == "Network.responseReceived":
-            self._requests.on_response(session, params)
-        elif method == "Network.loadingFailed":
-            self._requests.on_failure(session, params)
-        elif method == "Network.webSocketFrameReceived":
-            self._frames.received(params)
-        elif method == "Network.webSocketHandshakeResponseReceived":
-            self._frames.opened(decode(wire.About, params).request_id)
-        elif method == "Target.attachedToTarget":
-            attached = decode(wire.Attached, params)
-            if opener := self._deeds.page_of(attached.target_info.opener_id):
-                self._presses.void(opener)  # Its form may have been sent to the new tab.
-            if attached.target_info.url.startswith("http") and not attached.waiting_for_debugger:
-                self._requests.on_load(attached.target_info.target_id)
-        elif method == "Target.detachedFromTarget":
-            self._deeds.close(decode(wire.Detached, params).session_id)
+        self.handlers[method](session, params)
+
+    def _on_request(self, session: str, params: msgspec.Raw) -> None:
+        if links.MAY_ACT.search(params):
+            self._requests.on_possible_link(session, params)
+        if unsent := self._presses.open.get(session):
+            unsent.press.has_read |= decode(wire.RequestHead, params).type in wire.FROM_SCRIPT
+
+    def _on_socket_opened(self, _: str, params: msgspec.Raw) -> None:
+        self._frames.opened(decode(wire.About, params).request_id)
+
+    def _on_attached(self, _: str, params: msgspec.Raw) -> None:
+        attached = decode(wire.Attached, params)
+        if opener := self._deeds.page_of(attached.target_info.opener_id):
+            self._presses.void(opener)  # Its form may have been sent to the new tab.
+        if attached.target_info.url.startswith("http") and not attached.waiting_for_debugger:
+            self._requests.on_load(attached.target_info.target_id)
+
+    def _on_detached(self, _: str, params: msgspec.Raw) -> None:
+        self._deeds.close(decode(wire.Detached, params).session_id)
 
     @_guarded
     def on_event(self, event: events.Event) -> None:
