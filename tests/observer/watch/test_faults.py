@@ -154,10 +154,11 @@ def test_huge_and_malformed_traffic_gets_its_verdict_and_the_next_write_is_seen(
     send(page, api("nested", body="[" * 5000))
     send(page, "/api/binary?body=%C3%BF%00%C3%BE&type=text/plain;charset=latin1")
     send(page, api("next"))
-    assert {action[10:]: reason for action, _, reason in watch.verdicts()} == {
+    reasons = {action[10:]: reason for action, _, reason in watch.verdicts()}
+    assert reasons.pop("download") in ("unclear-reply", "unreadable-reply")  # Chrome may drop its head first.
+    assert reasons == {
         **dict.fromkeys(("blob", "text", "next"), "accepted"),
         **dict.fromkeys(("nested", "binary"), "unreadable-reply"),
-        "download": "unclear-reply",
         "stream": "server-error",
         "surrogate": "error-reply",
     }
