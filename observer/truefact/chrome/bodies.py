@@ -40,6 +40,8 @@ class _Wanted:
     """False while it is only expected."""
     is_orphan: bool = False
     """Its target has gone, so it is asked for through another tab."""
+    at_rest: bytearray | None = None
+    """What an orphan had when it stopped arriving, well before. That stands if no tab has more."""
 
 
 class Bodies:
@@ -231,6 +233,9 @@ class Bodies:
             result.target_gone and self._ask_another_tab(request_id, wanted)
         ):
             return
+        elif wanted.at_rest:
+            del self._replies[request_id]
+            self._tell_so_far(request_id, wanted.at_rest)
         elif wanted.ended and not had_ended:
             self._fetch(request_id, wanted)
         elif wanted.ended or wanted.failures >= _MAX_FAILURES:
@@ -244,9 +249,11 @@ class Bodies:
         other = next((each for each in tabs if each != wanted.session), None)
         if other is None or wanted.is_orphan:
             return False
+        orphan = self._replies[request_id] = _Wanted(other, None, wanted.heard, ended=True, is_orphan=True)
         if wanted.streamed:
             self._tell_so_far(request_id, wanted.streamed)
-        orphan = self._replies[request_id] = _Wanted(other, None, wanted.heard, ended=True, is_orphan=True)
+            if wanted.length is None and trio.current_time() - wanted.heard >= _SETTLED_S:
+                orphan.at_rest = wanted.streamed
         self._fetch(request_id, orphan)
         return True
 

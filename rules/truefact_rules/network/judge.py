@@ -1,5 +1,6 @@
 """One exchange's verdict. The user's rule speaks first, then the dialect, the status, and the page."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -16,6 +17,8 @@ from truefact_rules.network.settings import declared_judgement
 from truefact_rules.network.surroundings import is_stream
 from truefact_rules.web.http import Reply
 
+_PAGE_OPENS = re.compile(r"<(?:html|body)\b", re.IGNORECASE)
+_PAGE_CLOSES = re.compile(r"</(?:html|body)\b", re.IGNORECASE)
 _MAY_BE_TICKETS = (Reason.ACCEPTED, Reason.CONFIRMED, Reason.QUEUED, Reason.AWAITING_COMPLETION)
 
 
@@ -181,6 +184,6 @@ def _looks_whole(reply: Reply) -> bool:
     """A reply that its page never reads is never reported finished. A stream may yet end in an error."""
     if is_stream(reply.media_type):
         return False
-    return reply.json is not None or (
-        "json" not in reply.media_type and not reply.text.startswith(("{", "["))
-    )
+    if reply.json is not None or "json" in reply.media_type or reply.text.startswith(("{", "[")):
+        return reply.json is not None
+    return not _PAGE_OPENS.search(reply.text, 0, 2000) or _PAGE_CLOSES.search(reply.text) is not None

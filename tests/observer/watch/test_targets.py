@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.support.pages import api, form, send
+from tests.support.pages import api, fire, form, send
 
 JS = "text/javascript"
 
@@ -149,3 +149,23 @@ def test_the_reply_of_a_tab_that_has_closed_is_read_through_another(start_watch,
     watch.process.send_signal(signal.SIGCONT)
 
     assert watch.write("/last")["reason"] == "error-reply"
+
+
+@pytest.mark.parametrize(
+    "leave", [lambda tab: tab.close(), lambda tab: tab.reload()], ids=["close", "reload"]
+)
+def test_a_reply_that_never_finished_keeps_its_verdict_when_its_tab_is_left(
+    start_watch, context, page, site, leave
+):
+    watch = start_watch()
+    tab = context.new_page()
+    tab.goto(site.url)
+    fire(tab, api("unread", chunked=1, type="text/plain", body="OK", header="Cache-Control:no-store"))
+    watch.write("/unread")
+    for _ in range(8):  # Chrome forgets the body.
+        page.evaluate("url => fetch(url).then(reply => reply.text()).then(() => 0)", api("big", size=1 << 20))
+    leave(tab)
+    send(page, api("later"))
+    watch.write("/later")
+
+    assert [verdict for _, verdict, _ in watch.verdicts()] == ["landed", "landed"]

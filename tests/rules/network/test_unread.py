@@ -76,3 +76,16 @@ def test_a_redirect_named_in_the_head_stands_when_the_page_drops_the_body():
     traffic.head(request, 303, headers={"x-action-redirect": "/notes/7;push"})
     traffic.feed(events.ReplyBody(request, None))
     assert traffic.reasons() == ["redirected"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "reason"), [(b"", "unreadable-reply"), (b"</body></html>", "confirmed")], ids=["half", "whole"]
+)
+def test_a_page_that_never_finishes_tells_only_if_its_end_came(rest, reason):
+    traffic = Traffic()
+    request = traffic.begin("/a", kind="Document")
+    traffic.head(request, headers={"content-type": "text/html"})
+    page = b"<html><body><p class='alert alert-success'>Saved</p>" + rest
+    traffic.feed(events.ReplyBody(request, page, complete=False))
+    traffic.feed(events.TargetGone("tab", traffic.now, "tab closed"))
+    assert traffic.reasons() == [reason]
