@@ -34,6 +34,10 @@ class Driver:
         answer = await self.ask("Runtime.evaluate", self.pages[0], expression=script, **options)
         return answer["result"].get("value")
 
+    def leave(self, script):
+        """Runs a script that navigates. Its page may be gone before it can answer."""
+        self.connection.send(raw("Runtime.evaluate", expression=script, userGesture=True), self.pages[0])
+
     def _on_event(self, method, session, params):
         child = json.loads(bytes(params)).get("sessionId")
         if method == "Target.attachedToTarget" and session:

@@ -60,11 +60,11 @@ def test_prerendering_and_the_back_forward_cache_stay_on_and_their_writes_are_se
             async with observing(chrome) as (observer, heard):
                 tab = tab or await driver.new_tab()
                 await observer.catch_up()
-                await driver.run(f"location = '{site.url}/first'")
+                driver.leave(f"location = '{site.url}/first'")
                 await until(lambda: heard.sent())
-                await driver.run("location = '/next'")
+                driver.leave("location = '/next'")
                 await until(lambda: len(heard.sent()) == 2)
-                await driver.run("history.back()")
+                driver.leave("history.back()")
                 await until(lambda: len(heard.sent()) == 3)
             await driver.ask("Target.closeTarget", targetId=tab)
             return heard
@@ -125,7 +125,7 @@ def test_a_tab_that_is_not_loaded_stays_so(chrome, site):
             crashes = []
             driver.connection.listeners.append(lambda method, *_: crashes.append("Crash" in method))
             tab = await driver.new_tab()
-            await driver.run(f"location = '{site.url}/writes'")
+            driver.leave(f"location = '{site.url}/writes'")
             await until(lambda: site.stored)
             driver.connection.send(raw("Page.crash"), driver.pages[0])
             await until(lambda: any(crashes))
