@@ -21,6 +21,7 @@ from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.decoding import decode
 from truefact.chrome.greeter import Greeter
 from truefact.chrome.inbox import Message
+from truefact.chrome.popups import Popups
 
 _ALIVE_WITHIN_S = 2.0
 _TRIPS_TO_REACH_A_PAGE = 4
@@ -43,6 +44,7 @@ class Handover:
         self, connection: Connection, greeter: Greeter, on_first_document: Callable[[Json | CdpError], None]
     ) -> None:
         self._connection, self._greeter, self._on_first_document = connection, greeter, on_first_document
+        self.popups = Popups(greeter.resume)
         self._open_tabs: list[wire.TargetInfo] = []
         self._is_listing = True
         self._tabs: set[str] = set()
@@ -213,7 +215,9 @@ class Handover:
         """The browser itself answers for the side session, so no page can hold this up."""
 
         def resume(_: Message | None = None) -> Told:
-            if paused_by:
+            if paused_by and attached.waiting_for_debugger and attached.target_info.can_access_opener:
+                self.popups.resume_later(attached.session_id)
+            elif paused_by:
                 self._greeter.resume(paused_by)
             return ()
 

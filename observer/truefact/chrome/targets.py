@@ -38,6 +38,7 @@ class Targets:
         greeter = Greeter(connection, self.inputs, self._on_enabled, self._on_followed, keeps=bool(on_page))
         self.prepare = greeter.prepare
         self._handover = Handover(connection, greeter, self._on_first_document)
+        self.popups = self._handover.popups
         self._connection = connection
         self._on_gap = on_gap
         self._on_page = on_page

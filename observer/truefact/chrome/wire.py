@@ -219,6 +219,7 @@ class TargetInfo(Wire):
     type: str = "page"
     url: str = ""
     opener_id: str = ""
+    can_access_opener: bool = False
     browser_context_id: str = ""
     subtype: str = ""
     title: str = ""

@@ -83,6 +83,7 @@ class Observer:
 
     async def wind_down(self) -> None:
         """Catch up for the last time. What begins from now on is left out, or a busy page would hold us."""
+        self.targets.popups.leave()
         await self._round_trips(_CATCH_UP_S / 2)
         with suppress(CdpError):  # The browser's own answer comes behind any backlog, and never hangs.
             await self.connection.call(raw("Browser.getVersion"), timeout=_BACKLOG_S)

@@ -1,5 +1,6 @@
 """The browser behaves as it does unwatched, and a new tab is heard from its start or leaves a gap."""
 
+import json
 import threading
 from contextlib import asynccontextmanager
 
@@ -7,7 +8,8 @@ import pytest
 import trio
 
 from tests.support.tabs import driving, until
-from truefact.chrome.commands import raw
+from truefact.chrome import popups
+from truefact.chrome.commands import auto_attach, raw
 from truefact.chrome.connection import open_connection
 from truefact.watch.observer import Observer
 from truefact_rules.network.outputs import Background, Gap, Write
@@ -114,6 +116,46 @@ def test_new_tabs_are_attached_and_resumed_while_the_loop_is_stuck(chrome, site)
         return heard
 
     heard = trio.run(judge_slowly)
+    assert (heard.names(), heard.gaps()) == (["first"], [])
+
+
+@pytest.mark.parametrize("resumed_by", ["a driver", "our leaving", "the time"])
+def test_a_popup_that_its_opener_can_script_is_left_for_a_driver_to_resume(
+    chrome, site, monkeypatch, resumed_by
+):
+    if resumed_by != "the time":
+        monkeypatch.setattr(popups, "DRIVERS_TURN_S", 100)
+    opens = raw(
+        "Runtime.evaluate", expression=f"open('{site.page('/writes', WRITES_AT_ONCE)}'); 0", userGesture=True
+    )
+
+    async def browse():
+        async with driving(chrome) as driver, open_connection(chrome.url) as holder:
+            tab, went_on, held = await driver.new_tab(), [], []
+            await driver.ask("Page.navigate", driver.pages[0], url=site.url)
+            if resumed_by == "a driver":
+                await holder.call(auto_attach())
+                holder.listeners.append(lambda _, __, params: held.append(json.loads(bytes(params))))
+            async with observing(chrome) as (observer, heard):
+                driver.connection.send(opens, driver.pages[0], went_on.append)
+                followed = observer.targets.followed.values()
+                await until(lambda: any(each.opener_id for each in followed))
+                popup = next(each.target_id for each in followed if each.opener_id)
+                if resumed_by != "the time":
+                    await observer.catch_up(30, at_once=True)
+                    await driver.ask("Browser.getVersion")
+                    assert not went_on
+                for session in (each["sessionId"] for each in held if each.get("waitingForDebugger")):
+                    holder.send(raw("Runtime.runIfWaitingForDebugger"), session)
+                if resumed_by == "our leaving":
+                    observer.targets.popups.leave()
+                await until(lambda: went_on and heard.sent())
+                await observer.wind_down()
+            for each in popup, tab:
+                await driver.ask("Target.closeTarget", targetId=each)
+            return heard
+
+    heard = trio.run(browse)
     assert (heard.names(), heard.gaps()) == (["first"], [])
 
 

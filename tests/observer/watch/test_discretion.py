@@ -138,10 +138,9 @@ def test_verdicts_and_remarks_keep_their_order_in_one_pipe(tmp_path):
     assert sorted(marks, key=said.index) == marks
 
 
-def test_a_drivers_emulation_and_its_hold_on_popups_are_left_alone(start_watch, browser, site):
+def test_a_drivers_emulation_is_left_alone_in_a_page_and_its_popup(start_watch, browser, site):
     watch = start_watch()
     context = browser.new_context(color_scheme="dark", has_touch=True, locale="de-DE", offline=True)
-    context.add_init_script("window.prepared = true")
     page = context.new_page()
     probe = (
         "[matchMedia('(prefers-color-scheme: dark)').matches, navigator.maxTouchPoints, navigator.language]"
@@ -150,7 +149,7 @@ def test_a_drivers_emulation_and_its_hold_on_popups_are_left_alone(start_watch, 
     context.set_offline(False)
     page.goto(site.url)
     with page.expect_popup() as opened:
-        assert page.evaluate("open().prepared")
+        page.evaluate("void open()")
     assert page.evaluate(probe) == opened.value.evaluate(probe) == [True, 1, "de-DE"]
     context.close()
     watch.stop()
