@@ -187,19 +187,28 @@ class Handover:
 
     def _move(self, page: _Page, attached: wire.Attached) -> Told:
         direct, session = page.direct, attached.session_id
+        to_come = {"heard", "resumed"}
 
-        def finish(_: Message) -> Told:
-            self._moving.pop(session, None)
-            if self._moving.pop(direct.session_id, None):
+        def drop_direct_after(step: str) -> None:
+            """They come in either order. A load waits for ever for a session that left without resuming."""
+            to_come.remove(step)
+            if not to_come:
                 self._drop(direct.session_id)
                 self._greeter.keep_bodies(session)  # A session that leaves undoes the setting.
+
+        def switch(_: Message) -> Told:
+            self._moving.pop(session, None)
+            if self._moving.pop(direct.session_id, None):
+                self._dropped.add(direct.session_id)
+                drop_direct_after("heard")
             return ()
 
         page.through_tab, self._moving[session] = session, page
         # Only the session that paused it resumes it: any other would end every client's pause at once.
         moved = replace(direct, session_id=session)
-        self._asked[self._greeter.listen("", moved)] = session, finish
-        self._resume_once_bodies_are_kept(moved, direct.session_id if direct.waiting_for_debugger else "")
+        self._asked[self._greeter.listen("", moved)] = session, switch
+        paused_by = direct.session_id if direct.waiting_for_debugger else ""
+        self._resume_once_bodies_are_kept(moved, paused_by, then=partial(drop_direct_after, "resumed"))
         return [self._announce(moved), *(replace(each, session_id=session) for each in page.heard)]
 
     def _settle(self, attached: wire.Attached) -> Told:
@@ -211,7 +220,9 @@ class Handover:
             self._resume_once_bodies_are_kept(attached, attached.session_id)
         return is_followed
 
-    def _resume_once_bodies_are_kept(self, attached: wire.Attached, paused_by: str) -> None:
+    def _resume_once_bodies_are_kept(
+        self, attached: wire.Attached, paused_by: str, then: Callable[[], None] = lambda: None
+    ) -> None:
         """The browser itself answers for the side session, so no page can hold this up."""
 
         def resume(_: Message | None = None) -> Told:
@@ -219,6 +230,7 @@ class Handover:
                 self.popups.resume_later(attached.session_id)
             elif paused_by:
                 self._greeter.resume(paused_by)
+            then()
             return ()
 
         if opening := self._greeter.open_side(attached):

@@ -11,6 +11,8 @@ from tests.support.tabs import driving, until
 from truefact.chrome import popups
 from truefact.chrome.commands import auto_attach, raw
 from truefact.chrome.connection import open_connection
+from truefact.chrome.framing import WebSocketFraming
+from truefact.chrome.greeter import Greeter
 from truefact.watch.observer import Observer
 from truefact_rules.network.outputs import Background, Gap, Write
 from truefact_rules.network.settings import Settings
@@ -117,6 +119,42 @@ def test_new_tabs_are_attached_and_resumed_while_the_loop_is_stuck(chrome, site)
 
     heard = trio.run(judge_slowly)
     assert (heard.names(), heard.gaps()) == (["first"], [])
+
+
+def test_the_session_that_paused_a_tab_resumes_it_before_it_leaves(chrome, monkeypatch):
+    """Even if the tab answers before the browser does, as on a busy host. A load would wait for ever."""
+    told = []
+
+    def open_side_slowly(greeter, attached, open_side=Greeter.open_side):
+        open_side(greeter, attached)
+        return greeter._connection.send(raw("Runtime.getIsolateId"), attached.session_id)
+
+    def note(text, frame=WebSocketFraming.frame):
+        command = json.loads(text)
+        told.append(
+            (command["method"], command.get("sessionId") or command.get("params", {}).get("sessionId"))
+        )
+        return frame(text)
+
+    def sent(wanted):
+        return {session for method, session in told if method == wanted}
+
+    def paused_and_dropped():
+        return sent("DOM.getDocument") & sent("Target.detachFromTarget")
+
+    async def browse():
+        async with driving(chrome) as driver, observing(chrome) as (observer, _):
+            await observer.catch_up(30, at_once=True)
+            monkeypatch.setattr(Greeter, "open_side", open_side_slowly)
+            monkeypatch.setattr(WebSocketFraming, "frame", staticmethod(note))
+            tab = await driver.ask("Target.createTarget", url="about:blank")
+            await until(paused_and_dropped)
+            await driver.ask("Target.closeTarget", **tab)
+
+    trio.run(browse)
+    (direct,) = paused_and_dropped()
+    last_two = [method for method, session in told if session == direct][-2:]
+    assert last_two == ["Runtime.runIfWaitingForDebugger", "Target.detachFromTarget"]
 
 
 @pytest.mark.parametrize("resumed_by", ["a driver", "our leaving", "the time"])
