@@ -66,7 +66,7 @@ _EMAIL = re.compile(
 _TOKEN_IN_PATH = re.compile(
     r"((?:invit(?:e|ation)s?|reset(?:[_-]?password)?|confirm(?:ation)?|verif(?:y|ication)|activat(?:e|ion)"
     r"|magic(?:[_-]?link)?|unsubscribe|tokens?|share[ds]?|join|accept|recover[y]?|unlock|redeem|otp|mfa|2fa"
-    r"|sign[_-]?in|log[_-]?in|secrets?|hooks?)(?:[_-](?:e?mail|account|link|code))?/"
+    r"|sign[_-]?in|log[_-]?in|sessions?|secrets?|hooks?)(?:[_-](?:e?mail|account|link|code))?/"
     r"(?:[\w-]{1,5}/|(?:verif(?:y|ication)|confirm|accept)/)?)([\w=~-]{6,}+)(?!\.\w)",
     re.IGNORECASE,
 )
