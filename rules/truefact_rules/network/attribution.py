@@ -63,7 +63,7 @@ class Attribution:
         """For a call to the app itself. A socket's has no exchange, and no stack to show a driver by."""
         sent = attempt.sent
         content = exchange.traits.fingerprint if exchange else repr(purpose.sent).encode()[:4096]
-        rhythm = self._rhythms.count(sent.source.tab, sent.url, purpose, content, moment)
+        rhythm = self._rhythms.count(attempt, purpose, content, moment)
         is_retry = exchange is not None and self._transactions.is_open(exchange.traits.key, sent.began)
         routine = None if is_retry else routines.routine_of(purpose, moment, is_worker=sent.source.is_worker)
         if routine is Routine.START_UP and not (exchange or purpose.is_opening):

@@ -7,10 +7,12 @@ from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import query_of
 from truefact_rules.network.activity import Moment
 from truefact_rules.network.events import Trigger, Witness
+from truefact_rules.network.outputs import Attempt
 from truefact_rules.network.purpose import CURSOR_KEYS, MAX_LEAVES, Purpose, Weight
 from truefact_rules.web.identity import digest
 
 _JITTER = 0.25
+_JITTER_OF_A_TIMER = 0.1
 _MIN_INTERVAL_S = 0.9
 _MIN_INTERVAL_OF_COPIES_S = 0.15
 _MAX_TAKEN_BACK = 4
@@ -20,7 +22,10 @@ _MAX_TAKEN_BACK = 4
 class Rhythm:
     last: float
     content: bytes | None
+    ended: float
     interval: float = 0.0
+    rest: float = 0.0
+    """From a reply to the next call. Many polls keep this even, however slow the server is."""
     beats: int = 0
     """How many calls in a row came after a pause like the one before."""
     repeats: int = 0
@@ -37,21 +42,25 @@ class Rhythms:
     def __init__(self) -> None:
         self._rhythms: Recent[bytes, Rhythm] = Recent(1024)
 
-    def count(self, tab: str, url: str, purpose: Purpose, content: bytes | None, moment: Moment) -> Rhythm:
+    def count(self, attempt: Attempt, purpose: Purpose, content: bytes | None, moment: Moment) -> Rhythm:
         """`content` is the fingerprint of the call as a whole."""
-        shape = _shape(tab, url, purpose, content, moment.time)
+        shape = _shape(attempt.sent.source.tab, attempt.sent.url, purpose, content, moment.time)
         rhythm = self._rhythms.get(shape)
         if rhythm is None:
-            rhythm = Rhythm(moment.time, content)
+            rhythm = Rhythm(moment.time, content, attempt.ended)
         elif moment.time > rhythm.last:
-            interval = moment.time - rhythm.last
+            interval, rest = moment.time - rhythm.last, moment.time - rhythm.ended
             least = _MIN_INTERVAL_OF_COPIES_S if content == rhythm.content else _MIN_INTERVAL_S
             is_asked = moment.is_direct or (moment.gesture and moment.witness is not Witness.INPUTS)
             is_repeat = interval >= least and not is_asked
-            on_beat = is_repeat and abs(interval - rhythm.interval) <= _JITTER * interval
+            on_beat = is_repeat and (
+                abs(interval - rhythm.interval) <= _JITTER * interval
+                or (rest >= least and abs(rest - rhythm.rest) <= _JITTER_OF_A_TIMER * rest)
+            )
             rhythm.beats = rhythm.beats + 1 if on_beat else 0
             rhythm.repeats = rhythm.repeats + 1 if is_repeat else 0
             rhythm.last, rhythm.interval, rhythm.content = moment.time, interval if is_repeat else 0, content
+            rhythm.ended, rhythm.rest = attempt.ended, rest if is_repeat else 0
         self._rhythms.put(shape, rhythm)
         return rhythm
 

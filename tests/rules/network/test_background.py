@@ -105,6 +105,18 @@ def test_calls_that_begin_after_a_click_and_go_on_by_themselves(body, status, ki
     assert traffic.kinds() == kinds
 
 
+@pytest.mark.parametrize(("rests", "kind"), [((1, 1, 1, 1), "poll"), ((1, 1.3, 1, 1.3), "write")])
+def test_a_poll_that_rests_after_each_reply_keeps_its_beat_on_a_slow_server(rests, kind):
+    traffic = opened(Witness.ROBOT)
+    traffic.wait(30)
+    for number, rest in enumerate(rests):
+        traffic.wait(rest)
+        request_id = traffic.begin("/api/inbox", {"since": number}, click=False)
+        traffic.wait(0.05 if number % 2 else 1)
+        traffic.answer(request_id, 200, b"{}")
+    assert set(traffic.kinds()) == {kind}
+
+
 def test_a_button_pressed_in_step_is_no_poll():
     traffic = in_use()
     for _ in range(5):
