@@ -154,6 +154,22 @@ def test_a_submit_that_the_page_refuses_fails_until_it_is_sent(watched, name, fi
     )
 
 
+def test_the_browsers_refusal_is_seen_without_a_click_handler_and_a_right_click_is_none(watched):
+    watch, context, site = watched
+    form = """<form method=post><button style="position:fixed;inset:0 auto auto 0;height:40px">Go</button>
+        <input type=email></form>
+        <script>onmousedown = onmouseup = () => document.body.offsetTop</script>"""
+    for button in ("right", "left"):
+        page = context.new_page()
+        page.goto(site.page(f"/{button}-click", form))
+        page.keyboard.press("Tab")
+        page.keyboard.press("Tab")
+        page.keyboard.type("ann")
+        page.mouse.click(9, 9, button=button)
+    assert watch.write("SUBMIT /left-click")["reason"] == "validation-error"
+    assert said(watch, "right-click") == []
+
+
 def test_a_shortcut_and_a_checkbox_on_a_socket_are_judged_by_the_page(watched):
     watch, context, site = watched
     page = context.new_page()

@@ -1,6 +1,7 @@
 """Following a press that has sent nothing, in case the page refused a form.
 
 Chrome tells that there was a click, but not on what. The pointer is still there, so a selector can.
+A click whose handlers take under a microsecond is not told at all, so a quick release stands in for it.
 """
 
 import math
@@ -20,6 +21,7 @@ from truefact_rules.page.snapshot import Look
 
 BURST_S = 0.3
 _SAME_PRESS_S = 0.05
+_QUICK_RELEASE_S = 0.25
 _AFTERMATH = ("blur", "focusout", "change", "keyup")
 _SUBMIT = ":is(button:not([type=button],[type=reset]),input[type=submit]):hover:not([aria-haspopup])"
 _FORM = "form:not(search *,[role=search],[role=search] *,[method=dialog],:has([type=search]))"
@@ -29,11 +31,15 @@ _SELECTORS = (
     f"{_FORM}:not([novalidate]):has({_SUBMIT}:not([formnovalidate])) :user-invalid",
     f"{_FORM}:focus-within",
 )
+# As it refuses a form, the browser moves the focus from the button to the field at fault.
+_JUST_REFUSED = f"{_FORM}:not([novalidate]):has({_SUBMIT}:enabled:not([formnovalidate])) :user-invalid:focus"
 
 
 class UnsentPress:
-    def __init__(self, press: Unsent, page: Looks) -> None:
+    def __init__(self, press: Unsent, page: Looks, *, is_release: bool) -> None:
         self.press, self._page = press, page
+        self.is_release = is_release
+        """No click was heard, so it counts only if the browser shows that it refused a form."""
         self.is_judged = trio.Event()
         self._after: Look | None = None
         self._is_void = self._is_identified = False
@@ -53,18 +59,25 @@ class UnsentPress:
     async def identify(self) -> bool:
         """Whether what was pressed could send a form."""
         connection, session, press = self._page.connection, self._page.session, self.press
+        if self.is_release and not self._is_void:
+            await self._page.ask("Runtime.getIsolateId").answer()  # Its click would be told before this.
+        if self.is_release and self._is_void:
+            return False
         document = await self._page.ask("DOM.getDocument", depth=0).answer()
         if isinstance(document, CdpError):
             return False
         root = document["root"]["nodeId"]
-        asked = [self._page.ask("DOM.querySelector", nodeId=root, selector=each) for each in _SELECTORS]
+        selectors = (_JUST_REFUSED,) if self.is_release else _SELECTORS
+        asked = [self._page.ask("DOM.querySelector", nodeId=root, selector=each) for each in selectors]
         connection.send(raw("DOM.disable"), session)
         answers = [await each.answer() for each in asked]
-        press.is_button, is_submit, press.is_invalid, is_in_form = (
-            not isinstance(each, CdpError) and bool(each["nodeId"]) for each in answers
-        )
+        found = [not isinstance(each, CdpError) and bool(each["nodeId"]) for each in answers]
         self._is_identified = True
-        press.submits = is_submit or (press.was_handled and is_in_form)
+        if self.is_release:
+            press.submits = press.is_invalid = found[0]
+        else:
+            press.is_button, is_submit, press.is_invalid, is_in_form = found
+            press.submits = is_submit or (press.was_handled and is_in_form)
         return not self._is_void and (press.is_button or press.submits)
 
     async def wait(self) -> None:
@@ -84,23 +97,29 @@ class UnsentPresses:
         self.open: dict[str, UnsentPress] = {}
         self.parted = -math.inf
         """A press after this time is no second click on what was sent before it."""
+        self._went_down = -math.inf
 
     def hear(self, heard: events.UserActed, page: Looks) -> None:
         unsent = self.open.get(page.session)
         within = SEND_S if heard.event == "submit" else _SAME_PRESS_S
-        if unsent and heard.time - unsent.press.sent.began < within:
+        is_press = heard.event in ("click", "submit")
+        if heard.event in ("pointerdown", "mousedown"):
+            self._went_down = heard.time + heard.lasted
+        if unsent and heard.time - unsent.press.sent.began < within and not (is_press and unsent.is_release):
             unsent.press.was_handled |= heard.event == "submit"
             return
         if unsent and heard.event not in _AFTERMATH:
             unsent.cut()
-        if heard.event in ("click", "submit"):
+        if is_press:
             self._on_press(heard, page)
+        elif heard.event in ("pointerup", "mouseup") and heard.time - self._went_down < _QUICK_RELEASE_S:
+            self._on_press(heard, page, is_release=True)
 
     def void(self, page: Looks) -> None:
         if unsent := self.open.get(page.session):
             unsent.void()
 
-    def _on_press(self, heard: events.UserActed, page: Looks) -> None:
+    def _on_press(self, heard: events.UserActed, page: Looks, *, is_release: bool = False) -> None:
         now, answers, source = trio.current_time(), page.answers, self._deeds.places.source(page.session)
         self.void(page)
         # A second click on a form that is being sent meets the page's own guard against one.
@@ -114,8 +133,8 @@ class UnsentPresses:
                 method="SUBMIT", url=source.page_url, began=heard.time, source=source, user_action=True
             )
             before = answers.look if answers.has_seen_document else None
-            unsent = UnsentPress(Unsent(sent, now, before, was_handled=heard.event == "submit"), page)
-            self.open[page.session] = unsent
+            press = Unsent(sent, now, before, was_handled=heard.event == "submit")
+            self.open[page.session] = unsent = UnsentPress(press, page, is_release=is_release)
             self._deeds.spawn(self._follow_unsent, unsent, page)
 
     async def _follow_unsent(self, unsent: UnsentPress, page: Looks) -> None:
