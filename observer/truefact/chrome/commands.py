@@ -22,6 +22,11 @@ def raw(method: str, **params: Any) -> Command[Json]:
     return result
 
 
+def ping_target() -> Command[Json]:
+    """Changes nothing. The target's own process answers, so all that it told before has come by then."""
+    return raw("Runtime.getIsolateId")
+
+
 def auto_attach(*skip: str) -> Command[Json]:
     """Pause each new target until we resume it: otherwise a popup's first write is gone before we listen."""
     skipped = [{"type": kind, "exclude": True} for kind in ("browser", "tab", *skip)]

@@ -9,7 +9,7 @@ import trio
 from msgspec.structs import replace
 
 from truefact.chrome import wire
-from truefact.chrome.commands import Json, raw
+from truefact.chrome.commands import Json, ping_target, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.decoding import decode
 from truefact.chrome.greeter import FRAMES, Greeter
@@ -116,7 +116,7 @@ class Targets:
             )
         elif session in self._unready:
             # Unlike auto-attach, this is answered by the target's own process, after Network.enable.
-            self._connection.send(raw("Runtime.getIsolateId"), session, lambda _: self._ready(session))
+            self._connection.send(ping_target(), session, lambda _: self._ready(session))
 
     def _read_dom(self, session: str, info: wire.TargetInfo, document: Json | CdpError) -> None:
         """The page's HTML is long gone, so its DOM stands in as the page that a form came from."""

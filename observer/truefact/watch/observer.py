@@ -9,7 +9,7 @@ import trio
 from msgspec.structs import replace
 
 from truefact.chrome.bodies import Bodies
-from truefact.chrome.commands import raw
+from truefact.chrome.commands import ping_target, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.targets import Targets
 from truefact.chrome.translate import Translator
@@ -94,7 +94,7 @@ class Observer:
     async def _round_trips(self, timeout: float) -> None:
         async def round_trip(session: str) -> None:
             with suppress(CdpError):  # A hung target must not hold up the rest.
-                await self.connection.call(raw("Runtime.getIsolateId"), session, timeout=timeout)
+                await self.connection.call(ping_target(), session, timeout=timeout)
 
         async with trio.open_nursery() as nursery:
             for session in self.targets.followed:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import msgspec
 import trio
 
-from truefact.chrome.commands import Json, raw
+from truefact.chrome.commands import Json, ping_target, raw
 from truefact.chrome.connection import CdpError, Connection, Question
 from truefact_rules.page.answers import PROMPT_S, Answers
 from truefact_rules.page.snapshot import STYLES, Snapshot, read_snapshot
@@ -167,3 +167,6 @@ class Looks:
 
     def ask(self, method: str, **params: object) -> Question[Json]:
         return Question(self.connection, raw(method, **params), self.session, _HUNG_S)
+
+    def ping(self) -> Question[Json]:
+        return Question(self.connection, ping_target(), self.session, _HUNG_S)

@@ -36,10 +36,8 @@ _JUST_REFUSED = f"{_FORM}:not([novalidate]):has({_SUBMIT}:enabled:not([formnoval
 
 
 class UnsentPress:
-    def __init__(self, press: Unsent, page: Looks, *, is_release: bool) -> None:
+    def __init__(self, press: Unsent, page: Looks) -> None:
         self.press, self._page = press, page
-        self.is_release = is_release
-        """No click was heard, so it counts only if the browser shows that it refused a form."""
         self.is_judged = trio.Event()
         self._after: Look | None = None
         self._is_void = self._is_identified = False
@@ -58,27 +56,23 @@ class UnsentPress:
 
     async def identify(self) -> bool:
         """Whether what was pressed could send a form."""
-        connection, session, press = self._page.connection, self._page.session, self.press
-        if self.is_release and not self._is_void:
-            await self._page.ask("Runtime.getIsolateId").answer()  # Its click would be told before this.
-        if self.is_release and self._is_void:
-            return False
-        document = await self._page.ask("DOM.getDocument", depth=0).answer()
-        if isinstance(document, CdpError):
-            return False
-        root = document["root"]["nodeId"]
-        selectors = (_JUST_REFUSED,) if self.is_release else _SELECTORS
-        asked = [self._page.ask("DOM.querySelector", nodeId=root, selector=each) for each in selectors]
-        connection.send(raw("DOM.disable"), session)
-        answers = [await each.answer() for each in asked]
-        found = [not isinstance(each, CdpError) and bool(each["nodeId"]) for each in answers]
-        self._is_identified = True
-        if self.is_release:
-            press.submits = press.is_invalid = found[0]
-        else:
+        press = self.press
+        if found := await self._match(*_SELECTORS):
             press.is_button, is_submit, press.is_invalid, is_in_form = found
             press.submits = is_submit or (press.was_handled and is_in_form)
         return not self._is_void and (press.is_button or press.submits)
+
+    async def _match(self, *selectors: str) -> list[bool]:
+        """Whether each finds a node. Empty if the page does not answer."""
+        document = await self._page.ask("DOM.getDocument", depth=0).answer()
+        if isinstance(document, CdpError):
+            return []
+        root = document["root"]["nodeId"]
+        asked = [self._page.ask("DOM.querySelector", nodeId=root, selector=each) for each in selectors]
+        self._page.connection.send(raw("DOM.disable"), self._page.session)
+        answers = [await each.answer() for each in asked]
+        self._is_identified = True
+        return [not isinstance(each, CdpError) and bool(each["nodeId"]) for each in answers]
 
     async def wait(self) -> None:
         with trio.move_on_at(self.press.began + SEND_S):
@@ -87,6 +81,17 @@ class UnsentPress:
 
     def judgement(self) -> Judgement | None:
         return None if self._is_void else judge_unsent(self.press, self._after)
+
+
+class _Release(UnsentPress):
+    """No click was heard, so it counts only if the browser shows that it refused a form."""
+
+    async def identify(self) -> bool:
+        if not self._is_void:
+            await self._page.ping().answer()  # Its click would be told before this.
+        if not self._is_void:
+            self.press.submits = self.press.is_invalid = any(await self._match(_JUST_REFUSED))
+        return not self._is_void and self.press.submits
 
 
 class UnsentPresses:
@@ -105,21 +110,22 @@ class UnsentPresses:
         is_press = heard.event in ("click", "submit")
         if heard.event in ("pointerdown", "mousedown"):
             self._went_down = heard.time + heard.lasted
-        if unsent and heard.time - unsent.press.sent.began < within and not (is_press and unsent.is_release):
+        replaces_release = is_press and isinstance(unsent, _Release)
+        if unsent and heard.time - unsent.press.sent.began < within and not replaces_release:
             unsent.press.was_handled |= heard.event == "submit"
             return
         if unsent and heard.event not in _AFTERMATH:
             unsent.cut()
         if is_press:
-            self._on_press(heard, page)
+            self._on_press(heard, page, UnsentPress)
         elif heard.event in ("pointerup", "mouseup") and heard.time - self._went_down < _QUICK_RELEASE_S:
-            self._on_press(heard, page, is_release=True)
+            self._on_press(heard, page, _Release)
 
     def void(self, page: Looks) -> None:
         if unsent := self.open.get(page.session):
             unsent.void()
 
-    def _on_press(self, heard: events.UserActed, page: Looks, *, is_release: bool = False) -> None:
+    def _on_press(self, heard: events.UserActed, page: Looks, kind: type[UnsentPress]) -> None:
         now, answers, source = trio.current_time(), page.answers, self._deeds.places.source(page.session)
         self.void(page)
         # A second click on a form that is being sent meets the page's own guard against one.
@@ -134,7 +140,7 @@ class UnsentPresses:
             )
             before = answers.look if answers.has_seen_document else None
             press = Unsent(sent, now, before, was_handled=heard.event == "submit")
-            self.open[page.session] = unsent = UnsentPress(press, page, is_release=is_release)
+            self.open[page.session] = unsent = kind(press, page)
             self._deeds.spawn(self._follow_unsent, unsent, page)
 
     async def _follow_unsent(self, unsent: UnsentPress, page: Looks) -> None:
