@@ -14,8 +14,8 @@ from playwright.sync_api import Page, Request, WebSocket, sync_playwright
 
 from bench.apps import load
 from bench.apps.browser import HOST, Front, kill_group
-from bench.apps.case import Case, matches
 from bench.apps.install import environment, installed
+from bench.corpus.case import Case, matches
 from truefact.base.errors import TrueFactError
 
 _SETTLE_MS = 1500

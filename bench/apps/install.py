@@ -13,14 +13,14 @@ from types import ModuleType
 from truefact.base.environment import child_environment
 from truefact.base.errors import TrueFactError
 
-# Resolved, so that checkouts which link to one cache share its installs.
-CACHE = (Path(__file__).resolve().parents[2] / ".cache" / "apps").resolve()
+# Outside the checkout, so that every checkout and branch shares the installs and the corpus.
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "truefact"
 
 
 def installed(app: ModuleType) -> Path:
     """The app's folder, built again whenever its `install` or its own source files change."""
     source = Path(app.__file__).parent
-    home = CACHE / source.name
+    home = CACHE / "apps" / source.name
     if getattr(app, "DROPS_ROOT", False) and os.geteuid() == 0:
         # `nobody` must be able to read it, and may not be able to read the checkout.
         home = _world_readable_cache() / source.name

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from bench.accuracy import recordings
-from bench.accuracy.scrub import each_text
 from bench.apps import APPS, OWN_PROTOCOL_APPS
+from bench.corpus import recordings
+from bench.corpus.scrub import each_text
 
 RECORDED = APPS + OWN_PROTOCOL_APPS
 

@@ -2,10 +2,10 @@ import base64
 import json
 from urllib.parse import quote
 
-from bench.accuracy.score import MEASURES, Write, asides, last_words, measure, score, stray_failures
-from bench.accuracy.scrub import scrub
-from bench.apps.case import Case
 from bench.apps.install import CACHE
+from bench.corpus.case import Case
+from bench.corpus.score import MEASURES, Write, asides, last_words, measure, score, stray_failures
+from bench.corpus.scrub import scrub
 
 
 def case(truth, t0):

@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from bench.accuracy import recordings
-from bench.accuracy.runs import Run
-from bench.accuracy.score import Aside, Write
-from bench.accuracy.split import proxy
-from bench.accuracy.split.compare import compare
-from bench.accuracy.split.layouts import PAGE_HOST, SPLIT, TRACKER_HOST, TRACKER_ONLY, layouts_for
-from bench.accuracy.split.rewrite import rewritten
-from bench.apps.case import Case
+from bench.corpus import recordings
+from bench.corpus.case import Case
+from bench.corpus.runs import Run
+from bench.corpus.score import Aside, Write
+from bench.corpus.split import proxy
+from bench.corpus.split.compare import compare
+from bench.corpus.split.layouts import PAGE_HOST, SPLIT, TRACKER_HOST, TRACKER_ONLY, layouts_for
+from bench.corpus.split.rewrite import rewritten
 
 OWN_DOMAIN = SPLIT[2]
 

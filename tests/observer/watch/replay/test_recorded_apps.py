@@ -1,10 +1,10 @@
-"""Every real app's cases, from its recording. `python -m bench.accuracy --recorded` explains a change."""
+"""Every real app's cases, from its recording. `python -m bench.corpus --recorded` explains a change."""
 
 import pytest
 
-from bench.accuracy import recordings
-from bench.accuracy.score import last_words, score, stray_failures
 from bench.apps import SCORED_APPS
+from bench.corpus import recordings
+from bench.corpus.score import last_words, score, stray_failures
 
 # Every other case gets the verdict that its app's storage shows, and every other no-write case gets none.
 # A recording holds nothing that a page drew, so the live run settles many of these.

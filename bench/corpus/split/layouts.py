@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from bench.apps.case import Case
+from bench.corpus.case import Case
 
 PAGE_HOST = "app.shop.test"
 PAGE_SITE = "shop.test"

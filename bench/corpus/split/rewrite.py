@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import quote, urlsplit
 
-from bench.accuracy.scrub import BINARY_FRAME, each_text
-from bench.accuracy.split.layouts import (
+from bench.corpus.scrub import BINARY_FRAME, each_text
+from bench.corpus.split.layouts import (
     PAGE_HOST,
     TRACKER_HOST,
     TRACKER_SECONDS,

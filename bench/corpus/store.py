@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from bench.apps.case import Case
+from bench.corpus.case import Case
 
 FOLDER = Path(__file__).resolve().parents[2] / "fixtures" / "recordings"
 

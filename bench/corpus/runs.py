@@ -9,15 +9,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from bench.accuracy import recordings
-from bench.accuracy.recorder import recording
-from bench.accuracy.score import Aside, Scored, Write, asides, last_words, score
-from bench.accuracy.split import proxy
-from bench.accuracy.split.layouts import Layout
-from bench.accuracy.split.rewrite import rewritten
 from bench.apps.browser import chromium
-from bench.apps.case import Case
 from bench.apps.install import environment
+from bench.corpus import recordings
+from bench.corpus.case import Case
+from bench.corpus.recorder import recording
+from bench.corpus.score import Aside, Scored, Write, asides, last_words, score
+from bench.corpus.split import proxy
+from bench.corpus.split.layouts import Layout
+from bench.corpus.split.rewrite import rewritten
 from truefact.base.errors import TrueFactError
 
 _TRUEFACT = sys.executable, "-m", "truefact"

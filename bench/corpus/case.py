@@ -14,9 +14,12 @@ class Case(msgspec.Struct, frozen=True, omit_defaults=True):
     url_contains: str
     t0: float
     t1: float
-    truth: Literal["landed", "did-not-land", "no-write"]
+    truth: Literal["landed", "did-not-land", "no-write", "unclear"]
+    """An unclear case is not scored. It only keeps a failure in its window from counting as a false alarm."""
     hidden: bool = False
     """A failure that neither the wire nor the page shows."""
+    endpoint: str = ""
+    signs_in: bool = False
 
 
 def matches(method: str, url_contains: str, sent_method: str, sent_url: str) -> bool:

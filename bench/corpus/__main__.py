@@ -7,13 +7,13 @@ from pathlib import Path
 
 import click
 
-from bench.accuracy import recordings
-from bench.accuracy.report import report, report_layout, report_measures
-from bench.accuracy.runs import Run, replayed, replayed_under, unwatched, watched
-from bench.accuracy.scrub import scrub
-from bench.accuracy.split.compare import compare
-from bench.accuracy.split.layouts import SPLIT, TRACKER_ONLY, Layout, layouts_for
 from bench.apps import GROUPS, HELD_OUT_APPS, SCORED_APPS
+from bench.corpus import recordings
+from bench.corpus.report import report, report_layout, report_measures
+from bench.corpus.runs import Run, replayed, replayed_under, unwatched, watched
+from bench.corpus.scrub import scrub
+from bench.corpus.split.compare import compare
+from bench.corpus.split.layouts import SPLIT, TRACKER_ONLY, Layout, layouts_for
 from truefact.base.errors import TrueFactError
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bench.apps.case import Case, matches
+from bench.corpus.case import Case, matches
 
 UNSEEN = "unseen"
 HIDDEN = "hidden"

@@ -14,7 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote
 
-from bench.accuracy.split.layouts import (
+from bench.apps.browser import HOST, Front
+from bench.corpus.split.layouts import (
     PAGE_HOST,
     PAGE_SITE,
     TRACKER_HOST,
@@ -22,7 +23,6 @@ from bench.accuracy.split.layouts import (
     TRACKER_STATUSES,
     Layout,
 )
-from bench.apps.browser import HOST, Front
 
 _PAGE = f"http://{PAGE_HOST}"
 _TOKEN = "Bearer jar."

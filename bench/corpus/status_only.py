@@ -1,6 +1,6 @@
 """The baseline: every write is judged by the status that its redirects end on, and by nothing else."""
 
-from bench.accuracy.score import Write
+from bench.corpus.score import Write
 
 _READS = {"GET", "HEAD", "OPTIONS"}
 

@@ -2,10 +2,10 @@
 
 import click
 
-from bench.accuracy.runs import Run
-from bench.accuracy.score import HIDDEN, MEASURES, UNSEEN, Scored, measure, score, stray_failures
-from bench.accuracy.split.compare import Comparison
-from bench.accuracy.status_only import judge_by_status
+from bench.corpus.runs import Run
+from bench.corpus.score import HIDDEN, MEASURES, UNSEEN, Scored, measure, score, stray_failures
+from bench.corpus.split.compare import Comparison
+from bench.corpus.status_only import judge_by_status
 from truefact_rules.base.wilson import rate_text
 
 

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from bench.accuracy.runs import Run
-from bench.accuracy.score import Scored, Write, stray_failures
-from bench.accuracy.split.layouts import TRACKER_HOST
+from bench.corpus.runs import Run
+from bench.corpus.score import Scored, Write, stray_failures
+from bench.corpus.split.layouts import TRACKER_HOST
 
 
 class Comparison(Struct, frozen=True):
