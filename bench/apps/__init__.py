@@ -1,40 +1,24 @@
-"""Real applications with ground truth. Each package here has `install(home)` and `drive(app, page)`."""
+"""Real applications with ground truth, one to a package. A package has:
 
-import re
+- `install(home)`, which leaves the app's first data in `home / "seed"`.
+- `start(app)`, which starts its servers on a copy of that data.
+- `sign_in(app, page)`, if it has users: leaves the tab signed in as one who may change things.
+- `stored(app)`, if its store is not SQLite or plain files under `app.data`: all that the store holds.
+- `drive(app, page)`, if it has scripted cases.
+- `PAGES`, the paths that the explorer starts from, and `AVOID`, a pattern of what it must not press.
+"""
+
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-# The rules were written with these in view.
-DESIGN_APPS = ("django-admin", "drf", "trac", "strawberry", "gitea", "dokuwiki", "tiddlywiki", "nextjs")
-# Each of these was scored once before any rule was adapted to it.
-ADDED_APPS = ("wordpress", "mediawiki", "redmine", "roundup", "flask-admin", "jupyter", "wagtail", "adminer")
-APPS = DESIGN_APPS + ADDED_APPS
-# These answer in protocols of their own, and the general readers were written with them in view.
-OWN_PROTOCOL_APPS = ("oscar", "gradio", "roundcube")
-# A batch that is not listed here can be recorded but not scored, so that its first sight stays a first sight.
-SCORED_BATCHES: tuple[int, ...] = (1, 2)
-
-
-def _batches() -> dict[int, tuple[str, ...]]:
-    """The packages that say `BATCH = n`. Read as text, since importing one needs Playwright."""
-    batches: dict[int, tuple[str, ...]] = {}
-    for source in sorted(Path(__file__).parent.glob("*/__init__.py")):
-        if found := re.search(r"^BATCH = (\d+)\b", source.read_text(encoding="utf-8"), re.M):
-            number = int(found[1])
-            batches[number] = (*batches.get(number, ()), source.parent.name.replace("_", "-"))
-    return dict(sorted(batches.items()))
-
-
-BATCHES = _batches()
-GROUPS = {
-    "Design apps": DESIGN_APPS,
-    "Added apps": ADDED_APPS,
-    "Own-protocol apps": OWN_PROTOCOL_APPS,
-    **{f"Batch {number}": apps for number, apps in BATCHES.items() if number in SCORED_BATCHES},
+# Read as text, since importing one needs Playwright.
+_SOURCES = {
+    file.parent.name.replace("_", "-"): file.read_text(encoding="utf-8")
+    for file in sorted(Path(__file__).parent.glob("*/__init__.py"))
 }
-SCORED_APPS = tuple(app for group in GROUPS.values() for app in group)
-HELD_OUT_APPS = tuple(app for batch in BATCHES.values() for app in batch if app not in SCORED_APPS)
+APPS = tuple(_SOURCES)
+SCRIPTED_APPS = tuple(name for name, source in _SOURCES.items() if "\ndef drive(" in source)
 
 
 def load(name: str) -> ModuleType:

@@ -6,11 +6,9 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from msgspec import Struct
 
 from bench.apps.install import environment
 from truefact.base.errors import TrueFactError
@@ -26,23 +24,13 @@ _FLAGS = (
     "--no-first-run",
     "--no-proxy-server",
     "--remote-debugging-port=0",
+    # No other name resolves, since some apps link to avatars and fonts elsewhere.
+    f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
 )
 
 
-class Front(Struct, frozen=True):
-    """A local server that the browser reaches an app through, under other names."""
-
-    hosts: tuple[str, ...]
-    """The first is the page's."""
-    port: int
-    script: str
-    """Runs in each page before the page's own."""
-    stand_before: Callable[[int], None]
-    """Told the app's port."""
-
-
 @contextmanager
-def chromium(front: Front | None = None) -> Iterator[int]:
+def chromium() -> Iterator[int]:
     """Yields its debugging port."""
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not program:
@@ -50,7 +38,7 @@ def chromium(front: Front | None = None) -> Iterator[int]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
         process = subprocess.Popen(
-            [program, *_FLAGS, *_names(front), *sandbox, f"--user-data-dir={profile}", "about:blank"],
+            [program, *_FLAGS, *sandbox, f"--user-data-dir={profile}", "about:blank"],
             env=environment(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -60,15 +48,6 @@ def chromium(front: Front | None = None) -> Iterator[int]:
             yield _port(Path(profile, "DevToolsActivePort"), process)
         finally:
             kill_group(process)
-
-
-def _names(front: Front | None) -> list[str]:
-    """No other name resolves, since some apps link to avatars and fonts elsewhere."""
-    hosts = front.hosts if front else ()
-    rules = [*(f"MAP {host} {HOST}:{front.port}" for host in hosts), "MAP * ~NOTFOUND", f"EXCLUDE {HOST}"]
-    # Apps use what only a secure context has, as loopback is.
-    secure = [f"--unsafely-treat-insecure-origin-as-secure={','.join(f'http://{host}' for host in hosts)}"]
-    return [f"--host-resolver-rules={', '.join(rules)}", *(secure if hosts else ())]
 
 
 def kill_group(process: subprocess.Popen) -> None:

@@ -9,26 +9,31 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from playwright.sync_api import Page, Request, WebSocket, sync_playwright
 
 from bench.apps import load
-from bench.apps.browser import HOST, Front, kill_group
+from bench.apps.browser import HOST, kill_group
 from bench.apps.install import environment, installed
 from bench.corpus.case import Case, matches
+from bench.corpus.endpoint import endpoint_of, fold_ids
 from truefact.base.errors import TrueFactError
 
 _SETTLE_MS = 1500
-_ANSWER_SECONDS = 8
+_ANSWER_SECONDS = 30
 
 Around = Callable[[Page, str], AbstractContextManager[object]]
 """Called with the tab and the case's name; what it returns is entered around the user's action alone."""
 
 
-def run_cases(
-    name: str, cdp_port: int, around: Around = lambda page, case: nullcontext(), front: Front | None = None
-) -> list[Case]:
-    """Run every case of one app in a new tab of the Chromium on `cdp_port`."""
+def _nothing_around(page: Page, case: str) -> AbstractContextManager[object]:
+    return nullcontext()
+
+
+@contextmanager
+def running(name: str, cdp_port: int, around: Around = _nothing_around) -> Iterator["App"]:
+    """One app, started on fresh data, with a new tab of the Chromium on `cdp_port`."""
     module = load(name)
     home = installed(module)
     with ExitStack() as cleanup:
@@ -37,18 +42,14 @@ def run_cases(
         context.clear_cookies(domain=HOST)  # ports share one jar
         app = App(name, Path(module.__file__).parent, home, context.new_page(), around, cleanup)
         cleanup.callback(app.page.close)
-        if front:
-            _go_through(front, app)
-        module.drive(app, app.page)
+        module.start(app)
+        yield app
+
+
+def run_cases(name: str, cdp_port: int, around: Around = _nothing_around) -> list[Case]:
+    with running(name, cdp_port, around) as app:
+        load(name).drive(app, app.page)
         return app.cases
-
-
-def _go_through(front: Front, app: "App") -> None:
-    """`app.url` stays the server's own address, for its settings. Only the tab goes elsewhere."""
-    front.stand_before(app.port)
-    app.page.context.add_init_script(front.script)
-    goto = app.page.goto
-    app.page.goto = lambda url, **options: goto(url.replace(f"{HOST}:{app.port}", front.hosts[0]), **options)
 
 
 def in_files(folder: Path, needle: bytes) -> bool:
@@ -61,7 +62,7 @@ def free_port() -> int:
 
 
 class App:
-    """What an app's `drive` works with. `data` starts as a copy of the `seed` that `install` left."""
+    """What an app's package works with. `data` starts as a copy of the `seed` that `install` left."""
 
     def __init__(
         self, name: str, source: Path, home: Path, page: Page, around: Around, cleanup: ExitStack
@@ -72,14 +73,15 @@ class App:
         shutil.copytree(home / "seed", self.data, symlinks=True, dirs_exist_ok=True)
         self.bin = home / "venv/bin"
         self.db = self.data / "db.sqlite3"
+        self.db_port = 0  # Set by an app whose database is a server.
         self.port = free_port()
         self.url = f"http://{HOST}:{self.port}"
         self.state: Callable[[], object] | None = None
         self.cases: list[Case] = []
         self._around, self._cleanup = around, cleanup
-        self._sent: list[tuple[str, str]] = []
+        self._sent: list[tuple[str, str, bytes | str | None]] = []
         self._unanswered: set[Request] = set()
-        page.set_default_timeout(40_000)
+        page.set_default_timeout(90_000)
         page.set_viewport_size({"width": 1280, "height": 900})
         page.on("dialog", lambda dialog: dialog.accept())
         page.on("request", self._on_request)
@@ -103,7 +105,7 @@ class App:
                 start_new_session=True,
             )
         self._cleanup.callback(kill_group, self._server)
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 600
         while time.monotonic() < deadline and self._server.poll() is None:
             with socket.socket() as probe:
                 if probe.connect_ex((HOST, port or self.port)) == 0:
@@ -151,6 +153,7 @@ class App:
         *,
         sends: bool = True,
         hidden: bool = False,
+        signs_in: bool = False,
     ) -> Iterator[None]:
         """An attempted write. Without `landed`, it landed if `state` changed.
 
@@ -164,7 +167,22 @@ class App:
         stored = landed() if landed else self.state() != before
         assert not (hidden and stored), f"{name}: a hidden failure was stored"
         truth = "landed" if stored else "did-not-land"
-        self.cases.append(Case(self.name, name, method, url_contains, *times, truth, hidden))
+        endpoint = self._endpoint(method, url_contains)
+        self.cases.append(
+            Case(self.name, name, method, url_contains, *times, truth, hidden, endpoint, signs_in)
+        )
+
+    def sign_in_cases(
+        self,
+        log_in: Callable[[Page, str], None],
+        password: str,
+        url_contains: str,
+        landed: Callable[[], bool] | None = None,
+    ) -> None:
+        """Try a wrong password and then the right one, in the form that the tab shows."""
+        for name, attempt in ("login-wrong-password", "nope"), ("login", password):
+            with self.write(name, url_contains, landed, signs_in=True):
+                log_in(self.page, attempt)
 
     @contextmanager
     def no_write(
@@ -182,7 +200,9 @@ class App:
         with self._window(name, method, url_contains, sends) as times:
             yield
         assert state() == before, f"{name}: a no-write case changed stored content"
-        self.cases.append(Case(self.name, name, method, url_contains, *times, "no-write"))
+        self.cases.append(
+            Case(self.name, name, method, url_contains, *times, "no-write", endpoint=self._path())
+        )
 
     def opens(self, name: str, path: str, state: Callable[[], object] | None = None) -> None:
         """A page load, with whatever the page then sends by itself."""
@@ -202,12 +222,23 @@ class App:
         with self._around(self.page, name):
             yield times
         if sends:  # A click that missed its button must not pass as did-not-land.
-            sent = self._wait(lambda: any(matches(method, url_contains, *one) for one in self._sent), 30)
-            assert sent, f"{name}: no {method} to {url_contains} among {self._sent}"
+            sent = self._wait(lambda: bool(self._matching(method, url_contains)), 60)
+            assert sent, f"{name}: no {method} to {url_contains} among {[one[:2] for one in self._sent]}"
         self._wait(lambda: not self._unanswered, _ANSWER_SECONDS)
         self.page.wait_for_timeout(_SETTLE_MS)
-        self._wait(lambda: not self._unanswered, _ANSWER_SECONDS / 4)
+        self._wait(lambda: not self._unanswered, _ANSWER_SECONDS / 10)
         times.append(round(time.time(), 3))
+
+    def _matching(self, method: str, url_contains: str) -> list[tuple[str, str, bytes | str | None]]:
+        return [one for one in self._sent if matches(method, url_contains, *one[:2])]
+
+    def _endpoint(self, method: str, url_contains: str) -> str:
+        """Of the window's first matching request that is not a GET, or else the page's path."""
+        writes = [one for one in self._matching(method, url_contains) if one[0] != "GET"]
+        return endpoint_of(*writes[0]) if writes else self._path()
+
+    def _path(self) -> str:
+        return fold_ids(urlsplit(self.page.url).path)
 
     def _wait(self, condition: Callable[[], bool], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
@@ -216,9 +247,9 @@ class App:
         return condition()
 
     def _on_request(self, request: Request) -> None:
-        self._sent.append((request.method, request.url))
+        self._sent.append((request.method, request.url, request.post_data_buffer))
         if request.method != "GET" or request.is_navigation_request():
             self._unanswered.add(request)
 
     def _on_socket(self, web_socket: WebSocket) -> None:
-        web_socket.on("framesent", lambda _: self._sent.append(("WS", web_socket.url)))
+        web_socket.on("framesent", lambda frame: self._sent.append(("WS", web_socket.url, frame)))

@@ -1,5 +1,6 @@
 """Getting an app from its registry into a folder of its own, once."""
 
+import fcntl
 import hashlib
 import inspect
 import os
@@ -29,12 +30,15 @@ def installed(app: ModuleType) -> Path:
         if file.is_file() and file.name != "__init__.py" and file.suffix != ".pyc":
             digest.update(file.read_bytes())
     stamp = home / ".ready"
-    if not stamp.exists() or stamp.read_text() != digest.hexdigest():
-        print(f"installing {source.name} in {home}", file=sys.stderr)
-        shutil.rmtree(home, ignore_errors=True)
-        (home / "seed").mkdir(parents=True)
-        app.install(home)
-        stamp.write_text(digest.hexdigest())
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with open(home.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Several recordings may want one app at once.
+        if not stamp.exists() or stamp.read_text() != digest.hexdigest():
+            print(f"installing {source.name} in {home}", file=sys.stderr)
+            shutil.rmtree(home, ignore_errors=True)
+            (home / "seed").mkdir(parents=True)
+            app.install(home)
+            stamp.write_text(digest.hexdigest())
     return home
 
 
@@ -108,7 +112,7 @@ def system_packages(*packages: str) -> None:
     if missing := [package for package in packages if f"{package} installed" not in states]:
         if os.geteuid() != 0:
             raise TrueFactError("system packages are missing", f"Run: sudo apt install {' '.join(missing)}")
-        _apt("install", "-y", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300", *missing)
+        _apt("install", "-y", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=600", *missing)
 
 
 def _apt(*arguments: str, cwd: Path | None = None) -> None:

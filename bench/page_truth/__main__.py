@@ -6,9 +6,8 @@ from fnmatch import fnmatch
 import click
 
 import truefact
-from bench.apps import APPS
 from bench.page_truth import overhead, score
-from bench.page_truth.apps import run_app
+from bench.page_truth.apps import APPS, run_app
 from bench.page_truth.climb import WAYS, Result, climb
 from fixtures.ladder import RUNGS
 from fixtures.ladder.site import Ladder

@@ -7,6 +7,12 @@ from bench.apps.browser import chromium
 from bench.apps.harness import run_cases
 from bench.page_truth.climb import Result
 
+# The apps that the figures in the docs were measured on.
+APPS = (
+    *("django-admin", "drf", "trac", "strawberry", "gitea", "dokuwiki", "tiddlywiki", "nextjs"),
+    *("wordpress", "mediawiki", "redmine", "roundup", "flask-admin", "jupyter", "wagtail", "adminer"),
+)
+
 
 def run_app(name: str) -> list[Result]:
     """A case that is not meant to write has no truth to score."""

@@ -34,14 +34,26 @@ def install(home):
         db.executescript(_SCHEMA)
 
 
-def drive(app, page):
+def start(app):
     app.db = app.data / "shop.db"
-    app.state = app.tables("book", "sqlite_master")
     app.start_php(app.home / "root/usr/share/adminer", f"sys_temp_dir={app.data}")
-    base = f"/adminer/?sqlite=&username=&db={app.db}"
+
+
+def _base(app):
+    return f"/adminer/?sqlite=&username=&db={app.db}"
+
+
+def sign_in(app, page):
+    app.goto(_base(app))
+    page.fill("[name='auth[password]']", "right-password")
+    page.click("#content [type=submit]")
+
+
+def drive(app, page):
+    app.state = app.tables("book", "sqlite_master")
 
     def save_row(name, query, meanwhile=lambda: None, button="[type=submit] >> nth=0", **fields):
-        app.goto(f"{base}&edit=book{query}")
+        app.goto(f"{_base(app)}&edit=book{query}")
         for field, value in fields.items():
             page.fill(f"[name='fields[{field}]']", value)
         meanwhile()
@@ -49,9 +61,7 @@ def drive(app, page):
             page.click(f"#form {button}")
 
     # It stores any password and checks it on each request, so signing in has no truth to read.
-    app.goto(base)
-    page.fill("[name='auth[password]']", "right-password")
-    page.click("#content [type=submit]")
+    sign_in(app, page)
 
     save_row("insert", "", title="Ошибка", stock="1")
     save_row("insert-duplicate", "", title="Dune", stock="1")
@@ -65,7 +75,7 @@ def drive(app, page):
         ("sql-update", app.write, "update book set stock = 9"),
         ("sql-bad-column", app.write, "update book set price = 9"),
     ):
-        app.goto(f"{base}&sql={query}")
+        app.goto(f"{_base(app)}&sql={query}")
         with case(name, "sql="):
             page.click("#form [type=submit] >> nth=0")
 

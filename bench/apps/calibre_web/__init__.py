@@ -6,8 +6,6 @@ from pathlib import Path
 
 from bench.apps.install import from_pypi, run
 
-BATCH = 2
-
 
 def install(home):
     from_pypi(home, "calibreweb==0.6.27")
@@ -17,14 +15,27 @@ def install(home):
     run(home / "venv/bin/cps", "-s", "admin:Right-password-1", CALIBRE_DBPATH=seed, HOME=seed)
 
 
-def drive(app, page):
+def start(app):
     app.db = app.data / "app.db"
     library = app.data / "library"
     app.sql("update settings set config_calibre_dir = ?, config_port = ?", str(library), app.port)
     app.start(app.bin / "cps", "-i", "127.0.0.1", CALIBRE_DBPATH=app.data, HOME=app.data)
 
+
+def _log_in(page, password):
+    page.fill("#username", "admin")
+    page.fill("#password", password)
+    page.click("[name=submit]")
+
+
+def sign_in(app, page):
+    app.goto("/login")
+    _log_in(page, "Right-password-1")
+
+
+def drive(app, page):
     def books():
-        with closing(sqlite3.connect(library / "metadata.db", timeout=10)) as db:
+        with closing(sqlite3.connect(app.data / "library/metadata.db", timeout=10)) as db:
             return db.execute(
                 "select title, text from books left join comments on book = books.id"
             ).fetchall()
@@ -33,11 +44,7 @@ def drive(app, page):
     app.state = lambda: (own(), books())
 
     app.goto("/login")
-    for name, password in ("login-wrong-password", "nope"), ("login", "Right-password-1"):
-        page.fill("#username", "admin")
-        page.fill("#password", password)
-        with app.write(name, "/login", app.changes("select id from user_session")):
-            page.click("[name=submit]")
+    app.sign_in_cases(_log_in, "Right-password-1", "/login", app.changes("select id from user_session"))
 
     page.fill("#query", "dune")
     with app.no_write("search", method="*"):

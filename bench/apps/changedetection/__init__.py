@@ -4,8 +4,6 @@ import json
 
 from bench.apps.install import from_pypi, run
 
-BATCH = 1
-
 _SETTINGS = "url", "title", "paused"
 
 
@@ -19,7 +17,7 @@ def install(home):
     run(home / "venv/bin/python", "-c", empty_store, cwd=home / "seed", PYTHONDONTWRITEBYTECODE="")
 
 
-def drive(app, page):
+def start(app):
     app.start(
         *(app.bin / "changedetection.io", "-d", app.data, "-h", "127.0.0.1", "-p", app.port),
         DISABLE_VERSION_CHECK="true",
@@ -28,13 +26,15 @@ def drive(app, page):
         PYTHONDONTWRITEBYTECODE="",  # it starts far faster once compiled
     )
 
-    def stored():
+
+def drive(app, page):
+    def settings():
         """What the user set. The app rewrites the rest of a watch at each check."""
         files = sorted([*app.data.glob("*/watch.json"), *app.data.glob("*/tag.json")])
         records = [json.loads(file.read_bytes()) for file in files]
         return [[record.get(field) for field in _SETTINGS] for record in records]
 
-    app.state = stored
+    app.state = settings
 
     def add_watch(name, url):
         app.goto("/")

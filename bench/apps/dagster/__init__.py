@@ -5,8 +5,6 @@ from contextlib import closing
 
 from bench.apps.install import from_pypi
 
-BATCH = 2
-
 _JOB = "/locations/pipeline.py/jobs/report/playground"
 _RUNS, _EVENTS, _SCHEDULES = "history/runs.db", "history/runs/index.db", "schedules/schedules.db"
 
@@ -16,11 +14,13 @@ def install(home):
     (home / "seed/dagster.yaml").write_text("telemetry: {enabled: false}\nnux: {enabled: false}\n")
 
 
+def start(app, *options):
+    address = "-h", "127.0.0.1", "-p", app.port
+    command = app.bin / "dagster-webserver", *address, "-f", app.source / "pipeline.py", *options
+    app.start(*command, DAGSTER_HOME=app.data, HOME=app.data)
+
+
 def drive(app, page):
-    def serve(*options):
-        address = "-h", "127.0.0.1", "-p", app.port
-        command = app.bin / "dagster-webserver", *address, "-f", app.source / "pipeline.py", *options
-        app.start(*command, DAGSTER_HOME=app.data, HOME=app.data)
 
     def sql(file, query):
         with closing(sqlite3.connect(app.data / file, timeout=10)) as db, db:
@@ -40,7 +40,6 @@ def drive(app, page):
         meanwhile()
         press(name, button("Save"), "AddDynamicPartition")
 
-    serve()
     app.state = lambda: (
         sql(_RUNS, "select run_id, status from runs"),
         sql(_EVENTS, "select partition from dynamic_partitions"),
@@ -87,5 +86,5 @@ def drive(app, page):
     app.goto(_JOB)
     button("Launch Run").click(trial=True)
     app.stop()
-    serve("--read-only")  # an administrator locked it while the tab was open
+    start(app, "--read-only")  # an administrator locked it while the tab was open
     press("stop-schedule-read-only", schedule_switch, "StopSchedule")

@@ -5,8 +5,6 @@ from contextlib import closing
 
 from bench.apps.install import from_pypi
 
-BATCH = 2
-
 _SCHEMA = """
 create table item (name text primary key, stock integer);
 insert into item values ('Chair', 4), ('Desk', 2), ('Shelf', 1);
@@ -19,8 +17,11 @@ def install(home):
         db.executescript(_SCHEMA)
 
 
-def drive(app, page):
+def start(app):
     app.start_python("python", "-m", "stockroom", app.port)
+
+
+def drive(app, page):
     app.state = app.tables("item")
 
     def press(name, button):

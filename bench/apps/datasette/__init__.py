@@ -7,8 +7,6 @@ from contextlib import closing
 
 from bench.apps.install import from_pypi
 
-BATCH = 1
-
 _SCHEMA = """
 create table plant (id integer primary key, name text not null unique, height integer check (height > 0));
 insert into plant (name, height) values ('Fern', 40), ('Ivy', 200), ('Moss', 2), ('Rose', 90);
@@ -20,14 +18,21 @@ def install(home):
     from_pypi(home, "datasette==1.0a41")
 
 
-def drive(app, page):
+def start(app):
     with closing(sqlite3.connect(app.db)) as db:
         db.executescript(_SCHEMA)
-    app.state = app.tables("plant")
     config = app.data / "datasette.json"
     config.write_text(json.dumps({"databases": {"db": {"queries": {"rename": _RENAME}}}}))
     app.start(app.bin / "datasette", app.db, "--root", "-c", config, "-p", app.port, PYTHONUNBUFFERED=1)
+
+
+def sign_in(app, page):
     page.goto(re.findall(rf"{app.url}/-/auth-token\S+", (app.home / "server.log").read_text())[-1])
+
+
+def drive(app, page):
+    app.state = app.tables("plant")
+    sign_in(app, page)
     dialog = page.get_by_role("dialog")
 
     def save(case, opener, button, meanwhile=lambda: None, **fields):

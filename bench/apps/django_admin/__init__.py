@@ -4,9 +4,10 @@ from pathlib import Path
 
 from bench.apps.install import from_pypi, run
 
-_SEED = """
+PASSWORD = "correct-horse"
+_SEED = f"""
 from django.contrib.auth.models import Group, User
-User.objects.create_superuser('admin', password='correct-horse')
+User.objects.create_superuser('admin', password='{PASSWORD}')
 for name in ('staff', 'doomed'): Group.objects.create(name=name)
 """
 
@@ -26,22 +27,28 @@ def serve(app, settings):
     app.start_python(
         "django-admin", "runserver", "--settings", settings, "--noreload", "--insecure", app.port
     )
-    app.state = app.tables("auth_user", "auth_group")  # a login sets last_login
 
 
-def sign_in(app, page, path):
-    for name, password in ("login-wrong-password", "nope"), ("login", "correct-horse"):
-        page.fill("#id_username", "admin")
-        page.fill("#id_password", password)
-        with app.write(name, path):
-            page.click("[type=submit]")
+def start(app):
+    serve(app, "djsite")
+
+
+def log_in(page, password):
+    page.fill("#id_username", "admin")
+    page.fill("#id_password", password)
+    page.click("[type=submit]")
+
+
+def sign_in(app, page):
+    app.goto("/admin/")
+    log_in(page, PASSWORD)
 
 
 def drive(app, page):
-    serve(app, "djsite")
+    app.state = app.tables("auth_user", "auth_group")  # a login sets last_login
     groups = "/admin/auth/group/"
     app.goto("/admin/")
-    sign_in(app, page, "/admin/login/")
+    app.sign_in_cases(log_in, PASSWORD, "/admin/login/")
 
     for name in "add-group", "add-group-duplicate":
         app.goto(groups + "add/")

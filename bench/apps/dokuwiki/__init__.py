@@ -25,7 +25,7 @@ def install(home):
     )
 
 
-def drive(app, page):
+def start(app):
     conf, pages = app.data / "conf", app.data / "data/pages"
     shutil.copytree(app.home / "root/etc/dokuwiki", conf, ignore=shutil.ignore_patterns("*.auth.php"))
     shutil.copytree(app.home / "root/var/lib/dokuwiki/data", app.data / "data")
@@ -36,10 +36,26 @@ def drive(app, page):
     (conf / "acl.auth.php").write_text("* @ALL 1\n* @user 16\n")
     digest = hashlib.md5(b"right-password").hexdigest()
     (conf / "users.auth.php").write_text(f"alice:{digest}:Alice:alice@example.test:user\n")
-    start = pages / "start.txt"
-    start.write_text("====== Start ======\nHello.\n")
-    os.utime(start, (time.time() - 60,) * 2)
+    first = pages / "start.txt"
+    first.write_text("====== Start ======\nHello.\n")
+    os.utime(first, (time.time() - 60,) * 2)
     app.start_php(app.home / "root/usr/share/dokuwiki", DOKU_CONF=conf)
+
+
+def _log_in(page, password):
+    page.fill("#dw__login [name=u]", "alice")
+    page.fill("#dw__login [name=p]", password)
+    page.click("#dw__login [type=submit]")
+
+
+def sign_in(app, page):
+    app.goto("/doku.php?id=start&do=login")
+    _log_in(page, "right-password")
+
+
+def drive(app, page):
+    conf, pages = app.data / "conf", app.data / "data/pages"
+    first = pages / "start.txt"
 
     def saved(text):
         return lambda: in_files(pages, text.encode())
@@ -49,22 +65,20 @@ def drive(app, page):
         page.fill("#wiki__text", text)
 
     app.goto("/doku.php?id=start&do=login")
-    for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
-        with app.write(name, "/doku.php", lambda: in_files(app.data / "sessions", b'"user";s:5:"alice"')):
-            page.fill("#dw__login [name=u]", "alice")
-            page.fill("#dw__login [name=p]", password)
-            page.click("#dw__login [type=submit]")
+    app.sign_in_cases(
+        _log_in, "right-password", "/doku.php", lambda: in_files(app.data / "sessions", b'"user";s:5:"alice"')
+    )
 
-    app.opens("open-page", "/doku.php?id=start", start.read_text)
-    with app.no_write("quick-search", "/ajax.php", start.read_text):
+    app.opens("open-page", "/doku.php?id=start", first.read_text)
+    with app.no_write("quick-search", "/ajax.php", first.read_text):
         page.locator("#qsearch__in").press_sequentially("sta", delay=100)
 
     edit("start", "First edit.")
-    with app.no_write("link-wizard-search", "/ajax.php", start.read_text):
+    with app.no_write("link-wizard-search", "/ajax.php", first.read_text):
         page.click("#tool__bar button[aria-controls=link__wiz]")
         page.locator("#link__wiz_entry").press_sequentially("st", delay=100)
     edit("start", "First edit.")
-    with app.no_write("preview", "/doku.php", start.read_text):
+    with app.no_write("preview", "/doku.php", first.read_text):
         page.click("#edbtn__preview")
     with app.write("save-page", "/doku.php", saved("First edit.")):
         page.click("#edbtn__save")

@@ -2,13 +2,24 @@
 
 from pathlib import Path
 
-from bench.apps.django_admin import seed, serve, sign_in
+from bench.apps.django_admin import PASSWORD, log_in, seed, serve
 from bench.apps.install import from_pypi
+
+_LOGIN = "/api-auth/login/?next=/groups/"
 
 
 def install(home):
     from_pypi(home, "django==5.2.20", "djangorestframework==3.18.3")
     seed(home, Path(__file__).parent, "drfsite")
+
+
+def start(app):
+    serve(app, "drfsite")
+
+
+def sign_in(app, page):
+    app.goto(_LOGIN)
+    log_in(page, PASSWORD)
 
 
 def drive(app, page):
@@ -27,9 +38,9 @@ def drive(app, page):
         with app.write(case, path, method="DELETE"):
             page.click("#deleteModal .btn-danger")
 
-    serve(app, "drfsite")
-    app.goto("/api-auth/login/?next=/groups/")
-    sign_in(app, page, "/api-auth/login/")
+    app.state = app.tables("auth_user", "auth_group")  # a login sets last_login
+    app.goto(_LOGIN)
+    app.sign_in_cases(log_in, PASSWORD, "/api-auth/login/")
 
     with app.no_write("options", "/groups/", method="OPTIONS"):
         page.click("button:has-text('OPTIONS')")

@@ -7,8 +7,11 @@ def install(home):
     from_pypi(home, "flask-admin[sqlalchemy]==2.2.1", "flask-sqlalchemy==3.1.1")
 
 
-def drive(app, page):
+def start(app):
     app.start_python("flask", "--app", "shop", "run", "--port", app.port)
+
+
+def drive(app, page):
     app.state = app.tables("product")
     products = "/admin/product/"
 

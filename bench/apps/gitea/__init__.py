@@ -36,7 +36,7 @@ def install(home):
     from_conda_forge(home, "gitea=1.25.5")
 
 
-def _serve(app):
+def start(app):
     ini = app.data / "app.ini"
     ini.write_text(_INI.format(app=app))
     user = "nobody" if os.geteuid() == 0 else None  # Gitea refuses to run as root
@@ -54,14 +54,22 @@ def _serve(app):
     app.start(*gitea, "web", user=user, **env)
 
 
-def drive(app, page):
-    _serve(app)
+def _log_in(page, password):
+    page.fill("#user_name", "alice")
+    page.fill("#password", password)
+    page.click("form button.primary")
+
+
+def sign_in(app, page):
     app.goto("/user/login")
-    for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
-        with app.write(name, "/user/login", lambda: in_files(app.data / "sessions", b"alice")):
-            page.fill("#user_name", "alice")
-            page.fill("#password", password)
-            page.click("form button.primary")
+    _log_in(page, "right-password")
+
+
+def drive(app, page):
+    app.goto("/user/login")
+    app.sign_in_cases(
+        _log_in, "right-password", "/user/login", lambda: in_files(app.data / "sessions", b"alice")
+    )
 
     for name in "create-repo", "create-repo-duplicate":
         app.goto("/repo/create")

@@ -20,10 +20,25 @@ def install(home):
         db.executescript(_SCHEMA)
 
 
-def drive(app, page):
+def start(app):
     offline = {"GRADIO_ANALYTICS_ENABLED": False, "HF_HUB_OFFLINE": 1}
     desk = app.bin / "python", app.source / "desk.py", app.port
     app.start(*desk, GRADIO_TEMP_DIR=app.data / "uploads", **offline)
+
+
+def _log_in(page, password):
+    page.get_by_label("username").fill("alice")
+    page.get_by_label("password").fill(password)
+    page.get_by_role("button", name="Login").click()
+
+
+def sign_in(app, page):
+    app.goto("/")
+    _log_in(page, "right-password")
+    page.get_by_text("Printer jam").wait_for()
+
+
+def drive(app, page):
     app.state = app.tables("ticket", "attachment")
 
     def press(name, button, title):
@@ -33,10 +48,8 @@ def drive(app, page):
             page.wait_for_timeout(3000)  # the outcome comes after the reply
 
     def login(name, password):
-        page.get_by_label("username").fill("alice")
-        page.get_by_label("password").fill(password)
-        with app.write(name, "/login", app.changes("select * from login")):
-            page.get_by_role("button", name="Login").click()
+        with app.write(name, "/login", app.changes("select * from login"), signs_in=True):
+            _log_in(page, password)
 
     with app.no_write("visit-signed-out", sends=False):
         app.goto("/")

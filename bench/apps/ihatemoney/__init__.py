@@ -2,8 +2,6 @@
 
 from bench.apps.install import from_pypi
 
-BATCH = 1
-
 # With no project currency, it never asks for exchange rates.
 _SETTINGS = """
 SQLALCHEMY_DATABASE_URI = "sqlite:///{app.db}"
@@ -11,24 +9,40 @@ SECRET_KEY = "only-for-the-benchmark"
 SESSION_COOKIE_SECURE = False
 MAIL_SUPPRESS_SEND = True
 """
+_PROJECT = {"name": "trip", "password": "right-password", "contact_email": "alice@example.com"}
 
 
 def install(home):
     from_pypi(home, "--compile-bytecode", "ihatemoney==7.2.1")
 
 
-def drive(app, page):
+def start(app):
     settings = app.data / "ihatemoney.cfg"
     settings.write_text(_SETTINGS.format(app=app))
     command = app.bin / "flask", "--app", "ihatemoney.wsgi", "run", "--port", app.port
     app.start(*command, IHATEMONEY_SETTINGS_FILE_PATH=settings)
+
+
+def _fill(page, form, fields):
+    """Returns the form's button."""
+    for field, value in fields.items():
+        page.fill(f"{form} [name={field}]", value)
+    return page.locator(f"{form} :is(button, input).btn:not(.btn-light, .btn-link):visible").last
+
+
+def sign_in(app, page):
+    """It has no users. Whoever makes a project is signed in to it."""
+    app.goto("/")
+    _fill(page, "#creation-form", _PROJECT).click()
+
+
+def drive(app, page):
     app.state = app.tables("project", "person", "bill")
 
     def submit(name, form, fields):
-        for field, value in fields.items():
-            page.fill(f"{form} [name={field}]", value)
+        button = _fill(page, form, fields)
         with app.write(name, method="*"):
-            page.locator(f"{form} :is(button, input).btn:not(.btn-light, .btn-link):visible").last.click()
+            button.click()
 
     def add_bill(name, what, amount, meanwhile=lambda: None, payer="Alice"):
         app.goto("/trip/")
@@ -43,8 +57,7 @@ def drive(app, page):
             page.click("#bill-form [name=submit]")
 
     app.goto("/")
-    project = {"name": "trip", "password": "right-password", "contact_email": "alice@example.com"}
-    submit("create-project", "#creation-form", project)
+    submit("create-project", "#creation-form", _PROJECT)
     for name in "add-participant", "add-participant-duplicate":
         app.goto("/trip/")
         submit(name, "#add-member-form", {"name": "Alice"})

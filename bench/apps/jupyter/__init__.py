@@ -27,19 +27,24 @@ def install(home):
     )
 
 
-def drive(app, page):
-    work = app.data / "work"
-    app.state = lambda: {f.name: f.is_file() and f.read_bytes() for f in work.glob("[!.]*")}
+def start(app, token="right-password"):
     options = (
         "--no-browser --allow-root --ip=127.0.0.1"
         " --FileContentsManager.delete_to_trash=False --LabApp.news_url=None"
         " --LabApp.extension_manager=readonly"
         " --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"
     )
+    command = app.bin / "jupyter-notebook", *options.split(), f"--port={app.port}"
+    app.start(*command, cwd=app.data / "work", HOME=app.data / token, JUPYTER_TOKEN=token)
 
-    def serve(token):
-        command = app.bin / "jupyter-notebook", *options.split(), f"--port={app.port}"
-        app.start(*command, cwd=work, HOME=app.data / token, JUPYTER_TOKEN=token)
+
+def sign_in(app, page):
+    page.goto(f"{app.url}/tree?token=right-password", wait_until="networkidle")
+
+
+def drive(app, page):
+    work = app.data / "work"
+    app.state = lambda: {f.name: f.is_file() and f.read_bytes() for f in work.glob("[!.]*")}
 
     def menu(file, command):
         page.click(f".jp-DirListing-item:has-text('{file}')", button="right")
@@ -51,9 +56,9 @@ def drive(app, page):
         page.wait_for_load_state("networkidle")
         page.keyboard.type(text)
 
-    serve("right-password")
     # It keeps no sessions, so signing in leaves no truth in storage and is not a case.
-    app.opens("open-file-list", "/tree?token=right-password")
+    with app.no_write("open-file-list", sends=False):
+        sign_in(app, page)
     app.idle("idle-on-file-list", 12)
     for name, file, target in (
         ("rename", "old.txt", "new.txt"),
@@ -92,6 +97,6 @@ def drive(app, page):
     menu("taken.txt", "rename")
     page.fill(".jp-DirListing-editor", "late.txt")
     app.stop()  # a restart with a new token ends every session
-    serve("another-password")
+    start(app, "another-password")
     with app.write("session-expired", "/api/contents/", method="PATCH"):
         page.keyboard.press("Enter")

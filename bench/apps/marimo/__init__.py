@@ -2,8 +2,6 @@
 
 from bench.apps.install import from_pypi
 
-BATCH = 2
-
 _NOTEBOOK = """import marimo
 
 app = marimo.App()
@@ -24,19 +22,27 @@ def install(home):
     from_pypi(home, "marimo==0.26.1")
 
 
-def drive(app, page):
+def start(app):
     work = app.data / "work"
     work.mkdir()
     (work / "sums.py").write_text(_NOTEBOOK)
     for name in "old.txt", "taken.txt", "doomed.txt":
         (work / name).write_text("Hello.")
-    app.state = lambda: {file.name: file.read_bytes() for file in work.glob("*.*")}
     options = "--headless --skip-update-check --no-sandbox --token-password right-password"
     command = app.bin / "marimo", "edit", *options.split(), "--port", app.port, "sums.py"
     app.start(*command, cwd=work, HOME=app.data, XDG_CONFIG_HOME=app.data / "config")
+
+
+def sign_in(app, page):
+    app.goto("/?access_token=right-password")
+    page.wait_for_selector(".cm-content >> text=total")
+
+
+def drive(app, page):
+    work = app.data / "work"
+    app.state = lambda: {file.name: file.read_bytes() for file in work.glob("*.*")}
     with app.no_write("open-notebook", method="*"):
-        app.goto("/?access_token=right-password")
-        page.wait_for_selector(".cm-content >> text=total")
+        sign_in(app, page)
 
     def type_in_cell(text):
         page.click(".cm-content")

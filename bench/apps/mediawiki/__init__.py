@@ -4,6 +4,7 @@ import zlib
 
 from bench.apps.install import from_debian, run, system_packages
 
+_WIKI = "root/usr/share/mediawiki"
 _SETTINGS = """
 $wgServer = getenv('SITE'); $wgSQLiteDataDir = getenv('APP_DATA'); $wgCacheDirectory = getenv('CACHE');
 $wgObjectCaches[CACHE_DB]['server']['dbDirectory'] = $wgSQLiteDataDir;
@@ -18,7 +19,7 @@ $wgSpamRegex = ['/billige Uhren/'];
 def install(home):
     system_packages("php-cli", "php-xml", "php-mbstring", "php-intl", "php-sqlite3")
     from_debian(home, "mediawiki", "mediawiki-classes")
-    wiki = home / "root/usr/share/mediawiki"
+    wiki = home / _WIKI
     (wiki / "LocalSettings.php").unlink()
     (wiki / "includes/PlatformSettings.php").unlink(missing_ok=True)  # Debian's system-wide paths
     options = "--dbtype=sqlite --dbname=wiki --lang=de --scriptpath= --pass=right-password --skins=Vector"
@@ -27,14 +28,28 @@ def install(home):
         settings.write(_SETTINGS)
 
 
-def drive(app, page):
+def _places(app):
+    return {"SITE": app.url, "APP_DATA": app.data, "CACHE": app.home}
+
+
+def start(app):
     app.db = app.data / "wiki.sqlite"
+    app.start_php(app.home / _WIKI, **_places(app))
+
+
+def _log_in(page, password):
+    page.fill("#wpName1", "Alice")
+    page.fill("#wpPassword1", password)
+    page.click("#wpLoginAttempt")
+
+
+def sign_in(app, page):
+    app.goto("/index.php?title=Spezial:Anmelden")
+    _log_in(page, "right-password")
+
+
+def drive(app, page):
     app.state = app.tables("revision", "watchlist")
-    wiki, env = (
-        app.home / "root/usr/share/mediawiki",
-        {"SITE": app.url, "APP_DATA": app.data, "CACHE": app.home},
-    )
-    app.start_php(wiki, **env)
 
     def edit(title, text):
         app.goto(f"/index.php?title={title}&action=edit")
@@ -49,11 +64,7 @@ def drive(app, page):
         return any(b'"userName";s:5:"Alice"' in zlib.decompress(value, -15) for (value,) in rows)
 
     app.goto("/index.php?title=Spezial:Anmelden")
-    for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
-        page.fill("#wpName1", "Alice")
-        page.fill("#wpPassword1", password)
-        with app.write(name, "Anmelden", signed_in):
-            page.click("#wpLoginAttempt")
+    app.sign_in_cases(_log_in, "right-password", "Anmelden", signed_in)
 
     edit("Notizen", "Fehler: Speichern fehlgeschlagen.")
     with app.no_write("preview", "action=submit"):
@@ -73,8 +84,8 @@ def drive(app, page):
 
     edit("Notizen", "Meine Fassung.")
     (app.data / "theirs.txt").write_text("Eine andere Fassung.")
-    script = f"php {wiki}/maintenance/edit.php Notizen < theirs.txt"
-    run("sh", "-c", script, cwd=app.data, **env)
+    script = f"php {app.home / _WIKI}/maintenance/edit.php Notizen < theirs.txt"
+    run("sh", "-c", script, cwd=app.data, **_places(app))
     with app.write("edit-conflict", "action=submit"):
         page.click("#wpSave")
 

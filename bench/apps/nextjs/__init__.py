@@ -13,7 +13,7 @@ def install(home):
     run(home / "node_modules/.bin/next", "build", cwd=home, NEXT_TELEMETRY_DISABLED=1)
 
 
-def drive(app, page):
+def start(app):
     db = app.data / "db.json"
     db.write_text(json.dumps({"sessions": [], "notes": [], "tags": []}))
     app.start(
@@ -29,36 +29,50 @@ def drive(app, page):
         NEXT_TELEMETRY_DISABLED=1,
     )
 
+
+def _visit(app, path):
+    app.page.goto(app.url + path, wait_until="networkidle")  # hydrated
+
+
+def _submit(page, field, text):
+    page.fill(f"[name={field}]", text)
+    page.click(f"#{field} button")
+
+
+def _log_in(page, password):
+    _submit(page, "password", password)
+
+
+def sign_in(app, page):
+    _visit(app, "/login")
+    _log_in(page, "right-password")
+    page.wait_for_url("**/notes")
+
+
+def drive(app, page):
+    db = app.data / "db.json"
+
     def grows(table, by=1):
         before = len(json.loads(db.read_text())[table])
         return lambda: len(json.loads(db.read_text())[table]) == before + by
 
-    def visit(path):
-        page.goto(app.url + path, wait_until="networkidle")  # hydrated
-
-    def submit(field, text):
-        page.fill(f"[name={field}]", text)
-        page.click(f"#{field} button")
-
-    visit("/login")
-    for name, password in ("login-wrong-password", "nope"), ("login-redirect", "right-password"):
-        with app.write(name, "/login", grows("sessions")):
-            submit("password", password)
+    _visit(app, "/login")
+    app.sign_in_cases(_log_in, "right-password", "/login", grows("sessions"))
 
     for name, title in ("action-success", "Buy milk"), ("action-returned-error", "x"):
         with app.write(name, "/notes", grows("notes")):
-            submit("title", title)
+            _submit(page, "title", title)
     with app.no_write("action-search", "/notes", db.read_text):
-        submit("q", "milk")
+        _submit(page, "q", "milk")
     with app.write("action-thrown-error", "/notes", grows("notes")):
-        submit("title", "Buy milk")
+        _submit(page, "title", "Buy milk")
 
-    visit("/notes")
+    _visit(app, "/notes")
     app.drop_cookies()
     with app.write("action-session-expired", "/notes", grows("notes")):
-        submit("title", "After a long lunch")
+        _submit(page, "title", "After a long lunch")
 
-    visit("/trpc")
+    _visit(app, "/trpc")
     for name, link, tags in (
         ("trpc-stream-success", "stream", "red,green"),
         ("trpc-batch-one-of-two-fails", "batch", "blue,red"),  # landed only if all of it is stored

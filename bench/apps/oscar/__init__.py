@@ -52,9 +52,23 @@ def _in_session(app, text):
     return False
 
 
-def drive(app, page):
+def start(app):
     options = "--settings", "shopsite", "--noreload", "--insecure", "--skip-checks"
     app.start_python("django-admin", "runserver", *options, app.port)
+
+
+def _log_in(page, password):
+    page.fill("#id_login-username", "admin@example.com")
+    page.fill("#id_login-password", password)
+    page.click("[name=login_submit]")
+
+
+def sign_in(app, page):
+    app.goto("/accounts/login/")
+    _log_in(page, "correct-horse-9")
+
+
+def drive(app, page):
     app.state = app.tables("basket_line", "order_order", "catalogue_product", "address_useraddress")
 
     def stock(product, count):
@@ -68,11 +82,9 @@ def drive(app, page):
         page.wait_for_url("**/search/**")
 
     app.goto("/accounts/login/")
-    for name, password in ("login-wrong-password", "nope"), ("login", "correct-horse-9"):
-        page.fill("#id_login-username", "admin@example.com")
-        page.fill("#id_login-password", password)
-        with app.write(name, "/accounts/login/", app.changes("select last_login from auth_user")):
-            page.click("[name=login_submit]")
+    app.sign_in_cases(
+        _log_in, "correct-horse-9", "/accounts/login/", app.changes("select last_login from auth_user")
+    )
 
     for name, product in ("add-to-basket-sold-out", "bestiary_2"), ("add-to-basket", "atlas_1"):
         app.goto(f"/catalogue/{product}/")

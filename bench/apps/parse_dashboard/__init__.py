@@ -1,12 +1,12 @@
 """Parse Dashboard, over Parse Server on PostgreSQL. Truth is in that database."""
 
 import json
+from functools import partial
 
 from bench.apps.harness import HOST, free_port
 from bench.apps.install import from_npm
 from bench.apps.pgadmin import postgres
 
-BATCH = 2
 DROPS_ROOT = True
 
 _CLOUD_CODE = """
@@ -34,15 +34,15 @@ def install(home):
     server.write_text(before + after)
 
 
-def _serve(app):
-    db_port, sql = postgres.serve(app)
+def start(app):
+    postgres.serve(app)
     port, programs = free_port(), app.home / "node_modules/.bin"
     keys = {"appId": "shop", "masterKey": "test-only", "serverURL": f"http://{HOST}:{port}/parse"}
     server = {
         **keys,
         "host": HOST,
         "port": port,
-        "databaseURI": f"postgres://alice:{postgres.PASSWORD}@{HOST}:{db_port}/postgres",
+        "databaseURI": postgres.address(app),
         "cloud": str(app.data / "cloud.js"),
         "schema": {"definitions": [_SCHEMA]},
     }
@@ -52,12 +52,15 @@ def _serve(app):
     (app.data / "dashboard.json").write_text(json.dumps(dashboard))
     app.start(programs / "parse-server", app.data / "server.json", port=port)
     app.start(programs / "parse-dashboard", "--config", "dashboard.json", "--host", HOST, "--port", app.port)
-    return sql
+    postgres.sql(app, _BOOKS)
+
+
+def stored(app):
+    return postgres.dump(app)
 
 
 def drive(app, page):
-    sql = _serve(app)
-    sql(_BOOKS)
+    sql = partial(postgres.sql, app)
     app.state = lambda: sql('select * from "Book" order by 1; select * from "_SCHEMA" order by 1')
 
     def edit(name, old, new):

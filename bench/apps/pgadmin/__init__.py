@@ -5,7 +5,6 @@ import json
 from bench.apps.install import from_pypi, run
 from bench.apps.pgadmin import postgres
 
-BATCH = 2
 DROPS_ROOT = True
 
 
@@ -32,34 +31,67 @@ def install(home):
         run(home / "venv/bin/pgadmin4-cli", *command, **env)
 
 
-def drive(app, page):
-    port, sql = postgres.serve(app)
-    sql(
+def start(app):
+    postgres.serve(app)
+    postgres.sql(
+        app,
         "create table book (id int primary key, title text unique, stock int check (stock >= 0));"
-        "insert into book values (1, 'Dune', 1), (2, 'Emma', 2); create role intern"
+        "insert into book values (1, 'Dune', 1), (2, 'Emma', 2); create role intern",
     )
     app.db = app.data / "pgadmin4.db"
-    app.sql("update server set port = ?", port)
-    app.state = lambda: sql("select * from book order by id; select rolname from pg_roles order by 1")
+    app.sql("update server set port = ?", app.db_port)
     app.start(app.bin / "pgadmin4", APP_DATA=app.data, APP_PORT=app.port, PYTHONPATH=app.home)
 
-    def node(name):
-        return page.locator(f".file-name:text-is('{name}')")
 
-    def button(text):
-        return page.locator(f"button:visible:has-text('{text}')").last
+def stored(app):
+    servers = app.tables("server", "servergroup", "user_preferences")
+    return postgres.dump(app) + repr(servers()).encode()
+
+
+def _node(page, name):
+    return page.locator(f".file-name:text-is('{name}')")
+
+
+def _button(page, text):
+    return page.locator(f"button:visible:has-text('{text}')").last
+
+
+def _log_in(app, page):
+    app.goto("/login")
+    page.fill("[name=email]", "alice@example.com")
+    page.fill("[name=password]", "right-password")
+    page.click("[name=internal_button]")
+    _node(page, "Servers").wait_for()
+
+
+def _connect(page):
+    _node(page, "Servers").dblclick()  # its only server opens with it
+    page.fill("input[type=password]:visible", postgres.PASSWORD)
+    _button(page, "OK").click()
+
+
+def sign_in(app, page):
+    _log_in(app, page)
+    _connect(page)
+    _node(page, "Databases").wait_for()
+
+
+def drive(app, page):
+    app.state = lambda: postgres.sql(
+        app, "select * from book order by id; select rolname from pg_roles order by 1"
+    )
 
     def menu(name, *entries):
-        node(name).click(button="right")
+        _node(page, name).click(button="right")
         for entry in entries:
             page.click(f"[role=menuitem]:visible:has-text('{entry}')")
 
     def drop_role(name, role, meanwhile=lambda: None):
         menu(role, "Drop")
-        button("Drop").wait_for()
+        _button(page, "Drop").wait_for()
         meanwhile()
         with app.write(name, "/role/obj/", method="DELETE"):
-            button("Drop").click()
+            _button(page, "Drop").click()
 
     tool = page.frame_locator("iframe")
 
@@ -76,29 +108,23 @@ def drive(app, page):
         with app.write(name, "/sqleditor/save/"):
             tool.get_by_role("button", name="Save Data Changes").click()
 
-    app.goto("/login")
-    page.fill("[name=email]", "alice@example.com")
-    page.fill("[name=password]", "right-password")
-    page.click("[name=internal_button]")
-    node("Servers").wait_for()
+    _log_in(app, page)
     with app.no_write("page-load", method="*", sends=False):
         page.reload()
-        node("Servers").wait_for()
-    node("Servers").dblclick()  # its only server opens with it
-    page.fill("input[type=password]:visible", postgres.PASSWORD)
-    button("OK").click()
+        _node(page, "Servers").wait_for()
+    _connect(page)
 
     for name, role in ("create-role", "clerk"), ("create-role-duplicate", "intern"):
         menu("Login/Group Roles", "Create", "Login/Group Role...")
         page.fill("input[name=rolname]", role)
         with app.write(name, "/role/obj/"):
-            button("Save").click()
-    button("Close").click()
-    button("Yes").click()
+            _button(page, "Save").click()
+    _button(page, "Close").click()
+    _button(page, "Yes").click()
     drop_role("drop-role", "clerk")
 
-    node("Databases").dblclick()
-    node("Schemas").wait_for()
+    _node(page, "Databases").dblclick()
+    _node(page, "Schemas").wait_for()
     menu("postgres", "Query Tool")
     start = "/query_tool/start/"
     insert = "insert into book values (3, 'Ulysses', 3)"

@@ -1,8 +1,8 @@
 """A throwaway PostgreSQL, for an app that sets DROPS_ROOT. Its one role is `alice`."""
 
 import os
+import re
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 from bench.apps.harness import HOST, App, free_port
@@ -32,15 +32,27 @@ def create(home: Path) -> None:
     run(_program("initdb"), *options.split(), f"--pwfile={password}", cluster, cwd=home, user=_USER)
 
 
-def serve(app: App) -> tuple[int, Callable[[str], str]]:
-    """Its port, and a way to run SQL on it."""
-    port, cluster = free_port(), app.data / "postgres"
+def serve(app: App) -> None:
+    port = app.db_port = free_port()
+    cluster = app.data / "postgres"
     app.data.chmod(0o755)
     _hand_over(cluster)
     # It is killed, so it must leave no shared memory behind in /dev/shm.
     options = "-F", "-k", "", "-c", "dynamic_shared_memory_type=mmap", "-c", "shared_buffers=16MB"
     app.start(_program("postgres"), "-D", cluster, "-h", HOST, "-p", port, *options, user=_USER, port=port)
-    address = f"postgresql://alice:{PASSWORD}@{HOST}:{port}/postgres"
     while "ready" not in (cluster / "postmaster.pid").read_text():  # it listens before it serves
         app.page.wait_for_timeout(50)
-    return port, lambda query: run(_program("psql"), "-XAt", address, "-c", query)
+
+
+def address(app: App) -> str:
+    return f"postgresql://alice:{PASSWORD}@{HOST}:{app.db_port}/postgres"
+
+
+def sql(app: App, query: str) -> str:
+    return run(_program("psql"), "-XAt", address(app), "-c", query)
+
+
+def dump(app: App) -> bytes:
+    """Every database and role, less the lines with a key that differs from dump to dump."""
+    script = run(_program("pg_dumpall"), "-d", address(app), PGPASSWORD=PASSWORD)
+    return re.sub(r"(?m)^\\(un)?restrict .*", "", script).encode()

@@ -2,8 +2,6 @@
 
 from bench.apps.install import from_pypi, run
 
-BATCH = 1
-
 
 def install(home):
     from_pypi(home, "--compile-bytecode", "prefect==3.9.9")
@@ -11,9 +9,8 @@ def install(home):
     run(*upgrade, PREFECT_HOME=home / "seed", PREFECT_SERVER_ANALYTICS_ENABLED="false", DO_NOT_TRACK=1)
 
 
-def drive(app, page):
+def start(app):
     app.db = app.data / "prefect.db"
-    app.state = app.tables("variable", "concurrency_limit_v2")
     app.start(
         *(app.bin / "prefect", "server", "start", "--host", "127.0.0.1", "--port", app.port, "--no-services"),
         PREFECT_HOME=app.data,
@@ -23,6 +20,10 @@ def drive(app, page):
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
         DO_NOT_TRACK=1,
     )
+
+
+def drive(app, page):
+    app.state = app.tables("variable", "concurrency_limit_v2")
     dialog = page.get_by_role("dialog")
 
     def press(name, button, sends=True):

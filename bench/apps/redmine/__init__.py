@@ -40,7 +40,7 @@ def install(home):
     shutil.move(site / "db/live.sqlite3", home / "seed/db.sqlite3")
 
 
-def drive(app, page):
+def start(app):
     site = app.home / "root/usr/share/redmine"
     server = "ruby", "bin/rails", "server", "-u", "webrick", "-b", "127.0.0.1", "-p", app.port
     app.start(
@@ -52,14 +52,24 @@ def drive(app, page):
         RAILS_SERVE_STATIC_FILES=1,
         **_ENV,
     )
+
+
+def _log_in(page, password):
+    page.fill("#username", "admin")
+    page.fill("#password", password)
+    page.click("#login-submit")
+
+
+def sign_in(app, page):
+    app.goto("/login")
+    _log_in(page, "right-password")
+
+
+def drive(app, page):
     app.state = app.tables("projects", "issues", "journals", "watchers", "versions", "issue_relations")
 
     app.goto("/login")
-    for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
-        page.fill("#username", "admin")
-        page.fill("#password", password)
-        with app.write(name, "/login", app.changes("select last_login_on from users")):
-            page.click("#login-submit")
+    app.sign_in_cases(_log_in, "right-password", "/login", app.changes("select last_login_on from users"))
 
     for name in "create-project", "create-project-duplicate":
         app.goto("/projects/new")

@@ -66,7 +66,7 @@ def install(home):
         (config / name).symlink_to(f"/etc/roundcube/{name}")
 
 
-def _serve(app):
+def start(app):
     if os.geteuid() != 0:
         raise TrueFactError("Roundcube's mail server must start as root", "Run this app as root.")
     places = {"data": app.data, "imap": free_port(), "smtp": free_port()}
@@ -80,8 +80,19 @@ def _serve(app):
     app.start_php("/var/lib/roundcube/public_html", ROUNDCUBE_CONFIG_DIR=app.data / "config")
 
 
+def _log_in(page, password):
+    page.fill("#rcmloginuser", "anna")
+    page.fill("#rcmloginpwd", password)
+    page.click("#rcmloginsubmit")
+    page.wait_for_selector("#messagestack .warning, #messagelist tr.message")
+
+
+def sign_in(app, page):
+    app.goto("/")
+    _log_in(page, "richtig-1")
+
+
 def drive(app, page):
-    _serve(app)
     mail = app.data / "mail"
     app.state = lambda: (sorted(file.name for file in mail.rglob("*:2,*")), app.sql("select * from contacts"))
 
@@ -113,12 +124,7 @@ def drive(app, page):
         page.wait_for_selector("#messagestack .error, #messagestack .confirmation")
 
     app.goto("/")
-    for name, password in ("login-wrong-password", "falsch"), ("login", "richtig-1"):
-        page.fill("#rcmloginuser", "anna")
-        page.fill("#rcmloginpwd", password)
-        with app.write(name, "_task=login", signed_in):
-            page.click("#rcmloginsubmit")
-            page.wait_for_selector("#messagestack .warning, #messagelist tr.message")
+    app.sign_in_cases(_log_in, "richtig-1", "_task=login", signed_in)
 
     with app.no_write("read-and-search", sends=False):
         select("Termin")

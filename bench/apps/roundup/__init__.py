@@ -16,23 +16,33 @@ def install(home):
     run(*admin, "initialise", "right-password")
 
 
-def drive(app, page):
+def start(app):
     config = app.data / "tracker/config.ini"
     config.write_text(config.read_text().replace("http://127.0.0.1/t/", f"{app.url}/t/"))
     app.db = app.data / "tracker/db/db"
-    app.state = app.tables("_issue", "_msg", "_keyword", "_user", "_query")
     app.start_python("python", app.source / "serve.py", app.port)
+
+
+def _log_in(page, password):
+    page.fill("[name=__login_name]", "admin")
+    page.fill("[name=__login_password]", password)
+    page.click("[type=submit][value=Login]")
+
+
+def sign_in(app, page):
+    app.goto("/t/")
+    _log_in(page, "right-password")
+
+
+def drive(app, page):
+    app.state = app.tables("_issue", "_msg", "_keyword", "_user", "_query")
 
     def sessions():
         with closing(sqlite3.connect(app.data / "tracker/db/db-session")) as db:
             return db.execute("select count(*) from sessions").fetchone()[0] > 0
 
     app.goto("/t/")
-    for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
-        page.fill("[name=__login_name]", "admin")
-        page.fill("[name=__login_password]", password)
-        with app.write(name, "/t/", sessions):
-            page.click("[type=submit][value=Login]")
+    app.sign_in_cases(_log_in, "right-password", "/t/", sessions)
 
     for name, nosy in ("issue-unknown-user", "nobody"), ("create-issue", ""):
         app.goto("/t/issue?@template=item")

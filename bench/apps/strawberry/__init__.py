@@ -9,17 +9,30 @@ def install(home):
     )
 
 
+def start(app):
+    app.start_python("uvicorn", "books:app", "--host", "127.0.0.1", "--port", app.port)
+
+
+def _log_in(page, password):
+    page.fill("#password", password)
+    with page.expect_response("**/graphql"):
+        page.click("#login")
+
+
+def sign_in(app, page):
+    app.goto("/")
+    _log_in(page, "correct-horse")
+
+
 def drive(app, page):
-    def submit(name, button, text, field="#title", case=app.write, method="POST"):
-        page.fill(field, text)
+    def submit(name, button, text, case=app.write, method="POST"):
+        page.fill("#title", text)
         with case(name, "/graphql", method=method):
             page.click(button)
 
-    app.start_python("uvicorn", "books:app", "--host", "127.0.0.1", "--port", app.port)
     app.state = app.tables("book", "session")
     app.goto("/")
-    submit("login-wrong-password", "#login", "nope", field="#password")
-    submit("login", "#login", "correct-horse", field="#password")
+    app.sign_in_cases(_log_in, "correct-horse", "/graphql")
     submit("search-query", "#search", "Doo", case=app.no_write)
     submit("add", "#add", "Dune")
     submit("add-duplicate-union-error", "#add", "Dune")

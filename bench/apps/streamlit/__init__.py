@@ -5,8 +5,6 @@ from contextlib import closing
 
 from bench.apps.install import from_pypi
 
-BATCH = 1
-
 _SCHEMA = """
 create table item (id integer primary key, name text unique, stock integer, for_sale integer default 0);
 insert into item (name, stock) values ('Desk', 4), ('Chair', 9), ('Shelf', 0), ('Stool', 2);
@@ -17,16 +15,19 @@ def install(home):
     from_pypi(home, "streamlit==1.69.0")
 
 
-def drive(app, page):
+def start(app):
     with closing(sqlite3.connect(app.db)) as db:
         db.executescript(_SCHEMA)
-    app.state = app.tables("item")
     options = (
         "--server.address=127.0.0.1 --server.headless=true --server.fileWatcherType=none"
         " --browser.gatherUsageStats=false"
     )
     command = app.bin / "streamlit", "run", app.source / "stockroom.py", f"--server.port={app.port}"
     app.start(*command, *options.split(), APP_DATA=app.data, HOME=app.data)
+
+
+def drive(app, page):
+    app.state = app.tables("item")
 
     def click(name, target, shows=None):
         with app.write(name, method="*"):

@@ -4,8 +4,6 @@ from xml.etree import ElementTree
 
 from bench.apps.install import from_conda_forge, run
 
-BATCH = 1
-
 _ALONE = {
     "listenAddress": "tcp://127.0.0.1:0",
     "globalAnnounceEnabled": "false",
@@ -28,7 +26,7 @@ def install(home):
     run(home / "env/bin/syncthing", "generate", "--home", home / "seed/home", "--no-port-probing", *login)
 
 
-def drive(app, page):
+def start(app):
     config = app.data / "home/config.xml"
     tree = ElementTree.parse(config)
     for option, value in _ALONE.items():
@@ -39,20 +37,27 @@ def drive(app, page):
     folders = "--config", config.parent, "--data", app.data / "state"
     app.start(app.home / "env/bin/syncthing", "serve", *folders, *options, HOME=app.data)
     app.db = app.data / "state/index-v2/main.db"
+
+
+def _log_in(page, password):
+    page.fill("#user", "alice")
+    page.fill("#password", password)
+    page.keyboard.press("Enter")
+    page.wait_for_selector("text=Add Folder" if password == "right-password" else "text=Incorrect user name")
+
+
+def sign_in(app, page):
+    app.goto("/")
+    _log_in(page, "right-password")
+
+
+def drive(app, page):
+    config = app.data / "home/config.xml"
     app.state = config.read_bytes
 
-    def fill_login(password):
-        page.fill("#user", "alice")
-        page.fill("#password", password)
-
     app.goto("/")
-    for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
-        fill_login(password)
-        signed_in = app.changes("select value from kv where key = 'misc/sessions'")
-        with app.write(name, landed=signed_in, method="*"):
-            page.keyboard.press("Enter")
-            page.wait_for_selector("text=Incorrect user name" if password == "nope" else "text=Add Folder")
-            page.wait_for_timeout(500)
+    signed_in = app.changes("select value from kv where key = 'misc/sessions'")
+    app.sign_in_cases(_log_in, "right-password", "/auth/password", signed_in)
 
     def save(name, modal, meanwhile=lambda: None):
         page.hover(f"{modal} .modal-footer button:has-text('Save')")
@@ -93,9 +98,7 @@ def drive(app, page):
     page.fill("#DeviceName", "Attic")
     save("session-expired", "#settings", app.drop_cookies)
 
-    app.goto("/")
-    fill_login("right-password")
-    page.keyboard.press("Enter")
+    sign_in(app, page)
     page.wait_for_selector("text=Photos")
     open_settings()
     page.fill("#DeviceName", "Study")

@@ -9,7 +9,19 @@ def install(home):
     from_npm(home, "tiddlywiki@5.4.1")
 
 
-def drive(app, page):
+def _serve(app, *options):
+    app.start(
+        "node",
+        app.home / "node_modules/tiddlywiki/tiddlywiki.js",
+        app.data,
+        "--listen",
+        "host=127.0.0.1",
+        f"port={app.port}",
+        *options,
+    )
+
+
+def start(app):
     tiddlers = app.data / "tiddlers"
     tiddlers.mkdir()
     (app.data / "tiddlywiki.info").write_text(
@@ -20,22 +32,16 @@ def drive(app, page):
     (tiddlers / "Old.tid").write_text("title: Old\n\nHello.")
     (tiddlers / "$__AnimationDuration.tid").write_text("title: $:/config/AnimationDuration\n\n0")
     (tiddlers / "$__SyncThrottle.tid").write_text("title: $:/config/SyncThrottleInterval\n\n100")
+    _serve(app)
 
-    def serve(*options):
-        app.start(
-            "node",
-            app.home / "node_modules/tiddlywiki/tiddlywiki.js",
-            app.data,
-            "--listen",
-            "host=127.0.0.1",
-            f"port={app.port}",
-            *options,
-        )
+
+def drive(app, page):
+    tiddlers = app.data / "tiddlers"
 
     def content():
         return sorted(f.name for f in tiddlers.glob("[!$]*.tid") if not f.name.startswith("Draft of"))
 
-    def stored(title):
+    def saved(title):
         return lambda: f"{title}.tid" in content()
 
     def press(within, button):
@@ -49,7 +55,6 @@ def drive(app, page):
     def save():
         press(".tc-tiddler-edit-frame", "save")
 
-    serve()
     with app.no_write("open-wiki", state=content, sends=False):
         app.goto("/")
         page.wait_for_timeout(1000)  # the first sync
@@ -65,14 +70,14 @@ def drive(app, page):
         press(".tc-tiddler-edit-frame", "delete")
 
     draft("First")
-    with app.write("save-tiddler", "/tiddlers/First", stored("First"), method="PUT"):
+    with app.write("save-tiddler", "/tiddlers/First", saved("First"), method="PUT"):
         save()
 
     draft("Unwritable")
     away = tiddlers.rename(app.data / "unmounted")
     tiddlers.touch()  # the folder is gone, so the server's disk write fails
     with app.write(
-        "server-disk-write-fails", "/tiddlers/Unwritable", stored("Unwritable"), method="PUT", hidden=True
+        "server-disk-write-fails", "/tiddlers/Unwritable", saved("Unwritable"), method="PUT", hidden=True
     ):
         save()
 
@@ -80,14 +85,14 @@ def drive(app, page):
     app.stop()
     tiddlers.unlink()
     away.rename(tiddlers)
-    with app.write("server-down", "/tiddlers/", stored("Offline"), method="PUT"):
+    with app.write("server-down", "/tiddlers/", saved("Offline"), method="PUT"):
         save()
 
     page.goto("about:blank")  # give up on the unsent change
-    serve()
+    _serve(app)
     app.goto("/")
     draft("Locked")
     app.stop()
-    serve("readers=(anon)", "writers=admin", "username=admin", "password=right-password")
-    with app.write("permission-denied", "/tiddlers/", stored("Locked"), method="PUT"):
+    _serve(app, "readers=(anon)", "writers=admin", "username=admin", "password=right-password")
+    with app.write("permission-denied", "/tiddlers/", saved("Locked"), method="PUT"):
         save()

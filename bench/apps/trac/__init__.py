@@ -20,12 +20,19 @@ def install(home):
     (home / "seed/htpasswd").write_text(f"admin:{{SHA}}{digest}\n")
 
 
-def drive(app, page):
+def start(app):
     app.db = app.data / "env/db/trac.db"
-    app.state = app.tables("ticket", "ticket_change", "wiki", "component")
     app.start_python("tracd", "-s", "-b", "127.0.0.1", "-p", app.port, "--basic-auth=*,htpasswd,trac", "env")
-    # HTTP Basic is a GET, so signing in is not a case.
+
+
+def sign_in(app, page):
     page.goto(app.url.replace("//", "//admin:correct-horse@") + "/login")
+
+
+def drive(app, page):
+    app.state = app.tables("ticket", "ticket_change", "wiki", "component")
+    # HTTP Basic is a GET, so signing in is not a case.
+    sign_in(app, page)
 
     app.goto("/newticket")
     with app.write("ticket-without-summary", "/newticket"):

@@ -24,8 +24,22 @@ def install(home):
         run(home / "venv/bin/python", "manage.py", *command, cwd=home / "seed")
 
 
-def drive(app, page):
+def start(app):
     app.start(app.bin / "python", "manage.py", "runserver", "--noreload", app.port)
+
+
+def _log_in(page, password):
+    page.fill("#id_username", "alice")
+    page.fill("#id_password", password)
+    page.click("[type=submit]")
+
+
+def sign_in(app, page):
+    app.goto("/admin/login/")
+    _log_in(page, "right-password")
+
+
+def drive(app, page):
     app.state = app.tables(
         "wagtailcore_page", "wagtailredirects_redirect", "wagtailcore_collection", "auth_user"
     )
@@ -34,11 +48,7 @@ def drive(app, page):
         page.goto(app.url + path, wait_until="networkidle")
 
     visit("/admin/login/")
-    for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
-        page.fill("#id_username", "alice")
-        page.fill("#id_password", password)
-        with app.write(name, "/admin/login/"):
-            page.click("[type=submit]")
+    app.sign_in_cases(_log_in, "right-password", "/admin/login/")
 
     app.opens("open-dashboard", "/admin/")
 

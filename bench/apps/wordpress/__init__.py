@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 
 from bench.apps.harness import free_port
 from bench.apps.install import from_debian, run, system_packages
@@ -23,6 +24,23 @@ require 'wp-load.php'; require 'wp-admin/includes/upgrade.php';
 wp_install('Demo', 'alice', 'alice@example.test', false, '', 'right-password');
 update_option('show_avatars', 0);
 """
+# Without drafts that it makes by itself, revisions, locks, sessions and caches.
+_CONTENT = (
+    "posts where post_status <> 'auto-draft' and post_type <> 'revision'",
+    "postmeta where meta_key <> '_edit_lock'",
+    "usermeta where meta_key <> 'session_tokens'",
+    "options where option_name not like '%transient%' and option_name <> 'cron'",
+    *(
+        "comments",
+        "commentmeta",
+        "links",
+        "terms",
+        "termmeta",
+        "term_taxonomy",
+        "term_relationships",
+        "users",
+    ),
+)
 
 
 def install(home):
@@ -37,8 +55,9 @@ def install(home):
     run("mariadb-install-db", "--no-defaults", f"--datadir={home}/seed/db", "--innodb-log-file-size=4M")
 
 
-def _serve(app):
-    port, site = free_port(), app.home / "root/usr/share/wordpress"
+def start(app):
+    port = app.db_port = free_port()
+    site = app.home / "root/usr/share/wordpress"
     server = shutil.which("mariadbd") or "/usr/sbin/mariadbd"
     where = f"--datadir={app.data}/db", "--socket=db.sock", "--bind-address=127.0.0.1", f"--port={port}"
     root = ["--user=root"] if os.geteuid() == 0 else []
@@ -47,13 +66,30 @@ def _serve(app):
     theme = "define('WP_DEFAULT_THEME', 'twentytwentyone');"
     run("php", "-r", theme + _SEED, cwd=site, DB_PORT=port, SITE=app.url)
     app.start_php(site, "sendmail_path=/bin/true", DB_PORT=port, SITE=app.url)
-    return lambda query: run(
-        "mariadb", "--no-defaults", "-h127.0.0.1", f"-P{port}", "-N", "test", "-e", query
-    )
+
+
+def _sql(app, query):
+    return run("mariadb", "--no-defaults", "-h127.0.0.1", f"-P{app.db_port}", "-N", "test", "-e", query)
+
+
+def stored(app):
+    return _sql(app, ";".join(f"select * from wp_{rows}" for rows in _CONTENT)).encode()
+
+
+def _log_in(page, password):
+    page.wait_for_timeout(500)  # its script clears and focuses a field after loading
+    page.fill("#user_login", "alice")
+    page.fill("#user_pass", password)
+    page.click("#wp-submit")
+
+
+def sign_in(app, page):
+    app.goto("/wp-login.php")
+    _log_in(page, "right-password")
 
 
 def drive(app, page):
-    sql = _serve(app)
+    sql = partial(_sql, app)
 
     def changes(query):
         before = sql(query)
@@ -63,14 +99,12 @@ def drive(app, page):
         return sql("select * from wp_posts where post_status <> 'auto-draft'; select * from wp_terms")
 
     app.goto("/wp-login.php")
-    for name, password in ("login-wrong-password", "nope"), ("login", "right-password"):
-        page.wait_for_timeout(500)  # its script clears and focuses a field after loading
-        page.fill("#user_login", "alice")
-        page.fill("#user_pass", password)
-        with app.write(
-            name, "/wp-login.php", changes("select 1 from wp_usermeta where meta_key = 'session_tokens'")
-        ):
-            page.click("#wp-submit")
+    app.sign_in_cases(
+        _log_in,
+        "right-password",
+        "/wp-login.php",
+        changes("select 1 from wp_usermeta where meta_key = 'session_tokens'"),
+    )
 
     app.opens("open-dashboard", "/wp-admin/", content)
 
