@@ -48,11 +48,12 @@ _ACTIVE_S, _ACTIVE_PAUSE_S, _IDLE_PAUSE_S = 3.0, 0.08, 0.3
 _UNFINISHED_S = 0.05
 _ANSWER_S = 30
 # The copy belongs to an inert document, so that it loads nothing and runs nothing.
+# In quirks mode a bare `:hover` finds only links.
 _POINTER_SCRIPT = f"""(() => {{
   const copy = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
   const live = [...document.documentElement.querySelectorAll("*")], copies = copy.querySelectorAll("*");
   for (const state of {json.dumps(PSEUDO_CLASSES)})
-    for (const node of document.querySelectorAll(":" + state))
+    for (const node of document.querySelectorAll(":not(html):" + state))
       copies[live.indexOf(node)]?.setAttribute("is-" + state, "");
   for (const node of copy.querySelectorAll("head, script, style, svg > *")) node.remove();
   return copy.outerHTML;
@@ -182,8 +183,9 @@ class Recorder:
         self._tasks.start_soon(write_answer)
 
     async def _follow(self, session: str, info: dict) -> None:
-        await self._send("Network.enable", _BUFFERS, session)
-        await self._send("Target.setAutoAttach", _AUTO_ATTACH, session)
+        if info["type"] in _FRAMES or info["type"].endswith("worker"):
+            await self._send("Network.enable", _BUFFERS, session)
+            await self._send("Target.setAutoAttach", _AUTO_ATTACH, session)
         if info["type"] not in _FRAMES:
             await self._send("Runtime.runIfWaitingForDebugger", {}, session)
             return

@@ -88,7 +88,7 @@ def left_out(name: str) -> Counter[str]:
 
 
 def recordings(name: str, *, committed: bool = False) -> list[Path]:
-    """Those that the labels were made for, from the cache or else from fixtures/. Empty if neither has them."""
+    """Those that the labels were made for, from the cache or else from fixtures/, if either has them."""
     wanted = _header(name).recordings
     for root in (COMMITTED,) if committed else (RECORDINGS, COMMITTED):
         found = sorted((root / name).glob("*.cdp.jsonl.*"))
