@@ -25,7 +25,12 @@ COMMITTED = Path(__file__).resolve().parents[2] / "fixtures" / "corpus"
 
 # Recorded and labelled, but not scored, so that a change of the rules can meet them at first sight.
 SET_ASIDE: set[str] = {
-    *(),
+    "explored/cacti",
+    "explored/kinto",
+    "explored/lektor",
+    "explored/postorius",
+    "explored/pretix",
+    "explored/shaarli",
 }
 
 
