@@ -3,7 +3,7 @@ BIN := .venv/bin
 MODELS := .cache/models-env
 READY := .venv/.ready
 
-.PHONY: demo quick test test-frameworks test-models lint compiled setup accuracy dialects bench bench-page bench-claims
+.PHONY: demo quick test test-frameworks test-models lint compiled setup corpus dialects bench bench-page bench-claims
 
 demo: setup
 	@$(BIN)/truefact demo
@@ -12,7 +12,7 @@ demo: setup
 # Fuzzing the dialects takes as long as all of this, and is left to `test`.
 quick: compiled
 	$(BIN)/pytest -q -n 2 -m "not browser" --ignore-glob "*/test_fuzz.py" \
-		tests/rules tests/observer/log tests/observer/watch/replay
+		tests/rules tests/observer/log tests/observer/watch/replay tests/bench/test_committed_corpus.py
 
 # Files go out in the order of their names, which leaves the short ones, of the rules, to fill the end.
 test: setup
@@ -42,8 +42,8 @@ compiled: $(READY)
 setup: compiled
 	@bash scripts/ensure-browser.sh $(BIN)/python
 
-accuracy: setup
-	$(BIN)/python -m bench.accuracy $(ARGS)
+corpus: compiled
+	$(BIN)/python -m bench.corpus $(ARGS)
 
 dialects: setup
 	$(BIN)/python -m bench.dialects $(ARGS)

@@ -1,62 +1,49 @@
-"""The benchmark's figures, and each case that is not right."""
+"""The corpus's figures, and each case that is not right."""
+
+from collections import Counter
 
 import click
 
-from bench.corpus.runs import Run
-from bench.corpus.score import HIDDEN, MEASURES, UNSEEN, Scored, measure, score, stray_failures
-from bench.corpus.split.compare import Comparison
-from bench.corpus.status_only import judge_by_status
+from bench.corpus import store
+from bench.corpus.case import within_quota
+from bench.corpus.run import Run
+from bench.corpus.score import MEASURES, Scored, measure
+from truefact.base.printable import printable
 from truefact_rules.base.wilson import rate_text
 
 
-def report(title: str, runs: dict[str, Run]) -> None:
-    report_measures(title, runs)
-    for one in (one for run in runs.values() for one in run.scored):
-        if not one.right:
-            truth = HIDDEN if one.case.hidden else one.case.truth
-            click.echo(f"  {_label(one):48}{truth:13}called {_called(one)}")
-    for app, run in runs.items():
-        for write in stray_failures(run.cases, run.writes):
-            click.echo(
-                f"  {app}: did-not-land outside any failing case: {write.method} {write.url} {write.reason}"
-            )
-    click.echo()
-
-
-def report_measures(title: str, runs: dict[str, Run]) -> None:
-    ours = [one for run in runs.values() for one in run.scored]
-    baseline = [one for run in runs.values() for one in score(run.cases, judge_by_status(run.traffic))]
-    click.echo(f"{title}, {len(ours)} cases: {', '.join(runs)}\n")
-    click.echo(f"  {'x/n (rate, 95% Wilson bounds)':34}{'truefact':30}status only")
-    for name in MEASURES:
-        click.echo(f"  {name:34}{rate_text(*measure(name, ours)):30}{rate_text(*measure(name, baseline))}")
-    click.echo(f"  {'gaps':34}{sum(run.gaps for run in runs.values())}\n")
-
-
-def report_layout(name: str, apps: dict[str, Comparison]) -> None:
-    cases, changed = sum(one.cases for one in apps.values()), sum(len(one.changed) for one in apps.values())
-    click.echo(f"Split origin, {name}: {', '.join(apps)}\n")
-    click.echo(f"  {'same verdict':34}{rate_text(cases - changed, cases)}")
-    click.echo(f"  {'false alarms':34}{sum(len(one.false_alarms) for one in apps.values())}")
+def report_measures(title: str, runs: list[Run]) -> None:
+    every_case = [one.case for run in runs for one in run.scored]
+    cases, over_quota = within_quota(every_case)
+    counted = set(cases)
+    ours = [one for run in runs for one in run.scored if one.case in counted]
+    by_status = [one for run in runs for one in run.by_status if one.case in counted]
+    truths = Counter("sign-in" if one.case.signs_in and one.truth == "landed" else one.truth for one in ours)
+    left_out = over_quota + sum(store.left_out(run.source).total() for run in runs)
+    click.echo(f"{title}: {len(ours):,} cases on {len({case.app for case in every_case})} apps")
     click.echo(
-        f"  {'tracker calls taken for writes':34}{sum(len(one.tracker_writes) for one in apps.values())}"
+        f"  {truths['landed']} good writes, {truths['sign-in']} good sign-ins,"
+        f" {truths['did-not-land']} failures, {truths['hidden']} hidden failures,"
+        f" {truths['no-write']} with no write; {left_out} more left out\n"
     )
-    click.echo(f"  {'more gaps':34}{sum(one.added_gaps for one in apps.values())}\n")
-    for app, comparison in apps.items():
-        for old, new in comparison.changed:
-            truths = f"; its truth changed to {new.case.truth}" if old.case.truth != new.case.truth else ""
-            click.echo(f"  {_label(new):48}{old.verdict} became {_called(new)}{truths}")
-        for write in comparison.false_alarms:
-            click.echo(f"  {app}: false alarm: {write.method} {write.url} {write.reason}")
-    click.echo()
+    click.echo(f"  {'x/n (rate, 95% Wilson bounds)':36}{'TrueFact':32}status only")
+    for name in MEASURES:
+        click.echo(f"  {name:36}{rate_text(*measure(name, ours)):32}{rate_text(*measure(name, by_status))}")
+    uncounted = [one for run in runs for one in run.scored if one.case not in counted]
+    strays = sum(len(run.strays) for run in runs) + measure("false alarms", uncounted)[0]
+    click.echo(f"  {'false alarms outside those cases':36}{strays}")
+    click.echo(f"  {'gaps':36}{sum(run.gaps for run in runs)}\n")
 
 
-def _label(one: Scored) -> str:
-    return f"{one.case.app} {one.case.case}"
+def report_wrong(runs: list[Run]) -> None:
+    for run in runs:
+        for one in run.scored:
+            if not one.right:
+                click.echo(printable(f"{run.source} {one.case.case}: {_mistake(one)}", 400))
+        for write in run.strays:
+            click.echo(printable(f"{run.source}: no case, {write.method} {write.url} {write.reason}", 400))
 
 
-def _called(one: Scored) -> str:
-    called = " ".join((one.verdict, *one.reasons))
-    if not one.asides:
-        return called
-    return f"{called} ({'not silent' if one.verdict == UNSEEN else 'with'}: {', '.join(one.asides)})"
+def _mistake(one: Scored) -> str:
+    beside = f" (beside {', '.join(one.asides)})" if one.asides else ""
+    return f"truth {one.truth}, called {one.called}{beside}"

@@ -53,6 +53,14 @@ class Scored(Struct, frozen=True):
     asides: tuple[str, ...] = ()
 
     @property
+    def truth(self) -> str:
+        return HIDDEN if self.case.hidden else self.case.truth
+
+    @property
+    def called(self) -> str:
+        return " ".join((self.verdict, *self.reasons))
+
+    @property
     def right(self) -> bool:
         return self.verdict == (UNSEEN if self.case.truth == "no-write" else self.case.truth)
 
@@ -101,7 +109,7 @@ def score(cases: Sequence[Case], writes: list[Write], beside: Sequence[Aside] = 
     """A case takes the worst verdict among its own writes that began in its window."""
     writes = [part for write in writes for part in _per_case(write, cases)]
     scored = []
-    for case in cases:
+    for case in (case for case in cases if case.truth != "unclear"):
         own = [write for write in writes if _during(case, write) and _is_own(case, write)]
         verdicts = {write.verdict for write in own}
         worst = next((verdict for verdict in _WORST_FIRST if verdict in verdicts), UNSEEN)
@@ -117,6 +125,8 @@ def score(cases: Sequence[Case], writes: list[Write], beside: Sequence[Aside] = 
 
 def _per_case(write: Write, cases: Sequence[Case]) -> list[Write]:
     """A case that repeats an earlier one's request is logged as its retry. Each keeps what was said of it."""
+    if len(write.stages) < 2:
+        return [write]
     last = {
         case: stage
         for stage in write.stages
@@ -134,14 +144,21 @@ def _is_own(case: Case, write: Write) -> bool:
 
 
 def stray_failures(cases: list[Case], writes: list[Write]) -> list[Write]:
-    """Failures reported while nothing was meant to fail. Most have no truth, but a user would see them."""
-    failing = [case for case in cases if case.truth == "did-not-land"]
-    return [w for w in writes if w.verdict == "did-not-land" and not any(_during(c, w) for c in failing)]
+    """False alarms that no case counts: failures of no case's own write, while nothing was meant to fail."""
+
+    def is_accounted_for(write: Write) -> bool:
+        return any(
+            _during(case, stage) and (case.truth in ("did-not-land", "unclear") or _is_own(case, stage))
+            for stage in (write, *write.stages)
+            for case in cases
+        )
+
+    return [write for write in writes if write.verdict == "did-not-land" and not is_accounted_for(write)]
 
 
 def measure(name: str, scored: Iterable[Scored]) -> tuple[int, int]:
     truths, counted = MEASURES[name]
-    verdicts = [one.verdict for one in scored if (HIDDEN if one.case.hidden else one.case.truth) in truths]
+    verdicts = [one.verdict for one in scored if one.truth in truths]
     return sum(verdict in counted for verdict in verdicts), len(verdicts)
 
 

@@ -2,8 +2,6 @@
 
 from msgspec import Struct
 
-from bench.corpus.case import Case
-
 PAGE_HOST = "app.shop.test"
 PAGE_SITE = "shop.test"
 # On no list of known trackers, so that only its behaviour gives it away.
@@ -14,7 +12,6 @@ TRACKER_STATUSES = 200, 500, 204, 403, 0
 
 
 class Layout(Struct, frozen=True):
-    name: str
     api_host: str
     fetch_site: str
     """What Chrome sends the API as Sec-Fetch-Site. Cookies do not cross sites, so there a token stands in."""
@@ -24,22 +21,11 @@ class Layout(Struct, frozen=True):
         return self.fetch_site == "cross-site"
 
 
-TRACKER_ONLY = Layout("tracker only", PAGE_HOST, "same-origin")
-SPLIT = (
-    Layout("sibling host", f"api.{PAGE_SITE}", "same-site"),
-    Layout("another port", f"{PAGE_HOST}:8000", "same-site"),
-    Layout("own domain", "x7k2.backend.test", "cross-site"),
-)
-
-
-def layouts_for(cases: list[Case], traffic: list[dict]) -> tuple[Layout, ...]:
-    """An app whose cases send only forms has no API to move."""
-    calls = [
-        line["params"]["wallTime"]
-        for line in traffic
-        if is_script_call(line) and line["params"]["request"]["method"] != "GET"
-    ]
-    return SPLIT if any(case.t0 <= time <= case.t1 for case in cases for time in calls) else (TRACKER_ONLY,)
+LAYOUTS = {
+    "sibling-host": Layout(f"api.{PAGE_SITE}", "same-site"),
+    "another-port": Layout(f"{PAGE_HOST}:8000", "same-site"),
+    "own-domain": Layout("x7k2.backend.test", "cross-site"),
+}
 
 
 def is_script_call(line: dict) -> bool:

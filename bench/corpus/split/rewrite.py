@@ -1,4 +1,4 @@
-"""A recording as it would have been under a layout. It mirrors what the proxy does to a live run."""
+"""A recording as it would have been under a layout."""
 
 import itertools
 import json
@@ -26,8 +26,7 @@ _TRACKER_CODE = {"functionName": "report", "url": f"http://{TRACKER_HOST}/t.js",
 
 def rewritten(lines: list[dict], layout: Layout) -> list[dict]:
     lines = _at_page_host(lines)
-    if layout.api_host != PAGE_HOST:
-        _move_calls(lines, layout)
+    _move_calls(lines, layout)
     return list(_with_tracker(lines))
 
 
@@ -134,7 +133,7 @@ def _report(number: int, event: str, page: dict, time: float) -> Iterator[dict]:
 
     def line(method: str, **params: object) -> dict:
         about = {"requestId": f"tracker.{number}", "timestamp": time, "type": "Fetch"}
-        return {"method": f"Network.{method}", "sessionId": page["sessionId"], "params": about | params}
+        return page | {"t": wall_time, "method": f"Network.{method}", "params": about | params}
 
     yield line(
         "requestWillBeSent",
