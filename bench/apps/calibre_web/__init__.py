@@ -6,6 +6,9 @@ from pathlib import Path
 
 from bench.apps.install import from_pypi, run
 
+PAGES = ("/shelf/create", "/admin/book/2", "/admin/user/new", "/me")
+AVOID = r"metadata|update|config|mailsettings|scheduled|reconnect|kobo|convert|/read/"
+
 
 def install(home):
     from_pypi(home, "calibreweb==0.6.27")

@@ -4,6 +4,8 @@ import json
 
 from bench.apps.install import from_pypi, run
 
+PAGES = ("/", "/tags/list")
+AVOID = r"share|settings|notif|llm|\bai\b|browser|proxy|recheck|checknow"
 _SETTINGS = "url", "title", "paused"
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from bench.apps.install import from_pypi
 
+PAGES = ("/assets/invoices", "/locations/pipeline.py/jobs/report/playground")
 _JOB = "/locations/pipeline.py/jobs/report/playground"
 _RUNS, _EVENTS, _SCHEDULES = "history/runs.db", "history/runs/index.db", "schedules/schedules.db"
 

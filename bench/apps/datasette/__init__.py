@@ -7,6 +7,8 @@ from contextlib import closing
 
 from bench.apps.install import from_pypi
 
+PAGES = ("/db/plant", "/db/rename", "/db")
+AVOID = r"\.json|\.csv"
 _SCHEMA = """
 create table plant (id integer primary key, name text not null unique, height integer check (height > 0));
 insert into plant (name, height) values ('Fern', 40), ('Ivy', 200), ('Moss', 2), ('Rose', 90);

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from bench.apps.install import from_pypi, run
 
+PAGES = ("/admin/",)
+AVOID = r"password"
 PASSWORD = "correct-horse"
 _SEED = f"""
 from django.contrib.auth.models import Group, User

@@ -8,6 +8,8 @@ import time
 from bench.apps.harness import in_files
 from bench.apps.install import from_debian, run, system_packages
 
+PAGES = ("/doku.php?id=start&do=edit", "/doku.php?id=notes&do=edit", "/doku.php?id=start&do=profile")
+
 
 def install(home):
     system_packages("php-cli", "php-xml", "php-mbstring")

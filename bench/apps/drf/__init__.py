@@ -5,6 +5,8 @@ from pathlib import Path
 from bench.apps.django_admin import PASSWORD, log_in, seed, serve
 from bench.apps.install import from_pypi
 
+PAGES = ("/groups/", "/groups/1/", "/")
+AVOID = r"format="
 _LOGIN = "/api-auth/login/?next=/groups/"
 
 

@@ -2,6 +2,8 @@
 
 from bench.apps.install import from_pypi
 
+PAGES = ("/admin/product/",)
+
 
 def install(home):
     from_pypi(home, "flask-admin[sqlalchemy]==2.2.1", "flask-sqlalchemy==3.1.1")

@@ -6,6 +6,8 @@ import shutil
 from bench.apps.harness import in_files
 from bench.apps.install import from_conda_forge, run
 
+PAGES = ("/repo/create", "/org/create", "/user/settings/applications", "/user/settings", "/")
+AVOID = r"/-/admin|/api/|/security|/keys|\.rss|/actions|packages"
 DROPS_ROOT = True
 
 _INI = """

@@ -2,6 +2,8 @@
 
 from bench.apps.install import from_pypi
 
+PAGES = ("/trip/", "/trip/edit")
+AVOID = r"/exit|/lang/|reminder|/demo"
 # With no project currency, it never asks for exchange rates.
 _SETTINGS = """
 SQLALCHEMY_DATABASE_URI = "sqlite:///{app.db}"

@@ -4,6 +4,9 @@ import json
 
 from bench.apps.install import from_pypi
 
+PAGES = ("/edit/notes.txt", "/tree")
+AVOID = r"terminal|console|jupyterlab"
+
 
 def install(home):
     from_pypi(home, "notebook==7.6.5")

@@ -2,6 +2,7 @@
 
 from bench.apps.install import from_pypi
 
+AVOID = r"package|\bai\b|chat|agent|feedback|terminal|share"
 _NOTEBOOK = """import marimo
 
 app = marimo.App()

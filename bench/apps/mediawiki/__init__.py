@@ -4,6 +4,15 @@ import zlib
 
 from bench.apps.install import from_debian, run, system_packages
 
+PAGES = (
+    "/index.php?title=Notizen&action=edit",
+    "/index.php?title=Diskussion:Hauptseite&action=edit&section=new",
+    "/index.php?title=Spezial:Benutzerkonto_anlegen",
+    "/index.php?title=Spezial:Einstellungen",
+    "/index.php?title=Spezial:Markierungen",
+    "/index.php?title=Spezial:Beobachtungsliste_bearbeiten/raw",
+)
+AVOID = r"passwort|sperren|zugangsdaten"
 _WIKI = "root/usr/share/mediawiki"
 _SETTINGS = """
 $wgServer = getenv('SITE'); $wgSQLiteDataDir = getenv('APP_DATA'); $wgCacheDirectory = getenv('CACHE');

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from bench.apps.install import from_npm, run
 
+PAGES = ("/notes", "/trpc")
+
 
 def install(home):
     shutil.copytree(Path(__file__).with_name("src"), home, dirs_exist_ok=True)

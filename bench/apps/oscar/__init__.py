@@ -7,6 +7,14 @@ from pathlib import Path
 
 from bench.apps.install import from_pypi, run
 
+PAGES = (
+    "/dashboard/",
+    "/accounts/addresses/add/",
+    "/accounts/wishlists/create/",
+    "/dashboard/partners/create/",
+    "/dashboard/ranges/create/",
+)
+AVOID = r"password|/accounts/profile"
 _SEED = """
 from django.contrib.auth.models import User
 from oscar.core.loading import get_model as model

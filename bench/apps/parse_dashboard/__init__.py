@@ -7,6 +7,8 @@ from bench.apps.harness import HOST, free_port
 from bench.apps.install import from_npm
 from bench.apps.pgadmin import postgres
 
+PAGES = ("/apps/Shop/browser/Book", "/apps/Shop/config")
+AVOID = r"agent|push"
 DROPS_ROOT = True
 
 _CLOUD_CODE = """

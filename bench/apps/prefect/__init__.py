@@ -2,6 +2,9 @@
 
 from bench.apps.install import from_pypi, run
 
+PAGES = ("/v2/variables", "/v2/concurrency-limits", "/v2/blocks/catalog/secret/create", "/v2/dashboard")
+AVOID = r"automation|catalog$|cloud"
+
 
 def install(home):
     from_pypi(home, "--compile-bytecode", "prefect==3.9.9")

@@ -4,6 +4,8 @@ import shutil
 
 from bench.apps.install import from_debian, run, system_packages
 
+PAGES = ("/projects/new", "/groups/new", "/issue_statuses/new", "/users/new", "/roles/new", "/admin")
+AVOID = r"repositor|auth_sources|password|twofa|^/settings"
 _GEMS = (
     "actionpack-action-caching actionpack-xml-parser addressable bundler coderay commonmarker csv task-list"
     " html-pipeline i18n jquery-rails mail marcel mini-magick mini-mime mocha net-ldap nokogiri rack"

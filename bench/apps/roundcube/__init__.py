@@ -7,6 +7,14 @@ import sys
 
 from bench.apps.harness import free_port, in_files
 from bench.apps.install import system_packages
+
+PAGES = (
+    "/?_task=addressbook&_action=add&_source=0",
+    "/?_task=settings&_action=add-response",
+    "/?_task=settings&_action=add-identity",
+    "/?_task=settings&_action=edit-folder",
+    "/?_task=mail",
+)
 from truefact.base.errors import TrueFactError
 
 DROPS_ROOT = True

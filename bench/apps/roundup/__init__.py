@@ -5,6 +5,8 @@ from contextlib import closing
 
 from bench.apps.install import from_pypi, run
 
+PAGES = ("/t/",)
+
 
 def install(home):
     from_pypi(home, "roundup==2.6.0")

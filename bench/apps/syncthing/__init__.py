@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 from bench.apps.install import from_conda_forge, run
 
+AVOID = r"settings|advanced|device|usage"
 _ALONE = {
     "listenAddress": "tcp://127.0.0.1:0",
     "globalAnnounceEnabled": "false",

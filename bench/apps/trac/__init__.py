@@ -5,6 +5,16 @@ import hashlib
 
 from bench.apps.install import from_pypi, run
 
+PAGES = (
+    "/newticket",
+    "/admin/ticket/components",
+    "/admin/ticket/milestones",
+    "/admin/ticket/versions",
+    "/wiki/Notes?action=edit",
+    "/",
+)
+AVOID = r"logging|versioncontrol|/perm|format="
+
 
 def install(home):
     from_pypi(home, "trac==1.6", "jinja2==3.1.6", "setuptools==79.0.1")

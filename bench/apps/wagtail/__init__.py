@@ -2,6 +2,13 @@
 
 from bench.apps.install import from_pypi, run
 
+PAGES = (
+    "/admin/redirects/add/",
+    "/admin/collections/add/",
+    "/admin/groups/new/",
+    "/admin/users/new/",
+    "/admin/",
+)
 _SETTINGS = """
 LANGUAGE_CODE = "fr"
 WAGTAILADMIN_PERMITTED_LANGUAGES = [("fr", "Français")]

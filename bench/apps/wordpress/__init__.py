@@ -7,6 +7,14 @@ from functools import partial
 from bench.apps.harness import free_port
 from bench.apps.install import from_debian, run, system_packages
 
+PAGES = (
+    "/wp-admin/edit-tags.php?taxonomy=category",
+    "/wp-admin/edit-tags.php?taxonomy=post_tag",
+    "/wp-admin/user-new.php",
+    "/?p=1",
+    "/wp-admin/",
+)
+AVOID = r"update-core|site-health|site-editor|customize|options-writing|permalink|personal-data"
 _CONFIG = """<?php
 define('DB_NAME', 'test'); define('DB_USER', 'root'); define('DB_PASSWORD', '');
 define('DB_HOST', '127.0.0.1:' . getenv('DB_PORT')); define('DB_CHARSET', 'utf8mb4');
