@@ -31,6 +31,8 @@ SET_ASIDE: set[str] = {
     "explored/postorius",
     "explored/pretix",
     "explored/shaarli",
+    "suite/rdmo",
+    "suite/umap",
 }
 
 
