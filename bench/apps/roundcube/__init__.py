@@ -7,6 +7,7 @@ import sys
 
 from bench.apps.harness import free_port, in_files
 from bench.apps.install import system_packages
+from truefact.base.errors import TrueFactError
 
 PAGES = (
     "/?_task=addressbook&_action=add&_source=0",
@@ -15,8 +16,6 @@ PAGES = (
     "/?_task=settings&_action=edit-folder",
     "/?_task=mail",
 )
-from truefact.base.errors import TrueFactError
-
 DROPS_ROOT = True
 
 _DOVECOT = """
