@@ -7,8 +7,8 @@ from pathlib import Path
 
 from truefact.watch.replay.formats import read_captures
 from truefact.watch.replay.player import Player
-from truefact_rules.network.outputs import Write
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.outputs import Write
+from truefact_rules.traffic.settings import Settings
 
 SITE = "https://shop.example"
 FORM, JSON = "application/x-www-form-urlencoded", "application/json"

@@ -13,8 +13,8 @@ from bench.corpus.recorded_chrome import Line, RecordedChrome
 from truefact.log.recorder import Recorder
 from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
-from truefact_rules.network.outputs import Finding, RuleFailed
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.outputs import Finding, RuleFailed
+from truefact_rules.traffic.settings import Settings
 
 _decode_line = msgspec.json.Decoder(Line).decode
 

@@ -5,10 +5,10 @@ from itertools import count
 
 from bench.dialects.recordings import HOST, Case, Exchange
 from truefact_rules.base.verdict import Verdict
-from truefact_rules.network import events
-from truefact_rules.network.engine import Engine
-from truefact_rules.network.outputs import Gap, RuleFailed, Write
-from truefact_rules.network.settings import Settings
+from truefact_rules.following.engine import Engine
+from truefact_rules.traffic import events
+from truefact_rules.traffic.outputs import Gap, RuleFailed, Write
+from truefact_rules.traffic.settings import Settings
 from truefact_rules.web.http import Reply, Request
 
 _SOURCE = events.Source(tab="tab", frame="frame", page_url=f"http://{HOST}/", frame_url=f"http://{HOST}/")

@@ -6,13 +6,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import urlsplit
 
 import pytest
+from bench.corpus.runs import Run
+from bench.corpus.split.compare import compare
 
 from bench.corpus import recordings
 from bench.corpus.case import Case
-from bench.corpus.runs import Run
 from bench.corpus.score import Aside, Write
 from bench.corpus.split import proxy
-from bench.corpus.split.compare import compare
 from bench.corpus.split.layouts import PAGE_HOST, SPLIT, TRACKER_HOST, TRACKER_ONLY, layouts_for
 from bench.corpus.split.rewrite import rewritten
 

@@ -5,9 +5,9 @@ from itertools import count
 from urllib.parse import urlencode
 
 from truefact_rules.base.urls import path_of
-from truefact_rules.network import events, outputs
-from truefact_rules.network.engine import Engine
-from truefact_rules.network.settings import Settings
+from truefact_rules.following.engine import Engine
+from truefact_rules.traffic import events, outputs
+from truefact_rules.traffic.settings import Settings
 from truefact_rules.web.http import Reply, Request
 
 SITE = "https://shop.test"

@@ -14,8 +14,8 @@ from truefact.chrome.commands import Json, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.decoding import decode
 from truefact_rules.base.payload import MAX_BODY_BYTES
-from truefact_rules.network.events import Event, Missed, ReplyBody, RequestBody
-from truefact_rules.network.outputs import WantReplyBody, WantRequestBody
+from truefact_rules.traffic.events import Event, Missed, ReplyBody, RequestBody
+from truefact_rules.traffic.outputs import WantReplyBody, WantRequestBody
 
 _POLL_S = 0.02
 _SETTLED_S = 0.2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from truefact.chrome.wire import PRERENDER, Attached, TargetInfo
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import origin_of
-from truefact_rules.network.events import Source
+from truefact_rules.traffic.events import Source
 
 NOUNS = {"page": "tab", "iframe": "frame", PRERENDER: "prerendered page"}
 _OWN_ORIGIN = ("service_worker", "shared_worker")

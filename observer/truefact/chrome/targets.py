@@ -17,8 +17,8 @@ from truefact.chrome.handover import Handover
 from truefact.chrome.inputs import Inputs
 from truefact.chrome.places import NOUNS
 from truefact_rules.base.payload import MAX_BODY_BYTES
-from truefact_rules.network.events import PageShown
-from truefact_rules.network.outputs import Gap
+from truefact_rules.traffic.events import PageShown
+from truefact_rules.traffic.outputs import Gap
 
 ANSWER_TIMEOUT_S = 5.0
 

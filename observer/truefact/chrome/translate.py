@@ -1,6 +1,7 @@
 """CDP's events into the rules' events. No I/O: a recording goes through here as live traffic does."""
 
 import re
+from base64 import b64decode
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -11,9 +12,10 @@ from truefact.chrome.places import NOUNS, AttachedTarget, Places
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import origin_of
-from truefact_rules.network import events
-from truefact_rules.network.engine import Engine
-from truefact_rules.network.events import READ_METHODS, Event, Responder, Trigger, Witness
+from truefact_rules.following.engine import Engine
+from truefact_rules.page import links
+from truefact_rules.traffic import events
+from truefact_rules.traffic.events import READ_METHODS, Event, Responder, Trigger, Witness
 from truefact_rules.web.http import Reply, Request
 
 MAX_URL = 16_384
@@ -61,6 +63,7 @@ class Translator:
             "Network.webSocketClosed": self._socket_closed,
             "Network.eventSourceMessageReceived": self._server_event,
             "Log.entryAdded": self._log_entry,
+            "Page.javascriptDialogOpening": self._dialog,
             wire.START_REPORTS: lambda session, _: self._tells_inputs(session, True),
             wire.STOP_REPORTS: lambda session, _: self._tells_inputs(session, False),
             "Target.attachedToTarget": self._attached,
@@ -139,7 +142,8 @@ class Translator:
         if head.type not in wire.FROM_SCRIPT:
             return head.type == "Document"
         asks = head.request.headers
-        return "html" in (asks.accept or asks.lower_accept) or bool(asks.htmx)
+        is_page = "html" in (asks.accept or asks.lower_accept) or bool(asks.htmx)
+        return is_page or (head.has_user_gesture and links.names_an_action(head.request.url))
 
     def _request_on_wire(self, _: str, params: Encoded) -> Sequence[Event]:
         """Only here is an upload's size told, which spares us asking for a body that we would not read."""
@@ -179,7 +183,12 @@ class Translator:
             return ()
         time, url = self._time(head.timestamp), response.url[:MAX_URL]
         kind, (last_kind, last_time) = (session, origin_of(url), response.mime_type), self._last_fetch
-        if kind == last_kind and time < last_time + _FETCHES_TOLD_EVERY_S and not self._engine.follows_polls:
+        if (
+            kind == last_kind
+            and response.status < 400
+            and time < last_time + _FETCHES_TOLD_EVERY_S
+            and not self._engine.follows_polls
+        ):
             return ()
         self._last_fetch = kind, time
         source = self.places.source(session, head.frame_id)
@@ -202,7 +211,12 @@ class Translator:
         if not report or report[1] not in _INPUTS:
             return ()
         tab, lasted, typing = self.places.target(session).tab.id, int(report[2]) / 1000, report[1] in _TYPING
-        return [events.UserActed(tab, entry.timestamp / 1000 - lasted, lasted, typing, report[1])]
+        began, source = entry.timestamp / 1000 - lasted, self.places.source(session)
+        return [events.UserActed(tab, began, lasted, typing, report[1], source)]
+
+    def _dialog(self, session: str, params: Encoded) -> Sequence[Event]:
+        dialog = decode(wire.Dialog, params)
+        return [events.DialogOpened(self.places.target(session).id, dialog.type, dialog.message[:MAX_URL])]
 
     def _tells_inputs(self, session: str, tells: bool) -> Sequence[Event]:
         if target := self.places.sessions.get(session):
@@ -257,8 +271,11 @@ class Translator:
             )
         text = frame.payload_data if frame.opcode == 1 else None
         time, source = self._time(about.timestamp), self.places.source(session)
-        witness = self._witness(session)
-        return [*told, events.SocketFrame(about.request_id, time, url, source, sent, text, witness)]
+        witness, data = (
+            self._witness(session),
+            b"" if sent or text is not None else b64decode(frame.payload_data),
+        )
+        return [*told, events.SocketFrame(about.request_id, time, url, source, sent, text, witness, data)]
 
     def _witness(self, session: str) -> Witness:
         return Witness.INPUTS if self.places.target(session).tells_inputs else Witness.GESTURES

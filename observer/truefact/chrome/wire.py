@@ -32,6 +32,7 @@ class _Accepts(Wire):
 
 class _MethodAndAccepts(Wire):
     method: str
+    url: str = ""
     headers: _Accepts = field(default_factory=_Accepts)
 
 
@@ -242,3 +243,8 @@ class Attached(Wire):
 
 class Detached(Wire):
     session_id: str = ""
+
+
+class Dialog(Wire):
+    type: str = ""
+    message: str = ""

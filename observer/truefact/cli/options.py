@@ -10,7 +10,7 @@ from truefact.base.printable import printable
 
 if TYPE_CHECKING:
     from truefact.reports.assertions.live import LiveGate
-    from truefact_rules.network.settings import Settings
+    from truefact_rules.traffic.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 from msgspec import UNSET, Meta, Struct, UnsetType, field, json, to_builtins
 from msgspec.structs import replace
 
+from truefact_rules.base.evidence import Decision
 from truefact_rules.base.verdict import Judgement, Verdict
 
 FORMAT = 1
@@ -184,6 +185,29 @@ class ClaimEvidence(LogPart, frozen=True, kw_only=True):
     text_hash: str
 
 
+class FoundEvidence(LogPart, frozen=True):
+    """One piece, by its id. For a message, `element` and `cue` say where it stood and what gave it meaning."""
+
+    id: str
+    detail: str = ""
+    element: str = ""
+    cue: str = ""
+
+
+class DecisionEvidence(LogPart, frozen=True):
+    """The row of a table that decided, and all that was found, with the deciding piece first."""
+
+    row: str
+    found: list[FoundEvidence]
+
+    @classmethod
+    def of(cls, decision: Decision | None) -> Self | None:
+        if decision is None:
+            return None
+        found = (FoundEvidence(each.seen.id, each.detail, each.element, each.cue) for each in decision.evidence)
+        return cls(decision.row, list(found))
+
+
 class Evidence(LogPart, frozen=True, kw_only=True):
     """A bracketed step lists its `transactions`, even if there are none; `network` is the deciding one."""
 
@@ -193,6 +217,8 @@ class Evidence(LogPart, frozen=True, kw_only=True):
     record: ReadBackEvidence | None = None
     contract: ContractEvidence | None = None
     claim: ClaimEvidence | None = None
+    whose: DecisionEvidence | None = None
+    outcome: DecisionEvidence | None = None
 
     @property
     def sole_request(self) -> NetworkEvidence | None:
@@ -335,13 +361,14 @@ class JudgedRecord(ObservedRecord, frozen=True, kw_only=True):
             action=action,
             possible_duplicate=possible_duplicate,
             user_action=user_action,
-            evidence=evidence,
+            evidence=replace(evidence, outcome=DecisionEvidence.of(judgement.decision)),
             agent_claim=agent_claim,
             **_said_by(judgement),
         )
 
     def rejudged(self, judgement: Judgement) -> Self:
-        return replace(self, **_said_by(judgement))
+        evidence = replace(self.evidence, outcome=DecisionEvidence.of(judgement.decision))
+        return replace(self, evidence=evidence, **_said_by(judgement))
 
     def correcting(self, seqs: Sequence[int]) -> Self:
         return replace(self, corrects=seqs[0], also_corrects=list(seqs[1:]) or None) if seqs else self

@@ -33,7 +33,7 @@ from truefact.suites.steps import Call
 from truefact.suites.trial import Trial
 from truefact.watch.launches import Launches
 from truefact.watch.watcher import Watcher
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.settings import Settings
 
 
 class Request(msgspec.Struct, frozen=True):

@@ -13,7 +13,7 @@ from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.checks.assertions import Assertions
-from truefact_rules.network.outputs import Background, Excluded, Finding, Gap, OutOfScope, Sent, Write
+from truefact_rules.traffic.outputs import Background, Excluded, Finding, Gap, OutOfScope, Sent, Write
 
 
 class Entry(Struct, frozen=True):

@@ -4,7 +4,7 @@ import trio
 
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
-from truefact_rules.network.outputs import Sent
+from truefact_rules.traffic.outputs import Sent
 
 ANSWER_WAIT_S = 5.0
 _DRAW_S = 0.05
@@ -30,7 +30,7 @@ class Settling:
     async def verdicts(self, observer: Observer) -> None:
         """No retry is waited for, and a page has said all that it will."""
         await self.answers(observer)
-        await observer.glance.judge_presses_now()
+        observer.judge_presses()
         if not observer.connection.closed.is_set():
             observer.hurry()
 

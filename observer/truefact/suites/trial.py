@@ -17,7 +17,7 @@ from truefact.suites.steps import Call, step_before
 from truefact.watch.evidence import sent_evidence, server_message
 from truefact_rules.base.verdict import Verdict
 from truefact_rules.checks.assertions import Assertions
-from truefact_rules.network.outputs import Sent
+from truefact_rules.traffic.outputs import Sent
 
 _RECORDS_SHOWN = 10
 

@@ -10,6 +10,7 @@ from truefact.log.records import (
     NOT_JUDGED,
     AttemptEvidence,
     BackgroundRecord,
+    DecisionEvidence,
     Evidence,
     GapRecord,
     NetworkEvidence,
@@ -24,7 +25,7 @@ from truefact_rules.base.blanks import Address
 from truefact_rules.base.echoes import without_echoes
 from truefact_rules.base.payload import parse_query
 from truefact_rules.base.urls import path_of, query_of
-from truefact_rules.network.outputs import Attempt, Background, Finding, Gap, Sent, Write
+from truefact_rules.traffic.outputs import Attempt, Background, Finding, Gap, Sent, Write
 
 Judged = TypeVar("Judged", WriteRecord, BackgroundRecord)
 
@@ -62,7 +63,7 @@ def network_evidence(write: Write, *, keep_messages: bool | None) -> NetworkEvid
     """With `keep_messages` left at None, a server's message is kept and a page's is not."""
     keeps_message = not write.is_by_page if keep_messages is None else keep_messages
     first, last = write.attempts[0], write.attempts[-1]
-    deciding = next((each for each in reversed(write.attempts) if each.judgement is write.judgement), last)
+    deciding = write.attempts[write.deciding]
     return replace(
         sent_evidence(first.sent),
         status=deciding.status,
@@ -106,7 +107,7 @@ def server_message(finding: Finding | None, scrub: Callable[[str], str]) -> str 
 
 
 def _message(write: Write) -> str | None:
-    """The rules mask a reply's own message. One from a later poll or from the page has yet to be."""
+    """Without what the user sent, wherever it repeats that."""
     if not write.judgement.message:
         return None
     sent = (value for attempt in write.attempts for _, value in attempt.entries)
@@ -122,7 +123,7 @@ def _judged(kind: type[Judged], write: Write, network: NetworkEvidence) -> Judge
     return kind.of(
         _action(network),
         write.judgement,
-        Evidence(network=network),
+        Evidence(network=network, whose=DecisionEvidence.of(write.whose)),
         began=write.sent.began,
         user_action=any(attempt.sent.user_action for attempt in write.attempts),
         possible_duplicate=write.possible_duplicate,

@@ -13,11 +13,21 @@ from truefact.chrome.commands import ping_target, raw
 from truefact.chrome.connection import CdpError, Connection
 from truefact.chrome.targets import Targets
 from truefact.chrome.translate import Translator
-from truefact.watch.glance.router import Glance
-from truefact_rules.network import events
-from truefact_rules.network.engine import Engine
-from truefact_rules.network.outputs import Finding, Gap, Output, RuleFailed, WantReplyBody, WantRequestBody
-from truefact_rules.network.settings import Settings
+from truefact.watch.page.pages import Pages
+from truefact_rules.following.engine import Engine
+from truefact_rules.page.ties import PROMPT_S
+from truefact_rules.traffic import events
+from truefact_rules.traffic.outputs import (
+    Finding,
+    Gap,
+    Output,
+    RuleFailed,
+    WantLook,
+    WantPress,
+    WantReplyBody,
+    WantRequestBody,
+)
+from truefact_rules.traffic.settings import Settings
 
 Subscriber = Callable[[Finding], None]
 
@@ -41,7 +51,10 @@ class Observer:
         on_page = self._feed if settings.read_bodies else None
         self.targets = Targets(connection, self._publish, on_page)
         self._bodies = Bodies(connection, self._feed_body, self.engine.follows, self.targets.followed)
-        self.glance = Glance(connection, self.engine, self.translator.places, self._deliver, settings)
+        self.pages = Pages(connection, self.translator, self._feed, self._publish, settings)
+        if settings.reads_pages:
+            self.targets.prepare.append(self.pages.hear_dialogs)
+            self.targets.on_attach.append(self.pages.on_attached)
         self._session = ""
         self._is_winding_down = False
         self._departures: list[tuple[float, events.TargetGone]] = []
@@ -55,8 +68,7 @@ class Observer:
 
     async def start(self, nursery: trio.Nursery) -> None:
         """Returns once every open tab is attached. Observation lasts as long as the nursery."""
-        self.glance.start(nursery)
-        self.subscribe(self.glance.on_finding)
+        self.pages.nursery = nursery
         nursery.start_soon(self._bodies.run)
         nursery.start_soon(self._keep_time)
         await self.targets.start()
@@ -79,7 +91,7 @@ class Observer:
                 await trio.sleep(0.005)
                 if self._bodies.outstanding < outstanding:
                     waiting.deadline = trio.current_time() + timeout / 2
-        await (self.glance.look_now() if at_once else self.glance.flush())
+        await self.pages.flush(0 if at_once else PROMPT_S)
 
     async def wind_down(self) -> None:
         """Catch up for the last time. What begins from now on is left out, or a busy page would hold us."""
@@ -108,24 +120,25 @@ class Observer:
             while self.engine.in_flight() and not self.connection.closed.is_set():
                 await trio.sleep(0.01)
             if was_waiting:
-                await self.glance.flush()
+                await self.pages.flush(PROMPT_S)
         self.hurry()
         return not self.engine.in_flight()
 
     def hurry(self) -> None:
-        """Report the failures that are waiting for a retry, and all that the pages have shown."""
+        """Report the failures that are waiting for a retry."""
         self._deliver(self.engine.hurry())
-        self.glance.tell()
+
+    def judge_presses(self) -> None:
+        """Those that have sent nothing so far, by the last look."""
+        self._deliver(self.engine.judge_presses())
 
     def part(self) -> None:
         """What is done from now on neither repeats nor mends what came before, as in a new test."""
         self.engine.part()
-        self.glance.part()
 
     def end(self, why: str) -> None:
         """Give every open write its record."""
         self._feed(events.End(self.translator.now, why))
-        self.glance.tell(is_last=True)
 
     def _on_event(self, method: str, session: str, params: msgspec.Raw) -> None:
         try:
@@ -138,11 +151,10 @@ class Observer:
             translated = self.translator.translate(method, session, params)
             if self._is_winding_down and any(map(_begins_a_call, translated)):
                 return
-            if method in self.glance.handlers:
-                self.glance.on_message(method, session, params)
             for event in translated:
                 if isinstance(event, events.TargetGone):
                     self._bodies.adopt_orphans()
+                    self.pages.forget(event.target)
                     self._departures.append((trio.current_time(), event))
                     self._feed_departures()
                     continue
@@ -182,9 +194,7 @@ class Observer:
             self._feed(replace(self._departures.pop(0)[1], time=self.translator.now))
 
     def _feed(self, event: events.Event) -> None:
-        outputs = self.engine.feed(event)
-        self.glance.on_event(event)
-        self._deliver(outputs)
+        self._deliver(self.engine.feed(event))
 
     def _deliver(self, outputs: Iterable[Output]) -> None:
         for output in outputs:
@@ -192,6 +202,8 @@ class Observer:
                 self._bodies.want_reply(output, output.channel or self._session)
             elif isinstance(output, WantRequestBody):
                 self._bodies.want_request(output, self._session)
+            elif isinstance(output, WantLook | WantPress):
+                self.pages.want(output)
             else:
                 self._publish(output)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from truefact.log.records import ObservedRecord, timestamp
-from truefact_rules.network.outputs import Finding
+from truefact_rules.traffic.outputs import Finding
 
 _GROWTH = 10
 

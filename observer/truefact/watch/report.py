@@ -16,7 +16,7 @@ from truefact.watch.transcriber import Transcriber
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.tally import Tally
 from truefact_rules.base.verdict import Verdict
-from truefact_rules.network.outputs import Excluded, Finding, OutOfScope, Pending, RuleFailed, Sent
+from truefact_rules.traffic.outputs import Excluded, Finding, OutOfScope, Pending, RuleFailed, Sent
 
 Print = Callable[[str], None]
 

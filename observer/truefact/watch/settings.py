@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from truefact.base.errors import TrueFactError, suggest
 from truefact.log.records import Json
 from truefact_rules.base.methods import method_problem
-from truefact_rules.network.events import READ_METHODS
-from truefact_rules.network.scope import OriginPattern, parse_origin
-from truefact_rules.network.settings import Condition, Settings, UserRule, parse_rule
+from truefact_rules.traffic.events import READ_METHODS
+from truefact_rules.traffic.scope import OriginPattern, parse_origin
+from truefact_rules.traffic.settings import Condition, Settings, UserRule, parse_rule
 
 
 def make_settings(

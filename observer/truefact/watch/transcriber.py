@@ -24,7 +24,7 @@ from truefact.watch.repeats import Repeats, Series
 from truefact_rules.base.blanks import Address, Folder
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import host_of
-from truefact_rules.network.outputs import (
+from truefact_rules.traffic.outputs import (
     Background,
     Confided,
     Excluded,

@@ -17,7 +17,7 @@ from truefact.watch.locate import Locate
 from truefact.watch.observer import Observer
 from truefact.watch.settings import settings_record
 from truefact.watch.transcriber import FindingSink, Transcriber
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.settings import Settings
 
 Companion = Callable[[Observer, FindingSink], AbstractAsyncContextManager[object]]
 """Takes an observer's findings to the log, from before it attaches to any target until its writes settle."""

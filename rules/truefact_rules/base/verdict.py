@@ -4,6 +4,8 @@ from enum import Enum, StrEnum
 
 from msgspec import Struct
 
+from truefact_rules.base.evidence import Decision
+
 
 class Verdict(StrEnum):
     LANDED = "landed"
@@ -47,6 +49,7 @@ class Reason(Enum):
     UNREADABLE_REPLY = _UNSURE, "the reply should tell but could not be read"
     UNCLEAR_REPLY = _UNSURE, "the reply does not tell"
     UNATTRIBUTED_DENIAL = _UNSURE, "it was denied, but no user action shows that it was a write"
+    UNATTRIBUTED_FAILURE = _UNSURE, "it failed, but it may have been a call of the page's own"
     CONFLICT_AFTER_RETRY = _UNSURE, "the retry met a conflict, so an earlier attempt may have applied"
     AWAITING_COMPLETION = _UNSURE, "the server has not finished it"
     UPLOAD_UNFINISHED = _UNSURE, "the upload was begun and not finished"
@@ -112,6 +115,8 @@ class Judgement(Struct, frozen=True):
     reason: Reason
     detail: str = ""
     message: str | None = None
+    decision: Decision | None = None
+    """The row and the evidence, where the outcome table gave it."""
 
     @property
     def verdict(self) -> Verdict:

@@ -6,8 +6,8 @@ from itertools import islice
 
 from msgspec import Struct
 
-from truefact_rules.page.reading import Field
-from truefact_rules.page.walls import asks_to_sign_in
+from truefact_rules.steps.reading import Field
+from truefact_rules.steps.walls import asks_to_sign_in
 
 _MAX_FIELDS = 500
 

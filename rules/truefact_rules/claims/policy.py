@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from truefact_rules.claims.injection import addresses_agent, gives_orders, smuggled
 from truefact_rules.claims.page import FormControl, Outline, hold_sign_in
-from truefact_rules.page.walls import is_captcha
-from truefact_rules.page.words import CHALLENGE
+from truefact_rules.steps.walls import is_captcha
+from truefact_rules.steps.words import CHALLENGE
 
 _MAX_ACTIONS = 200
 _BARE_PAGE = 40  # Lines. On a longer page, such words are more likely an article's.

@@ -2,8 +2,9 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, parse_json, text_at, whole_number
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.envelope import judge_result
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import CONFIRMED, by_inner_status, one
@@ -28,7 +29,7 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(excluded=excluded, part_of=_upload(request.headers.get("x-appwrite-id", "")))
 
 
-def _judge_execution(execution: object) -> Judgement:
+def _judge_execution(execution: object) -> Evidence:
     status = whole_number(dig(execution, "responseStatusCode")) or 0
     returned = parse_json(text_at(execution, "responseBody"))
     if status >= 400:
@@ -37,8 +38,8 @@ def _judge_execution(execution: object) -> Judgement:
         case "completed":
             return judge_result(returned)
         case "failed":
-            return Judgement(Reason.SERVER_ERROR, "the function failed")
-    return Judgement(Reason.AWAITING_COMPLETION, "the function has not run yet")
+            return Evidence(Seen.STATUS_SERVER_ERROR, "the function failed")
+    return Evidence(Seen.PENDING, "the function has not run yet")
 
 
 def _read(call: Call) -> Reading | None:
@@ -49,7 +50,7 @@ def _read(call: Call) -> Reading | None:
         return one(_judge_execution(body))
     arrived, total = (whole_number(dig(body, key)) or 0 for key in ("chunksUploaded", "chunksTotal"))
     if arrived < total:
-        unfinished = Judgement(Reason.UPLOAD_UNFINISHED, f"{arrived} of {total} chunks arrived")
+        unfinished = Evidence(Seen.UPLOAD_UNFINISHED, f"{arrived} of {total} chunks arrived")
         return Reading(items=[unfinished], continues_as=_upload(saved))
     return one(CONFIRMED)
 

@@ -1,7 +1,8 @@
 """Salesforce's Aura: a batch of actions in the form field `message`."""
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, list_at, object_at, parse_json, text_at
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.mixed_calls import batch_name, judge_return, without_reads
 from truefact_rules.dialects.outcomes import failed, one, unclear
@@ -39,7 +40,7 @@ def _recognise(request: Request) -> Intent | None:
     )
 
 
-def _judge(action: object, answer: object) -> Judgement:
+def _judge(action: object, answer: object) -> Evidence:
     match text_at(answer, "state"):
         case "SUCCESS":
             value = dig(answer, "returnValue")
@@ -55,7 +56,7 @@ def _read(call: Call) -> Reading | None:
     wrapped = call.reply.text.rpartition("/*ERROR*/")[0].partition("*/")[2]
     body = call.reply.json or parse_json(wrapped)
     if text_at(body, "event", "descriptor") == "markup://aura:invalidSession":
-        return one(Judgement(Reason.SIGN_IN_REQUIRED, "the Aura session has ended"))
+        return one(Evidence(Seen.TO_SIGN_IN, "the Aura session has ended"))
     if dig(body, "exceptionEvent") is True:
         return one(unclear("Aura raised an exception event", dig(body, "exceptionMessage")))
     answers = {text_at(answer, "id"): answer for answer in list_at(body, "actions")}

@@ -3,14 +3,15 @@
 import re
 from typing import Any
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import folded
-from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.dialects.outcomes import failed, unclear
+from truefact_rules.dialects.outcomes import doubt
 from truefact_rules.dialects.payments import PENDING, asks_for_more, judge_payment, states_in
 from truefact_rules.web.flags import approves
+from truefact_rules.web.messages import message_in
 from truefact_rules.web.names import vocabulary, words_of
 from truefact_rules.web.resources import Asked, has_identity, is_resource, own_keys
-from truefact_rules.web.wording import Force, Wording, force_of_failure, greets, is_qualified, tone_of_words
+from truefact_rules.web.wording import Wording, wording_of
 
 MESSAGE_KEYS = vocabulary(
     "message msg messages detail details reason info notice flash status result response"
@@ -32,7 +33,7 @@ _CONVERSES = vocabulary("message messages prompt question query")
 _REFUSING_VERBS = vocabulary("decline reject deny refuse block abort fail expire revoke")
 
 
-def caveat_in(value: object, asked: Asked, depth: int = 2, *, approved: bool = False) -> Judgement | None:
+def caveat_in(value: object, asked: Asked, depth: int = 2, *, approved: bool = False) -> Evidence | None:
     if isinstance(value, str):
         return None if approved else judge_message(value, asked, is_all=False)
     if not isinstance(value, dict):
@@ -49,35 +50,21 @@ def caveat_in(value: object, asked: Asked, depth: int = 2, *, approved: bool = F
     return next(filter(None, (caveat_in(each, asked, depth - 1, approved=approved) for each in inner)), None)
 
 
-def judge_message(text: str, asked: Asked, *, is_all: bool) -> Judgement | None:
+def judge_message(text: str, asked: Asked, *, is_all: bool) -> Evidence | None:
     """What its words say against success. `is_all` when the reply holds nothing else."""
     if asked.mentions(text) or (text.isascii() and " " not in text):  # One word is a state or a name.
         return None
-    tone = tone_of_words(text, asked.texts)
-    if tone is Wording.NOTHING_CHANGED:
-        return unclear("its message says that nothing was changed", text)
-    if tone is not Wording.FAILURE:
+    wording = wording_of(text, asked.texts, asked.verbs)
+    if wording is Wording.NOTHING_CHANGED:
+        return doubt("its message says that nothing was changed", text)
+    if wording not in (Wording.FAILURE, Wording.BAD_INPUT, Wording.TROUBLE) or asked.is_echoed_as_done(text):
         return None
-    force = force_of_failure(text, asked.texts)
-    if force is Force.HINT or (force is Force.COMPLAINT and not is_all):
+    if wording is not Wording.FAILURE and not is_all:
         return None
-    # A bot's answer may speak of anything, and whoever declines a payment is told that it was declined.
-    if is_all and _CONVERSES.isdisjoint(asked.keys) and not wants_refusal(asked):
-        return failed("its only message is of failure", text)
-    return unclear("its message speaks of failure", text)
-
-
-def says_it_is_done(text: str, asked: Asked) -> bool:
-    """For words that do not tell by themselves: they greet, or name what the request asked for."""
-    words = text.lower().split()[:12]
-    is_done = any(asked.orders(each.strip(".!")) for each in words) and not is_qualified(text.lower())
-    return is_done or greets(text)
-
-
-def wants_refusal(asked: Asked) -> bool:
-    return not _REFUSING_VERBS.isdisjoint(asked.verbs) or any(
-        map(asked.mentions, ("declined", "rejected", "denied"))
-    )
+    # A bot's answer may speak of anything.
+    if is_all and wording is not Wording.TROUBLE and _CONVERSES.isdisjoint(asked.keys):
+        return Evidence(Seen.REPLY_SAYS_FAILED, "its only message is of failure", message_in(text))
+    return doubt("its message speaks of failure", text)
 
 
 def messages_in(named: dict[str, Any]) -> list[str]:
@@ -86,7 +73,7 @@ def messages_in(named: dict[str, Any]) -> list[str]:
     return [text for text in texts if isinstance(text, str) and text]
 
 
-def _by_counts(named: dict[str, Any], asked: Asked, approved: bool) -> Judgement | None:
+def _by_counts(named: dict[str, Any], asked: Asked, approved: bool) -> Evidence | None:
     """Never a sure failure: saving the values that a row already has changes nothing either."""
     zeros = [key for key, value in named.items() if value in (0, "0", []) and key not in asked.keys]
     if not zeros:
@@ -110,25 +97,25 @@ def _by_counts(named: dict[str, Any], asked: Asked, approved: bool) -> Judgement
     # An upsert's `created: false` says that it updated.
     if counts == {"created"} and named["created"] is False:
         return None
-    return unclear("it counts nothing as changed") if approved or not has_identity(named) else None
+    return doubt("it counts nothing as changed") if approved or not has_identity(named) else None
 
 
-def _by_state(named: dict[str, Any], asked: Asked) -> Judgement | None:
+def _by_state(named: dict[str, Any], asked: Asked) -> Evidence | None:
     states = states_in(named, asked)
     flags = (key for key, value in named.items() if value and key not in asked.keys)
     if any(map(asks_for_more, states)) or any(map(_ASKS_FOR_STEP.fullmatch, flags)):
-        return Judgement(Reason.FURTHER_STEP)
+        return Evidence(Seen.FURTHER_STEP)
     if _UNCHANGED.intersection(states):
-        return unclear("it says that nothing was changed")
+        return doubt("it says that nothing was changed")
     # With an id or anything else beside it, this is a ticket or a thing that begins life as pending.
     if PENDING.intersection(states) and not (own_keys(named) or has_identity(named) or "requestid" in named):
-        return Judgement(Reason.AWAITING_COMPLETION, "the reply says that it is pending")
+        return Evidence(Seen.PENDING, "the reply says that it is pending")
     return None
 
 
-def _by_message(named: dict[str, Any], asked: Asked, approved: bool) -> Judgement | None:
+def _by_message(named: dict[str, Any], asked: Asked, approved: bool) -> Evidence | None:
     texts = messages_in(named)
     has_more = bool(own_keys(named) - MESSAGE_KEYS or named.get("data") or has_identity(named))
-    is_all = not (approved or has_more or any(tone_of_words(text) is Wording.SUCCESS for text in texts))
+    is_all = not (approved or has_more or any(wording_of(text) is Wording.SUCCESS for text in texts))
     is_all = is_all and _OUTCOME_KEYS.isdisjoint(named) and True not in named.values()
     return next(filter(None, (judge_message(text, asked, is_all=is_all) for text in texts)), None)

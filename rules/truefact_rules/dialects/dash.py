@@ -8,7 +8,7 @@ from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import ACCEPTED, CONFIRMED, one, unclear
 from truefact_rules.web.http import Request
 from truefact_rules.web.names import operation_name
-from truefact_rules.web.wording import Wording, tone_of_words
+from truefact_rules.web.wording import Wording, wording_of
 
 # A press, an upload, or an edit in a table or grid. Other properties change as the user looks around.
 _DEEDS = ("n_clicks", "n_submit", "n_blur", "contents", "data_timestamp", "data_previous", "cellValueChanged")
@@ -40,11 +40,11 @@ def _read(call: Call) -> Reading | None:
     if not call.reply.ok or (call.reply.status != 204 and "response" not in object_at(call.reply.json)):
         return None
     drawn = (list(_texts(output)) for output in list(outputs.values())[:50])
-    said = {tone_of_words(text): text for texts in drawn if len(texts) <= _MOST_MESSAGES for text in texts}
+    said = {wording_of(text): text for texts in drawn if len(texts) <= _MOST_MESSAGES for text in texts}
     causes = _causes(call.request)
     is_deed = any(cause.endswith(_DEEDS) for cause in causes)
     is_set = any(cause.endswith((".value", ".on", ".checked", ".date")) for cause in causes)
-    if not is_deed and not (is_set and said.keys() & {Wording.SUCCESS, Wording.FAILURE}):
+    if not is_deed and not (is_set and said.keys() & {Wording.SUCCESS, Wording.FAILURE, Wording.BAD_INPUT}):
         return Reading(excluded=Exclusion.READ)
     if doubt := next((text for tone, text in said.items() if tone not in (None, Wording.SUCCESS)), None):
         return one(unclear("what it drew may tell of a failure", doubt))

@@ -1,7 +1,8 @@
 """Elasticsearch and OpenSearch: searches sent as POST, and _bulk's status for each item."""
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import dig, list_at, object_at, whole_number
-from truefact_rules.base.verdict import Exclusion, Judgement
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import by_inner_status, unclear
 from truefact_rules.web.http import Request
@@ -17,7 +18,7 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(operation=endpoint, needs_body=True) if endpoint == "_bulk" else None
 
 
-def _judge(item: object) -> Judgement:
+def _judge(item: object) -> Evidence:
     outcome = next(iter(object_at(item).values()), None)  # Its one key is index, create, update or delete.
     status = whole_number(dig(outcome, "status"))
     return by_inner_status(status, dig(outcome, "error")) if status else unclear("an item has no status")

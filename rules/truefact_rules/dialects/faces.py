@@ -2,8 +2,9 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, parse_json
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import one, unclear
 from truefact_rules.dialects.redirects import judge_redirect
@@ -11,7 +12,7 @@ from truefact_rules.dialects.redrawn import judge_redrawn
 from truefact_rules.dialects.xml_body import descendants, first_text, local_name, parse_xml
 from truefact_rules.web.http import Request
 from truefact_rules.web.messages import message_in
-from truefact_rules.web.wording import Wording, tone_of_words
+from truefact_rules.web.wording import Wording, wording_of
 
 # What a table or an autocomplete adds to its own id when it asks for rows.
 _LOOK_UPS = ("_pagination", "_sorting", "_filtering", "_scrolling", "_query", "_contentLoad")
@@ -30,20 +31,20 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(excluded=Exclusion.READ if looks_up else None, needs_body=True)
 
 
-def _refusal(request: Request, message: str | None) -> Judgement:
+def _refusal(request: Request, message: str | None) -> Evidence:
     if _parameter(request, "behavior.event") in ("", "action", "click", "rowEdit", "cellEdit"):
-        return Judgement(Reason.FORM_ERROR, "Faces reports an error", message_in(message))
+        return Evidence(Seen.PROTOCOL_FORM_ERROR, "Faces reports an error", message_in(message))
     return unclear("a field was refused, and it may only have been checked", message)
 
 
-def _judge_updates(call: Call, markup: str, is_invalid: bool) -> Judgement:
+def _judge_updates(call: Call, markup: str, is_invalid: bool) -> Evidence:
     growls = {severity: text for text, severity in _GROWL.findall(markup)}
     redrawn = judge_redrawn(call.reply.url, markup)
     if is_invalid or growls.keys() & {"error", "fatal"}:
         return _refusal(call.request, growls.get("error") or growls.get("fatal") or redrawn.message)
-    is_confirmed = growls.keys() == {"info"} and tone_of_words(growls["info"]) is Wording.SUCCESS
-    if is_confirmed and redrawn.reason is not Reason.DOUBTFUL_MARK:
-        return Judgement(Reason.CONFIRMED, "it shows a success message")
+    is_confirmed = growls.keys() == {"info"} and wording_of(growls["info"]) is Wording.SUCCESS
+    if is_confirmed and redrawn.seen is not Seen.REPLY_HINTS_FAILURE:
+        return Evidence(Seen.PROTOCOL_SUCCESS, "it shows a success message")
     return redrawn
 
 
@@ -53,9 +54,9 @@ def _read(call: Call) -> Reading | None:
         return None
     if descendants(root, "error"):
         has_expired = "ViewExpired" in first_text(root, "error-name")
-        reason = Reason.REJECTED if has_expired else Reason.SERVER_ERROR
+        reason = Seen.STATUS_REJECTED if has_expired else Seen.STATUS_SERVER_ERROR
         detail = "its view had expired" if has_expired else "Faces reports an exception"
-        return one(Judgement(reason, detail, message_in(first_text(root, "error-message"))))
+        return one(Evidence(reason, detail, message_in(first_text(root, "error-message"))))
     if redirects := descendants(root, "redirect"):
         return one(judge_redirect(redirects[0].get("url", ""), call.request))
     is_invalid = any(

@@ -2,9 +2,10 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, list_at, text_at, whole_number
 from truefact_rules.base.urls import host_of
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.grpc_web import CODES, judge_error
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import CONFIRMED, one
@@ -54,7 +55,7 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(operation=method, excluded=_EXCLUSIONS.get(method), is_write=method not in _EXCLUSIONS)
 
 
-def _judge_status(status: object) -> Judgement:
+def _judge_status(status: object) -> Evidence:
     code = whole_number(dig(status, "code"))
     return judge_error(dig(list(CODES), code) or "", status) if code else CONFIRMED
 
@@ -68,7 +69,7 @@ def _read(call: Call) -> Reading | None:
     if statuses := list_at(body, "status"):
         return Reading(items=[_judge_status(status) for status in statuses])
     if text_at(body, "mfaPendingCredential") or dig(body, "needConfirmation") is True:
-        return one(Judgement(Reason.FURTHER_STEP, "signing in needs another proof"))
+        return one(Evidence(Seen.FURTHER_STEP, "signing in needs another proof"))
     if not isinstance(body, dict) or body.keys() & {"error", "errorMessage"}:
         return None
     return one(CONFIRMED)

@@ -2,8 +2,9 @@
 
 from itertools import islice
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, object_at
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import Reading
 from truefact_rules.dialects.outcomes import CONFIRMED, one
 from truefact_rules.web.flags import holds_error
@@ -29,7 +30,7 @@ def read_form_result(value: object, depth: int = _MAX_DEPTH) -> Reading | None:
 
 def _invalid(errors: object) -> Reading | None:
     message = message_in(list(object_at(errors).values()))
-    return one(Judgement(Reason.FORM_ERROR, "the form is not valid", message))
+    return one(Evidence(Seen.PROTOCOL_FORM_ERROR, "the form is not valid", message))
 
 
 def _read_conform(result: dict[str, object]) -> Reading | None:

@@ -3,8 +3,9 @@
 import re
 from itertools import islice
 
+from truefact_rules.base.evidence import Evidence, Side
 from truefact_rules.base.payload import dig, fold, list_at, object_at, parse_json, text_at
-from truefact_rules.base.verdict import Exclusion, Judgement, Verdict
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.graphql_request import Operation, operation_in
 from truefact_rules.dialects.graphql_result import judge_operation
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
@@ -95,15 +96,13 @@ def _names_a_change(field: str) -> bool:
     return len(words) > 1 and any(map(has_writing_verb, (words[0], words[-1])))
 
 
-def _judge(operation: Operation, result: object) -> list[Judgement]:
-    judgements = judge_operation(operation, result)
+def _judge(operation: Operation, result: object) -> list[Evidence]:
+    items = judge_operation(operation, result)
     names = (operation.name, text_at(result, "errors", 0, "path", 0), *islice(object_at(result, "data"), 5))
     if not operation.may_be_query or any(map(has_writing_verb, names)):
-        return judgements
+        return items
     doubt = "a persisted operation failed, and it may be only a query"
-    return [
-        unclear(doubt, each.message) if each.verdict is Verdict.DID_NOT_LAND else each for each in judgements
-    ]
+    return [unclear(doubt, each.message) if each.side is Side.FAILURE else each for each in items]
 
 
 def _read(call: Call) -> Reading | None:
@@ -112,7 +111,7 @@ def _read(call: Call) -> Reading | None:
         results *= len(operations)  # One error for the whole batch.
     if len(results) != len(operations):
         return None
-    items: list[Judgement] = []
+    items: list[Evidence] = []
     excluded = None
     understood = False
     for operation, result in zip(operations, results, strict=True):
@@ -123,9 +122,9 @@ def _read(call: Call) -> Reading | None:
         elif operation.may_be_query and _answers_a_query(operation, result):
             excluded = Exclusion.READ
         else:
-            judgements = _judge(operation, result)
-            understood = understood or bool(judgements)
-            items += judgements or [unreadable("it is no GraphQL result")]
+            items = _judge(operation, result)
+            understood = understood or bool(items)
+            items += items or [unreadable("it is no GraphQL result")]
     if understood:
         return Reading(items=items)
     return Reading(excluded=excluded) if excluded and not items else None

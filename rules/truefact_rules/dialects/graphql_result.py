@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import dig, folded, list_at, object_at, text_at
-from truefact_rules.base.verdict import Judgement
 from truefact_rules.dialects.envelope import judge_result_of
 from truefact_rules.dialects.graphql_request import Operation, RootField
 from truefact_rules.dialects.outcomes import ACCEPTED, CONFIRMED, failed, unclear
@@ -32,8 +32,8 @@ _RESULT_CODES = frozenset({"NullValueInNonNullableField", "HC0018"})
 _BOOKKEEPING = ("__typename", "clientMutationId")
 
 
-def judge_operation(operation: Operation, result: object) -> list[Judgement]:
-    """One judgement for each root field. Empty if this is no GraphQL result."""
+def judge_operation(operation: Operation, result: object) -> list[Evidence]:
+    """One found for each root field. Empty if this is no GraphQL result."""
     data, errors = object_at(result, "data"), list_at(result, "errors")[:_MAX_ERRORS]
     if not data:
         return _judge_without_data(operation, errors) if errors else []
@@ -44,7 +44,7 @@ def judge_operation(operation: Operation, result: object) -> list[Judgement]:
     return [_judge_field(field, data[field.key], errors, asked) for field in fields]
 
 
-def _judge_without_data(operation: Operation, errors: list[Any]) -> list[Judgement]:
+def _judge_without_data(operation: Operation, errors: list[Any]) -> list[Evidence]:
     """Root fields run in order, so those before the one that broke have run."""
     keys = [field.key for field in operation.fields]
     broke = dig(errors[-1], "path", 0)
@@ -53,7 +53,7 @@ def _judge_without_data(operation: Operation, errors: list[Any]) -> list[Judgeme
     return [_judge_null(errors)]
 
 
-def _judge_null(errors: list[Any]) -> Judgement:
+def _judge_null(errors: list[Any]) -> Evidence:
     if all(len(list_at(error, "path")) > 1 or _is_about_the_result(error) for error in errors):
         return unclear("the mutation ran, but its result could not be built", errors)
     return failed("GraphQL error", errors)
@@ -69,23 +69,23 @@ def _is_about_the_result(error: object) -> bool:
     return is_unfit and bool(list_at(error, "path"))
 
 
-def _judge_field(field: RootField, value: object, errors: list[Any], asked: Asked) -> Judgement:
+def _judge_field(field: RootField, value: object, errors: list[Any], asked: Asked) -> Evidence:
     own = [error for error in errors if dig(error, "path", 0) in (field.key, None)]
     if value is None:
         if own:
             return _judge_null(own)
         return ACCEPTED if field.is_scalar else unclear("the mutation returned null")
-    if isinstance(value, dict) and (judgement := _judge_object(field, value, own)):
-        return judgement
-    judgement = judge_result_of(asked, value, field.name)
-    if judgement is not CONFIRMED and {"status", "state"} >= object_at(value).keys() - {"__typename"} > set():
+    if isinstance(value, dict) and (found := _judge_object(field, value, own)):
+        return found
+    found = judge_result_of(asked, value, field.name)
+    if found is not CONFIRMED and {"status", "state"} >= object_at(value).keys() - {"__typename"} > set():
         return unclear("the status may be the mutation's or the resource's")  # Its id was not asked for.
-    if judgement is CONFIRMED and any(len(list_at(error, "path")) < 2 for error in own):
+    if found is CONFIRMED and any(len(list_at(error, "path")) < 2 for error in own):
         return unclear("it has both a result and an error", own)
-    return judgement
+    return found
 
 
-def _judge_object(field: RootField, value: dict[str, Any], errors: list[Any]) -> Judgement | None:
+def _judge_object(field: RootField, value: dict[str, Any], errors: list[Any]) -> Evidence | None:
     if has_identity(folded(value)):
         return None
     typename = text_at(value, "__typename")
@@ -106,7 +106,7 @@ def _judge_object(field: RootField, value: dict[str, Any], errors: list[Any]) ->
     return None
 
 
-def _judge_items(field: RootField, content: dict[str, Any]) -> Judgement | None:
+def _judge_items(field: RootField, content: dict[str, Any]) -> Evidence | None:
     """A result may wrap a union, or a list of them with one for each item of a batch."""
     held = [item for value in content.values() for item in (value if isinstance(value, list) else [value])]
     items = [item for item in held if text_at(item, "__typename")]

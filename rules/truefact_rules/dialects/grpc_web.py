@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import parse_json, whole_number
-from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.mixed_calls import judge_return
 from truefact_rules.dialects.outcomes import CONFIRMED, as_one, one, unreadable
@@ -25,16 +25,16 @@ CODES = (
     *("unimplemented", "internal", "unavailable", "data_loss", "unauthenticated"),
 )
 _REASONS = {
-    **dict.fromkeys(("canceled", "deadline_exceeded"), Reason.UNCLEAR_REPLY),  # The call may have completed.
-    **dict.fromkeys(("unknown", "internal", "data_loss"), Reason.SERVER_ERROR),
-    **dict.fromkeys(("permission_denied", "unauthenticated"), Reason.DENIED),
-    **dict.fromkeys(("unimplemented", "unavailable"), Reason.UNAVAILABLE),
+    **dict.fromkeys(("canceled", "deadline_exceeded"), Seen.REPLY_UNCLEAR),  # The call may have completed.
+    **dict.fromkeys(("unknown", "internal", "data_loss"), Seen.STATUS_SERVER_ERROR),
+    **dict.fromkeys(("permission_denied", "unauthenticated"), Seen.STATUS_DENIED),
+    **dict.fromkeys(("unimplemented", "unavailable"), Seen.STATUS_UNAVAILABLE),
 }
 
 
-def judge_error(code: str, message: object) -> Judgement:
+def judge_error(code: str, message: object) -> Evidence:
     code = code if code in CODES[1:] else "unknown"
-    return Judgement(_REASONS.get(code, Reason.ERROR_REPLY), f"gRPC status {code}", message_in(message))
+    return Evidence(_REASONS.get(code, Seen.PROTOCOL_ERROR), f"gRPC status {code}", message_in(message))
 
 
 def method_intent(request: Request, *, needs_body: bool) -> Intent:
@@ -53,7 +53,7 @@ def frames(body: bytes) -> Iterator[tuple[int, bytes]]:
         start = end
 
 
-def judge_messages(call: Call, body: bytes) -> Judgement:
+def judge_messages(call: Call, body: bytes) -> Evidence:
     """For a call that ended well. Messages in JSON may still refuse it; those in protobuf have no names."""
     if not call.reply.media_type.endswith("+json"):
         return CONFIRMED

@@ -1,7 +1,8 @@
 """Inertia. Success and failure both redirect; the errors are props of the page that follows."""
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, object_at
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import ACCEPTED, one, unclear, unreadable
 from truefact_rules.dialects.redirects import judge_redirect
@@ -20,23 +21,25 @@ def _read(call: Call) -> Reading | None:
     request, reply, landing = call.request, call.reply, call.landing
     target = landing.headers.get("x-inertia-location") or landing.headers.get("x-inertia-redirect")
     if landing.status == 409 and target:  # Inertia's way to ask for a full page load.
-        judgement = judge_redirect(target, request)
-        if reply.status != 409 and judgement.reason is Reason.REDIRECTED:
-            judgement = unreadable("the page after it must be reloaded, so its errors do not show")
-        return Reading(items=[judgement], overrides_status=True)
+        found = judge_redirect(target, request)
+        if reply.status != 409 and found.seen is Seen.STATUS_REDIRECT:
+            found = unreadable("the page after it must be reloaded, so its errors do not show")
+        return Reading(items=[found], overrides_status=True)
     page = landing.json
     if not isinstance(props := dig(page, "props"), dict) or not landing.ok:
         return None
     if holds_error(errors := object_at(props, "errors")):
-        return one(Judgement(Reason.FORM_ERROR, "the page has errors", _first_error(errors)))
+        return one(Evidence(Seen.PROTOCOL_FORM_ERROR, "the page has errors", _first_error(errors)))
     flash = object_at(page, "flash") or object_at(props, "flash")
     if holds_error(flash.get("error")):
-        return one(Judgement(Reason.FORM_ERROR, "the page has an error flash", message_in(flash["error"])))
-    judgement = ACCEPTED if reply.ok else judge_redirect(landing.url, request)
+        return one(
+            Evidence(Seen.PROTOCOL_FORM_ERROR, "the page has an error flash", message_in(flash["error"]))
+        )
+    found = ACCEPTED if reply.ok else judge_redirect(landing.url, request)
     doubts = [flash.get("alert"), flash.get("warning"), flash.get("danger"), props.get("error")]
-    if judgement.reason in (Reason.ACCEPTED, Reason.REDIRECTED) and holds_error(doubts):
+    if found.seen in (Seen.STATUS_OK, Seen.STATUS_REDIRECT) and holds_error(doubts):
         return one(unclear("the page has a message that may mean failure", doubts))
-    return one(judgement)
+    return one(found)
 
 
 def _first_error(errors: dict[str, object]) -> str | None:

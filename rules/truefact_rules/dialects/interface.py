@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
-from truefact_rules.base.verdict import Exclusion, Judgement
+from truefact_rules.base.evidence import Evidence
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.web.http import Reply, Request
 
 
@@ -37,7 +38,7 @@ class Call(Struct, frozen=True, kw_only=True):
 class Reading(Struct, frozen=True, kw_only=True):
     """What a reply tells."""
 
-    items: Sequence[Judgement] = ()
+    items: Sequence[Evidence] = ()
     """One for each write in the call. UPLOAD_UNFINISHED keeps a `part_of` write open for more parts."""
     excluded: Exclusion | None = None
     """Set when only the reply shows that it was no write."""
@@ -73,7 +74,7 @@ OpenCalls = Mapping[str, SocketCall]
 
 class SocketAnswer(Struct, frozen=True, kw_only=True):
     id: str
-    judgement: Judgement
+    found: Evidence
 
 
 class SocketDialect(Struct, frozen=True, kw_only=True):
@@ -87,13 +88,13 @@ class SocketDialect(Struct, frozen=True, kw_only=True):
 def match_answers(
     responses: Iterable[tuple[str | None, object]],
     open_calls: OpenCalls,
-    judge: Callable[[object, object, str], Judgement | None],
+    judge: Callable[[object, object, str], Evidence | None],
 ) -> list[SocketAnswer]:
     """`judge` gets a response, what its call sent, and the call's name. A call is answered once."""
     answers: dict[str, SocketAnswer] = {}
     for call_id, response in responses:
         if call_id is None or call_id in answers or not (call := open_calls.get(call_id)):
             continue
-        if judgement := judge(response, call.identity, call.operation or ""):
-            answers[call_id] = SocketAnswer(id=call_id, judgement=judgement)
+        if found := judge(response, call.identity, call.operation or ""):
+            answers[call_id] = SocketAnswer(id=call_id, found=found)
     return list(answers.values())

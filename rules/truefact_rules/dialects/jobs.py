@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import fold, folded, object_at, parse_json, text_at
 from truefact_rules.base.urls import path_of, query_of, resolve
-from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.dialects.interface import Call
 from truefact_rules.web.flags import SUCCESS_FLAGS, holds_error
 from truefact_rules.web.messages import message_in
@@ -121,11 +121,11 @@ def messages_in(text: str) -> Iterator[tuple[str, Any]]:
             yield name, {}
 
 
-def read_message(value: Any, name: str, ticket: Ticket, *, is_about_it: bool) -> Judgement | None:
+def read_message(value: Any, name: str, ticket: Ticket, *, is_about_it: bool) -> Evidence | None:
     """None while the job is pending. `is_about_it`: the message answers a request that named the ticket."""
     for kind, named in _about(value, name, ticket):
-        if judgement := _judge(named, kind):
-            return judgement
+        if found := _judge(named, kind):
+            return found
         is_about_it = False
     if not is_about_it:
         return None
@@ -158,7 +158,7 @@ def _about(value: Any, name: str, ticket: Ticket) -> Iterator[tuple[str, dict[st
             pending.append((kind, parse_json(item)))
 
 
-def _judge(job: dict[str, Any], kind: str) -> Judgement | None:
+def _judge(job: dict[str, Any], kind: str) -> Evidence | None:
     state = next((_last_word(text) for key in _STATE_KEYS if (text := text_at(job, key))), "")
     if state and state not in _FAILED and state not in _DONE:
         return None
@@ -170,12 +170,12 @@ def _judge(job: dict[str, Any], kind: str) -> Judgement | None:
     errors = [layer["error"] for layer in (job, *held) if holds_error(layer.get("error"))]
     message = message_in(errors) or message_in({**job, "msg": None}) or message_in(held)
     if fold(text_at(job, "level")) in ("warning", "warn", "error"):
-        return Judgement(Reason.DOUBTFUL_MARK, "its job sent a warning", message or text_at(job, "log"))
+        return Evidence(Seen.JOB_WARNED, "its job sent a warning", message or text_at(job, "log"))
     is_done = bool(kinds & _DONE) or job.get("done") is True
     if kinds & _FAILED or False in flags or (errors and (is_done or not kinds - {""})):
-        return Judgement(Reason.JOB_FAILED, message=message or message_in(job.get("msg")))
+        return Evidence(Seen.JOB_FAILED, message=message or message_in(job.get("msg")))
     if is_done or (True in flags and not kinds & _WAITING):
-        return Judgement(Reason.CONFIRMED, "its queued job finished")
+        return Evidence(Seen.JOB_DONE, "its queued job finished")
     return None
 
 

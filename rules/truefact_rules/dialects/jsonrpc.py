@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import MAX_ITEMS, dig, text_at
-from truefact_rules.base.verdict import Judgement
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.mixed_calls import batch_name, judge_return, without_reads
 from truefact_rules.dialects.outcomes import failed, unclear
@@ -28,7 +28,7 @@ def id_of(message: object) -> str | None:
     return str(found) if isinstance(found, str | int | float) else None
 
 
-def judge_response(response: object, params: object, method: str) -> Judgement | None:
+def judge_response(response: object, params: object, method: str) -> Evidence | None:
     if not isinstance(response, dict):
         return None
     if error := response.get("error"):

@@ -1,7 +1,8 @@
 """Livewire 3 and 4. Errors persist in a component's snapshot, so only new ones count."""
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, list_at, object_at, parse_json, text_at
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.envelope import judge_envelope
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.mixed_calls import batch_name, without_reads
@@ -61,9 +62,9 @@ def _new_errors(before: object, after: object) -> dict[str, object]:
     }
 
 
-def _judge_call(before: object, after: object, request: Request) -> Judgement:
+def _judge_call(before: object, after: object, request: Request) -> Evidence:
     if fresh := _new_errors(before, after):
-        return Judgement(Reason.FORM_ERROR, "the component has new errors", message_in(fresh))
+        return Evidence(Seen.PROTOCOL_FORM_ERROR, "the component has new errors", message_in(fresh))
     if target := text_at(after, "effects", "redirect"):
         return judge_redirect(target, request, ",".join(_methods(before)))
     if errors := _errors(after):
@@ -72,7 +73,7 @@ def _judge_call(before: object, after: object, request: Request) -> Judgement:
     return returned or unclear("Livewire does not report whether a call saved anything")
 
 
-def _judge_hook(before: object, after: object) -> Judgement | None:
+def _judge_hook(before: object, after: object) -> Evidence | None:
     """None when nothing shows that more happened than a redraw."""
     if fresh := _new_errors(before, after):
         return unclear("a field was refused, and its hook may be what saves it", fresh)
@@ -90,7 +91,7 @@ def _read(call: Call) -> Reading | None:
         for before, after in pairs
         if _methods(before)
     ]
-    if any(not is_named_as_read(name) or said.reason is not Reason.UNCLEAR_REPLY for name, said in calls):
+    if any(not is_named_as_read(name) or said.seen is not Seen.REPLY_UNCLEAR for name, said in calls):
         return Reading(items=without_reads(calls))
     hooks = [
         said for before, after in pairs if _sets_a_field(before) and (said := _judge_hook(before, after))

@@ -10,13 +10,13 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import fold, folded, parse_json, whole_number
-from truefact_rules.base.verdict import Judgement
-from truefact_rules.dialects.outcomes import unclear
+from truefact_rules.dialects.outcomes import doubt
 from truefact_rules.web.flags import approves, holds_error, refuses
 from truefact_rules.web.names import vocabulary, words_of
 from truefact_rules.web.resources import Asked, has_identity, has_timestamps
-from truefact_rules.web.wording import Wording, tone_of_words
+from truefact_rules.web.wording import Wording, speaks_of_failure, wording_of
 
 _MAX_DEPTH = 4
 _MAX_PARTS = 200
@@ -50,19 +50,19 @@ _GOES_ON = re.compile(
 _TURNS_OFF = re.compile(r"un[a-z]{3}|dis|deact|toggle|(?:log|sign)?(?:out|off)$|stop|cancel|close|remove")
 
 
-def misgiving_in(value: object, asked: Asked) -> Judgement | None:
+def misgiving_in(value: object, asked: Asked) -> Evidence | None:
     """For a reply that says nothing of its own success."""
     for part, is_all in _parts_of(value):
         if sign := _sign_in(part, asked, is_all=is_all):
-            return unclear(sign, part)
+            return doubt(sign, part)
     return refusal_within(value, asked)
 
 
-def refusal_within(value: object, asked: Asked) -> Judgement | None:
+def refusal_within(value: object, asked: Asked) -> Evidence | None:
     """The one sign that outweighs a success flag, which may speak only for the batch or the transport."""
     for part, _ in _parts_of(value):
         if isinstance(part, dict) and refuses(folded(part)) and not asked.mentions(False):
-            return unclear("a part of it says that it failed", part)
+            return doubt("a part of it says that it failed", part)
     return None
 
 
@@ -128,7 +128,7 @@ def _trouble_in(name: str) -> str:
 
 
 def _speaks_of_failure(words: str) -> bool:
-    return bool(_TROUBLES.search(words)) or tone_of_words(words) is Wording.FAILURE
+    return bool(_TROUBLES.search(words)) or speaks_of_failure(words)
 
 
 def is_unasked_trouble(name: str, asked: Asked) -> bool:
@@ -180,7 +180,7 @@ def _reassures(key: str, value: bool, asked: Asked) -> bool:
         return _turns_off(asked) or (len(key) <= _LONGEST_NAME and bool(_trouble_in(key)))
     is_named = any(word[:4] in asked.path.lower() + asked.name.lower() for word in words_of(key)[-1:])
     is_deed = any(word.endswith("ed") for word in words_of(key)[:1]) or name in _VERDICTS
-    return is_named or is_deed or bool(_GOES_ON.match(name)) or tone_of_words(name) is Wording.SUCCESS
+    return is_named or is_deed or bool(_GOES_ON.match(name)) or wording_of(name) is Wording.SUCCESS
 
 
 def _turns_off(asked: Asked) -> bool:

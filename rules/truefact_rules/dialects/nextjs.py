@@ -2,8 +2,9 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence, Seen, Side
 from truefact_rules.base.payload import dig, folded, object_at, parse_json, text_at
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason, Verdict
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.envelope import judge_envelope
 from truefact_rules.dialects.form_results import read_form_result
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
@@ -12,7 +13,7 @@ from truefact_rules.dialects.redirects import carries_data, judge_redirect
 from truefact_rules.web.http import Reply, Request
 from truefact_rules.web.messages import message_in
 from truefact_rules.web.resources import has_identity
-from truefact_rules.web.wording import Wording, tone_of_words
+from truefact_rules.web.wording import Wording, wording_of
 
 _MAX_ROWS = 20_000
 # Text and typed arrays state their length, and have no closing newline.
@@ -21,7 +22,7 @@ _REFERENCE = re.compile(r"\$@?([0-9a-f]{1,8})")
 _SEARCH_KEYS = frozenset({"hits", "results", "matches", "suggestions"})
 _PAGING_KEYS = frozenset({"total", "count", "query", "page", "cursor", "nextcursor", "hasmore"})
 _CACHE_OR_COOKIE, _REFRESHED = 1, 2
-_REVALIDATED = Judgement(Reason.CONFIRMED, "the action revalidated the page")
+_REVALIDATED = Evidence(Seen.PROTOCOL_SUCCESS, "the action revalidated the page")
 
 
 def _recognise(request: Request) -> Intent | None:
@@ -58,14 +59,14 @@ def _result_row(body: bytes) -> bytes | None:
     return rows.get(reference[1]) if reference else None
 
 
-def _judge_redirect(call: Call, target: str, revalidated: bool) -> Judgement:
-    judgement = judge_redirect(re.sub(r";(?:push|replace)$", "", target), call.request)
-    if not revalidated or judgement.reason not in (Reason.SIGN_IN_REQUIRED, Reason.UNCLEAR_REPLY):
-        return judgement
+def _judge_redirect(call: Call, target: str, revalidated: bool) -> Evidence:
+    found = judge_redirect(re.sub(r";(?:push|replace)$", "", target), call.request)
+    if not revalidated or found.seen not in (Seen.TO_SIGN_IN, Seen.VIA_SIGN_IN):
+        return found
     # It changed a cookie or the cache on its way to sign-in, as signing out does.
-    if carries_data(call.request) or judgement.reason is Reason.SIGN_IN_REQUIRED:
+    if carries_data(call.request) or found.seen is Seen.TO_SIGN_IN:
         return unclear("it changed something, then led to sign-in")
-    return Judgement(Reason.REDIRECTED)
+    return Evidence(Seen.STATUS_REDIRECT)
 
 
 def _is_search_result(result: object) -> bool:
@@ -84,12 +85,12 @@ def _revalidated(reply: Reply) -> bool:
     return said == _REFRESHED or (said == _CACHE_OR_COOKIE and "set-cookie" not in reply.headers)
 
 
-def _judge_message(result: object, revalidated: bool) -> Judgement | None:
+def _judge_message(result: object, revalidated: bool) -> Evidence | None:
     """An action may revalidate on its way to a refusal, so a message must agree."""
     message = result if isinstance(result, str) else text_at(result, "message")
     if not message or message.startswith("$") or has_identity(folded(object_at(result))):
         return None
-    if revalidated and tone_of_words(message) is Wording.SUCCESS:
+    if revalidated and wording_of(message) is Wording.SUCCESS:
         return _REVALIDATED
     return unclear("the action returned a message with no mark of success or failure", message)
 
@@ -105,17 +106,17 @@ def _read(call: Call) -> Reading | None:
         return one(_REVALIDATED) if revalidated else None
     if row.startswith(b"E"):
         message = message_in(text_at(parse_json(row[1:]), "message"))
-        return one(Judgement(Reason.SERVER_ERROR, "the action threw", message))
+        return one(Evidence(Seen.STATUS_SERVER_ERROR, "the action threw", message))
     result = parse_json(row)
     if reading := read_form_result(result):
         return reading
     # Not compared with the request: useActionState sends the previous result along, errors and all.
-    judgement = judge_envelope(result)
-    if judgement and (judgement.verdict is not Verdict.LANDED or not revalidated):
-        return one(judgement)
+    found = judge_envelope(result)
+    if found and (found.side is not Side.SUCCESS or not revalidated):
+        return one(found)
     if result is False:
         return one(unclear("the action returned false"))
-    if not judgement and (said := _judge_message(result, revalidated)):
+    if not found and (said := _judge_message(result, revalidated)):
         return one(said)
     if revalidated:
         return one(_REVALIDATED)

@@ -2,8 +2,9 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import dig, list_at, multipart_parts, parse_json, text_at, whole_number
-from truefact_rules.base.verdict import Exclusion, Judgement
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.envelope import judge_envelope
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import CONFIRMED, by_inner_status, unclear
@@ -41,17 +42,17 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(operation="$batch", excluded=None if writes else Exclusion.READ, needs_body=True)
 
 
-def _judge_response(status: int, body: object, sent: object = None) -> Judgement:
+def _judge_response(status: int, body: object, sent: object = None) -> Evidence:
     """An action can refuse under 200, as it can outside a batch."""
     return (status == 200 and judge_envelope(body, sent)) or by_inner_status(status, body)
 
 
-def _judge_json(response: object, sent: object) -> Judgement:
+def _judge_json(response: object, sent: object) -> Evidence:
     status = whole_number(dig(response, "status"))
     return _judge_response(status, dig(response, "body"), dig(sent, "body")) if status else _UNANSWERED
 
 
-def _judge_part(part: bytes) -> Judgement:
+def _judge_part(part: bytes) -> Evidence:
     """A changeset is atomic: one error answers for all of it."""
     if not (statuses := _STATUS_LINE.findall(part)):
         return _UNANSWERED

@@ -1,7 +1,8 @@
 """Odoo: JSON-RPC whose method is always "call". The real one is in the parameters or the route."""
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, list_at, object_at, text_at
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.jsonrpc import judge_response
 from truefact_rules.dialects.outcomes import CONFIRMED, failed, one, unclear
@@ -47,26 +48,24 @@ def _recognise(request: Request) -> Intent | None:
     )
 
 
-def _judge_import(result: object) -> Judgement:
+def _judge_import(result: object) -> Evidence:
     """One error rolls back the whole import."""
     errors = [said for said in list_at(result, "messages") if text_at(said, "type") == "error"]
     if list_at(result, "ids"):
         return (
-            Judgement(Reason.PARTLY_FAILED, "some rows have errors", message_in(errors))
-            if errors
-            else CONFIRMED
+            Evidence(Seen.PARTLY_FAILED, "some rows have errors", message_in(errors)) if errors else CONFIRMED
         )
     return (
         failed("the import has errors", errors)
         if errors
-        else Judgement(Reason.NOTHING_MATCHED, "no row was imported")
+        else Evidence(Seen.NOTHING_MATCHED, "no row was imported")
     )
 
 
-def _judge_action(action: object) -> Judgement | None:
+def _judge_action(action: object) -> Evidence | None:
     """A button may answer with something for the client to do."""
     if text_at(action, "type") == "ir.actions.act_window" and text_at(action, "target") == "new":
-        return Judgement(Reason.FURTHER_STEP, "it opens a dialog")
+        return Evidence(Seen.FURTHER_STEP, "it opens a dialog")
     if text_at(action, "tag") == "display_notification" and text_at(action, "params", "type") in (
         "danger",
         "warning",

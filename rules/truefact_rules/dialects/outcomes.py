@@ -1,54 +1,60 @@
-"""The few judgements that dialects give, so that each is worded once."""
+"""The evidence that many dialects find, so that each is worded once."""
 
 from collections.abc import Iterable
 
-from truefact_rules.base.verdict import Judgement, Reason, Verdict
+from truefact_rules.base.evidence import Evidence, Seen, Side
 from truefact_rules.dialects.interface import Reading
 from truefact_rules.web.messages import message_in
 
-CONFIRMED = Judgement(Reason.CONFIRMED)
-ACCEPTED = Judgement(Reason.ACCEPTED)
+CONFIRMED = Evidence(Seen.PROTOCOL_SUCCESS)
+ACCEPTED = Evidence(Seen.STATUS_OK)
 
 
-def failed(detail: str, error: object = None) -> Judgement:
+def failed(detail: str, error: object = None) -> Evidence:
     """`detail` is our wording. The server's is looked for in `error`."""
-    return Judgement(Reason.ERROR_REPLY, detail, message_in(error))
+    return Evidence(Seen.PROTOCOL_ERROR, detail, message_in(error))
 
 
-def unclear(detail: str, error: object = None) -> Judgement:
-    return Judgement(Reason.UNCLEAR_REPLY, detail, message_in(error))
+def doubt(detail: str, error: object = None) -> Evidence:
+    """Something in the reply may mean failure, so nothing that the page says can make it landed."""
+    return Evidence(Seen.REPLY_HINTS_FAILURE, detail, message_in(error))
 
 
-def unreadable(detail: str) -> Judgement:
-    return Judgement(Reason.UNREADABLE_REPLY, detail)
+def unclear(detail: str, error: object = None) -> Evidence:
+    """The reply does not tell, so the page may."""
+    return Evidence(Seen.REPLY_UNCLEAR, detail, message_in(error))
 
 
-def by_inner_status(status: int, error: object = None) -> Judgement:
+def unreadable(detail: str) -> Evidence:
+    return Evidence(Seen.REPLY_UNREADABLE, detail)
+
+
+def by_inner_status(status: int, error: object = None) -> Evidence:
     """For an HTTP status that travels inside a reply."""
     if status == 202:
-        return Judgement(Reason.AWAITING_COMPLETION, "status 202 inside the reply")
+        return Evidence(Seen.PENDING, "status 202 inside the reply")
     if status < 200 or status == 207 or 300 <= status < 400:
         return unclear(f"status {status} inside the reply", error)
     if status < 400:
         return CONFIRMED
-    return Judgement(reason_for(status), f"status {status} inside the reply", message_in(error))
+    return Evidence(status_evidence(status), f"status {status} inside the reply", message_in(error))
 
 
-def reason_for(status: int) -> Reason:
+def status_evidence(status: int) -> Seen:
     """For a 4xx or 5xx."""
     if status < 500:
-        return Reason.DENIED if status in (401, 403) else Reason.REJECTED
-    return Reason.UNAVAILABLE if status in (501, 503) else Reason.SERVER_ERROR
+        return Seen.STATUS_DENIED if status in (401, 403) else Seen.STATUS_REJECTED
+    return Seen.STATUS_UNAVAILABLE if status in (501, 503) else Seen.STATUS_SERVER_ERROR
 
 
-def one(judgement: Judgement | None) -> Reading | None:
-    return None if judgement is None else Reading(items=(judgement,))
+def one(found: Evidence | None) -> Reading | None:
+    return None if found is None else Reading(items=(found,))
 
 
-def as_one(judgements: Iterable[Judgement]) -> Judgement:
-    """One judgement for a call with several writes, where the interface has room for only one."""
-    by_verdict = {judgement.verdict: judgement for judgement in reversed(list(judgements))}
-    failure = by_verdict.get(Verdict.DID_NOT_LAND)
-    if failure and Verdict.LANDED in by_verdict:
-        return Judgement(Reason.PARTLY_FAILED, failure.detail, failure.message)
-    return by_verdict.get(Verdict.INCONCLUSIVE) or failure or by_verdict.get(Verdict.LANDED, ACCEPTED)
+def as_one(items: Iterable[Evidence]) -> Evidence:
+    """One piece for a call with several writes."""
+    pieces = list(items)
+    refused = [each for each in pieces if each.side is Side.FAILURE]
+    if refused and len(refused) < len(pieces):
+        return Evidence(Seen.PARTLY_FAILED, f"{len(refused)} of {len(pieces)} items", refused[0].message)
+    return next((each for each in pieces if each.side is not Side.SUCCESS), pieces[0] if pieces else ACCEPTED)

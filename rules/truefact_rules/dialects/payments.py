@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import fold
-from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.dialects.outcomes import failed, unclear
+from truefact_rules.dialects.outcomes import doubt, failed
 from truefact_rules.web.messages import message_in
 from truefact_rules.web.names import vocabulary, words_of
 from truefact_rules.web.resources import Asked
@@ -53,7 +53,7 @@ def states_in(named: dict[str, Any], asked: Asked) -> list[str]:
     return [fold(text) for text in texts if not asked.mentions(text) and not asked.orders(fold(text))]
 
 
-def judge_payment(named: dict[str, Any], asked: Asked) -> Judgement | None:
+def judge_payment(named: dict[str, Any], asked: Asked) -> Evidence | None:
     states = states_in(named, asked)
     if not states and not any(named.get(key) is False for key in ("paid", "approved", "authorized")):
         return None
@@ -66,13 +66,13 @@ def judge_payment(named: dict[str, Any], asked: Asked) -> Judgement | None:
     if any(map(_REFUSED.search, states)):
         # Editing an old payment, by its id, also gives back its state.
         is_attempt = pays and (bool(action & _PAYS) or "id" not in named)
-        return (failed if is_attempt else unclear)("the payment was refused", reason)
+        return (failed if is_attempt else doubt)("the payment was refused", reason)
     if any(map(asks_for_more, states)):
-        return Judgement(Reason.FURTHER_STEP)
+        return Evidence(Seen.FURTHER_STEP)
     if any(map(_MAY_BE_REFUSED.search, states)) and not route & {"cancel", "void"}:
-        return unclear("its result may mean that the payment failed", reason)
+        return doubt("its result may mean that the payment failed", reason)
     if not pays:
         return None  # A new order is pending and unpaid as a matter of course.
     if PENDING.intersection(states) or fold(str(named.get("resultcode"))) == "received":
-        return Judgement(Reason.AWAITING_COMPLETION, "the payment is pending")
-    return None if states else unclear("it says that the payment was not made", reason)
+        return Evidence(Seen.PENDING, "the payment is pending")
+    return None if states else doubt("it says that the payment was not made", reason)

@@ -2,8 +2,9 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import list_at, object_at
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.mixed_calls import judge_return
 from truefact_rules.dialects.outcomes import CONFIRMED, one, unclear
@@ -15,7 +16,7 @@ _FILTER = re.compile(
     r"(?:\(\w+\))?\.|in\.\()"
 )
 _LOGIC = ("or", "and", "not.or", "not.and")
-_NO_ROWS = Judgement(Reason.NOTHING_MATCHED, "no row matched, or row security hid it")
+_NO_ROWS = Evidence(Seen.NOTHING_MATCHED, "no row matched, or row security hid it")
 
 
 def _logic(request: Request) -> str:
@@ -58,17 +59,17 @@ def _recognise(request: Request) -> Intent | None:
     )
 
 
-def _judge_function(call: Call) -> Judgement | None:
+def _judge_function(call: Call) -> Evidence | None:
     value = call.reply.json
     if len(rows := list_at(value)) == 1:  # A function that returns a table of one row.
         value = rows[0]
     return None if value is None else judge_return(value, call.request.json, _function(call.request))
 
 
-def _judge_no_rows(request: Request) -> Judgement:
+def _judge_no_rows(request: Request) -> Evidence:
     if request.method == "POST":
         if _prefers(request, "ignore-duplicates"):
-            return Judgement(Reason.NOTHING_MATCHED, "every row was a duplicate")
+            return Evidence(Seen.NOTHING_MATCHED, "every row was a duplicate")
         return unclear("the insert returned no row")
     # PostgREST applies an or= filter again to the rows that it returns, which the change may have left.
     logic = _logic(request)
@@ -79,7 +80,7 @@ def _judge_no_rows(request: Request) -> Judgement:
     return _NO_ROWS
 
 
-def _judge_table(call: Call) -> Judgement | None:
+def _judge_table(call: Call) -> Evidence | None:
     request, reply = call.request, call.reply
     rows, _, total = reply.headers.get("content-range", "").partition("/")
     if reply.json == [] or total == "0":
@@ -103,7 +104,7 @@ def _read(call: Call) -> Reading | None:
     if "tx=rollback" in call.reply.headers.get("preference-applied", ""):
         if _prefers(call.request, "tx=rollback"):
             return Reading(excluded=Exclusion.READ)  # A dry run.
-        return one(Judgement(Reason.NOTHING_MATCHED, "the transaction was rolled back"))
+        return one(Evidence(Seen.NOTHING_MATCHED, "the transaction was rolled back"))
     return one(_judge_function(call) if _function(call.request) else _judge_table(call))
 
 

@@ -2,9 +2,9 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import parse_query, text_at, whole_number
 from truefact_rules.base.urls import path_of, query_of
-from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import CONFIRMED, one
 from truefact_rules.web.http import Request
@@ -57,12 +57,10 @@ def _read(call: Call) -> Reading | None:
     if _begins(call.request):
         session = reply.headers.get("x-goog-upload-url") or reply.headers.get("location")
         return (
-            Reading(items=[Judgement(Reason.UPLOAD_UNFINISHED)], continues_as=_key(session))
-            if session
-            else None
+            Reading(items=[Evidence(Seen.UPLOAD_UNFINISHED)], continues_as=_key(session)) if session else None
         )
     if _is_unfinished(call):
-        return Reading(items=[Judgement(Reason.UPLOAD_UNFINISHED)], overrides_status=True)
+        return Reading(items=[Evidence(Seen.UPLOAD_UNFINISHED)], overrides_status=True)
     return one(CONFIRMED) if text_at(reply.json, "name") and text_at(reply.json, "bucket") else None
 
 

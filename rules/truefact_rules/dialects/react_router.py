@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import dig, parse_json, text_at
-from truefact_rules.base.verdict import Judgement
 from truefact_rules.dialects.envelope import judge_envelope
 from truefact_rules.dialects.flattened import unflatten
 from truefact_rules.dialects.form_results import read_form_result
@@ -30,7 +30,7 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(operation=operation_name([name]), excluded=background_by_name(name), needs_body=True)
 
 
-def _judge_redirect(target: str, request: Request) -> Judgement:
+def _judge_redirect(target: str, request: Request) -> Evidence:
     route = replace(request, url=request.url.replace(request.path, request.path.removesuffix(".data"), 1))
     return judge_redirect(target, route, _intent_field(request))
 
@@ -39,9 +39,9 @@ def _read_data(data: object, request: Request) -> Reading | None:
     return read_form_result(data) or one(_judge_data(data, request))
 
 
-def _judge_data(data: object, request: Request) -> Judgement:
-    if judgement := judge_envelope(data, request.form or request.json):
-        return judgement
+def _judge_data(data: object, request: Request) -> Evidence:
+    if found := judge_envelope(data, request.form or request.json):
+        return found
     if data is False or isinstance(data, str) or (isinstance(data, dict) and data.keys() == {"message"}):
         return unclear("the action's data has no mark of success or failure", data)
     return ACCEPTED

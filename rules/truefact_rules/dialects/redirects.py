@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import fold, folded, parse_query, text_at
 from truefact_rules.base.urls import path_of, query_of, resolve
-from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.web import signin
 from truefact_rules.web.http import Request
 from truefact_rules.web.resources import Asked, has_identity
@@ -40,35 +40,35 @@ def names_an_error(url: str, known: str) -> bool:
     return named or _STATUS_PAGE.fullmatch(path) is not None
 
 
-def judge_redirect(target: str, request: Request, operation: str = "") -> Judgement:
+def judge_redirect(target: str, request: Request, operation: str = "") -> Evidence:
     url = resolve(request.url, target)
     query = {fold(key): value for key, value in parse_query(query_of(url))}
     flagged = query.get("error", "") not in ("", "0", "false") or query.get("success") in ("0", "false")
     if signin.is_sign_in_url(url):
         if signin.is_sign_in_url(request.url) and flagged:
-            return Judgement(Reason.SIGN_IN_FAILED)
+            return Evidence(Seen.BACK_TO_SIGN_IN)
         expected = signin.may_end_at_sign_in(request) or _LEAVES.search(operation)
         if not expected or (signin.returns_to(url, request) and not signin.signs_out(request)):
             return _judge_bounce(url, request)
     if flagged or names_an_error(url, request.url):
-        return Judgement(
-            Reason.DOUBTFUL_MARK, "it redirects to a URL that names an error", query.get("error")
+        return Evidence(
+            Seen.TO_ERROR_ADDRESS, "it redirects to a URL that names an error", query.get("error")
         )
-    return Judgement(Reason.REDIRECTED)
+    return Evidence(Seen.STATUS_REDIRECT)
 
 
-def _judge_bounce(url: str, request: Request) -> Judgement:
+def _judge_bounce(url: str, request: Request) -> Evidence:
     if signin.is_sign_in_url(request.url):
-        return Judgement(Reason.UNCLEAR_REPLY, "signing in led back to sign-in")
+        return Evidence(Seen.VIA_SIGN_IN, "signing in led back to sign-in")
     if signin.returns_to(url, request):
-        return Judgement(Reason.SIGN_IN_REQUIRED)
+        return Evidence(Seen.TO_SIGN_IN)
     if "client_id=" in url:
-        return Judgement(Reason.UNCLEAR_REPLY, "it leads to another site's sign-in")
+        return Evidence(Seen.VIA_SIGN_IN, "it leads to another site's sign-in")
     if any(map(_PASSWORD.search, Asked(request.form or request.json).keys)):
-        return Judgement(Reason.UNCLEAR_REPLY, "it leads to sign-in, as a new password may")
+        return Evidence(Seen.VIA_SIGN_IN, "it leads to sign-in, as a new password may")
     if not carries_data(request) and request.method == "POST":
-        return Judgement(Reason.UNCLEAR_REPLY, "it leads to sign-in, as signing out would")
-    return Judgement(Reason.SIGN_IN_REQUIRED)
+        return Evidence(Seen.VIA_SIGN_IN, "it leads to sign-in, as signing out would")
+    return Evidence(Seen.TO_SIGN_IN)
 
 
 def carries_data(request: Request) -> bool:
@@ -77,7 +77,7 @@ def carries_data(request: Request) -> bool:
     return request.json not in (None, [], {})
 
 
-def judge_json_redirect(body: dict[str, Any], request: Request) -> Judgement | None:
+def judge_json_redirect(body: dict[str, Any], request: Request) -> Evidence | None:
     """Only a redirect that casts doubt: a healthy one adds nothing to the status."""
     named = folded(body)
     target = next(filter(None, (text_at(named, key) for key in _JSON_KEYS)), "")
@@ -87,5 +87,5 @@ def judge_json_redirect(body: dict[str, Any], request: Request) -> Judgement | N
         return None
     if Asked(request.form or request.json).mentions(target):
         return None
-    judgement = judge_redirect(target, request)
-    return None if judgement.reason is Reason.REDIRECTED else judgement
+    found = judge_redirect(target, request)
+    return None if found.seen is Seen.STATUS_REDIRECT else found

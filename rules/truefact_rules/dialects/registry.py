@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from truefact_rules.base.verdict import Verdict
+from truefact_rules.base.evidence import Seen, Side
 from truefact_rules.dialects import (
     appwrite,
     aura,
@@ -47,10 +47,8 @@ from truefact_rules.dialects import (
 )
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import unreadable
+from truefact_rules.dialects.unknown import objection
 from truefact_rules.web.http import Request
-from truefact_rules.web.messages import server_message
-
-__all__ = ["Recognised", "read_reply", "recognise", "server_message"]
 
 # Known by a header or by the URL, whatever the method.
 BY_HEAD = (
@@ -122,9 +120,13 @@ def read_reply(call: Call, recognised: Recognised | None) -> tuple[str, Reading]
         if reading := dialect.read(call):
             return dialect.name, reading
     other = next(((dialect.name, said) for dialect in BY_REPLY if (said := dialect.read(call))), None)
-    objects = other and any(item.verdict is not Verdict.LANDED for item in other[1].items)
+    objects = other and any(item.side is not Side.SUCCESS for item in other[1].items)
     if recognised and not objects and _should_have_told(call, recognised):
         return recognised.dialect.name, Reading(items=[unreadable("it is not in the protocol's format")])
+    status_tells = recognised is not None and not recognised.intent.needs_body
+    found = None if other or call.reply.status >= 400 else objection(call)
+    if found and not (status_tells and found.seen is Seen.REPLY_UNREADABLE):
+        return recognised.dialect.name if recognised else "", Reading(items=[found])
     return other
 
 

@@ -1,7 +1,7 @@
 """S3 uploads. A multipart upload is one write, and its last step can fail after a 200."""
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.urls import origin_of
-from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import CONFIRMED, failed, one
 from truefact_rules.dialects.xml_body import first_text, local_name, parse_xml
@@ -46,7 +46,7 @@ def _read(call: Call) -> Reading | None:
     if not call.reply.ok:
         return None
     if step in ("begin", "part", "abort"):
-        return one(Judgement(Reason.UPLOAD_UNFINISHED, "the page abandoned it" if step == "abort" else ""))
+        return one(Evidence(Seen.UPLOAD_UNFINISHED, "the page abandoned it" if step == "abort" else ""))
     if root is not None and local_name(root) == "DeleteResult":
         outcomes = [
             failed("S3 error", first_text(entry, "Message")) if local_name(entry) == "Error" else CONFIRMED

@@ -3,8 +3,8 @@
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import parse_json
-from truefact_rules.base.verdict import Judgement
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.mixed_calls import judge_return
 from truefact_rules.dialects.outcomes import ACCEPTED, CONFIRMED, failed, one, unclear
@@ -43,7 +43,7 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(operation=operation_name([name]), excluded=background_by_name(name), needs_body=True)
 
 
-def _judge_stated(element: "Element") -> Judgement | None:
+def _judge_stated(element: "Element") -> Evidence | None:
     """An outcome in the markup itself: Exchange's ResponseClass, NetSuite's isSuccess, or an Ack."""
     said = element.get("ResponseClass") or element.get("isSuccess")
     if local_name(element) == "Ack":
@@ -82,7 +82,7 @@ def _read(call: Call) -> Reading | None:
         return one(ACCEPTED)
     if local_name(content[0]) == "Fault":
         return one(failed("SOAP fault", first_text(content[0], "faultstring", "Text")))
-    if stated := [judgement for element in content[0].iter() if (judgement := _judge_stated(element))]:
+    if stated := [found for element in content[0].iter() if (found := _judge_stated(element))]:
         return Reading(items=stated)
     # A response usually wraps an element for each item, such as <return> or <AddResult>.
     is_wrapper = all(local_name(child).lower().endswith(("return", "result")) for child in content[0])

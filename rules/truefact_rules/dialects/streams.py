@@ -6,11 +6,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from truefact_rules.base.evidence import Evidence, Seen, Side
 from truefact_rules.base.payload import folded, object_at, parse_json
-from truefact_rules.base.verdict import Judgement, Reason, Verdict
 from truefact_rules.dialects.envelope import judge_envelope
 from truefact_rules.dialects.misgivings import misgiving_in
-from truefact_rules.dialects.outcomes import unclear
+from truefact_rules.dialects.outcomes import doubt
 from truefact_rules.web.flags import refuses, state_word
 from truefact_rules.web.http import Reply, Request
 from truefact_rules.web.resources import asked_by
@@ -55,18 +55,18 @@ def _line(line: str) -> Part | None:
     return Part("", value) if isinstance(value, dict | list) else None
 
 
-def judge_stream(parts: list[Part], request: Request) -> Judgement | None:
+def judge_stream(parts: list[Part], request: Request) -> Evidence | None:
     """Earlier parts may have been acted on, so only a last word of `success: false` is a sure failure."""
     for part in reversed(parts):
         named = folded(object_at(part.value))
         kinds = [part.kind, *(named.get(key) for key in _KIND_KEYS), named.get("finishreason")]
         said = judge_envelope(part.value, request.form or request.json)
-        if said and said.verdict is Verdict.DID_NOT_LAND and refuses(named) and part is parts[-1]:
+        if said and said.side is Side.FAILURE and refuses(named) and part is parts[-1]:
             is_one_of_many = (
                 sum("success" in object_at(each.value) or "ok" in object_at(each.value) for each in parts) > 1
             )
-            return replace(said, reason=Reason.PARTLY_FAILED) if is_one_of_many else said
+            return replace(said, seen=Seen.PARTLY_FAILED) if is_one_of_many else said
         is_error = any(state_word(str(kind).replace(".", "_")) in _FAILURES for kind in kinds if kind)
-        if is_error or (said and said.reason is Reason.ERROR_REPLY):
-            return unclear("its stream holds an error", named.get("errortext") or part.value)
+        if is_error or (said and said.seen is Seen.PROTOCOL_ERROR):
+            return doubt("its stream holds an error", named.get("errortext") or part.value)
     return misgiving_in(parts[-1].value, asked_by(request))

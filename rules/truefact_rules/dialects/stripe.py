@@ -2,8 +2,8 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, text_at
-from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import CONFIRMED, failed, one
 from truefact_rules.web.http import Request
@@ -27,15 +27,15 @@ def _read(call: Call) -> Reading | None:
     error = dig(intent, "last_payment_error") or dig(intent, "last_setup_error")
     match text_at(intent, "status"):
         case "requires_capture":
-            return one(Judgement(Reason.CONFIRMED, "the payment is authorised, and not yet captured"))
+            return one(Evidence(Seen.PROTOCOL_SUCCESS, "the payment is authorised, and not yet captured"))
         case "requires_action" | "requires_source_action":
-            return one(Judgement(Reason.AWAITING_COMPLETION, "the customer must still authenticate"))
+            return one(Evidence(Seen.PENDING, "the customer must still authenticate"))
         case "processing":
-            return one(Judgement(Reason.AWAITING_COMPLETION, "the payment is still processing"))
+            return one(Evidence(Seen.PENDING, "the payment is still processing"))
         case "requires_payment_method" | "requires_source" | "canceled" if confirms:
             return one(failed("the intent was not confirmed", error))
         case "requires_payment_method" if error:
-            return one(Judgement(Reason.UNCLEAR_REPLY, "the intent's last attempt failed"))
+            return one(Evidence(Seen.REPLY_HINTS_FAILURE, "the intent's last attempt failed"))
     return one(CONFIRMED)
 
 

@@ -2,8 +2,9 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, list_at, text_at
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import CONFIRMED, failed, one
 from truefact_rules.web.http import Request
@@ -27,13 +28,11 @@ def _recognise(request: Request) -> Intent | None:
     )
 
 
-def _judge_removal(asked: int, removed: int) -> Judgement:
+def _judge_removal(asked: int, removed: int) -> Evidence:
     if not removed:
-        return Judgement(Reason.NOTHING_MATCHED, "no file matched, or a policy hid it")
+        return Evidence(Seen.NOTHING_MATCHED, "no file matched, or a policy hid it")
     return (
-        Judgement(Reason.PARTLY_FAILED, f"{asked - removed} of {asked} files")
-        if removed < asked
-        else CONFIRMED
+        Evidence(Seen.PARTLY_FAILED, f"{asked - removed} of {asked} files") if removed < asked else CONFIRMED
     )
 
 

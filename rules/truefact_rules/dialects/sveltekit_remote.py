@@ -2,8 +2,9 @@
 
 import re
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, list_at, object_at, parse_json, text_at, whole_number
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.envelope import judge_result
 from truefact_rules.dialects.flattened import unflatten
 from truefact_rules.dialects.form_results import read_form_result
@@ -52,7 +53,7 @@ def _read_value(value: object, request: Request) -> Reading | None:
             return Reading(excluded=Exclusion.READ)
         if issues := dig(value, "issues"):
             first = list_at(issues) or list(object_at(issues).values())
-            return one(Judgement(Reason.FORM_ERROR, "the form has issues", message_in(first)))
+            return one(Evidence(Seen.PROTOCOL_FORM_ERROR, "the form has issues", message_in(first)))
         value = dig(value, "result")
     sent = request.form or dig(_binary_form(request), 0)
     return read_form_result(value) or one(judge_result(value, sent, _name(request)))

@@ -2,8 +2,8 @@
 
 from urllib.parse import unquote
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import MAX_ITEMS, dig, list_at, parse_json, whole_number
-from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.dialects.envelope import judge_result
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import by_inner_status, failed, unreadable
@@ -48,10 +48,10 @@ def _plain(value: object) -> object:
     return dig(value, "json") if is_wrapped else value
 
 
-def judge_response(response: object, sent: object, procedure: str) -> Judgement | None:
+def judge_response(response: object, sent: object, procedure: str) -> Evidence | None:
     if error := _plain(dig(response, "error")):
         if dig(response, "isLate"):
-            return Judgement(Reason.PARTLY_FAILED, "it threw after some of its work", message_in(error))
+            return Evidence(Seen.PARTLY_FAILED, "it threw after some of its work", message_in(error))
         status = whole_number(dig(error, "data", "httpStatus")) or 0
         return by_inner_status(status, error) if status >= 400 else failed("tRPC error", error)
     if isinstance(result := dig(response, "result"), dict):

@@ -1,8 +1,8 @@
 """Resumable uploads by tus and the IETF draft: one write, which lands once it is whole."""
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import whole_number
 from truefact_rules.base.urls import path_of, resolve
-from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import CONFIRMED
 from truefact_rules.web.http import Message, Request
@@ -50,7 +50,7 @@ def _read(call: Call) -> Reading | None:
     progress = "its length was not seen" if length is None else f"{offset} of {length} bytes arrived"
     location = reply.headers.get("location")
     return Reading(
-        items=[Judgement(Reason.UPLOAD_UNFINISHED, progress)],
+        items=[Evidence(Seen.UPLOAD_UNFINISHED, progress)],
         continues_as=_key(resolve(request.url, location)) if location else None,
     )
 

@@ -4,8 +4,8 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.urls import path_of
-from truefact_rules.base.verdict import Judgement, Reason
 from truefact_rules.dialects.interface import Call, Dialect, Reading
 from truefact_rules.dialects.outcomes import by_inner_status, one, unclear
 from truefact_rules.dialects.xml_body import descendants, first_text, local_name, parse_xml
@@ -43,7 +43,7 @@ def _read(call: Call) -> Reading | None:
         return one(unclear("207 holds no status"))
     if statuses[-1] >= 400 and _names_only_members(call.request, root):
         detail = "it lists the members that failed, and not those that did not"
-        return one(Judgement(Reason.PARTLY_FAILED, detail, message_in(description)))
+        return one(Evidence(Seen.PARTLY_FAILED, detail, message_in(description)))
     return Reading(items=[by_inner_status(status, description) for status in statuses])
 
 

@@ -1,7 +1,8 @@
 """WordPress's admin-ajax.php, and WooCommerce's variant of it. The REST API uses honest statuses."""
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.envelope import judge_envelope
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import ACCEPTED, CONFIRMED, failed, one, unclear
@@ -31,10 +32,10 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(operation=operation_name([action]), excluded=excluded, needs_body=True)
 
 
-def _judge_text(reply: Reply) -> Judgement | None:
+def _judge_text(reply: Reply) -> Evidence | None:
     text = reply.text.strip()
     if text == "-1":
-        return Judgement(Reason.DENIED, "WordPress answered -1")
+        return Evidence(Seen.STATUS_DENIED, "WordPress answered -1")
     if text == "0":
         return unclear("WordPress answered 0, which a handler that just returns also gives")
     if "<wp_ajax>" in text[:200] and (root := parse_xml(reply.body)) is not None:
@@ -54,10 +55,10 @@ def _read(call: Call) -> Reading | None:
         return None
     if _action(call.request) == "heartbeat":
         return one(judge_envelope(dig(reply.json, "wp_autosave")) or unclear("the autosave got no answer"))
-    judgement = _judge_text(reply)
-    if judgement is None and reply.json is None and is_named_as_read(_action(call.request)):
+    found = _judge_text(reply)
+    if found is None and reply.json is None and is_named_as_read(_action(call.request)):
         return Reading(excluded=Exclusion.READ)  # It answered with markup to show.
-    return one(judgement)
+    return one(found)
 
 
 DIALECT = Dialect(name="wordpress", recognise=_recognise, read=_read, has_one_format=False)

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import dig, parse_json, text_at
-from truefact_rules.base.verdict import Exclusion, Judgement
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import (
     OpenCalls,
     SocketAnswer,
@@ -45,7 +46,7 @@ def _calls(frame: str) -> Sequence[SocketCall] | None:
     return [call for message in _messages(frame) if (call := _call(message))] or None
 
 
-def _judge(message: object, sent: object, method: str) -> Judgement | None:
+def _judge(message: object, sent: object, method: str) -> Evidence | None:
     if text_at(message, "msg") != "result":
         return None
     if error := dig(message, "error"):

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, parse_json, text_at, whole_number
-from truefact_rules.base.verdict import Exclusion, Judgement, Reason
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import (
     OpenCalls,
     SocketAnswer,
@@ -35,7 +36,7 @@ def _calls(frame: str) -> Sequence[SocketCall] | None:
     return [SocketCall(excluded=Exclusion.READ if action in _READS else Exclusion.NEGOTIATION)]
 
 
-def _judge(message: object, sent: object, name: str) -> Judgement | None:
+def _judge(message: object, sent: object, name: str) -> Evidence | None:
     said = dig(message, "d", "b", "d")
     match text_at(message, "d", "b", "s"):
         case "":
@@ -43,9 +44,9 @@ def _judge(message: object, sent: object, name: str) -> Judgement | None:
         case "ok":
             return CONFIRMED
         case "datastale":
-            return Judgement(Reason.FURTHER_STEP, "the transaction met newer data, and will be run again")
+            return Evidence(Seen.FURTHER_STEP, "the transaction met newer data, and will be run again")
         case "permission_denied":
-            return Judgement(Reason.DENIED, "by the database's rules", message_in(said))
+            return Evidence(Seen.STATUS_DENIED, "by the database's rules", message_in(said))
     return failed("the database refused it", said)
 
 

@@ -44,12 +44,12 @@ def _answers(frame: str, open_calls: OpenCalls) -> Sequence[SocketAnswer]:
         return ()
     kind, payload = text_at(message, "type"), dig(message, "payload")
     if kind == "error":
-        return [SocketAnswer(id=answered, judgement=failed("GraphQL error", payload))]
+        return [SocketAnswer(id=answered, found=failed("GraphQL error", payload))]
     if kind not in ("next", "data", "complete"):
         return ()
     operation = operation_in(call.identity, is_graphql_endpoint=False)
-    judgements = judge_operation(operation, payload) if operation else []
-    return [SocketAnswer(id=answered, judgement=as_one(judgements or [unclear("it ended with no result")]))]
+    items = judge_operation(operation, payload) if operation else []
+    return [SocketAnswer(id=answered, found=as_one(items or [unclear("it ended with no result")]))]
 
 
 DIALECT = SocketDialect(name="graphql-ws", calls=_calls, answers=_answers)

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import dig, parse_json, text_at, whole_number
-from truefact_rules.base.verdict import Exclusion, Judgement
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import (
     OpenCalls,
     SocketAnswer,
@@ -45,7 +46,7 @@ def _calls(frame: str) -> Sequence[SocketCall] | None:
     return [call for record in _records(frame) if (call := _call(record))] or None
 
 
-def _judge(record: object, sent: object, target: str) -> Judgement | None:
+def _judge(record: object, sent: object, target: str) -> Evidence | None:
     if dig(record, "type") != _COMPLETION:
         return None
     if error := dig(record, "error"):

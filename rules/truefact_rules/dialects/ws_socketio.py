@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import dig, list_at, parse_json, text_at
-from truefact_rules.base.verdict import Exclusion, Judgement
+from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.envelope import judge_envelope
 from truefact_rules.dialects.interface import (
     OpenCalls,
@@ -38,7 +39,7 @@ def _calls(frame: str) -> Sequence[SocketCall] | None:
     return [SocketCall(id=call_id, operation=operation_name([name]), excluded=excluded, identity=event)]
 
 
-def _judge(ack: object, sent: object, name: str) -> Judgement:
+def _judge(ack: object, sent: object, name: str) -> Evidence:
     arguments = list_at(ack)
     first = dig(arguments, 0)
     if first is None:  # Nothing, or Node's (null, result).

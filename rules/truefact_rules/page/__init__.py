@@ -1,1 +1,1 @@
-"""Judging a step by what the page showed before and after it. `decide.py` holds the order of evidence."""
+"""What a page shows after a write, as evidence. The same for watch, traces and steps."""

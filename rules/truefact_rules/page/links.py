@@ -4,21 +4,16 @@ import re
 
 from truefact_rules.base.payload import parse_query
 from truefact_rules.base.urls import path_of, query_of
+from truefact_rules.base.vocabulary import words
 
-_VERBS = (
-    "delete|del|remove|destroy|trash|untrash|restore|toggle|enable|disable|activate|deactivate|approve|unapprove"
-    "|reject|publish|unpublish|archive|unarchive|subscribe|unsubscribe|vote|upvote|downvote|revoke|cancel|mark"
-    "|duplicate|clone|purge|clear|close|reopen|complete|save|add"
-)
-MAY_ACT = re.compile(rf'"url":"[^"]*[/=?&_-](?:{_VERBS})(?![a-z])'.encode())
-"""A cheap first test, on an undecoded event."""
+_VERBS = "|".join(sorted(words("names", "link-verbs")))
 _VERB = re.compile(rf"(?:[a-z]+[-_])?(?:{_VERBS})(?:[-_A-Z]\w*)?(?:\.\w{{2,4}})?")
 _TOKEN = re.compile(r"csrf|xsrf|nonce|sectok|sesskey|^_?token$|authenticity", re.IGNORECASE)
 _ROUTING = re.compile(r"_?(?:action|act|do|op|cmd|task|mode|method)")
 _ID = re.compile(r".*\d.*|")
 
 
-def names_a_deed(url: str) -> bool:
+def names_an_action(url: str) -> bool:
     last = [each for each in path_of(url).split("/") if not _ID.fullmatch(each)][-1:]
     query = parse_query(query_of(url))
     routes = (value if _ROUTING.fullmatch(key) else key for key, value in query)

@@ -2,15 +2,23 @@
 
 import colorsys
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, cast
 
 from msgspec import Struct
 
 from truefact_rules.base.sensitive import is_sensitive_field
+from truefact_rules.web.notices import Element, Look, Notice, is_selected, selector_of
 from truefact_rules.web.signin import is_sign_in_form
-from truefact_rules.web.tones import CARRIERS, SPEAKERS, TONE_ATTRIBUTES, Tone, named_tone, names_of, words_in
+from truefact_rules.web.tones import (
+    MESSAGE_BOXES,
+    TONE_ATTRIBUTES,
+    Tone,
+    named_tone,
+    names_a_message,
+    names_of,
+)
 
 STYLES = ("visibility", "opacity", "position", "overflow-y", "display", "color", "background-color", "fill")
 _VISIBILITY, _OPACITY, _POSITION, _OVERFLOW, _DISPLAY, _COLOUR, _BACKGROUND, _FILL = range(len(STYLES))
@@ -26,7 +34,6 @@ _CONTROLS = frozenset(
     "BUTTON SELECT TEXTAREA NAV button tab menuitem option tooltip textbox navigation progressbar".split()
 )
 _UNTYPED = frozenset("hidden submit button reset image checkbox radio".split())
-_MESSAGE_WORDS = CARRIERS - {"list", "box", "summary", "field", "form", "login", "note", "help", "hint"}
 _ERROR_SIGNS = ("❌", "✖", "✗", "✘", "⛔", "🚫")
 _LIGATURE = re.compile(r"[a-z_]{3,30}").fullmatch
 _NUMBER = re.compile(r"-?\d*\.?\d+")
@@ -69,52 +76,13 @@ class Snapshot(Struct):
     strings: list[str]
 
 
-class Notice(Struct, frozen=True, kw_only=True):
-    """A short text that is no control and no entry of a list, and so may be a message."""
-
-    parts: tuple[str, ...]
-    node: int = 0
-    frame: str = ""
-    tone: Tone | None = None
-    """By its names, its attributes, or its own or its icon's colour."""
-    is_framed: bool = False
-    """It is announced, or named as a message."""
-    is_named_error: bool = False
-    """Its class says error outright, where red or "danger" may be only a colour."""
-    floats: bool = False
-    opacity: float = 1.0
-
-    @property
-    def text(self) -> str:
-        return " ".join(self.parts)
-
-    @property
-    def is_message(self) -> bool:
-        return self.is_framed or self.floats
-
-
-class Look(Struct, frozen=True, kw_only=True):
-    url: str = ""
-    notices: tuple[Notice, ...] = ()
-    lines: frozenset[str] = frozenset()
-    """Every text, for telling how much of the page is new."""
-    typed: frozenset[str] = frozenset()
-    """What its fields hold, apart from passwords."""
-    fields: frozenset[int] = frozenset()
-    invalid: frozenset[int] = frozenset()
-    """The fields that are marked so."""
-    sign_in: frozenset[str] = frozenset()
-    """The fields' names, if all that it asks for is one password and at most two other things."""
-    sensitive: tuple[tuple[str, str], ...] = ()
-    """The name and value of each field that takes a password, a card number or the like."""
-
-
-def read_snapshot(snapshot: Snapshot) -> Look:
+def read_snapshot(snapshot: Snapshot, ignored: Sequence[str] = ()) -> Look:
+    """`ignored` are selectors of the elements whose text the user has said is no message."""
     strings = [*snapshot.strings, ""]  # The empty string has the index -1.
     frames = [_Frame(each, strings) for each in snapshot.documents if each.layout.node_index]
     if not frames:
         return Look()
-    notices = [notice for frame in frames for notice in frame.notices()]
+    notices = [notice for frame in frames for notice in frame.notices(ignored)]
     if len(notices) > _MAX_NOTICES:
         notices = [each for each in notices if each.is_message or each.tone][-_MAX_NOTICES:]
     fields = [field for frame in frames for field in frame.fields]
@@ -142,13 +110,6 @@ class _Field(Struct, frozen=True):
     is_sensitive: bool
 
 
-class _Element(Struct):
-    """As much of a parsed element as the names of tones are read from."""
-
-    tag: str
-    attributes: dict[str, str]
-
-
 class _Frame:
     """Nodes come in document order, through shadow roots, so a parent always precedes its children."""
 
@@ -162,32 +123,34 @@ class _Frame:
         self._marks: dict[int, tuple[Tone | None, bool]] = {}
         self._measure()
         self.fields = list(self._fields())
+        self._field_nodes = sorted(field.node for field in self.fields)
         self._flags, blocks = self._inherit()
         self.runs = self._runs(blocks)
 
-    def notices(self) -> Iterator[Notice]:
+    def notices(self, ignored: Sequence[str]) -> Iterator[Notice]:
         grouped: dict[int, list[tuple[int, Tone | None, bool]]] = {}
         for block, text in self.runs.items():
             flags = self._flags[block]
             if not flags & (_CONTROL | _CONTENT) and len(text) <= _LONGEST_MESSAGE and _has_letters(text):
                 holder, tone, is_named = self._holder(block)
                 grouped.setdefault(holder, []).append((block, tone, is_named))
-        for members in grouped.values():
+        for holder, members in grouped.items():
             block, flags = members[0][0], self._flags[members[0][0]]
-            if flags & _FLOATS and self._is_off_stage(block):
-                continue
             signed = Tone.ERROR if self.runs[block].startswith(_ERROR_SIGNS) else None
-            yield Notice(
-                parts=tuple(self.runs[each] for each, _, _ in members),
-                node=self._nodes.backend_node_id[block],
-                frame=self._strings[self._document.frame],
-                tone=next((tone for _, tone, _ in members if tone), signed),
-                is_framed=any(is_named or self._flags[each] & _LIVE for each, _, is_named in members),
-                is_named_error=self._marked(block)[0] is Tone.ERROR
-                and "error" in self._attributes(block).get("class", "").lower(),
-                floats=bool(flags & _FLOATS),
-                opacity=min(float(self._style(each, _OPACITY) or 1) for each in self._lineage(block)),
-            )
+            tone = next((tone for _, tone, _ in members if tone), signed)
+            is_label = self._element(block)[0] in ("label", "legend") and not self._marked(block)[0]
+            if is_label or (flags & _FLOATS and self._is_off_stage(block)):
+                continue
+            if not (ignored and is_selected(map(self._element, self._lineage(block)), ignored)):
+                yield Notice(
+                    parts=tuple(self.runs[each] for each, _, _ in members),
+                    tone=tone,
+                    is_boxed=any(is_named or self._flags[each] & _LIVE for each, _, is_named in members),
+                    floats=bool(flags & _FLOATS),
+                    element=selector_of(self._element(holder)),
+                    node=self._nodes.backend_node_id[block],
+                    frame=self._strings[self._document.frame],
+                )
 
     def _measure(self) -> None:
         """How much text each node holds, and where its descendants end."""
@@ -293,8 +256,10 @@ class _Frame:
             is_page = self._strings[self._nodes.node_name[node]] in ("BODY", "FORM", "MAIN")
             if level >= _LEVELS or is_page or self._lengths[node] > _LONGEST_MESSAGE:
                 break
-            named, names_a_message = self._marked(node)
-            is_named |= names_a_message
+            if level and self._holds_a_field(node):  # A field's wrapper is marked for the field's sake.
+                break
+            named, is_a_box = self._marked(node)
+            is_named |= is_a_box
             found = named or self._painted(node, with_text=level == 0)
             found = found or (self._icon_in(node) if is_raised or is_named else None)
             is_announced = self._attributes(node).get("role") in _LIVE_ROLES
@@ -346,7 +311,8 @@ class _Frame:
         return None
 
     def _holds_a_field(self, node: int) -> bool:
-        return any(node < field.node < self._ends[node] for field in self.fields[:200])
+        first_within = bisect_right(self._field_nodes, node)
+        return any(each < self._ends[node] for each in self._field_nodes[first_within : first_within + 1])
 
     def _is_off_stage(self, block: int) -> bool:
         if block not in self._boxes:
@@ -357,10 +323,12 @@ class _Frame:
         return left >= right or top >= bottom or left + width <= 0 or top + height <= 0
 
     def _lineage(self, node: int) -> Iterator[int]:
-        for _ in range(2 * _LEVELS):
+        while node > 0:
             yield node
-            if (node := self._parents[node]) <= 0:
-                return
+            node = self._parents[node]
+
+    def _element(self, node: int) -> Element:
+        return self._strings[self._nodes.node_name[node]].lower(), self._attributes(node)
 
     def _style(self, node: int, which: int) -> str:
         box = self._boxes.get(node)
@@ -379,13 +347,11 @@ _has_letters = re.compile(r"[^\W\d_]").search
 def _marks_of(tag: str, attributes: tuple[tuple[str, str], ...]) -> tuple[Tone | None, bool]:
     given = dict(attributes)
     # Some libraries name the part in an attribute's name, as in data-app-toast.
-    parts = [key for key in given if key.startswith("data-") and key.rpartition("-")[2] in _MESSAGE_WORDS]
+    parts = [key for key in given if key.startswith("data-") and key.rpartition("-")[2] in MESSAGE_BOXES]
     # ng-invalid is there before anyone types.
     given["class"] = " ".join((given.get("class", "").replace("ng-invalid", ""), *parts))
-    names = names_of(cast(Any, _Element(tag, given)))
-    tone, words = named_tone(names), words_in(names)
-    is_spoken = tone is None and not SPEAKERS.isdisjoint(words)
-    return tone, not (is_spoken or _MESSAGE_WORDS.isdisjoint(words))
+    names = names_of(tag, given)
+    return named_tone(names), names_a_message(names)
 
 
 @lru_cache(maxsize=512)

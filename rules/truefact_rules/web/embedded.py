@@ -1,48 +1,48 @@
-"""HTML inside a script, and either inside a JSON reply, as remote forms and server-drawn dialogs send it."""
+"""HTML, messages and addresses inside a script or JSON reply, as remote forms and server-drawn dialogs send them."""
 
 import re
 
 from truefact_rules.base.payload import MAX_ITEMS, folded
-from truefact_rules.web.flags import approves
 from truefact_rules.web.http import Reply
 from truefact_rules.web.resources import has_identity
 
 _SCRIPT_TYPES = ("text/javascript", "application/javascript", "application/x-javascript")
 _STRING = re.compile(r"""(["'`])((?:(?!\1)[^\\]|\\.)*+)(?:\1|\\?\Z)""", re.DOTALL)
-_STARTS_AS_SCRIPT = re.compile(r"\s{0,20}(?:if ?\(|[\w$.]{1,80}\(|[\w$]{1,40}\.[\w$.]{1,80} ?=)")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
+_GOES_TO = re.compile(r"""\blocation(?:(?:\.href)? ?= ?|\.(?:replace|assign)\()["']([^"']{1,2000})["']""")
 
 
 def is_script(reply: Reply) -> bool:
     return reply.media_type in _SCRIPT_TYPES
 
 
-def markup_in_script(script: str) -> str:
-    strings = (unescaped(found[2]) for found in _STRING.finditer(script))
-    return "".join(text for text in strings if text.lstrip().startswith("<"))
+def strings_in(script: str) -> list[str]:
+    return [unescaped(found[2]) for found in _STRING.finditer(script)]
+
+
+def destination_in(script: str) -> str | None:
+    found = _GOES_TO.search(script)
+    return unescaped(found[1]) if found else None
+
+
+def markup_in(reply: Reply) -> str:
+    texts = strings_in(reply.text) if is_script(reply) else _texts(reply.json, depth=2)
+    return "".join(text for text in texts if text.lstrip().startswith("<"))
 
 
 def unescaped(literal: str) -> str:
     return _ESCAPE.sub(_unescaped, literal).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def code_in_json(value: object) -> tuple[str, str]:
-    """Its markup and its script."""
-    strings = _strings(value, depth=2)
-    markup = "".join(text for text in strings if text.lstrip().startswith("<"))
-    return markup, "\n".join(text for text in strings if _STARTS_AS_SCRIPT.match(text))
-
-
-def _strings(value: object, depth: int) -> list[str]:
-    """A saved resource's markup is data, and a reply that says it succeeded has had its say."""
+def _texts(value: object, depth: int) -> list[str]:
+    """A saved thing's markup is data."""
     if isinstance(value, str):
         return [value]
     if isinstance(value, dict):
-        named = folded(value)
-        value = [] if has_identity(named) or approves(named) else list(named.values())
+        value = [] if has_identity(folded(value)) else list(value.values())
     if not depth or not isinstance(value, list):
         return []
-    return [text for item in value[:MAX_ITEMS] for text in _strings(item, depth - 1)]
+    return [text for item in value[:MAX_ITEMS] for text in _texts(item, depth - 1)]
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -4,12 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from msgspec.structs import replace
-
-from truefact_rules.base.echoes import without_echoes
 from truefact_rules.base.payload import MAX_FIELDS, Fields, parse_json, parse_query
 from truefact_rules.base.sensitive import is_sensitive_name
-from truefact_rules.base.verdict import Judgement
 
 _MAX_KEPT, _MAX_KEPT_LENGTH = 100, 200
 _MAX_TEXT = 64 << 10
@@ -55,13 +51,6 @@ def entries_in(value: object, limit: int = MAX_FIELDS) -> Fields:
 def kept(entries: Fields) -> Fields:
     """As much as is worth holding for a message that may come later."""
     return tuple((name, value[:_MAX_KEPT_LENGTH]) for name, value in entries[:_MAX_KEPT])
-
-
-def discreet(judgement: Judgement, entries: Fields) -> Judgement:
-    """With a message that repeats none of them."""
-    if not judgement.message:
-        return judgement
-    return replace(judgement, message=without_echoes(judgement.message, (value for _, value in entries)))
 
 
 def secrets_among(entries: Iterable[tuple[str, str]]) -> tuple[str, ...]:

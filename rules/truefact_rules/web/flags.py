@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from truefact_rules.base.evidence import Seen
 from truefact_rules.base.payload import MAX_ITEMS, fold, folded, whole_number
-from truefact_rules.base.verdict import Reason
 from truefact_rules.web.messages import message_in
 from truefact_rules.web.names import vocabulary, words_of
 from truefact_rules.web.resources import has_identity, own_keys
-from truefact_rules.web.wording import plainly_succeeds
+from truefact_rules.web.wording import Wording, wording_of
 
 SUCCESS_FLAGS = vocabulary(
     "ok success succeeded issuccess successful issuccessful isok"
@@ -45,14 +45,14 @@ _TEXT_KEYS = ("message", "msg", "errmsg", "errormessage", "detail", "reason", "m
 _ROW_COUNTS = ("affectedrows", "affectedcount", "rowsaffected", "deletedcount", "matchedcount")
 _NUMBERED_ERROR = re.compile(r"(?:err|fail).*[1-9]", re.IGNORECASE)
 _MILD_LEVELS = vocabulary("warning warn info information notice")
-_SURE, _DOUBTFUL = Reason.ERROR_REPLY, Reason.UNCLEAR_REPLY
+_SURE, _DOUBTFUL = Seen.PROTOCOL_ERROR, Seen.REPLY_HINTS_FAILURE
 
 
 class Flag(Struct, frozen=True):
     """A field that would mean failure in an envelope. `detail` names only keys that are listed above."""
 
     key: str
-    reason: Reason
+    seen: Seen
     detail: str
 
 
@@ -103,10 +103,10 @@ def _has_content(value: object, depth: int) -> bool:
 def marks_in(named: dict[str, Any]) -> list[Flag]:
     """The surest first."""
     marks = [Flag(key, *found) for key, value in named.items() if (found := _mark(key, value, named))]
-    return sorted(marks, key=lambda mark: mark.reason is _DOUBTFUL)[:20]
+    return sorted(marks, key=lambda mark: mark.seen is _DOUBTFUL)[:20]
 
 
-def _mark(key: str, value: object, named: dict[str, Any]) -> tuple[Reason, str] | None:
+def _mark(key: str, value: object, named: dict[str, Any]) -> tuple[Seen, str] | None:
     if key in SUCCESS_FLAGS:
         return (_SURE, "its success flag is false") if value in (False, "false", "0") else None
     if key in _FAILURE_FLAGS and value is True:
@@ -127,9 +127,7 @@ def _mark(key: str, value: object, named: dict[str, Any]) -> tuple[Reason, str] 
             named.get(other) for other in ("upsertedid", "upsertedcount", "insertedcount", *_ROW_COUNTS)
         )
         return (
-            (Reason.NOTHING_MATCHED, "no row was affected")
-            if whole_number(value) == 0 and not wrote
-            else None
+            (Seen.NOTHING_MATCHED, "no row was affected") if whole_number(value) == 0 and not wrote else None
         )
     if key in _STATUS_CODES and (code := whole_number(value)) is not None:
         return _code_mark(key, code, named)
@@ -149,7 +147,7 @@ def _may_be_no_error(value: object, named: dict[str, Any]) -> bool:
         return True
     items = value[:MAX_ITEMS] if isinstance(value, list) else [value]
     parts = [folded(item) if isinstance(item, dict) else {} for item in items]
-    return plainly_succeeds(message_in(named) or "") or all(map(_is_mild, parts))
+    return wording_of(message_in(named) or "") is Wording.SUCCESS or all(map(_is_mild, parts))
 
 
 def _is_mild(error: dict[str, Any]) -> bool:
@@ -160,7 +158,7 @@ def _is_mild(error: dict[str, Any]) -> bool:
     )
 
 
-def _state_mark(key: str, word: str, named: dict[str, Any]) -> tuple[Reason, str] | None:
+def _state_mark(key: str, word: str, named: dict[str, Any]) -> tuple[Seen, str] | None:
     is_envelope = has_text(named) or own_keys(named) <= {key}
     # As a `code`, these are also a language and a currency.
     if word in _BAD_STATES and is_envelope and not (key == "code" and word in ("ko", "nok")):
@@ -170,7 +168,7 @@ def _state_mark(key: str, word: str, named: dict[str, Any]) -> tuple[Reason, str
     return None
 
 
-def _code_mark(key: str, code: int, named: dict[str, Any]) -> tuple[Reason, str] | None:
+def _code_mark(key: str, code: int, named: dict[str, Any]) -> tuple[Seen, str] | None:
     """Success is 0, 1, 200 or 20000 by vendor, so only an HTTP error code with a message is sure."""
     is_http_error = 400 <= code < 600
     if is_http_error and has_text(named):

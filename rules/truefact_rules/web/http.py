@@ -15,6 +15,10 @@ from truefact_rules.web.entries import entries_of
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
 
 
+def is_stream(media_type: str) -> bool:
+    return media_type.endswith(("event-stream", "ndjson", "jsonl", "json-seq", "stream+json"))
+
+
 class Message(Struct, frozen=True, dict=True, kw_only=True):
     """Header names are in lower case. `body` is b"" when empty and None when it could not be had."""
 

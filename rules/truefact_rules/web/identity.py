@@ -42,6 +42,11 @@ def digest(*parts: object, content: bytes = b"") -> bytes:
     return blake2b(ascii(parts).encode() + content, digest_size=16).digest()
 
 
+def part_key(context: str, part_of: str) -> bytes:
+    """Shared by the parts of one upload."""
+    return digest("part of", context, part_of)
+
+
 def is_one_time(name: str) -> bool:
     return _ONE_TIME_NAME.search(name) is not None
 

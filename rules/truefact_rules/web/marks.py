@@ -1,117 +1,85 @@
-"""Visible messages of error, warning or success, found by class, id, role and colour. Words play no part."""
+"""The visible elements of an HTML page that are marked as a message, an error or a success, by class, id, role
+or colour. Words play no part."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from msgspec import Struct
-from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truefact_rules.web import tones
 from truefact_rules.web.markup import Visibility, ancestors
+from truefact_rules.web.notices import Element, Notice, is_selected, selector_of
 from truefact_rules.web.tones import ANNOUNCED, CARRIERS, Tone, names_of, words_in
 
-MAX_MARKS = 200
 _MAX_MESSAGE = 600
-
-
-class Mark(Struct, frozen=True):
-    tone: Tone
-    text: str
-    is_message: bool
-    """It is built as a message to the user, not as a coloured value, row or panel."""
-    form: int | None = None
-    """The `mem_id` of the form around it."""
-    in_listing: bool = False
-    is_named_error: bool = False
-    """A piece of text whose class says error outright, where "danger" may be only its colour."""
-    in_shut_form: bool = False
-    """Its form is hidden. Pages reopen a dialog by script when its form comes back with errors."""
-    is_only_red: bool = False
-    """Nothing but inline colour marks it, and old pages print every message in red."""
-    is_scripted: bool = False
-    """A script shows it as the page loads."""
-
-    @property
-    def key(self) -> int:
-        """The same for a standing banner whose count or date has moved on."""
-        return hash((self.tone.value, _DIGITS.sub("0", self.text)))
-
-
-_DIGITS = re.compile(r"\d+")
 _LETTER = re.compile(r"[^\W\d_]")
-_NOT_MESSAGES = frozenset(
-    "a button input select textarea option svg i img form html body table progress".split()
-)
+_FIELDS = "input", "select", "textarea"
+_NOT_MESSAGES = frozenset("a button option svg i img form html body table tr progress legend".split())
 _QUOTING = frozenset("a button pre code nav svg blockquote".split())
 _CANDIDATES = "[class], [id], [role], [aria-invalid], [style], [color], [variant], [severity], [type]"
-_CONTROLS = "form, button[type=submit], input[type=submit], table, .btn"
+_CONTROLS = "form, input:not([type=hidden]), select, textarea, button[type=submit], table"
 
 
-def find_marks(document: LexborHTMLParser, visibility: Visibility) -> list[Mark]:
-    """All of them, since the one that is new may come last. Those that differ only in digits count once."""
-    return list(
-        {(mark.key, mark.form, mark.is_message): mark for mark in _marks(document, visibility)}.values()
-    )
-
-
-def _marks(document: LexborHTMLParser, visibility: Visibility) -> Iterator[Mark]:
-    seen: set[int] = set()
-    dormant_in: dict[int, bool] = {}
+def find_marks(
+    document: LexborHTMLParser, visibility: Visibility, ignored: Sequence[str]
+) -> Iterator[Notice]:
+    # Pages reopen a dialog by script when its form comes back with errors.
     opened = visibility.revealing(document.css("form"))
+    seen: set[int] = set()
     for node in document.css(_CANDIDATES):
-        attributes = node.attributes
-        keys = ("class", "id", "role", *tones.TONE_ATTRIBUTES)
-        hints = " ".join(filter(None, map(attributes.get, keys)))
-        invalid_field = attributes.get("aria-invalid") == "true"
-        if node.mem_id in seen or not (
-            invalid_field or tones.HINT.search(hints) or tones.is_painted_red(node)
-        ):
+        given = node.attributes
+        hints = " ".join(filter(None, map(given.get, ("class", "id", "role", *tones.TONE_ATTRIBUTES))))
+        is_hinted = given.get("aria-invalid") == "true" or tones.HINT.search(hints)
+        if node.mem_id in seen or not (is_hinted or tones.is_painted_red(given)):
             continue
         seen.add(node.mem_id)
-        if _is_dormant_feedback(node, dormant_in) or opened.is_hidden(node):
-            continue
-        if mark := _mark(node, opened, invalid_field):
-            yield replace(mark, in_shut_form=visibility.is_hidden(node))
+        mark = None if opened.is_hidden(node) or _is_dormant_feedback(node) else _mark(node, opened)
+        if mark and not (ignored and is_selected(map(_element, (node, *ancestors(node))), ignored)):
+            yield mark
 
 
-def _mark(node: LexborNode, visibility: Visibility, invalid_field: bool) -> Mark | None:
-    around = list(ancestors(node))
+def _mark(node: LexborNode, visibility: Visibility) -> Notice | None:
+    around, given = list(ancestors(node)), node.attributes
     form = next((parent.mem_id for parent in around if parent.tag == "form"), None)
-    classes = names_of(node)
-    if node.tag in ("input", "select", "textarea"):
-        flagged = invalid_field or any(tones.named_tone([name]) is Tone.ERROR for name in classes)
-        name = node.attributes.get("name")
-        return Mark(Tone.ERROR, f"the field {name} is marked invalid", False, form) if flagged else None
-    words = words_in(classes)
+    names, element = names_of(*_element(node)), selector_of(_element(node))
+    tone = tones.named_tone(names)
+    if node.tag in _FIELDS:
+        text = f"the field {given.get('name')} is marked invalid"
+        is_invalid = given.get("aria-invalid") == "true" or tone is Tone.ERROR
+        return Notice(parts=(text,), tone=Tone.ERROR, element=element, form=form) if is_invalid else None
+    words = words_in(names)
     if node.tag in _NOT_MESSAGES or any(parent.tag in _QUOTING for parent in around):
         return None
     if {"btn", "button", "badge", "label"} & words and not CARRIERS & words:
         return None
-    role = node.attributes.get("role")
-    parent_words = words_in(names_of(around[0])) if around else set()
-    carried = role in (*ANNOUNCED, "status") or not CARRIERS.isdisjoint(words | parent_words)
-    tone = tones.named_tone(classes) or tones.implied_tone(classes, role, colour_tells=bool(carried or form))
-    is_only_red = tone is None and tones.is_painted_red(node)
-    tone = Tone.ERROR if is_only_red else tone
-    text = visibility.text(node, _MAX_MESSAGE) if tone else ""
-    if not tone or not _LETTER.search(text):
+    is_announced = given.get("role") in (*ANNOUNCED, "status")
+    parent_words = words_in(names_of(*_element(around[0]))) if around else set()
+    is_carried = is_announced or not CARRIERS.isdisjoint(words | parent_words)
+    tone = tone or (tones.coloured_tone(names) if is_carried or form else None)
+    tone = tone or (Tone.ERROR if tones.is_painted_red(given) else None)
+    is_bare = any(name in (["error"], ["errors"], ["success"], ["warning"]) for name in names)
+    is_boxed = is_announced or (is_carried or is_bare if tone else tones.names_a_message(names))
+    # What holds fields is their wrapper, and a mark in a list's entry is that entry's state.
+    is_entry = not form and not (tone and is_carried) and any(each.tag == "tr" for each in around)
+    if not (tone or is_boxed) or is_entry or (not is_announced and node.css_first(_CONTROLS)):
         return None
-    in_listing = any(each.tag in ("tr", "article") for each in (node, *around))
-    bare = any(len(each) == 1 and each[0] in ("error", "errors", "success", "warning") for each in classes)
-    is_panel = node.tag in ("tr", "h1", "h2", "h3", "h4", "h5", "h6") or len(text) > _MAX_MESSAGE
-    is_panel = is_panel or node.css_first(_CONTROLS) is not None
-    is_message = role in ANNOUNCED or (not is_panel and (carried or (bare and not in_listing)))
-    is_named = not (is_panel or in_listing) and not words.isdisjoint(("error", "errors"))
-    return Mark(tone, text[:_MAX_MESSAGE], is_message, form, in_listing, is_named, is_only_red=is_only_red)
+    text = visibility.text(node, _MAX_MESSAGE)
+    if not _LETTER.search(text) or (len(text) > _MAX_MESSAGE and not is_announced):
+        return None
+    return Notice(parts=(text[:_MAX_MESSAGE],), tone=tone, is_boxed=is_boxed, element=element, form=form)
 
 
-def _is_dormant_feedback(node: LexborNode, known: dict[int, bool]) -> bool:
-    """Bootstrap ships its field messages in the page, and shows one only beside an invalid field."""
-    classes, parent = (node.attributes.get("class") or "").split(), node.parent
-    if "invalid-feedback" not in classes or "d-block" in classes or parent is None:
+def _is_dormant_feedback(node: LexborNode) -> bool:
+    """Bootstrap ships its field messages in the page, and shows one only after an invalid field."""
+    classes = (node.attributes.get("class") or "").split()
+    if "invalid-feedback" not in classes or "d-block" in classes:
         return False
-    if parent.mem_id not in known:  # Thousands of them may share one parent.
-        is_valid = parent.css_first(".is-invalid, [aria-invalid=true]") is None
-        known[parent.mem_id] = is_valid and parent.css_first("[required]") is not None
-    return known[parent.mem_id]
+    field = node.prev
+    while field is not None and field.tag not in _FIELDS:
+        field = field.prev
+    given = field.attributes if field is not None else {}
+    return "required" in given and "is-invalid" not in (given.get("class") or "")
+
+
+def _element(node: LexborNode) -> Element:
+    return node.tag or "", node.attributes

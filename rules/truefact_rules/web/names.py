@@ -1,75 +1,52 @@
-"""What an operation's name tells, in protocols that send reads and writes alike."""
+"""The words of an operation's or a path's name, and what they tell in protocols that send reads and writes alike."""
 
 import re
 from collections.abc import Iterable
 
 from truefact_rules.base.verdict import Exclusion
+from truefact_rules.base.vocabulary import words
 
 MAX_NAME_LENGTH = 120
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SCOPE = re.compile(r"[./:]")
+_ID_SEGMENT = re.compile(r"\d+|v\d[\w.]*|(?=.*\d)[\w~.%=:-]{12,}|[0-9a-f]{6,}(?<=\d)", re.IGNORECASE)
+_EXTENSION = re.compile(r"\.(?:json|php|as[hmp]x|asp|do|action|jsp|cgi|html?|js|xml)$", re.IGNORECASE)
+_WRITES = words("names", "writing-verbs")
+_READS_WHEN_FIRST = words("names", "reading-verbs")
+_READS_WHEN_LAST = words("names", "reading-endings")
 
 
-def vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_READS_WHEN_FIRST = vocabulary(
-    "get list read search find fetch query load lookup count describe retrieve preview suggest autocomplete"
-    " browse is has exists"
-)
-_READS_WHEN_LAST = vocabulary("get search query lookup autocomplete suggestions preview")
-_WRITES = vocabulary(
-    "add append apply approve archive assign buy cancel change claim clear clone close commit confirm"
-    " copy create delete destroy disable edit enable exec execute generate import increment insert invite"
-    " lock mark merge modify move new patch pay pin publish purge put register reject remove rename replace"
-    " reserve reset restore revoke run save saved schedule send set share start stop store submit sync toggle"
-    " unlink update upload upsert write and or"
-)
-_USER_ACTS = vocabulary("login logout signin signup sign checkout place like follow vote subscribe")
-# notifications.read marks them as read.
-_MARKED_AS_READ = vocabulary("all notification notifications message messages inbox receipt thread")
-_BACKGROUND = {
-    **dict.fromkeys(("ping", "heartbeat", "keepalive"), Exclusion.HEARTBEAT),
-    **dict.fromkeys(("refreshtoken", "tokenrefresh", "refreshaccesstoken"), Exclusion.TOKEN_REFRESH),
-    **dict.fromkeys(("refreshsession", "refreshauthtoken", "refreshjwt"), Exclusion.TOKEN_REFRESH),
-    **dict.fromkeys(("trackevent", "trackevents", "trackpageview", "logpageview"), Exclusion.TELEMETRY),
-}
+def vocabulary(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
 
 
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name[-MAX_NAME_LENGTH:])]
 
 
-def _verb_phrase(name: str) -> list[str]:
-    return words_of(_SCOPE.split(name[-MAX_NAME_LENGTH:])[-1])
+def is_id(segment: str) -> bool:
+    return _ID_SEGMENT.fullmatch(segment) is not None
+
+
+def last_name_in(path: str) -> str:
+    """The last segment that is no id, without its extension: `publish` for /posts/publish.php/7."""
+    segment = next((each for each in reversed(path[-400:].split("/")) if each and not is_id(each)), "")
+    return _EXTENSION.sub("", segment)
 
 
 def has_writing_verb(name: str) -> bool:
-    return any(word in _WRITES or word in _USER_ACTS for word in words_of(name))
-
-
-def background_by_name(name: str) -> Exclusion | None:
-    return _BACKGROUND.get("".join(_verb_phrase(name)))
-
-
-def exclusion_by_name(name: str) -> Exclusion | None:
-    """Set only for a name with a reading verb and no writing one: getOrCreateCart is a write."""
-    words = _verb_phrase(name)
-    if background := background_by_name(name):
-        return background
-    if not words:
-        return None
-    if words[0] == "read" and _MARKED_AS_READ.intersection(words_of(name)):
-        return None
-    if words[0] in ("get", "fetch", "find", "is", "has"):  # These are never nouns, so what follows is one.
-        return None if {"and", "or", "new"}.intersection(words) else Exclusion.READ
-    reads = words[0] in _READS_WHEN_FIRST or words[-1] in _READS_WHEN_LAST or words[1:2] == ["get"]
-    return Exclusion.READ if reads and not _WRITES.intersection(words) else None
+    return not _WRITES.isdisjoint(words_of(name))
 
 
 def is_named_as_read(name: str) -> bool:
-    return exclusion_by_name(name) is Exclusion.READ
+    """It has a reading verb and no writing one: getOrCreateCart is a write."""
+    phrase = words_of(_SCOPE.split(name[-MAX_NAME_LENGTH:])[-1])
+    if not phrase:
+        return False
+    if phrase[0] in ("get", "fetch", "find", "is", "has"):  # These are never nouns, so what follows is one.
+        return {"and", "or", "new"}.isdisjoint(phrase)
+    reads = phrase[0] in _READS_WHEN_FIRST or phrase[-1] in _READS_WHEN_LAST or phrase[1:2] == ["get"]
+    return reads and _WRITES.isdisjoint(phrase)
 
 
 def shared_exclusion(exclusions: Iterable[Exclusion | None]) -> Exclusion | None:
@@ -81,3 +58,7 @@ def shared_exclusion(exclusions: Iterable[Exclusion | None]) -> Exclusion | None
 def operation_name(names: Iterable[str]) -> str | None:
     """One bounded name for the calls of a batch."""
     return ",".join(dict.fromkeys(filter(None, names)))[:MAX_NAME_LENGTH] or None
+
+
+def background_by_name(name: str) -> Exclusion | None:
+    return None  # TODO(dialects): remove with its callers. whose/names.py weighs names.

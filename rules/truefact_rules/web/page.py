@@ -1,27 +1,26 @@
-"""What matters in a page or fragment: its marks, its forms and its text."""
+"""What matters in a page or fragment of HTML: its marks, its lines of text and its forms."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
 
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truefact_rules.base.urls import path_of, resolve
+from truefact_rules.web.embedded import destination_in
 from truefact_rules.web.identity import is_one_time
-from truefact_rules.web.lines import Line, find_lines
-from truefact_rules.web.marks import MAX_MARKS, Mark, find_marks
+from truefact_rules.web.marks import find_marks
 from truefact_rules.web.markup import Visibility, ancestors, parse_html
-from truefact_rules.web.scripts import Effects, effects_of
+from truefact_rules.web.notices import Notice
 from truefact_rules.web.signin import is_sign_in_form
 
 _MAX_CONTROLS = 3000
 _MAX_FURNITURE = 300
-_SHELL_TEXT = 40
+_BLANK_TEXT = 40
 _DOCUMENT = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 _REFRESH = re.compile(r"url\s?=\s?['\"]?([^'\"]+)", re.IGNORECASE)
-_RUN_TYPES = (None, "", "module", "text/javascript", "application/javascript")
+_NOT_TEXT = ["script", "style", "template", "noscript", "select", "textarea", "svg"]
 _BUTTONS = ("submit", "button", "image", "reset")
 _TYPED = ("text", "email", "tel", "url", "number", "search", "textarea", "date", "select")
 _SIGN_OUT_LINK = ", ".join(
@@ -44,6 +43,7 @@ class Form(Struct, frozen=True):
     passwords: tuple[str, ...]
     asks_username: bool
     is_aside: bool
+    is_hidden: bool
 
     @property
     def is_sign_in_shaped(self) -> bool:
@@ -53,34 +53,53 @@ class Form(Struct, frozen=True):
 class Page:
     """A page past the parser's limits is not `readable`, and seems empty."""
 
-    def __init__(self, url: str, html: str, script: str = "") -> None:
-        self.url = url
+    def __init__(self, url: str, html: str, ignored: Sequence[str] = ()) -> None:
+        """`ignored` are selectors of the elements whose text the user has said is no message."""
+        self.url, self._ignored = url, ignored
         self.is_document = _DOCUMENT.search(html, 0, 2000) is not None
-        self._script = script
         if "<turbo-stream" in html[:1000]:  # Its templates are what it puts on the page.
             html = re.sub(r"</?template>", "", html)
         tree = parse_html(html)
         self.readable = tree is not None
         self._tree = tree if tree is not None else LexborHTMLParser("")
-        self._visibility = Visibility(self._tree)
 
     @cached_property
-    def marks(self) -> list[Mark]:
-        return [*find_marks(self._tree, self._visibility), *self.effects.marks]
+    def _visibility(self) -> Visibility:
+        return Visibility(self._tree)
 
     @cached_property
-    def effects(self) -> Effects:
-        inline = (node for node in self._tree.css("script") if node.attributes.get("type") in _RUN_TYPES)
-        return effects_of([self._script, *(node.text() for node in inline)])
+    def marks(self) -> list[Notice]:
+        return list(find_marks(self._tree, self._visibility, self._ignored))
 
     @cached_property
-    def lines(self) -> list[Line]:
-        return find_lines(self._tree, self._visibility)
+    def lines(self) -> list[str]:
+        """Each run of text, hidden or not. The parser gives these far faster than we can tell what is shown."""
+        copy = self._tree.clone()
+        copy.strip_tags(_NOT_TEXT)
+        for node in (node for selector in self._ignored for node in copy.css(selector)):
+            node.remove(recursive=False)
+        runs = copy.body.text(separator="\0").split("\0") if copy.body else []
+        return [line for run in runs if (line := " ".join(run.split()))]
 
     @cached_property
-    def title(self) -> str:
-        title = self._tree.css_first("title")
-        return " ".join(title.text().split()) if title else ""
+    def text(self) -> str:
+        """What is shown, as far as the markup tells."""
+        return self._visibility.text(self._tree.body, 200_000) if self._tree.body else ""
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """Its title, and its heading if it has only one."""
+        headings = self._tree.css("h1, h2, h3")
+        named = [*self._tree.css("head > title"), *(headings if len(headings) == 1 else ())]
+        return [" ".join(each.text().split()) for each in named]
+
+    @cached_property
+    def script(self) -> str:
+        return "\n".join(node.text() for node in self._tree.css("script"))
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return sum(map(len, self.lines)) < _BLANK_TEXT and not self.forms
 
     @cached_property
     def furniture(self) -> frozenset[str]:
@@ -92,33 +111,15 @@ class Page:
 
     @cached_property
     def is_shell(self) -> bool:
-        """It shows next to nothing until the scripts that it loads have run."""
-        is_blank = len(self.text) < _SHELL_TEXT and not self.forms
-        draws = self._tree.css_first("script[src], body > div:empty, body > [id]:empty") is not None
-        return self.is_document and is_blank and draws and self._tree.css_first("script") is not None
+        """It shows next to nothing until its scripts have drawn the app."""
+        return self.is_document and self.is_blank and self._tree.css_first("script") is not None
 
     @cached_property
     def leads_to(self) -> str | None:
         """Where it sends the browser as it loads."""
         refresh = self._tree.css_first("head > meta[http-equiv=refresh i]")
         target = _REFRESH.search(refresh.attributes.get("content") or "") if refresh else None
-        return target[1] if target else self.effects.destination
-
-    @cached_property
-    def text(self) -> str:
-        body = self._tree.body
-        return self._visibility.text(body, 200_000) if body else ""
-
-    @cached_property
-    def content(self) -> str:
-        """The text without its messages."""
-        return self.text_without(mark.text for mark in self.marks if mark.is_message)
-
-    def text_without(self, messages: Iterable[str]) -> str:
-        text = self.text
-        for message in islice(messages, MAX_MARKS):
-            text = text.replace(message, " ")
-        return text
+        return target[1] if target else destination_in(self.script) if self.is_blank else None
 
     @cached_property
     def offers_sign_out(self) -> bool:
@@ -160,6 +161,7 @@ class Page:
             values=frozenset(values - {""}),
             passwords=tuple(passwords),
             asks_username=asks_username,
+            is_hidden=owner is not None and self._visibility.is_hidden(owner),
             is_aside=any(
                 parent.tag in ("aside", "nav", "header", "footer") for parent in ancestors(controls[0])
             ),

@@ -9,11 +9,12 @@ from msgspec import Struct
 
 from truefact_rules.base.payload import fold
 from truefact_rules.web.http import Request
-from truefact_rules.web.names import vocabulary, words_of
+from truefact_rules.web.names import last_name_in, vocabulary, words_of
 
 _MAX_SENT_VALUES = 5000
 _MAX_REPEATED_VALUES = 50
-_VERB_KEYS = ("action", "decision", "intent", "op", "event")
+ACTION_KEYS = ("action", "_action", "do", "op", "cmd", "call", "command", "intent", "submit", "commit")
+"""Fields whose value names what to do."""
 _IDENTITY = vocabulary("id uuid guid pk @id objectid")
 _TIMESTAMPS = vocabulary(
     "createdat updatedat insertedat modifiedat createdon updatedon datecreated createddate createtime"
@@ -72,13 +73,21 @@ class Asked(Struct, frozen=True, dict=True):
     @cached_property
     def verbs(self) -> list[str]:
         """Words that may say what to do, as in /jobs/7/fail or {"action": "reject"}."""
-        named = (text for key, text in self._pairs if key in _VERB_KEYS)
+        named = (text for key, text in self._pairs if key in (*ACTION_KEYS, "decision", "event"))
         return [*words_of(self.name), *islice(named, 20)]
 
     def orders(self, word: str) -> bool:
         """Whether `word` is what one of its verbs leads to, as "locked" is for /files/7/lock."""
         stem = "den" if word == "denied" else re.sub(r"(?<=([lpgnt]))\1ed$|ed$", "", word)
         return word.endswith("ed") and len(stem) > 2 and any(verb.startswith(stem) for verb in self.verbs)
+
+    def is_echoed_as_done(self, text: str) -> bool:
+        """Whether a message names what was asked for, as "Order cancelled" does for /orders/7/cancel."""
+        said = re.findall(r"[a-z']+", text.lower())[:12]
+        is_denied = any(word in ("not", "no", "never", "already", "be") or "n't" in word for word in said)
+        return not is_denied and any(
+            self.orders(word) or (word.endswith("ed") and self.mentions(word)) for word in said
+        )
 
     def mentions(self, value: str | bool) -> bool:
         return _spelling(value) in self._values
@@ -91,7 +100,7 @@ class Asked(Struct, frozen=True, dict=True):
 
 
 def asked_by(request: Request) -> Asked:
-    return Asked(request.form or request.json, request.path.rstrip("/").rpartition("/")[2], request.path)
+    return Asked(request.form or request.json, last_name_in(request.path), request.path)
 
 
 def _flatten(value: object, limit: int = _MAX_SENT_VALUES) -> set[tuple[str, str]]:

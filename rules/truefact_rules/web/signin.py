@@ -3,7 +3,6 @@
 import re
 
 from truefact_rules.base.payload import parse_query
-from truefact_rules.base.text import text_of
 from truefact_rules.base.urls import host_of, path_of, query_of
 from truefact_rules.web.http import Request
 
@@ -57,8 +56,12 @@ def signs_in(request: Request) -> bool:
     return (has_password or is_sign_in_url(request.url)) and not may_end_at_sign_in(request)
 
 
-def names_a_password(body: bytes) -> bool:
-    return _PASSWORD.search(text_of(body[:20_000])) is not None
+def is_password(field: str) -> bool:
+    return _PASSWORD.search(field) is not None
+
+
+def is_one_time_code(field: str) -> bool:
+    return re.search(r"otp|mfa|2fa|two_?factor|code$", field, re.I) is not None
 
 
 def returns_to(sign_in_url: str, request: Request) -> bool:

@@ -1,16 +1,14 @@
 """What an element's names and attributes say that it is: an error, a warning, a success, a message at all."""
 
 import re
+from collections.abc import Mapping
 from enum import Enum
-
-from selectolax.lexbor import LexborNode
 
 
 class Tone(Enum):
     ERROR = "error"
     WARNING = "warning"
     SUCCESS = "success"
-    ALERT = "announced, with no tone"
 
 
 ANNOUNCED = ("alert", "alertdialog")
@@ -26,7 +24,7 @@ CARRIERS = frozenset(
 )
 HINT = re.compile(
     r"err|danger|invalid|neg|fail|destructive|conflict|warn|succe|pos|ok|saved|alert"
-    r"|notice|red|rose|green|emerald|status|critical|bad|good",
+    r"|noti|red|rose|green|emerald|status|critical|bad|good|flash|message|msg|toast|snack|banner|callout",
     re.IGNORECASE,
 )
 
@@ -39,8 +37,8 @@ TONE_WORDS = {
     **dict.fromkeys("success successful succeeded positive ok saved".split(), Tone.SUCCESS),
 }
 _MESSAGES = frozenset("alert flash message msg notification toast snackbar banner callout".split())
-_MESSAGE_BOXES = _MESSAGES | {"alerts", "flashes", "messages", "notice", "notices", "feedback"}
-SPEAKERS = frozenset("chat commit user assistant bot incoming outgoing bubble".split())
+MESSAGE_BOXES = CARRIERS - {"list", "box", "summary", "field", "form", "login", "note", "help", "hint"}
+_SPEAKERS = frozenset("chat commit user assistant bot incoming outgoing bubble body".split())
 """Beside one of these, a "message" is somebody's words, not the app's."""
 # Elsewhere these name a priority, a position or a rating.
 _TONES_OF_MESSAGES = {"critical": Tone.ERROR, "bad": Tone.ERROR, "good": Tone.SUCCESS, "pos": Tone.SUCCESS}
@@ -58,9 +56,8 @@ Names = list[list[str]]
 """Each of an element's names, as its words."""
 
 
-def names_of(node: LexborNode) -> Names:
+def names_of(tag: str, attributes: Mapping[str, str | None]) -> Names:
     """An id counts only when it is all message vocabulary: most are slugs."""
-    attributes, tag = node.attributes, node.tag or ""
     # A class with a colon or bracket applies only in some state, such as invalid:border-red-500.
     classes = [name for name in (attributes.get("class") or "").split()[:40] if not {":", "["} & set(name)]
     names = [_words(name) for name in (*classes, *([tag] if "-" in tag else ()))]
@@ -78,10 +75,10 @@ def words_in(names: Names) -> set[str]:
     return {word for name in names for word in name}
 
 
-def is_message_box(node: LexborNode) -> bool:
-    words = words_in(names_of(node))
-    is_box = not _MESSAGE_BOXES.isdisjoint(words) and words.isdisjoint({*SPEAKERS, "body"})
-    return is_box or node.attributes.get("role") in (*ANNOUNCED, "status")
+def names_a_message(names: Names) -> bool:
+    words = words_in(names)
+    is_somebodys = named_tone(names) is None and not _SPEAKERS.isdisjoint(words)
+    return not (is_somebodys or MESSAGE_BOXES.isdisjoint(words))
 
 
 def named_tone(names: Names) -> Tone | None:
@@ -90,21 +87,12 @@ def named_tone(names: Names) -> Tone | None:
     return next((tones[word] for name in plain for word in name if word in tones), None)
 
 
-def implied_tone(names: Names, role: str | None, *, colour_tells: bool) -> Tone | None:
-    """From utility colours, and from the notice/alert pair that many frameworks flash."""
-    words = words_in(names)
-    if colour_tells and (
-        colour := next((_COLOURS[word] for word in sorted(words) if word in _COLOURS), None)
-    ):
-        return colour
-    if {"info", "primary", "secondary", "notice"} & words:
-        return None
-    is_plain_alert = [name for name in names if "alert" in name] == [["alert"]]
-    return Tone.ALERT if role in ANNOUNCED or is_plain_alert or {"flash", "alert"} <= words else None
+def coloured_tone(names: Names) -> Tone | None:
+    """From utility classes such as `text-red-600`."""
+    return next((_COLOURS[word] for word in sorted(words_in(names)) if word in _COLOURS), None)
 
 
-def is_painted_red(node: LexborNode) -> bool:
-    attributes = node.attributes
+def is_painted_red(attributes: Mapping[str, str | None]) -> bool:
     return bool(
         _RED_STYLE.search(attributes.get("style") or "") or _RED_VALUE.match(attributes.get("color") or "")
     )

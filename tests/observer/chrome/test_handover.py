@@ -14,8 +14,8 @@ from truefact.chrome.connection import open_connection
 from truefact.chrome.framing import WebSocketFraming
 from truefact.chrome.greeter import Greeter
 from truefact.watch.observer import Observer
-from truefact_rules.network.outputs import Background, Gap, Write
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.outputs import Background, Gap, Write
+from truefact_rules.traffic.settings import Settings
 
 WRITES_AT_ONCE = "<script>fetch('/api/first', {method: 'POST'})</script>"
 

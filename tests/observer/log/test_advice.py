@@ -6,7 +6,7 @@ from fixtures.log_builder import judged
 from truefact.log.advice import explained, next_step
 from truefact.log.records import NOT_JUDGED, GapRecord
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
-from truefact_rules.page.appearance import DECLARE, unclear
+from truefact_rules.steps.appearance import DECLARE, unclear
 
 
 def write(judgement, status=None, message=None):

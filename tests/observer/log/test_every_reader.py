@@ -17,7 +17,7 @@ from truefact.watch.report import Report, reporting_transcriber
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Watcher
 from truefact_rules.base import blanks
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.settings import Settings
 
 ORDER = found(0, "/api/orders")
 

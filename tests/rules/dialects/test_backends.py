@@ -3,10 +3,10 @@
 import json
 
 import pytest
+from truefact_rules.network.telemetry import background_rule
 
 from bench.dialects import recordings, score
 from tests.rules.dialects.wire import reply, request, socket_calls, socket_verdicts, verdict
-from truefact_rules.network.telemetry import background_rule
 
 DOCUMENTS = "/v1/projects/p/databases/(default)/documents"
 GOOGLE = "https://x.googleapis.com"

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import pytest
 from msgspec.structs import replace
+from truefact_rules.network.telemetry import background_rule
 
 from bench.dialects import recordings, score
 from tests.rules.dialects import test_backends, test_server_functions, test_wrapped_results
@@ -15,7 +16,6 @@ from truefact_rules.base.payload import MAX_BODY_BYTES, parse_json
 from truefact_rules.dialects import jobs, registry
 from truefact_rules.dialects.interface import Call, SocketCall
 from truefact_rules.dialects.sockets import SOCKET_DIALECTS, is_keepalive
-from truefact_rules.network.telemetry import background_rule
 from truefact_rules.web import flags as marks
 from truefact_rules.web.http import Reply, Request
 

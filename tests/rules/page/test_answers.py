@@ -1,14 +1,14 @@
 """A write goes out at 10 and is answered at 10.1."""
 
 import pytest
+from truefact_rules.page.answers import Answers, Deed, Kind
 
 from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.network.events import Source
-from truefact_rules.network.outputs import Sent
-from truefact_rules.page.answers import Answers, Deed, Kind
 from truefact_rules.page.links import names_a_deed
 from truefact_rules.page.refusals import Unsent, judge_unsent
 from truefact_rules.page.snapshot import Look, Notice
+from truefact_rules.traffic.events import Source
+from truefact_rules.traffic.outputs import Sent
 from truefact_rules.web.tones import Tone
 
 URL = "https://notes.example/edit"

@@ -15,7 +15,7 @@ from truefact.cli.demo.shopper import Shopper
 from truefact.watch.report import reporting_transcriber
 from truefact.watch.run import live_report, run_watch
 from truefact.watch.watcher import Watcher
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.settings import Settings
 
 _ITEMS = ("teapot", "lamp", "rug", "clock")
 

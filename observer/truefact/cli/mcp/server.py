@@ -25,8 +25,8 @@ from truefact.watch.signals import handle_signals
 from truefact.watch.transcriber import Transcriber
 from truefact.watch.watcher import Watcher
 from truefact_rules.checks.contracts.model import Contract
-from truefact_rules.network.outputs import Finding
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.outputs import Finding
+from truefact_rules.traffic.settings import Settings
 
 _INSTRUCTIONS = (
     "A page can show success for a write that failed. These tools watch the browser's traffic and say "

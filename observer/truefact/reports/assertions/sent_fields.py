@@ -17,7 +17,7 @@ from truefact_rules.checks.assertions import Assertions, Attempted, Doubt, SentC
 
 if TYPE_CHECKING:
     from truefact.log.redact import Redactor
-    from truefact_rules.network.content import Content
+    from truefact_rules.traffic.content import Content
 
 Record = TypeVar("Record", bound=LogRecord)
 

@@ -8,10 +8,10 @@ import trio
 
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.traffic import Traffic
-from truefact_rules.network.outputs import Sent, Write
-from truefact_rules.page.expect import ExpectationCheck
-from truefact_rules.page.reading import Dialog, Input, TabReading
-from truefact_rules.page.scene import Scene, SeenRequest
+from truefact_rules.steps.expect import ExpectationCheck
+from truefact_rules.steps.reading import Dialog, Input, TabReading
+from truefact_rules.steps.scene import Scene, SeenRequest
+from truefact_rules.traffic.outputs import Sent, Write
 
 T = TypeVar("T")
 

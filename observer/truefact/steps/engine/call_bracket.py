@@ -12,12 +12,12 @@ from truefact.steps.page.checks import Checker
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.traffic import Traffic
 from truefact_rules.base.recent import Recent
-from truefact_rules.page.account import Account, account_for
-from truefact_rules.page.decide import StepDecision, weigh
-from truefact_rules.page.expect import StepExpectation
-from truefact_rules.page.patience import settles_at
-from truefact_rules.page.reading import PlannedAction, TabReading
-from truefact_rules.page.scene import Scene
+from truefact_rules.steps.account import Account, account_for
+from truefact_rules.steps.decide import StepDecision, weigh
+from truefact_rules.steps.expect import StepExpectation
+from truefact_rules.steps.patience import settles_at
+from truefact_rules.steps.reading import PlannedAction, TabReading
+from truefact_rules.steps.scene import Scene
 
 MAX_TABS = 8
 _MAX_POPUPS = 3

@@ -9,8 +9,8 @@ from truefact.steps.page.screenshots import Screenshots
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Reason, Routine, Verdict
-from truefact_rules.network.outputs import Background, Finding, Sent, Write
-from truefact_rules.page.causes import request_of
+from truefact_rules.steps.causes import request_of
+from truefact_rules.traffic.outputs import Background, Finding, Sent, Write
 
 
 class CalledSteps(StepRouter[CallBracket]):
@@ -23,7 +23,7 @@ class CalledSteps(StepRouter[CallBracket]):
     async def begin(self, plan: Plan) -> CallBracket:
         bracket = CallBracket(plan, self.reader, self._traffic, self._lessons)
         await bracket.open()
-        self._observer.glance.user_acted(bracket.tab)
+        self._observer.pages.before_press(bracket.tab)
         self.open = bracket
         return bracket
 
@@ -36,7 +36,7 @@ class CalledSteps(StepRouter[CallBracket]):
             await bracket.settle()
             known = dict(bracket.writes)
             if bracket.decision.writes and bracket.decision.judgement.verdict is not Verdict.DID_NOT_LAND:
-                await self._observer.glance.flush(patience=0)  # For what plain watch makes of the page.
+                await self._observer.pages.flush(patience=0)  # For what plain watch makes of the page.
             picture = await self._photograph(bracket.tab)
             if bracket.writes != known:
                 bracket.judge(bracket.account.scene.now)

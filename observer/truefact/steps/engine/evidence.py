@@ -7,9 +7,9 @@ from truefact.log.redact import Redactor
 from truefact.steps.page.checks import check_evidence
 from truefact_rules.base.masking import Mask, starred
 from truefact_rules.base.sensitive import is_sensitive_field
-from truefact_rules.page.changes import compare
-from truefact_rules.page.reading import Field, TabReading, TreeLine
-from truefact_rules.page.scene import Scene
+from truefact_rules.steps.changes import compare
+from truefact_rules.steps.reading import Field, TabReading, TreeLine
+from truefact_rules.steps.scene import Scene
 
 MAX_LINES = 60
 MAX_FIELDS = 100

@@ -11,12 +11,12 @@ from truefact.log.records import ScreenshotEvidence
 from truefact.steps.engine.press_bracket import PressBracket
 from truefact.steps.engine.records import StepRecords
 from truefact.steps.page.reader import Reader
-from truefact_rules.network.outputs import Write
-from truefact_rules.page.account import account_for
-from truefact_rules.page.causes import Cause
-from truefact_rules.page.presses import with_page
-from truefact_rules.page.reading import TabReading
-from truefact_rules.page.scene import Scene
+from truefact_rules.steps.account import account_for
+from truefact_rules.steps.causes import Cause
+from truefact_rules.steps.presses import with_page
+from truefact_rules.steps.reading import TabReading
+from truefact_rules.steps.scene import Scene
+from truefact_rules.traffic.outputs import Write
 
 _MAX_HELD = 500
 _STILL_S = 0.12

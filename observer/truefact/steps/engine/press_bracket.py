@@ -11,9 +11,9 @@ from truefact.chrome.connection import CdpError
 from truefact.steps.engine.bracket import Bracket
 from truefact.steps.page.reader import Reader, WorldAddress, read_frame
 from truefact.steps.page.traffic import Traffic
-from truefact_rules.network.outputs import Sent
-from truefact_rules.page.presses import ControlKind, LastSend, Onset, Press, judge_press
-from truefact_rules.page.reading import Frame, TabReading
+from truefact_rules.steps.presses import ControlKind, LastSend, Onset, Press, judge_press
+from truefact_rules.steps.reading import Frame, TabReading
+from truefact_rules.traffic.outputs import Sent
 
 NEVER_WRITES = (ControlKind.FIELD, ControlKind.OPENER, ControlKind.OTHER)
 _OTHER_FRAMES_S = 1.0

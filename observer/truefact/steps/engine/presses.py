@@ -19,8 +19,20 @@ from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Companion
 from truefact_rules.base.verdict import Exclusion, Verdict
-from truefact_rules.network.events import SocketFrame
-from truefact_rules.network.outputs import (
+from truefact_rules.steps.account import account_for
+from truefact_rules.steps.decide import StepDecision
+from truefact_rules.steps.presses import (
+    ControlKind,
+    LastSend,
+    Press,
+    PressRuling,
+    judge_press,
+    prompted_frames,
+)
+from truefact_rules.steps.reading import Input, TabReading
+from truefact_rules.steps.scene import CLOCK_GRAIN_S, Scene
+from truefact_rules.traffic.events import SocketFrame
+from truefact_rules.traffic.outputs import (
     Background,
     Excluded,
     Finding,
@@ -30,18 +42,6 @@ from truefact_rules.network.outputs import (
     Sent,
     Write,
 )
-from truefact_rules.page.account import account_for
-from truefact_rules.page.decide import StepDecision
-from truefact_rules.page.presses import (
-    ControlKind,
-    LastSend,
-    Press,
-    PressRuling,
-    judge_press,
-    prompted_frames,
-)
-from truefact_rules.page.reading import Input, TabReading
-from truefact_rules.page.scene import CLOCK_GRAIN_S, Scene
 
 _LAST_LOOK_S = 3.0
 _LONGEST_STEP_S = 30.0
@@ -166,7 +166,7 @@ class PressedSteps(StepRouter[PressBracket]):
             self._records.secrets.learn(Scene(before=bracket.before, after=None))
             self._stir(bracket)
             if onset.control is not ControlKind.FIELD:
-                self._observer.glance.user_acted(context.tab)
+                self._observer.pages.before_press(context.tab)
 
     def _on_input(self, heard: Input) -> None:
         super()._on_input(heard)

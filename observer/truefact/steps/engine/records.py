@@ -10,9 +10,9 @@ from truefact.watch.evidence import network_evidence, transaction_evidence, unan
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Judgement, Verdict
-from truefact_rules.network.outputs import Sent, Write
-from truefact_rules.page.decide import StepDecision, revise, withdraw
-from truefact_rules.page.scene import Scene
+from truefact_rules.steps.decide import StepDecision, revise, withdraw
+from truefact_rules.steps.scene import Scene
+from truefact_rules.traffic.outputs import Sent, Write
 
 _MAX_TRANSACTIONS = 50
 _MAX_REFUSALS = 100

@@ -10,8 +10,8 @@ from truefact.steps.engine.records import StepRecords
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.screenshots import Screenshots
 from truefact.steps.page.traffic import Traffic
-from truefact_rules.network.outputs import Background, Excluded, Finding, OutOfScope, Sent, Write
-from truefact_rules.page.reading import Dialog, Input
+from truefact_rules.steps.reading import Dialog, Input
+from truefact_rules.traffic.outputs import Background, Excluded, Finding, OutOfScope, Sent, Write
 
 B = TypeVar("B", bound=Bracket)
 
@@ -24,7 +24,7 @@ class StepRouter(ABC, Generic[B]):
         self._observer = observer = reader.observer
         self._traffic = Traffic(observer)
         observer.subscribe(self._on_finding)
-        observer.glance.leave_presses()
+        observer.engine.leave_presses()
         observer.targets.on_attach.append(self._on_attach)
         reader.on_input.append(self._on_input)
         reader.on_dialog.append(self._on_dialog)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from truefact_rules.base.urls import host_of
 from truefact_rules.dialects.sockets import is_keepalive
-from truefact_rules.network.events import SocketFrame
-from truefact_rules.network.outputs import Gap, Sent
-from truefact_rules.network.scope import OriginPattern
-from truefact_rules.page.presses import is_the_pages_own
+from truefact_rules.steps.presses import is_the_pages_own
+from truefact_rules.traffic.events import SocketFrame
+from truefact_rules.traffic.outputs import Gap, Sent
+from truefact_rules.traffic.scope import OriginPattern
 
 _MAX_SOCKETS = 256
 

@@ -9,8 +9,8 @@ from truefact.chrome.commands import raw
 from truefact.chrome.connection import CdpError
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.world import World
-from truefact_rules.page.reading import PlannedAction
-from truefact_rules.page.values import method_of, wanted_value
+from truefact_rules.steps.reading import PlannedAction
+from truefact_rules.steps.values import method_of, wanted_value
 
 _REACH_S = 2.0
 _POINTER = ("click", "dblclick", "check", "uncheck")

@@ -9,7 +9,7 @@ from truefact.chrome.decoding import decode
 from truefact.chrome.places import Places
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import origin_of
-from truefact_rules.network.events import READ_METHODS
+from truefact_rules.traffic.events import READ_METHODS
 
 
 class Authorizations:

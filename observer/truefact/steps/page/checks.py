@@ -11,16 +11,16 @@ from truefact.steps.page.probe import probe
 from truefact.steps.page.reader import Reader
 from truefact.watch.observer import Observer
 from truefact_rules.base.verdict import Judgement
-from truefact_rules.page.decide import judge_checks
-from truefact_rules.page.expect import (
+from truefact_rules.steps.decide import judge_checks
+from truefact_rules.steps.expect import (
     ExpectationCheck,
     StepExpectation,
     check_page,
     check_probe,
     parse_expectations,
 )
-from truefact_rules.page.patience import EXPECT_S
-from truefact_rules.page.reading import TabReading
+from truefact_rules.steps.patience import EXPECT_S
+from truefact_rules.steps.reading import TabReading
 
 _PROBE_EVERY_S = 0.4
 

@@ -12,8 +12,8 @@ from truefact.steps.page.world import World
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.text import text_of
 from truefact_rules.base.urls import host_of, origin_of, resolve
-from truefact_rules.network.scope import is_named
-from truefact_rules.page.expect import DENIED, ProbeReply, StepExpectation
+from truefact_rules.steps.expect import DENIED, ProbeReply, StepExpectation
+from truefact_rules.traffic.scope import is_named
 
 _TIMEOUT_MS = 4000
 _HEADERS_UNSENT = "it could not be sent with its headers: CORS, a service worker or the network is in the way"

@@ -18,8 +18,8 @@ from truefact.steps.page.authorizations import Authorizations
 from truefact.steps.page.world import World
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
-from truefact_rules.page.presses import Onset
-from truefact_rules.page.reading import Dialog, Frame, Input, TabReading
+from truefact_rules.steps.presses import Onset
+from truefact_rules.steps.reading import Dialog, Frame, Input, TabReading
 
 MAX_FRAMES = 30
 _FRAME_TIMEOUT_S = 2.0

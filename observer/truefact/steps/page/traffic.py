@@ -11,9 +11,9 @@ from truefact.chrome.decoding import decode
 from truefact.chrome.translate import MAX_URL
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
-from truefact_rules.network.events import READ_METHODS
-from truefact_rules.page.causes import shape_of
-from truefact_rules.page.scene import SeenRequest
+from truefact_rules.steps.causes import shape_of
+from truefact_rules.steps.scene import SeenRequest
+from truefact_rules.traffic.events import READ_METHODS
 
 _KEPT = 1500
 _EARLIER = 40

@@ -21,7 +21,7 @@ from truefact.watch.config_file import DEFAULT_CONFIG, session_options
 from truefact.watch.locate import locate_now, locator
 from truefact.watch.settings import make_settings
 from truefact.watch.transcriber import Listener, Transcriber
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.settings import Settings
 
 
 class Options(TypedDict, total=False):

@@ -22,8 +22,8 @@ from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Watcher
 from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.network.settings import Settings
-from truefact_rules.page.reading import PlannedAction
+from truefact_rules.steps.reading import PlannedAction
+from truefact_rules.traffic.settings import Settings
 
 T = TypeVar("T")
 

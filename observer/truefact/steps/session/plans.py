@@ -7,7 +7,7 @@ from truefact.base.errors import TrueFactError
 from truefact.log.records import AgentClaim
 from truefact.steps.engine.call_bracket import Plan
 from truefact.steps.page.checks import expectations
-from truefact_rules.page.reading import PlannedAction
+from truefact_rules.steps.reading import PlannedAction
 
 _KINDS = ("write", "nav", "read", "auto")
 _MAX_SELECTOR = 4000

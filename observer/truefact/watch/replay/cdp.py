@@ -12,8 +12,8 @@ from truefact.chrome.translate import Translator
 from truefact.chrome.wire import About, BodyResult, Wire
 from truefact.watch.replay.file import LAST_TIME, CaptureFile
 from truefact.watch.replay.player import Capture, StoredBody
-from truefact_rules.network.engine import Engine
-from truefact_rules.network.events import Event
+from truefact_rules.following.engine import Engine
+from truefact_rules.traffic.events import Event
 
 _METHOD = re.compile(r"[A-Z]\w*\.\w+")
 _BODY_COMMANDS = ("Network.getResponseBody", "Network.getRequestPostData")

@@ -1,20 +1,28 @@
 """Playing a capture to the rules, and answering their requests for bodies as Chrome would."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from typing import Protocol
+from collections.abc import Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from truefact.watch.replay.file import CaptureFile
 from truefact_rules.base.payload import MAX_BODY_BYTES
-from truefact_rules.network import events
-from truefact_rules.network.engine import Engine
-from truefact_rules.network.flights import STRAGGLER_S
-from truefact_rules.network.outputs import Finding, Gap, Output, Pending, WantReplyBody, WantRequestBody
-from truefact_rules.network.settings import Settings
+from truefact_rules.following.engine import Engine
+from truefact_rules.following.flights import STRAGGLER_S
+from truefact_rules.traffic import events
+from truefact_rules.traffic.events import Event
+from truefact_rules.traffic.outputs import (
+    Finding,
+    Gap,
+    Output,
+    Pending,
+    WantLook,
+    WantPress,
+    WantReplyBody,
+    WantRequestBody,
+)
+from truefact_rules.traffic.settings import Settings
 
 
 class StoredBody(Struct, frozen=True):
@@ -22,15 +30,6 @@ class StoredBody(Struct, frozen=True):
     is_raw: bool = False
     attachment: str = ""
     """The file beside the capture that holds it, which is read only if the rules ask."""
-
-
-class Onlooker(Protocol):
-    """Other evidence than the wire, which may have the last word on a write."""
-
-    def catch_up(self, time: float) -> None: ...
-    def on_event(self, event: events.Event) -> None: ...
-    def on_finding(self, finding: Finding) -> None: ...
-    def end(self) -> None: ...
 
 
 class Capture(ABC):
@@ -50,7 +49,8 @@ class Capture(ABC):
     def events(self, engine: Engine) -> Iterable[events.Event]:
         """Each is fed to that engine before the next is drawn."""
 
-    def onlooker(self, engine: Engine, deliver: Callable[[Iterable[Output]], None]) -> Onlooker | None:
+    def answer(self, want: WantLook | WantPress) -> Event | None:
+        """For a capture that shows its pages."""
         return None
 
     def step_at(self, time: float) -> str | None:
@@ -73,29 +73,20 @@ class Player:
         self._engine = Engine(settings)
         self._now = 0.0
         self._wanted: dict[str, float] = {}
-        self._onlooker = capture.onlooker(self._engine, self._deliver) if settings.read_bodies else None
 
     def play(self) -> None:
         for event in self._capture.events(self._engine):
             self._now = max(self._now, getattr(event, "time", 0.0))
             self._give_bodies_asked_before(self._now - STRAGGLER_S)
-            if self._onlooker:
-                self._onlooker.catch_up(self._now)
             self._feed(event)
             if isinstance(event, events.Finished | events.Failed) and event.id in self._wanted:
                 self._give_reply_body(event.id)
         self._give_bodies_asked_before(self._now)
-        if self._onlooker:
-            self._onlooker.catch_up(math.inf)
         self._feed(events.Tick(self._now + STRAGGLER_S))  # What waits for a trailing event has heard all.
         self._feed(events.End(self._now, "the capture ended"))
-        if self._onlooker:
-            self._onlooker.end()
         self.findings.extend(self._capture.gaps.values())
 
     def _feed(self, event: events.Event) -> None:
-        if self._onlooker:
-            self._onlooker.on_event(event)
         self._deliver(self._engine.feed(event))
 
     def _deliver(self, outputs: Iterable[Output]) -> None:
@@ -108,10 +99,11 @@ class Player:
                 self._feed(
                     events.RequestBody(output.id, body if body and len(body) <= MAX_BODY_BYTES else None)
                 )
+            elif isinstance(output, WantLook | WantPress):
+                if answer := self._capture.answer(output):
+                    self._feed(answer)
             elif not isinstance(output, Pending):
                 self.findings.append(replace(output, time=self._now) if isinstance(output, Gap) else output)
-                if self._onlooker:
-                    self._onlooker.on_finding(output)
 
     def _give_bodies_asked_before(self, time: float) -> None:
         """A reply that its page never reads is never reported finished."""

@@ -15,8 +15,8 @@ from truefact.watch.replay.player import Capture, Player
 from truefact.watch.report import Report, reporting_transcriber
 from truefact.watch.settings import settings_record
 from truefact.watch.transcriber import FindingSink, Transcriber
-from truefact_rules.network.outputs import Finding, Write
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.outputs import Finding, Write
+from truefact_rules.traffic.settings import Settings
 
 
 class RunGate(Protocol):

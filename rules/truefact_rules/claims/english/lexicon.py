@@ -5,8 +5,6 @@ from itertools import permutations
 
 import snowballstemmer
 
-from truefact_rules.web import wording
-
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -35,7 +33,8 @@ FUNCTION_WORDS = (
 
 NEGATORS = words("not no never none neither without nobody nothing non except excluding excl ✗ ✘ ❌ ✕ ✖")
 # Other languages are matched word for word, which is only safe if their commonest negators count.
-FOREIGN_NEGATORS = (frozenset(wording.NEGATORS) - NEGATORS) | words(
+FOREIGN_NEGATORS = words(
+    "nicht pas não niet nie не inte ikke ei tidak không "
     "kein keine keinen ohne jamais aucun aucune nunca ningún senza geen нет без 不 没 未 無 无"
 )
 NEGATES_BEFORE_TO = words(

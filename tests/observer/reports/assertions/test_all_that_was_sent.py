@@ -6,7 +6,7 @@ from fixtures.log_builder import cli, found, poll, record_run, sent, transcribed
 from truefact.log.reader import read_records
 from truefact.log.typed import typed_record
 from truefact_rules.base.verdict import Exclusion
-from truefact_rules.network.outputs import Excluded, OutOfScope
+from truefact_rules.traffic.outputs import Excluded, OutOfScope
 
 ATTEMPTED, UNDECIDABLE, PASSES = "it was attempted", "cannot be decided", "ok  "
 ORDER = found(0, "/api/orders")

@@ -16,7 +16,7 @@ from truefact.reports.assertions.live import LiveGate
 from truefact.reports.assertions.rule_file import assertions_of
 from truefact.watch.report import Report, reporting_transcriber
 from truefact.watch.transcriber import FindingSink
-from truefact_rules.network.outputs import Finding
+from truefact_rules.traffic.outputs import Finding
 
 FORM = {"content-type": "application/x-www-form-urlencoded"}
 ORDER = {"items": [{"sku": "TEA-1"}], "quantity": 2, "note": "a gift for Ada", "unnamed": "private"}

@@ -1,12 +1,12 @@
 import pytest
 
-from tests.rules.page.scenes import CLICKED, post, scene
+from tests.rules.steps.scenes import CLICKED, post, scene
 from truefact.log.recorder import Recorder
 from truefact.steps.engine.records import StepRecords
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.base.verdict import Judgement, Reason, Routine
-from truefact_rules.network.outputs import Background
-from truefact_rules.page.decide import StepDecision, decide
+from truefact_rules.steps.decide import StepDecision, decide
+from truefact_rules.traffic.outputs import Background
 
 
 @pytest.fixture

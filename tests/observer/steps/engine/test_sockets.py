@@ -4,8 +4,8 @@ import pytest
 
 from fixtures.adapters.socket_server import echo_socket
 from truefact.steps.engine.sockets import UnjudgedSockets
-from truefact_rules.network.events import SocketFrame, Source
-from truefact_rules.network.outputs import Gap
+from truefact_rules.traffic.events import SocketFrame, Source
+from truefact_rules.traffic.outputs import Gap
 
 PAGE = """<!doctype html><h1>Notes</h1><div id=view>{view}</div>
 <script>

@@ -12,8 +12,8 @@ from truefact.base.errors import TrueFactError
 from truefact.watch.replay import file
 from truefact.watch.replay.formats import read_captures
 from truefact.watch.replay.player import Player
-from truefact_rules.network.outputs import RuleFailed
-from truefact_rules.network.settings import Settings
+from truefact_rules.traffic.outputs import RuleFailed
+from truefact_rules.traffic.settings import Settings
 
 POST = entry("POST", "/api/café", text=REFUSAL)
 HAR = json.dumps(har(POST), indent=1, ensure_ascii=False)

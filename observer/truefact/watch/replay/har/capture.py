@@ -13,10 +13,10 @@ from truefact.watch.replay.har.format import HarContent, HarEntry, HarLog, HarSo
 from truefact.watch.replay.har.senders import Senders
 from truefact.watch.replay.player import Capture, StoredBody
 from truefact_rules.base.urls import origin_of
-from truefact_rules.network import events
-from truefact_rules.network.engine import Engine
-from truefact_rules.network.events import Event, RequestSent, SocketFrame, Source
-from truefact_rules.network.outputs import Gap
+from truefact_rules.following.engine import Engine
+from truefact_rules.traffic import events
+from truefact_rules.traffic.events import Event, RequestSent, SocketFrame, Source
+from truefact_rules.traffic.outputs import Gap
 from truefact_rules.web.http import Reply, Request
 
 # Firefox's and WebKit's errors, as Playwright passes them on.

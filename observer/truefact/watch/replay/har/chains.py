@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from truefact.watch.replay.har.format import HarEntry
 from truefact_rules.base.urls import origin_of, resolve
-from truefact_rules.network.events import Responder
-from truefact_rules.network.exchange import REDIRECTS
+from truefact_rules.traffic.events import Responder
+from truefact_rules.traffic.exchange import REDIRECTS
 
 # A browser follows a redirect at once. A later visit to the same URL is a new request.
 _FOLLOWS_WITHIN_S = 5.0

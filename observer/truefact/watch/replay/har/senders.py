@@ -10,7 +10,7 @@ from truefact.chrome.wire import Stack
 from truefact.watch.replay.har.chains import Chain
 from truefact.watch.replay.har.format import HarEntry, HarLog, seconds_of
 from truefact_rules.base.urls import origin_of
-from truefact_rules.network.events import Source, Trigger, Witness
+from truefact_rules.traffic.events import Source, Trigger, Witness
 
 _DRIVERS = re.compile(r"playwright|puppeteer|chrome-har|selenium|browsermob|browserup|cypress", re.IGNORECASE)
 _HANDLES_INPUT = re.compile(

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 
 from truefact.watch.replay.trace.format import CallParams
-from truefact_rules.network.events import Trigger
+from truefact_rules.traffic.events import Trigger
 
 _CLICKS = "click dblclick tap check uncheck mouseClick mouseUp touchscreenTap"
 _KEYS = "press keyboardPress keyboardDown keyboardUp"

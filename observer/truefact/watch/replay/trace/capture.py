@@ -1,7 +1,7 @@
 """Each browser context of a trace as a capture."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from heapq import merge
 from itertools import pairwise
 from typing import Any
@@ -12,23 +12,23 @@ from msgspec.structs import replace
 from truefact.watch.replay.file import LAST_TIME, CaptureFile
 from truefact.watch.replay.har.capture import HarCapture
 from truefact.watch.replay.har.format import HarEntry, HarLog
-from truefact.watch.replay.player import Onlooker
 from truefact.watch.replay.trace.actions import Action, Actions
 from truefact.watch.replay.trace.format import CallParams, FrameSnapshot, Line, Resource, Stacks, lines_of
-from truefact.watch.replay.trace.onlooker import TraceOnlooker
-from truefact.watch.replay.trace.pages import Pages
+from truefact.watch.replay.trace.pages import Pages, Sight
 from truefact_rules.base.text import text_of
-from truefact_rules.network.engine import Engine
-from truefact_rules.network.events import (
-    READ_METHODS,
+from truefact_rules.following.engine import Engine
+from truefact_rules.page.refusals import SEND_S
+from truefact_rules.page.ties import PROMPT_S
+from truefact_rules.traffic.events import (
     Event,
+    PageLooked,
     RequestSent,
     SocketFrame,
     Trigger,
     UserActed,
     Witness,
 )
-from truefact_rules.network.outputs import Gap, Output
+from truefact_rules.traffic.outputs import Gap, WantLook, WantPress
 
 _MAX_SHEET_BYTES = 4 << 20
 _LINE_IN_TITLE = re.compile(r":\d+(?= › )")
@@ -60,6 +60,10 @@ class TraceCapture(HarCapture):
         self.browser = options.browser_name
         self.test = _LINE_IN_TITLE.sub("", options.title or "", 1) or fallback_name
         self._pages, self._calls = Pages(self._sheet_at), dict[str, Action]()
+        self._latest, self._undrawn = dict[str, Sight](), dict[str, Sight]()
+        self._wanted_until: dict[str, float] = {}
+        self._ignored: tuple[str, ...] = ()
+        self._now = 0.0
         for place, line in lines:
             self._take(place, line)
         self._place_calls(f"{name}.stacks")
@@ -74,25 +78,45 @@ class TraceCapture(HarCapture):
             self.gaps[""] = Gap("trace-without-network", why, time=self._actions.all[0].time)
 
     def events(self, engine: Engine) -> Iterator[Event]:
-        inputs = [
-            (each.time, UserActed(tab, each.time, max(each.ended - each.time, 0), each.is_typing, each.event))
-            for each in self._actions.all
-            if each.event and (tab := each.page)
-        ]
-        for _, event in merge(inputs, self._timed_events(), key=lambda pair: pair[0]):
-            yield self._witnessed(event)
+        self._ignored = engine.settings.ignored_elements
+        sights = [(each.time, each) for each in self._pages.sights if engine.settings.reads_pages]
+        inputs = [(each.time, each) for each in self._actions.all if each.event and each.page]
+        timeline: list[Iterable[tuple[float, Sight | Action | Event]]] = [sights, inputs, self._timed_events()]
+        for _, each in merge(*timeline, key=lambda pair: pair[0]):
+            if isinstance(each, Sight):
+                self._latest[each.tab] = self._undrawn[each.tab] = each
+                is_wanted = each.time < self._wanted_until.get(each.tab, 0) + PROMPT_S
+                if is_wanted and (looked := self._draw(each.tab)):
+                    yield looked
+            elif isinstance(each, Action):
+                yield from self._input(each)
+            else:
+                self._now = getattr(each, "time", self._now)
+                yield self._witnessed(each)
 
-    def onlooker(self, engine: Engine, deliver: Callable[[Iterable[Output]], None]) -> Onlooker:
-        sends, reads = list[float](), list[float]()
-        for chain in self._chains:
-            first = chain.hops[0]
-            if chain.type == "WebSocket":
-                sends += [each.seconds for each in self._messages(first) or () if each.type == "send"]
-            elif chain.type == "Document" or first.request.method not in READ_METHODS:
-                sends.append(first.began)
-            elif chain.type != "Script":
-                reads.append(first.began)
-        return TraceOnlooker(self._pages, sorted(sends), sorted(reads), engine, deliver)
+    def answer(self, want: WantLook | WantPress) -> Event | None:
+        if isinstance(want, WantPress):
+            sight = self._latest.get(want.tab)
+            return self._pages.press(sight, want.began) if sight else None
+        if want.is_after_load:
+            self._undrawn.pop(want.target, None)  # It is of the document before.
+            return None
+        until = self._now + max(want.seconds, SEND_S)
+        self._wanted_until[want.target] = max(self._wanted_until.get(want.target, 0), until)
+        return self._draw(want.target) if want.at_once else None
+
+    def _input(self, action: Action) -> Iterator[Event]:
+        """Drawing a snapshot is slow, so it waits until a press or a write needs it."""
+        if not action.is_typing and (looked := self._draw(action.page)):
+            yield looked
+        sight, self._now = self._latest.get(action.page), action.time
+        lasted, source = max(action.ended - action.time, 0), self._pages.source(sight) if sight else None
+        yield UserActed(action.page, action.time, lasted, action.is_typing, action.event or "", source)
+
+    def _draw(self, tab: str) -> PageLooked | None:
+        sight = self._undrawn.pop(tab, None)
+        look = self._pages.look(sight, self._ignored) if sight else None
+        return PageLooked(tab, sight.time, look) if sight and look else None
 
     def step_at(self, time: float) -> str | None:
         action = self._actions.behind(time)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from html import escape
 from typing import Any
@@ -12,8 +12,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from truefact.watch.replay.trace.dom import SHADOW_ROOT, VALUE, Element
 from truefact_rules.base.urls import resolve
-from truefact_rules.page.snapshot import STYLES, Look, Snapshot, read_snapshot
+from truefact_rules.page.snapshot import STYLES, Snapshot, read_snapshot
 from truefact_rules.web.limits import TooComplex
+from truefact_rules.web.notices import Look
 from truefact_rules.web.styles import Rule, Style, cascade, is_undrawn, pixels, rules_in_force, with_inline
 
 _MAX_RULES, _MAX_STEPS = 50_000, 2_000_000
@@ -41,14 +42,16 @@ class Drawing:
         self._sheet_at = sheet_at
         self._rules: dict[str, list[Rule]] = {}
 
-    def look(self, frames: list[tuple[str, str, int, Element]]) -> Look:
+    def look(self, frames: list[tuple[str, str, int, Element]], ignored: Sequence[str]) -> Look:
         """Each frame is a name, a URL, a number for its document, and its tree. The top one comes first."""
         strings: dict[str, int] = {}
         documents = [
             _document(name, url, number, tree, self._styles(tree, url), strings)
             for name, url, number, tree in frames
         ]
-        return read_snapshot(msgspec.convert({"documents": documents, "strings": list(strings)}, Snapshot))
+        return read_snapshot(
+            msgspec.convert({"documents": documents, "strings": list(strings)}, Snapshot), ignored
+        )
 
     def _styles(self, tree: Element, url: str) -> dict[Element, Style]:
         """A shadow root has sheets of its own."""

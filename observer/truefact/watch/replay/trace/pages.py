@@ -2,17 +2,15 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from truefact.watch.replay.trace.actions import Action
 from truefact.watch.replay.trace.dom import CHECKED, TARGET, VALUE, Element, FrameHistory
 from truefact.watch.replay.trace.drawing import Drawing
 from truefact.watch.replay.trace.format import FrameSnapshot
-from truefact_rules.network.events import Source
-from truefact_rules.network.outputs import Sent
-from truefact_rules.page.refusals import Unsent
-from truefact_rules.page.snapshot import Look
+from truefact_rules.traffic.events import PressFound, Source
+from truefact_rules.web.notices import Look
 
 _FIELDS = ("INPUT", "TEXTAREA", "SELECT")
 
@@ -51,7 +49,7 @@ class Pages:
         sight.frames.insert(place, (snapshot.frame_id, len(history.snapshots)))
         history.snapshots.append(snapshot)
 
-    def look(self, sight: Sight) -> Look | None:
+    def look(self, sight: Sight, ignored: Sequence[str]) -> Look | None:
         self._drawing = self._drawing or Drawing(self._sheet_at)
         try:
             frames = [
@@ -63,33 +61,34 @@ class Pages:
                 )
                 for frame, index in sight.frames
             ]
-            return self._drawing.look(frames)
+            return self._drawing.look(frames, ignored)
         except (ValueError, RecursionError) as error:
             self.unread[str(error)[:100]] = None
             return None
 
-    def press(self, sight: Sight) -> Unsent | None:
-        """The click that was about to be made, if it was on something that could send a form."""
+    def source(self, sight: Sight) -> Source:
+        frame, index = sight.frames[0]
+        url = self._histories[frame].snapshots[index].frame_url
+        return Source(
+            tab=sight.tab, frame=f"{sight.tab}/{frame}", target=sight.tab, page_url=url, frame_url=url
+        )
+
+    def press(self, sight: Sight, began: float) -> PressFound:
+        """What the click that was about to be made was on."""
         frame, index = sight.frames[0]
         try:
             elements = list(self._histories[frame].tree(index).descendants())
         except (ValueError, RecursionError):
-            return None
+            elements = []
         target = next((each for each in reversed(elements) if _is_target(each, sight)), None)
         button = next((each for each in target.lineage() if _is_button(each)), None) if target else None
-        if button is None or sight.action is None or not any(each.tag in _FIELDS for each in elements):
-            return None
-        url, time = self._histories[frame].snapshots[index].frame_url, sight.action.time
-        source = Source(
-            tab=sight.tab, frame=f"{sight.tab}/{frame}", target=sight.tab, page_url=url, frame_url=url
-        )
-        sent = Sent(method="SUBMIT", url=url, began=time, source=source, user_action=True)
+        if button is None or not any(each.tag in _FIELDS for each in elements):
+            return PressFound(sight.tab, began)
         form, given = _form_sent_by(button), button.attributes
         is_checked = form and "novalidate" not in form.attributes and "formnovalidate" not in given
-        return Unsent(
-            sent,
-            time,
-            None,
+        return PressFound(
+            sight.tab,
+            began,
             is_button=button.tag != "INPUT" and "aria-expanded" not in given,
             submits=form is not None,
             is_invalid=bool(form and is_checked and any(map(_is_invalid, form.descendants()))),

@@ -1,0 +1,1 @@
+"""Looking at pages when the rules ask. It runs no script and changes nothing."""

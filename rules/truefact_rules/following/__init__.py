@@ -1,0 +1,1 @@
+"""Following requests from their first event to their last, and taking their evidence to the tables."""

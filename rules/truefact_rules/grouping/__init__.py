@@ -1,0 +1,1 @@
+"""Which attempts are one write, and which writes put an earlier failure right."""

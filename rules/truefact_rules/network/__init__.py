@@ -1,1 +1,0 @@
-"""From network events to a verdict for each write."""

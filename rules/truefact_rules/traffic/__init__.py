@@ -1,0 +1,1 @@
+"""What is known of the traffic: events in, findings out, and each request with its surroundings."""

@@ -1,0 +1,90 @@
+"""Whether a host outside the page's site is the app's backend, by its name and by how the page treats it."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from truefact_rules.base.evidence import Evidence, Seen
+from truefact_rules.base.recent import Recent
+from truefact_rules.base.urls import hostname_of
+from truefact_rules.base.vocabulary import words
+from truefact_rules.traffic.activity import Moment
+from truefact_rules.traffic.events import Fetched, Source
+from truefact_rules.traffic.purpose import Purpose
+from truefact_rules.web.http import Request
+
+_KINDS = {name: kind for kind in ("trackers", "widgets", "backends") for name in words("hosts", kind)}
+_CREDENTIAL = re.compile(r"authorization|api-?key|csrf|xsrf|-(?:token|jwt|session|project|application-id)$")
+
+
+@lru_cache(maxsize=256)
+def kind_of_host(hostname: str) -> str | None:
+    """Its entry in data/hosts.toml. The longest name wins, so that maps.googleapis.com is no backend."""
+    labels = hostname.split(".")[-8:]
+    return next(
+        filter(None, (_KINDS.get(".".join(labels[start:])) for start in range(len(labels) - 1))), None
+    )
+
+
+@dataclass(slots=True)
+class _Dealings:
+    """Of the pages of one host with another host."""
+
+    serves_data: bool = False
+    serves_scripts: bool = False
+    is_told_unasked: bool = False
+    is_backend: bool = False
+
+
+class Hosts:
+    def __init__(self) -> None:
+        self._dealings: Recent[tuple[str, str], _Dealings] = Recent(2048)
+
+    def fetched(self, event: Fetched) -> None:
+        if event.is_script:
+            self._with(event.source, _domain(hostname_of(event.url))).serves_scripts = True
+        elif "json" in event.media_type and event.status == 200:
+            self.read_from(event.source, event.url)
+
+    def read_from(self, source: Source, url: str) -> None:
+        if source.is_top_frame or source.is_worker:
+            self._with(source, hostname_of(url)).serves_data = True
+
+    def evidence(self, request: Request, source: Source, purpose: Purpose, moment: Moment) -> Evidence | None:
+        """For a request that leaves the page's site. None if its host is the app's backend."""
+        host = hostname_of(request.url)
+        dealings, kind = self._with(source, host), kind_of_host(host)
+        if dealings.is_backend or kind == "backends":
+            return None
+        if kind or not (source.is_top_frame or source.is_worker):
+            return Evidence(
+                Seen.THIRD_PARTY, "it is a widget's" if kind else "a frame of another site sent it"
+            )
+        is_asked_for = moment.is_prompted or not moment.tells_of_users
+        sends_users_text = is_asked_for and purpose.carries_text
+        if self._with(source, _domain(host)).serves_scripts:
+            # Whoever supplies a script also answers that script's calls, credentials and all.
+            return (
+                None if sends_users_text else Evidence(Seen.THIRD_PARTY, "it supplies a script of the page")
+            )
+        describes_the_page = purpose.browser_facts > 0 or any(v == source.page_url for _, v in purpose.leaves)
+        is_meant = is_asked_for and (purpose.has_verb or dealings.serves_data) and not describes_the_page
+        if sends_users_text or is_meant or purpose.is_write or any(map(_CREDENTIAL.search, request.headers)):
+            dealings.is_backend = True
+            return None
+        dealings.is_told_unasked |= not is_asked_for and not dealings.serves_data
+        if describes_the_page or dealings.is_told_unasked:
+            return Evidence(Seen.THIRD_PARTY, "the page reports to it as to a tracker")
+        has_data = purpose.sent not in ({}, [], "") and moment.is_direct
+        return None if has_data else Evidence(Seen.UNKNOWN_HOST)
+
+    def _with(self, source: Source, host: str) -> _Dealings:
+        key = hostname_of(source.page_url), host
+        dealings = self._dealings.get(key) or _Dealings()
+        self._dealings.put(key, dealings)
+        return dealings
+
+
+def _domain(hostname: str) -> str:
+    """Near enough to a site to tell that cdn.vendor.com and api.vendor.com are one supplier."""
+    return "*." + (hostname.partition(".")[2] if hostname.count(".") > 1 else hostname)

@@ -1,0 +1,77 @@
+"""Scenes built by hand. The page has been open since 0, and the click comes at 100."""
+
+from truefact_rules.base.verdict import Judgement, Reason
+from truefact_rules.steps.account import account_for
+from truefact_rules.steps.causes import shape_of
+from truefact_rules.steps.decide import decide
+from truefact_rules.steps.expect import ExpectationCheck, parse_expectations
+from truefact_rules.steps.patience import settles_at
+from truefact_rules.steps.reading import Frame, Input, TabReading, Touch, TreeLine
+from truefact_rules.steps.scene import Scene, SeenRequest
+from truefact_rules.traffic.events import Source
+from truefact_rules.traffic.outputs import Attempt, Sent, Write
+
+SHOP = "https://shop.example"
+CLICKED = 100.0
+AT_ONCE = Touch(CLICKED, direct=True, ever_direct=True)
+
+
+def page(*lines, url=SHOP + "/cart", document="first", **more):
+    return TabReading("tab", (Frame(url, document=document, lines=lines, id="tab", **more),))
+
+
+def line(text, role="text", touch=AT_ONCE, **more):
+    return TreeLine(role, text, touch=touch, **more)
+
+
+def event(kind="click", at=CLICKED, label='button "Pay"', **more):
+    return Input(kind, at, at + 0.004, label, tab="tab", frame="tab", **more)
+
+
+def post(path="/orders", reason=Reason.ACCEPTED, at=CLICKED + 0.002):
+    """A reason of None is unanswered."""
+    return path, reason, at
+
+
+def expected(kind, met, **more):
+    given = {"text": {"matches": "Placed"}, "probe": {"get": "/orders"}}[kind]
+    return ExpectationCheck(parse_expectations({"kind": kind, **given})[0], met, **more)
+
+
+def scene(after=None, before=None, *, posts=(), inputs=None, now=CLICKED + 10, began=CLICKED - 0.05, **more):
+    requests, writes, unanswered = [], [], []
+    for number, (path, reason, at) in enumerate(sorted(posts, key=lambda each: each[2])):
+        url, ended = SHOP + path, at + 0.02 if reason else None
+        shape = shape_of("POST", url, "")
+        requests.append(
+            SeenRequest(number=number, method="POST", url=url, shape=shape, began=at, ended=ended, tab="tab")
+        )
+        sent = Sent(method="POST", url=url, began=at, source=Source())
+        if reason is None:
+            unanswered.append(sent)
+        elif at >= began:
+            attempt = Attempt(id=str(number), sent=sent, ended=ended, judgement=Judgement(reason))
+            writes.append(
+                Write(number=number, judgement=attempt.judgement, attempts=(attempt,), attempt_count=1)
+            )
+    return Scene(
+        before=before or page(),
+        after=after or before or page(),
+        began=began,
+        acted=CLICKED + 0.01,
+        now=now,
+        inputs=(event(),) if inputs is None else tuple(inputs),
+        requests=tuple(requests),
+        first_request=sum(each.began < began for each in requests),
+        writes=tuple(writes),
+        open_writes=tuple(unanswered),
+        **more,
+    )
+
+
+def is_settled(scene):
+    return scene.now >= settles_at(account_for(scene), decide(scene))
+
+
+def reason_for(*pages, **more):
+    return decide(scene(*pages, **more)).judgement.reason.code

@@ -1,0 +1,110 @@
+import pytest
+
+from truefact_rules.steps.presses import ControlKind, LastSend, Onset, Press, judge_press
+from truefact_rules.steps.reading import Field, Frame, Input, TabReading, Touch, TreeLine
+from truefact_rules.steps.scene import Scene, SeenRequest
+from truefact_rules.traffic.events import Source
+from truefact_rules.traffic.outputs import Sent
+
+PRESSED = 100.0
+SAVE = TreeLine("button", "Save", id=1)
+
+
+def page(*lines, **more):
+    return TabReading(
+        "tab", (Frame("http://app.test/", document="one", id="tab", lines=(SAVE, *lines), **more),)
+    )
+
+
+def line(role, text, after=0.2, tone="", **touch):
+    return TreeLine(role, text, id=2, tone=tone, touch=Touch(PRESSED + after, **{"beats": 1, **touch}))
+
+
+def ruling(after, before=None, *, control=ControlKind.BUTTON, frame_after=0.0, **more):
+    sent = [] if frame_after is None else [PRESSED + frame_after]
+    scene = Scene(
+        before=before or page(),
+        after=after,
+        began=PRESSED,
+        acted=PRESSED,
+        now=PRESSED + 10,
+        inputs=(Input("click", PRESSED, PRESSED + 0.01, label='button "Save"', tab="tab", frame="tab"),),
+        requests=tuple(
+            SeenRequest(number=0, method="WS", url="", shape=0, began=at, ended=at) for at in sent
+        ),
+    )
+    frames = tuple(Sent(method="WS", url="ws://app.test/", began=at, source=Source()) for at in sent)
+    return judge_press(Press(onset=Onset(began=PRESSED, control=control), scene=scene, frames=frames, **more))
+
+
+def reason(*arguments, **options):
+    judgement = ruling(*arguments, **options).judgement
+    return judgement and judgement.reason.code
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        (line("status", "Tallennettu", tone="success"), "page-confirmed"),
+        (line("alert", "Ei onnistu", tone="error"), "page-error"),
+        (line("listitem", "Milk"), "page-changed"),
+        (line("alert", "2", tone="success"), "page-confirmed"),
+        (line("alert", "2", tone="error"), "page-error"),
+        (line("alert", "2"), "unclear-change"),
+        (line("button", "Stop"), "unclear-change"),
+        (line("status", "Saved", direct=True), "unclear-change"),
+        (line("status", "Grace added a note", idle_beats=4), "unclear-change"),
+        (line("alert", "Name is required", tone="error", idle_beats=3), "unclear-change"),
+        (line("alert", "Name is required", tone="error", idle_beats=3, has_stopped=True), "page-error"),
+    ],
+    ids=str,
+)
+def test_a_frame_is_judged_by_what_came_in_answer(shown, expected):
+    assert reason(page(shown)) == expected
+
+
+def test_a_count_is_an_answer_and_a_clock_is_not():
+    before = page(TreeLine("text", "Total 1", id=2))
+
+    assert reason(page(line("text", "Total 2")), before) == "page-changed"
+    assert reason(page(line("text", "Total 2", idle_beats=5)), before) == "unclear-change"
+    assert reason(page(line("text", "Total 2", after=4)), before) == "unclear-change"
+
+
+def test_an_earlier_message_that_goes_is_no_answer():
+    before = page(TreeLine("status", "Saved", id=2))
+
+    assert reason(page(gone={2: Touch(PRESSED + 0.2, beats=1)}), before) == "unclear-change"
+
+
+def test_a_toast_that_came_and_went_counts_unless_it_was_optimistic():
+    assert reason(page(passed=(line("status", "Saved"),))) == "page-confirmed"
+    assert reason(page(passed=(line("status", "Saved", direct=True, ever_direct=True),))) == "unclear-change"
+
+
+def test_an_answer_is_not_taken_from_the_press_before():
+    saved = page(line("status", "Saved", after=0.4))
+
+    assert reason(saved, past=LastSend("other", PRESSED - 0.5, is_unanswered=True)) == "unclear-change"
+    assert reason(saved, past=LastSend("other", PRESSED - 3, is_unanswered=True)) == "page-confirmed"
+    assert reason(saved, past=LastSend("other", PRESSED - 0.5)) == "page-confirmed"
+
+
+def test_a_page_that_is_still_working_is_given_longer_than_a_silent_one():
+    assert ruling(page()).due == PRESSED + 5
+    assert ruling(page(line("button", "Stop"))).due == PRESSED + 15
+
+
+@pytest.mark.parametrize(
+    "options", [{"frame_after": 2.0}, {"frame_after": None}, {"control": ControlKind.OPENER}]
+)
+def test_only_a_button_whose_press_sent_the_frame_is_a_write(options):
+    assert reason(page(line("status", "Ready")), **options) is None
+
+
+def test_a_field_that_is_marked_as_it_loses_the_focus_accuses_no_button():
+    message = line("alert", "Required", tone="error", direct=True)
+    after = page(message, fields=(Field("name", invalid=True),))
+
+    assert reason(after, page(fields=(Field("name", focused=True),)), frame_after=None) is None
+    assert reason(after, page(fields=(Field("name"),)), frame_after=None) == "validation-error"
