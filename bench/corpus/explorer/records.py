@@ -36,9 +36,13 @@ def open_editor(user: User, record: Record) -> tuple[Screen, Form] | None:
 def delete(user: User, record: Record, fault: Fault = NO_FAULT) -> Action | None:
     """The last press. A `fault` waits for a button that has deleted before, since the first may only ask."""
     for near in _approach(user, record, words.DELETE):
-        found = next(((s, c) for s, c in near if c.says(words.DELETE)), None)
-        if not found:
+        buttons = [(s, c) for s, c in near if c.says(words.DELETE)]
+        if not buttons:
             continue
+        found = min(
+            buttons,
+            key=lambda one: (not one[1].in_row, not words.DELETE.search(one[1].label), len(one[1].label)),
+        )
         for step in range(2):
             screen, button = found
             key = f"{shape(user.page.url)} [{button.name}] {step}"
@@ -67,14 +71,16 @@ def _confirmation(user: User, asked: Action) -> tuple[Screen, Control] | None:
 
 def _approach(user: User, record: Record, goal: re.Pattern[str]) -> Iterator[list[tuple[Screen, Control]]]:
     """Click towards the record. Yields the controls that concern it, at each step."""
-    for place in list(record.places):
-        if not user.open(place):
+    here = [None] if user.is_on_sound_page() else []
+    for place in [*here, *record.places]:
+        if place and not user.open(place):
             continue
         clicked: set[str] = set()
         for _ in range(_MOST_CLICKS + 1):
             near = _controls_of(user, record.token, opened=bool(clicked))
-            if near:
-                record.places.sort(key=lambda one: one != place)
+            if near and place:
+                record.places.remove(place)
+                record.places.insert(0, place)
             yield near
             ways = [(s, c) for s, c in near if c.name not in clicked and _promise(c, record.token, goal)]
             if not ways:
@@ -85,17 +91,20 @@ def _approach(user: User, record: Record, goal: re.Pattern[str]) -> Iterator[lis
 
 
 def _controls_of(user: User, token: str, opened: bool) -> list[tuple[Screen, Control]]:
-    for screen in screens(user.page, token):
-        if screen.rows and not opened:
+    found = screens(user.page, token)
+    for screen in found if not opened else ():
+        if screen.rows:
             with suppress(Error):  # Some rows show their buttons only under the pointer.
-                screen.element(screen.rows[-1]).hover(timeout=1000)
+                screen.element(screen.rows[-1]).hover(timeout=2000)
+                found = screens(user.page, token)
     near = []
-    for screen in screens(user.page, token):
+    for screen in found:
         own_page = token in screen.headings or any(token in field.value.lower() for field in screen.fields)
         near += [
             (screen, control)
             for control in screen.controls
             if (control.in_row or own_page or (opened and control.in_popup))
+            and control.enabled
             and user.may_use(control)
             and set(tokens_in(control.label)[:1]) <= {token}
         ]

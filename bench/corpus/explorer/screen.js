@@ -74,6 +74,7 @@
     links: all.filter((node) => address(node)).slice(0, 600).map(describe),
     controls: controls.map((control, index) => ({
       ...describe(control), index,
+      enabled: !control.matches(":disabled, [aria-disabled=true]"),
       submits: submits(control),
       action: control.form?.getAttribute("method")?.toLowerCase() === "post"
         ? new URL(control.form.getAttribute("action") ?? "", location).href : "",

@@ -13,6 +13,7 @@ from bench.corpus.explorer import words
 from bench.corpus.explorer.tokens import TOKEN
 
 _SCRIPT = Path(__file__).with_name("screen.js").read_text(encoding="utf-8")
+_AS_JSON = """found => JSON.stringify(found.description, (_, value) => value?.toWellFormed?.() ?? value)"""
 _ID = re.compile(rf"[0-9a-f-]{{16,}}|(?:{TOKEN.pattern})+|\d+", re.I)
 _CHOICES = {"checkbox", "radio", "select-one", "select-multiple"}
 
@@ -31,6 +32,7 @@ class Link(Struct, frozen=True):
 
 class Control(Link, frozen=True):
     index: int
+    enabled: bool
     submits: bool
     action: str
     fields: tuple[int, ...]
@@ -88,7 +90,7 @@ class Screen:
     def __init__(self, frame: Frame, token: str = "") -> None:
         self.frame = frame
         self._found = frame.evaluate_handle(_SCRIPT, {"token": token, "search": words.SEARCH.pattern})
-        seen = msgspec.convert(self._found.evaluate("found => found.description"), _Description)
+        seen = msgspec.json.decode(self._found.evaluate(_AS_JSON), type=_Description)
         self.links, self.controls, self.fields = seen.links, seen.controls, seen.fields
         self.rows, self.headings = seen.rows, seen.headings
 

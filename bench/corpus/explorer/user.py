@@ -17,7 +17,8 @@ from bench.corpus.explorer.truth import Action
 from bench.corpus.explorer.values import Values
 
 _QUIET_AFTER_WRITE, _QUIET = 1.5, 0.4
-_IDLE_MS, _PAUSE_MS, _CLICK_MS = 5000, 300, 4000
+_IDLE_MS, _PAUSE_MS, _CLICK_MS = 5000, 300, 6000
+_DRAWING_ROUNDS = 6
 
 
 class Place(Struct, frozen=True):
@@ -68,13 +69,15 @@ class User:
                 self.page.goto("about:blank")
             self.page.goto(place.url)
             self._traffic.settle(_QUIET)
-            with suppress(Error):  # A single-page app draws itself later.
-                self.page.locator("a, button, input").locator("visible=true").first.wait_for(timeout=4000)
+            for _ in range(_DRAWING_ROUNDS):  # A single-page app draws itself later.
+                if self.page.evaluate("Boolean(document.querySelector('a, button, input'))"):
+                    break
+                self._traffic.settle(1)
         return all(self._click_named(name) for name in place.clicks)
 
     def click(self, screen: Screen, control: Control, kind: str = "prepare") -> None:
         with self._acting(kind):
-            screen.element(control.index).click(timeout=_CLICK_MS)
+            screen.element(control.index).click(timeout=_CLICK_MS, no_wait_after=True)
             self._traffic.settle(_QUIET if kind == "prepare" else 1)
 
     def search(self, screen: Screen, index: int) -> None:
@@ -82,7 +85,7 @@ class User:
         with self._acting("search"):
             box = screen.element(index)
             box.fill(self.random.choice([*known[:3], new_token(self.random)]), timeout=_CLICK_MS)
-            box.press("Enter", timeout=_CLICK_MS)
+            self.page.keyboard.press("Enter")
             self._traffic.settle(1)
 
     def idle(self) -> None:
@@ -95,11 +98,12 @@ class User:
                 element = screen.element(field.index)
                 with suppress(Error):  # An earlier entry may have hidden it.
                     if field.options:
-                        element.select_option(value, timeout=1500)
+                        element.select_option(value, timeout=_CLICK_MS / 2)
                     elif field.is_choice:
-                        element.check(timeout=1500)
+                        element.check(timeout=_CLICK_MS / 2)
                     else:
-                        element.fill(value, timeout=1500)
+                        element.fill(value, timeout=_CLICK_MS / 2)
+                        self.page.keyboard.press("End")  # Some pages listen only for keys.
             self.page.wait_for_timeout(_PAUSE_MS)
 
     def save(
@@ -155,16 +159,26 @@ class User:
             context.clear_cookies()
             context.add_cookies(cookies)
 
+    def is_on_sound_page(self) -> bool:
+        """It has just loaded, or a write has just worked on it. It holds no half-filled or refused form."""
+        last = self.actions[-1] if self.actions else None
+        return bool(last and (last.kind == "load" or last.worked))
+
     def _is_freshly_at(self, url: str) -> bool:
-        """The last action loaded this page, or was a good save that led to it."""
+        """The last action loaded this page, or was redirected to it."""
         if not self.actions or self.page.url != url:
             return False
         last = self.actions[-1]
-        return last.kind == "load" or (last.worked and any(sent.navigates for sent in last.window.sent))
+        navigations = [sent.method for sent in last.window.sent if sent.navigates]
+        return last.kind == "load" or (
+            last.kind in ("save", "edit", "delete") and navigations[-1:] == ["GET"]
+        )
 
     def _click_named(self, name: str) -> bool:
         for screen in screens(self.page):
-            if control := next((one for one in screen.controls if one.name == name and not one.href), None):
+            if control := next(
+                (one for one in screen.controls if one.name == name and one.enabled and not one.href), None
+            ):
                 self.click(screen, control)
                 return True
         return False

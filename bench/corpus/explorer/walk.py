@@ -22,7 +22,7 @@ from bench.corpus.explorer.values import FILLINGS, good_value, good_values, spoi
 
 _MOST_CLICKS = 2
 _MOST_READING = {"search": 3, "sort": 2, "cancel": 3, "idle": 1}
-_FRUITLESS_VISITS = 30
+_FRUITLESS_VISITS = 12
 
 
 @dataclass
@@ -34,7 +34,6 @@ class Storing:
     listed_at: Place
     """The page that led to it."""
     filling: str
-    last: Action
     records: list[Record] = field(default_factory=list)
     out_of_reach: set[str] = field(default_factory=set)
     """What could not be done to its records: "edit" or "delete"."""
@@ -52,20 +51,22 @@ class Walk:
         self._fruitless = 0
 
     def run(self, seconds: float, most_saves: int) -> None:
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and self._count("save", "edit", "delete") < most_saves:
-            self._plans = [plan for plan in self._plans if plan]
-            can_visit = self._ahead and self._fruitless < _FRUITLESS_VISITS
-            if not (can_visit or self._plans):
-                return
-            with suppress(Error):  # A page that changes under the explorer costs it one step.
-                if self._plans and (not can_visit or self.user.random.random() < 0.75):
-                    self.user.random.choice(self._plans).pop(0)()
-                else:
-                    self.visit()
+        deadline, random = time.monotonic() + seconds, self.user.random
+        # A small app is soon exhausted, so its forms get a second round.
+        for _ in range(2):
+            while time.monotonic() < deadline and self._count("save", "edit", "delete") < most_saves:
+                self._plans = [plan for plan in self._plans if plan]
+                if not (self.can_visit() or self._plans):
+                    break
+                with suppress(Error):  # A page that changes under the explorer costs it one step.
+                    if self._plans and not (self.can_visit() and random.random() < 0.45):
+                        random.choice(self._plans).pop(0)()
+                    else:
+                        self.visit()
+            self._plans = [self._plan(storing) for storing in self.storing]
 
     def can_visit(self) -> bool:
-        return bool(self._ahead)
+        return bool(self._ahead) and self._fruitless < _FRUITLESS_VISITS
 
     def visit(self) -> None:
         """Open the most promising new place, and try a form there."""
@@ -84,9 +85,11 @@ class Walk:
     def create(self, storing: Storing, bad: str = "", fault: Fault = NO_FAULT) -> Action | None:
         if not (found := self.open_form(storing.place, storing.key)):
             return None
+        if _holds_token(found[1]):
+            storing.out_of_reach.add("delete")  # It changes what was there, such as the explorer's account.
         values = good_values(found[1], storing.filling, self.user.random, self.user.url)
         if values and bad:
-            values = spoiled(values, bad, storing.last.entered, self.user.random)
+            values = spoiled(values, bad, self._still_stored(storing), self.user.random)
         if not values:
             return None
         action = self.user.save(*found, values, bad=bad, fault=fault)
@@ -95,6 +98,10 @@ class Walk:
         return action
 
     def open_form(self, place: Place, key: str) -> tuple[Screen, Form] | None:
+        if self.user.is_on_sound_page() and self.user.page.url == place.url:
+            for screen, form in self.user.forms():
+                if form.key == key and not _holds_token(form):
+                    return screen, form
         forms = self.user.forms() if self.user.open(place) else []
         return next((one for one in forms if one[1].key == key), None)
 
@@ -148,28 +155,40 @@ class Walk:
             filled.append(fields)
             action = user.save(*found, good_values(found[1], filling, user.random, user.url))
             if action.worked:
-                self._plan(Storing(form.key, place, came_from, filling, action))
+                storing = Storing(form.key, place, came_from, filling)
+                self._remember(storing, action)
+                self.storing.append(storing)
+                self._plans.append(self._plan(storing))
+                self._fruitless = 0
                 self._look_around(Place(user.page.url))
                 return
             if not (action.browser_refused or any(sent.may_write for sent in action.window.sent)):
                 return
 
-    def _plan(self, storing: Storing) -> None:
-        self._fruitless = 0
-        self.storing.append(storing)
-        self._remember(storing, storing.last)
+    def _plan(self, storing: Storing) -> list[Callable[[], object]]:
         random = self.user.random
-        create, edit, delete = (partial(step, storing) for step in (self.create, self.edit, self.delete))
+        create, edit, delete, cancel = (
+            partial(step, storing) for step in (self.create, self.edit, self.delete, self._cancel)
+        )
         bad = [partial(create, how) for how in random.sample(BAD_VALUES, 2)]
         faulty = [
             partial(self._with_fault, storing, step) for step in (create, random.choice([edit, delete]))
         ]
-        cancel = partial(self._cancel, storing)
-        first = [create, edit, bad[0], delete, create, faulty[0], edit, cancel]
-        self._plans.append([*first, create, delete, bad[1], create, edit, faulty[1], delete])
+        # The steps of one run follow each other at once, as they need few page loads between them.
+        runs = [
+            (create, edit, bad[0]),
+            (create, delete, faulty[0]),
+            (create, edit, delete, cancel),
+            (bad[1], create, edit, faulty[1], delete),
+        ]
+        return [partial(_in_turn, steps) for steps in runs]
+
+    def _still_stored(self, storing: Storing) -> dict[str, str]:
+        now = self.user.actions[-1].after.tokens
+        saves = [one for one in self.user.actions if one.form == storing.key and one.worked]
+        return {name: one.entered[name] for one in saves for name in one.fields_with(now)}
 
     def _remember(self, storing: Storing, action: Action) -> None:
-        storing.last = action
         token = next(t for t in tokens_in(" ".join(action.entered.values())) if action.after.tokens[t])
         places = Place(self.user.page.url), storing.listed_at, Place(storing.place.url)
         storing.records.append(Record(token, list(dict.fromkeys(places))))
@@ -216,7 +235,12 @@ class Walk:
             for control in screen.controls:
                 opens = control.unfolds or control.says(words.NEW) or control.says(words.EDIT)
                 saves = control.submits and control.fields
-                if opens and not (control.href or saves) and len(here.clicks) < _MOST_CLICKS:
+                if (
+                    opens
+                    and control.enabled
+                    and not (control.href or saves)
+                    and len(here.clicks) < _MOST_CLICKS
+                ):
                     place = Place(here.url, (*here.clicks, control.name))
                     self._note(place, f"{shape(here.url)} {control.name}", control, Place(here.url))
 
@@ -230,6 +254,16 @@ class Walk:
 
     def _count(self, *kinds: str) -> int:
         return sum(action.kind in kinds for action in self.user.actions)
+
+
+def _in_turn(steps: tuple[Callable[[], object], ...]) -> None:
+    for step in steps:
+        with suppress(Error):
+            step()
+
+
+def _holds_token(form: Form) -> bool:
+    return any(tokens_in(one.value) for one in form.fields if not one.is_choice)
 
 
 def _family(place: Place) -> str:
