@@ -54,6 +54,7 @@ def _run(command: Command, variables: dict[str, object], log: int) -> None:
     env = environment(**variables | command.env)
     env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_HOOKS), str(command.env.get("PYTHONPATH", ""))]))
     env["PYTEST_PLUGINS"] = "corpus_pytest"
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # Some suites start a server for each test, against a timeout.
     process = subprocess.Popen(
         [str(word) for word in command.words],
         cwd=command.cwd,
