@@ -33,6 +33,13 @@ def open_editor(user: User, record: Record) -> tuple[Screen, Form] | None:
     return None
 
 
+def reopen(user: User, record: Record) -> None:
+    """Have the server give the record again: in its list, and in its own page or form if it has one."""
+    if not user.has_just_loaded():
+        user.open(record.places[0])
+    open_editor(user, record)
+
+
 def delete(user: User, record: Record, fault: Fault = NO_FAULT) -> Action | None:
     """The last press. A `fault` waits for a button that has deleted before, since the first may only ask."""
     for near in _approach(user, record, words.DELETE):

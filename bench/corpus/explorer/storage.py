@@ -15,7 +15,7 @@ from bench.corpus.explorer.tokens import tokens_in
 # Tables and files that may hold what a user typed although nothing was saved, or after it was deleted.
 _NOT_CONTENT = re.compile(
     r"session|cache|histor|audit|draft|logentry|recentchanges|searchindex|indexentry|__journal|__words|sqlite_"
-    r"|(?<![a-z])(logs?|logging|fts|tmp|temp|locks?)(?![a-z])",
+    r"|(?<![a-z])(logs?|logging|fts|otks?|nonces?|tmp|temp|locks?)(?![a-z])",
     re.I,
 )
 _NOT_DATA = re.compile(r"(\.(js|css|map|png|jpg|svg|ico|woff2?|ttf|pyc|pid)|-(wal|shm|journal))$")
@@ -67,13 +67,11 @@ def triggers(definitions: list[tuple[Path, str]]) -> Iterator[None]:
     named = [(file, f"explorer_{number}", text) for number, (file, text) in enumerate(definitions)]
     try:
         for file, name, text in named:
-            with _opened(file) as db:
-                db.execute(f"create trigger {name} {text}")
+            sql(file, f"create trigger {name} {text}")
         yield
     finally:
         for file, name, _ in named:
-            with _opened(file) as db:
-                db.execute(f"drop trigger if exists {name}")
+            sql(file, f"drop trigger if exists {name}")
 
 
 def refusals(columns: list[Column]) -> list[tuple[Path, str]]:
@@ -82,6 +80,11 @@ def refusals(columns: list[Column]) -> list[tuple[Path, str]]:
         for file, table in dict.fromkeys((column.file, column.table) for column in columns)
         for event in ("insert", "update", "delete")
     ]
+
+
+def sql(file: Path, statement: str) -> list[tuple]:
+    with _opened(file) as db:
+        return db.execute(statement).fetchall()
 
 
 def quoted(name: str) -> str:
@@ -111,12 +114,12 @@ def _opened(file: Path) -> closing[sqlite3.Connection]:
 
 def _tables(db: sqlite3.Connection) -> dict[str, str]:
     query = "select name, sql from sqlite_master where type = 'table' and sql not like 'create virtual%'"
-    return {name: sql for name, sql in db.execute(query) if not _NOT_CONTENT.search(name)}
+    return {name: schema for name, schema in db.execute(query) if not _NOT_CONTENT.search(name)}
 
 
 def _dump(file: Path) -> bytes:
     with _opened(file) as db:
         tables = _tables(db).items()
         return repr(
-            [(sql, db.execute(f"select * from {quoted(name)}").fetchall()) for name, sql in tables]
+            [(schema, db.execute(f"select * from {quoted(name)}").fetchall()) for name, schema in tables]
         ).encode()

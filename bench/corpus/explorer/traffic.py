@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from playwright.sync_api import Page, Request, Response, WebSocket
+from playwright.sync_api import Error, Page, Request, Response, WebSocket
 
 _READS = {"GET", "HEAD", "OPTIONS"}
 _WAITED_FOR = {"document", "xhr", "fetch", "script"}
 # A request that stays open for longer is taken for a long poll.
-_READ_SECONDS, _WRITE_SECONDS = 4, 15
+_READ_SECONDS, _WRITE_SECONDS = 5, 25
 
 
 @dataclass
@@ -59,6 +59,8 @@ class Traffic:
 
     def settle(self, quiet: float) -> None:
         """Wait for open requests, and then for `quiet` seconds. Late requests are polls, and do not count."""
+        with suppress(Error):  # A busy page has not handled the click until it answers, or navigates.
+            self._page.evaluate("0")
         start = time.time()
         while True:
             self._page.wait_for_timeout(100)

@@ -68,7 +68,9 @@ def _doubt_of_success(action: Action) -> str:
         return "stored with no request seen"
     if action.kind != "delete" and any(action.before.tokens[token] for token in action.tokens):
         return "stored before the press"
-    if action.variant in BAD_VALUES:  # The app may have kept the rest, and refused the bad value.
+    # The app may have kept the rest, and refused the bad value.
+    whole = action.variant == "invalid" and action.fields_with(action.after.tokens) == set(action.entered)
+    if action.variant in BAD_VALUES and not whole:
         return "stored in spite of a bad value"
     if action.variant == "store-refuses":
         return "stored in spite of a refusing table"

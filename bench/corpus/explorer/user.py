@@ -17,7 +17,7 @@ from bench.corpus.explorer.truth import Action
 from bench.corpus.explorer.values import Values
 
 _QUIET_AFTER_WRITE, _QUIET = 1.5, 0.4
-_IDLE_MS, _PAUSE_MS, _CLICK_MS = 5000, 300, 6000
+_IDLE_MS, _PAUSE_MS, _CLICK_MS = 5000, 300, 10_000
 _DRAWING_ROUNDS = 6
 
 
@@ -62,13 +62,15 @@ class User:
         ]
 
     def open(self, place: Place) -> bool:
-        if self._is_freshly_at(place.url):
+        if self.page.url == place.url and self.has_just_loaded():
             return all(self._click_named(name) for name in place.clicks)
         with self._acting("load", page=place.url):
             if "#" in place.url:  # Only the fragment might differ, and then nothing would load.
                 self.page.goto("about:blank")
-            self.page.goto(place.url)
-            self._traffic.settle(_QUIET)
+            try:
+                self.page.goto(place.url)
+            finally:  # If another navigation interrupted it, that must not interrupt the next one too.
+                self._traffic.settle(_QUIET)
             for _ in range(_DRAWING_ROUNDS):  # A single-page app draws itself later.
                 if self.page.evaluate("Boolean(document.querySelector('a, button, input'))"):
                     break
@@ -160,13 +162,12 @@ class User:
             context.add_cookies(cookies)
 
     def is_on_sound_page(self) -> bool:
-        """It has just loaded, or a write has just worked on it. It holds no half-filled or refused form."""
-        last = self.actions[-1] if self.actions else None
-        return bool(last and (last.kind == "load" or last.worked))
+        """It holds no half-filled or refused form."""
+        return self.has_just_loaded() or any(last.worked for last in self.actions[-1:])
 
-    def _is_freshly_at(self, url: str) -> bool:
+    def has_just_loaded(self) -> bool:
         """The last action loaded this page, or was redirected to it."""
-        if not self.actions or self.page.url != url:
+        if not self.actions:
             return False
         last = self.actions[-1]
         navigations = [sent.method for sent in last.window.sent if sent.navigates]

@@ -69,12 +69,18 @@ def good_values(form: Form, filling: str, random: Random, own_url: str) -> Value
         if field.type == "password":
             wanted = is_new  # Elsewhere it may be the explorer's own password.
         elif field.is_choice:
-            wanted = field.required or (filling == "all" and bool(field.options))
+            wanted = field.required or (filling != "usual" and bool(field.options))
         else:
             wanted = field.required or filling == "all" or (filling == "usual" and kind_of(field) == "number")
         if wanted and not field.value and (field.options or not field.type.startswith("select")):
             chosen = [*chosen, field]
     return {field: good_value(field, random, own_url) for field in form.fields if field in chosen}
+
+
+def lengthened(values: Values, random: Random) -> Values:
+    """With a second token at the end of the first text, or nothing if there is no text."""
+    texts = [field for field in values if takes_token(field) and kind_of(field) == "text"]
+    return values | {texts[0]: values[texts[0]] + new_token(random)} if texts else {}
 
 
 def spoiled(values: Values, how: str, earlier: dict[str, str], random: Random) -> Values:
@@ -89,4 +95,4 @@ def spoiled(values: Values, how: str, earlier: dict[str, str], random: Random) -
     if fitting:
         field = random.choice(fitting)
         return values | {field: wrong[kind_of(field)]}
-    return values | {first: f"{values[first]} ?*:" + "long " * 60} if kind_of(first) == "text" else {}
+    return values | {first: f"{values[first]} ?*:"} if kind_of(first) == "text" else {}

@@ -18,7 +18,7 @@ from bench.corpus.explorer.storage import columns_with, refusals, triggers
 from bench.corpus.explorer.tokens import tokens_in
 from bench.corpus.explorer.truth import BAD_VALUES, Action
 from bench.corpus.explorer.user import NO_FAULT, Fault, Place, User
-from bench.corpus.explorer.values import FILLINGS, good_value, good_values, spoiled, takes_token
+from bench.corpus.explorer.values import FILLINGS, good_value, good_values, lengthened, spoiled, takes_token
 
 _MOST_CLICKS = 2
 _MOST_READING = {"search": 3, "sort": 2, "cancel": 3, "idle": 1}
@@ -82,12 +82,16 @@ class Walk:
                 self._try(*untried[0], place, came_from)
         self._read()
 
-    def create(self, storing: Storing, bad: str = "", fault: Fault = NO_FAULT) -> Action | None:
+    def create(
+        self, storing: Storing, bad: str = "", fault: Fault = NO_FAULT, long: bool = False
+    ) -> Action | None:
         if not (found := self.open_form(storing.place, storing.key)):
             return None
         if _holds_token(found[1]):
             storing.out_of_reach.add("delete")  # It changes what was there, such as the explorer's account.
         values = good_values(found[1], storing.filling, self.user.random, self.user.url)
+        if long:
+            values = lengthened(values, self.user.random)
         if values and bad:
             values = spoiled(values, bad, self._still_stored(storing), self.user.random)
         if not values:
@@ -131,6 +135,11 @@ class Walk:
         elif fault is NO_FAULT:
             storing.out_of_reach.add("delete")
         return action
+
+    def record_of(self, storing: Storing, text: str) -> Record:
+        """The record that was saved just now, by the first token in `text`."""
+        places = Place(self.user.page.url), storing.listed_at, Place(storing.place.url)
+        return Record(tokens_in(text)[0], list(dict.fromkeys(places)))
 
     def _untried(self) -> list[tuple[Screen, Form]]:
         """Where fields have a submit button, their other buttons are mostly toolbars or do the same."""
@@ -190,8 +199,7 @@ class Walk:
 
     def _remember(self, storing: Storing, action: Action) -> None:
         token = next(t for t in tokens_in(" ".join(action.entered.values())) if action.after.tokens[t])
-        places = Place(self.user.page.url), storing.listed_at, Place(storing.place.url)
-        storing.records.append(Record(token, list(dict.fromkeys(places))))
+        storing.records.append(self.record_of(storing, token))
 
     def _with_fault(self, storing: Storing, step: Callable[..., Action | None]) -> None:
         faults = [Fault("signed-out", self.user.signed_out)] if self.user.page.context.cookies() else []
