@@ -17,6 +17,7 @@ HOST = "127.0.0.1"
 _FLAGS = (
     "--headless",
     "--disable-gpu",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",

@@ -51,6 +51,7 @@ def _world_readable_cache() -> Path:
 
 
 def environment(**extra: object) -> dict[str, str]:
+    extra = {"PYTHONDONTWRITEBYTECODE": "", **extra}  # A Python app starts far faster once compiled.
     return {**child_environment(), **{name: str(value) for name, value in extra.items()}}
 
 

@@ -16,7 +16,7 @@ def install(home):
         "from changedetectionio.store import ChangeDetectionStore as Store;"
         " Store('.', include_default_watches=False)"
     )
-    run(home / "venv/bin/python", "-c", empty_store, cwd=home / "seed", PYTHONDONTWRITEBYTECODE="")
+    run(home / "venv/bin/python", "-c", empty_store, cwd=home / "seed")
 
 
 def start(app):
@@ -25,7 +25,6 @@ def start(app):
         DISABLE_VERSION_CHECK="true",
         ALLOW_IANA_RESTRICTED_ADDRESSES="true",
         FETCH_WORKERS=1,
-        PYTHONDONTWRITEBYTECODE="",  # it starts far faster once compiled
     )
 
 
