@@ -44,7 +44,10 @@ def test_every_public_name_and_command_loads():
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("cli.commands.verify cli.commands.assert_ cli.commands.hook", "trio cdp selectolax"),
+        (
+            "cli.commands.verify cli.commands.assert_ cli.commands.hook cli.commands.explain",
+            "trio cdp selectolax",
+        ),
         (
             "cli.commands.watch watch.run watch.locate",
             "truefact.checks truefact_rules.claims truefact.steps mcp httpx",

@@ -17,6 +17,7 @@ COMMANDS = {
     "doctor": "Find out why it does not work.",
     "keygen": "Write a signing key pair.",
     "verify": "Check a log's chain, seals and signatures.",
+    "explain": "Say why a write got its verdict.",
     "assert": "Fail CI when a write did not land.",
     "learn": "Print a rules file from good runs.",
     "fixture": "Write the file that lets @playwright/test fail a test.",

@@ -118,6 +118,23 @@ rule_options = stacked(
         help="Read replies for failures that hide under a 2xx.  [default: on]",
     ),
     click.option(
+        "--page-messages/--no-page-messages",
+        default=True,
+        help="Read the messages that the page shows after a write.  [default: on]",
+    ),
+    click.option(
+        "--ignore-evidence",
+        metavar="ID,...",
+        multiple=True,
+        help="Judge without this piece of evidence. `truefact explain` gives the ids.",
+    ),
+    click.option(
+        "--ignore-element",
+        metavar="SELECTOR",
+        multiple=True,
+        help="Take nothing within this element for a message.",
+    ),
+    click.option(
         "--only-user-actions", is_flag=True, help="Exclude writes with no click or key behind them."
     ),
     click.option(
@@ -183,10 +200,10 @@ models_options = stacked(
 def take_settings(options: dict[str, Any]) -> "Settings":
     """Remove the scope and rule options from `options`, and join them with the config file's rules."""
     from truefact.cli.config import RULES
-    from truefact.watch.settings import make_settings
+    from truefact.watch.settings import JUDGING_OPTIONS, make_settings
 
     path, rules = click.get_current_context().meta.get(RULES, ("", ()))
-    chosen = {name: options.pop(name) for name in ("api_origins", "body_errors", "only_user_actions")}
+    chosen = {name: options.pop(name) for name in JUDGING_OPTIONS}
     return make_settings(**chosen, rules=rules, rules_from=path)
 
 

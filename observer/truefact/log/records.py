@@ -32,6 +32,10 @@ class Digest(str):
     """A hash that we computed, and that redaction must not mistake for a token."""
 
 
+class Code(str):
+    """An id of our own. Redaction spares it: stars in it would give away a password such as "status"."""
+
+
 class RequestId(str):
     """A server's name for a request. It looks like a token, and unlocks nothing."""
 
@@ -186,7 +190,7 @@ class ClaimEvidence(LogPart, frozen=True, kw_only=True):
 
 
 class FoundEvidence(LogPart, frozen=True):
-    """One piece, by its id. For a message, `element` and `cue` say where it stood and what gave it meaning."""
+    """One piece, by its id. Of a message, `element` is where it stood and `cue` what gave it meaning."""
 
     id: str
     detail: str = ""
@@ -204,8 +208,11 @@ class DecisionEvidence(LogPart, frozen=True):
     def of(cls, decision: Decision | None) -> Self | None:
         if decision is None:
             return None
-        found = (FoundEvidence(each.seen.id, each.detail, each.element, each.cue) for each in decision.evidence)
-        return cls(decision.row, list(found))
+        found = [
+            FoundEvidence(Code(each.seen.id), each.detail, each.element, each.cue)
+            for each in decision.evidence
+        ]
+        return cls(Code(decision.row), found)
 
 
 class Evidence(LogPart, frozen=True, kw_only=True):

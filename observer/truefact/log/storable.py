@@ -7,7 +7,16 @@ from typing import Any
 import msgspec
 
 from truefact.log.canonical import canonical
-from truefact.log.records import MAX_LINE_BYTES, MAX_SAFE_INTEGER, Digest, Json, LogPart, LogRecord, RequestId
+from truefact.log.records import (
+    MAX_LINE_BYTES,
+    MAX_SAFE_INTEGER,
+    Code,
+    Digest,
+    Json,
+    LogPart,
+    LogRecord,
+    RequestId,
+)
 from truefact.log.redact import Redactor, names_a_credential
 from truefact_rules.base.blanks import REDACTED
 from truefact_rules.base.masking import starred
@@ -32,7 +41,7 @@ def storable(record: LogRecord, chain_fields: Json, redactor: Redactor) -> tuple
         if type(value) is RequestId:
             return redactor.scrub_id(str(value))
         if isinstance(value, str):
-            return str(value) if type(value) is Digest else stored_text(value, redactor)
+            return str(value) if type(value) in (Digest, Code) else stored_text(value, redactor)
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, int):

@@ -13,9 +13,9 @@ from truefact.base.textfile import BACKSLASH_ADVICE, read_toml
 from truefact.log.keys import is_key_text
 
 DEFAULT_CONFIG = "truefact.toml"
-SESSION_FLAGS = ("body-errors", "only-user-actions", "keep-messages")
+SESSION_FLAGS = ("body-errors", "page-messages", "only-user-actions", "keep-messages")
 SESSION_PATHS = ("jsonl", "signing-key", "screenshots")
-SESSION_LISTS = ("actor", "redact-field", "api-origins")
+SESSION_LISTS = ("actor", "redact-field", "api-origins", "ignore-evidence", "ignore-element")
 COMMAND_KEYS = tuple(
     "port cdp-url user-data-dir launch follow page webhook otel with show-excluded strict json".split()
 )

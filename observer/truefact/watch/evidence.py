@@ -25,7 +25,16 @@ from truefact_rules.base.blanks import Address
 from truefact_rules.base.echoes import without_echoes
 from truefact_rules.base.payload import parse_query
 from truefact_rules.base.urls import path_of, query_of
-from truefact_rules.traffic.outputs import Attempt, Background, Finding, Gap, Sent, Write
+from truefact_rules.traffic.outputs import (
+    Attempt,
+    Background,
+    Excluded,
+    Finding,
+    Gap,
+    OutOfScope,
+    Sent,
+    Write,
+)
 
 Judged = TypeVar("Judged", WriteRecord, BackgroundRecord)
 
@@ -39,9 +48,10 @@ def background_record(finding: Background, network: NetworkEvidence) -> Backgrou
     return replace(_judged(BackgroundRecord, finding.call, network), routine=finding.routine.value)
 
 
-def unjudged_record(address: Address, rule: str, began: float) -> UnjudgedRecord:
+def unjudged_record(address: Address, rule: str, finding: Excluded | OutOfScope) -> UnjudgedRecord:
     network = NetworkEvidence(method=address.method, url=address.url, operation=address.operation or None)
-    return UnjudgedRecord(timestamp=timestamp(began), rule=rule, evidence=Evidence(network=network))
+    evidence = Evidence(network=network, whose=DecisionEvidence.of(finding.whose))
+    return UnjudgedRecord(timestamp=timestamp(finding.sent.began), rule=rule, evidence=evidence)
 
 
 def gap_record(gap: Gap) -> GapRecord:

@@ -8,7 +8,15 @@ from typing import Any
 
 from truefact.base.printable import counted, json_line, printable
 from truefact.log.recorder import Recorder
-from truefact.log.records import BackgroundRecord, GapRecord, JudgedRecord, LogRecord, WriteRecord, timestamp
+from truefact.log.records import (
+    BackgroundRecord,
+    GapRecord,
+    JudgedRecord,
+    LogRecord,
+    ObservedRecord,
+    WriteRecord,
+    timestamp,
+)
 from truefact.log.wording import badge, clock_time, counts_text, origin_text, record_line, request_line
 from truefact.watch.evidence import sent_evidence, server_message
 from truefact.watch.outlets import Outlet
@@ -28,7 +36,14 @@ class Report:
     """Verdicts go to `out`, and remarks to `err`. With `as_json`, `out` gets only the records."""
 
     def __init__(
-        self, out: Print, err: Print, *, colour: bool, as_json: bool = False, show_excluded: bool = False
+        self,
+        out: Print,
+        err: Print,
+        *,
+        colour: bool,
+        as_json: bool = False,
+        show_excluded: bool = False,
+        explain: bool = False,
     ) -> None:
         self.remark = err
         self.outlets: list[Outlet] = []
@@ -36,6 +51,7 @@ class Report:
         self._colour = colour
         self._as_json = as_json
         self._show_excluded = show_excluded
+        self._to_explain: list[ObservedRecord] | None = [] if explain else None
         self._text = err if as_json else out
         self._scrub: Callable[[str], str] = str
         self._failures: Recent[object, str] = Recent(1000)
@@ -54,6 +70,8 @@ class Report:
     def on_record(self, record: LogRecord) -> None:
         for outlet in self.outlets:
             outlet(record)
+        if self._to_explain is not None and isinstance(record, ObservedRecord):
+            self._to_explain.append(record)
         if self._as_json:
             self._out(json_line(record.json))
         if not record.hash and not self._disk_was_full:
@@ -81,6 +99,7 @@ class Report:
     def summarise(self, transcriber: Transcriber) -> None:
         """After the seal."""
         recorder = transcriber.recorder
+        self._explain()
         lines = ["", self._headline(recorder), *self._failed_lines(recorder.tally)]
         if transcriber.not_judged_count:
             latest = list(transcriber.not_judged)[-_GAPS_REPEATED:]
@@ -98,6 +117,8 @@ class Report:
             hosts = ",".join(host for host, _ in transcriber.out_of_scope.most_common(10))
             lines.append(f"Out of scope, so not judged: {_listed(transcriber.out_of_scope)}")
             lines.append(f"  Include them with --api-origins {printable(shlex.quote(hosts))}")
+        if transcriber.not_judged_count or recorder.tally.writes > recorder.tally.counts[Verdict.LANDED]:
+            lines += self._how_to_explain(recorder)
         self._text("\n".join(lines))
         if recorder.lost:
             lost = counted(recorder.lost, "record")
@@ -108,6 +129,24 @@ class Report:
     def say(self, lines: Callable[[bool], Iterable[str]]) -> None:
         """Beside the summary. `lines` is told whether to use colour."""
         self._text("\n".join(lines(self._colour)))
+
+    def _explain(self) -> None:
+        """The last word on each request, whether or not it was taken for a write."""
+        if not self._to_explain:
+            return
+        from truefact.log.explanation_text import explanation_text
+
+        superseded = {record.supersedes for record in self._to_explain} - {None}
+        for record in self._to_explain:
+            if record.seq not in superseded and record.times:
+                self._text("\n" + explanation_text(record.seq, record, colour=self._colour))
+
+    def _how_to_explain(self, recorder: Recorder) -> list[str]:
+        if self._to_explain is not None:
+            return []
+        if not recorder.path:
+            return ["To see why, keep a log with --jsonl FILE and run: truefact explain FILE"]
+        return [f"To see why: truefact explain {printable(shlex.quote(str(recorder.path)))}"]
 
     def _show_verdict(self, record: JudgedRecord, finding: Finding | None) -> None:
         failed = record.verdict is Verdict.DID_NOT_LAND and record.times > 0

@@ -79,13 +79,13 @@ class Transcriber:
         if self._listener:
             self._listener(finding, record)
 
-    def note_unjudged(self, sent: Sent, rule: str, finding: Finding) -> None:
+    def note_unjudged(self, rule: str, finding: Excluded | OutOfScope) -> None:
         """So that a `[[forbid]]` sees it."""
-        address = self._unjudged_addresses.fold(self._address(sent))
-        if self.repeats.count((address, rule), sent.began):
+        address = self._unjudged_addresses.fold(self._address(finding.sent))
+        if self.repeats.count((address, rule), finding.sent.began):
             self.tell(finding, None)
         else:
-            self.repeats.begin((address, rule), unjudged_record(address, rule, sent.began), finding)
+            self.repeats.begin((address, rule), unjudged_record(address, rule, finding), finding)
 
     def note_background(self, finding: Background, supersedes: int | None) -> Series:
         call, verdict = finding.call, finding.call.judgement.verdict
@@ -142,12 +142,12 @@ class FindingSink:
             transcriber.append(gap_record(finding), finding)
         elif isinstance(finding, Excluded):
             transcriber.excluded[finding.rule.value] += 1
-            transcriber.note_unjudged(finding.sent, finding.rule.value, finding)
+            transcriber.note_unjudged(finding.rule.value, finding)
         elif isinstance(finding, OutOfScope):
             host = host_of(finding.sent.url)
             has_room = host in transcriber.out_of_scope or len(transcriber.out_of_scope) < _MAX_HOSTS
             transcriber.out_of_scope[host if has_room else "*"] += 1
-            transcriber.note_unjudged(finding.sent, "out-of-scope", finding)
+            transcriber.note_unjudged("out-of-scope", finding)
         else:
             transcriber.tell(finding, None)
 

@@ -23,10 +23,13 @@ from truefact.cli.options import (
 @rule_options
 @with_option
 @show_excluded_option
+@click.option("--explain", is_flag=True, help="Say why each request got its verdict, or got none.")
 @strict_option
 @json_option
 @config_option
-def command(capture: str, strict: bool, as_json: bool, show_excluded: bool, **options: Any) -> None:
+def command(
+    capture: str, strict: bool, as_json: bool, show_excluded: bool, explain: bool, **options: Any
+) -> None:
     """Give each write in a capture the verdict that watch would.
 
     CAPTURE is a Playwright trace, a folder of traces, a HAR file or a CDP recording.
@@ -38,7 +41,12 @@ def command(capture: str, strict: bool, as_json: bool, show_excluded: bool, **op
     gate, settings = take_gate(options, take_settings(options), strict=strict)
     colour = wants_colour(sys.stderr if as_json else sys.stdout)
     report = Report(
-        _echo, lambda line: _echo(line, err=True), colour=colour, as_json=as_json, show_excluded=show_excluded
+        _echo,
+        lambda line: _echo(line, err=True),
+        colour=colour,
+        as_json=as_json,
+        show_excluded=show_excluded,
+        explain=explain,
     )
     sys.exit(replay(capture, settings, report, strict=strict, gate=gate, **options))
 

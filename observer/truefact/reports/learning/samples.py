@@ -12,23 +12,17 @@ from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
 from truefact.log.records import BackgroundRecord, JudgedRecord, WriteRecord
 from truefact.log.requests import requests_of
+from truefact.log.rule_text import text_pattern, url_pattern
 from truefact.reports.assertions.attempts import attempted
 from truefact.reports.assertions.gate import SUITE
 from truefact.reports.assertions.spool import Spool
-from truefact_rules.base.blanks import filled_in
-from truefact_rules.base.ids import fold_ids
-from truefact_rules.base.payload import parse_query
-from truefact_rules.base.urls import path_of, query_of
 from truefact_rules.base.verdict import Verdict
 from truefact_rules.checks.assertions import Attempted
 
 MAX_ENDPOINTS = 2000
 
 _METHODS = ("POST", "PUT", "PATCH", "DELETE", "WS", "GET")
-_ROUTING_KEY = re.compile(r"_?(?:action|act|do|op|cmd|task|wc-ajax)")
-_ROUTING_VALUE = re.compile(r"[A-Za-z][A-Za-z_.-]{1,60}")
 _BUILD_HASH = re.compile(r"(?<=^action )[0-9a-f]{8}$")
-_LONGEST = 500
 
 
 class Endpoint(NamedTuple):
@@ -119,19 +113,10 @@ def _rows(entry: Entry[JudgedRecord]) -> Iterator[tuple[int, Kind, Attempted, st
 def _endpoints(write: Attempted, method: str, url: str) -> tuple[Endpoint, ...]:
     """One for each operation of a batch, since what is batched together varies."""
     if not url:
-        return (Endpoint(action=_pattern(write.action) or "*"),)
-    path = _pattern(fold_ids(path_of(url), "*"))
-    routes = (pair for pair in parse_query(query_of(url)) if _ROUTING_KEY.fullmatch(pair[0]))
-    query = next((f"?*{key}={value}*" for key, value in routes if _ROUTING_VALUE.fullmatch(value)), "")
-    place = ("" if path.startswith(("/", "*")) else "*") + path + query
-    names = dict.fromkeys(_pattern(_BUILD_HASH.sub("*", name)) for name in write.operation.split(","))
+        return (Endpoint(action=text_pattern(write.action) or "*"),)
+    place = url_pattern(url)
+    names = dict.fromkeys(text_pattern(_BUILD_HASH.sub("*", name)) for name in write.operation.split(","))
     return tuple(Endpoint(method if method in (*_METHODS, "SUBMIT") else "", place, name) for name in names)
-
-
-def _pattern(text: str) -> str:
-    """With a wildcard for all that a log left out, or that a rule cannot hold."""
-    pattern = filled_in(text[:_LONGEST], "*") + "*" * (len(text) > _LONGEST)
-    return re.sub(r"[*\ud800-\udfff]+", "*", pattern).strip()
 
 
 def _later(stamp: str, millis: int) -> str:

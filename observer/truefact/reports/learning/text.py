@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from truefact.base.printable import counted
+from truefact.log.rule_text import quoted
 from truefact.reports.learning.lessons import Lesson
 from truefact.reports.learning.samples import Endpoint
 
@@ -27,7 +28,7 @@ def _expectation(lesson: Lesson, names: dict[Lesson, str]) -> Iterator[str]:
     least, most = min(lesson.counts), max(lesson.counts)
     yield "[[expect]]"
     if lesson in names:
-        yield f"name = {_quoted(names[lesson])}"
+        yield f"name = {quoted(names[lesson])}"
     yield from _selecting(lesson.endpoint)
     if lesson.is_unsure:
         yield 'verdict = ["landed", "inconclusive"]'
@@ -38,11 +39,11 @@ def _expectation(lesson: Lesson, names: dict[Lesson, str]) -> Iterator[str]:
     else:
         yield f"min = {least}  # other calls match it too, or may"
     if lesson.after:
-        yield f"after = {_quoted(names[lesson.after])}"
+        yield f"after = {quoted(names[lesson.after])}"
 
 
 def _selecting(endpoint: Endpoint) -> Iterator[str]:
-    return (f"{key} = {_quoted(value)}" for key, value in endpoint._asdict().items() if value)
+    return (f"{key} = {quoted(value)}" for key, value in endpoint._asdict().items() if value)
 
 
 def _names(lessons: list[Lesson]) -> dict[Lesson, str]:
@@ -53,12 +54,3 @@ def _names(lessons: list[Lesson]) -> dict[Lesson, str]:
         name = "-".join(filter(None, [method.lower(), *words])) or "write"
         names[lesson] = name if name not in names.values() else f"{name}.{len(names) + 1}"
     return names
-
-
-def _quoted(text: str) -> str:
-    """Nothing in it can end the string, or act on a terminal."""
-    escaped = (
-        f"\\{each}" if each in '"\\' else each if each.isprintable() else f"\\U{ord(each):08X}"
-        for each in text
-    )
-    return f'"{"".join(escaped)}"'

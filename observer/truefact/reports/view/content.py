@@ -9,9 +9,10 @@ from msgspec import Struct
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import json_line
 from truefact.base.version import VERSION
+from truefact.log.explanation import explain
 from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
-from truefact.log.records import Json, JudgedRecord, LogRecord, ScreenshotEvidence
+from truefact.log.records import Json, JudgedRecord, LogRecord, ObservedRecord, ScreenshotEvidence
 from truefact.reports.view.screenshots import embedded_screenshots
 from truefact_rules.base.verdict import Verdict
 
@@ -36,6 +37,7 @@ def read_content(path: str, public_key: str | None) -> ViewContent:
     packer.add('{"steps":[')
     runs: list[Json] = []
     flaws: dict[int, str] = {}
+    explanations = _Explanations()
     screenshots: list[tuple[bool, ScreenshotEvidence]] = []
     for item in reader:
         integrity.note(item)
@@ -44,9 +46,9 @@ def read_content(path: str, public_key: str | None) -> ViewContent:
         elif not isinstance(item, Entry):
             flaws[item.line] = item.problem
         elif (record := item.record).kind not in ("run", "seal", "unjudged"):
-            packer.add("," * bool(steps) + json_line(_step(item, len(runs))))
+            packer.add("," * bool(steps) + json_line(_step(item, len(runs), explanations)))
             steps += 1
-            if steps > MAX_STEPS or packer.size > MAX_CHARACTERS:
+            if steps > MAX_STEPS or packer.size + explanations.size > MAX_CHARACTERS:
                 raise TrueFactError(
                     f"{reader.name} passes {MAX_STEPS:,} steps or {MAX_CHARACTERS >> 20} MiB at line "
                     f"{item.line}, which is more than one page can hold",
@@ -70,6 +72,7 @@ def read_content(path: str, public_key: str | None) -> ViewContent:
         "runs": runs,
         "images": embedded_screenshots(failures_first, path),
     }
+    packer.add('],"explanations":[' + ",".join(explanations.places))
     packer.add(f"],{json_line(about)[1:]}")
     return ViewContent(name, verdict, integrity, packer.finish(), packer.size)
 
@@ -91,10 +94,25 @@ class _Packer:
         return self._packed
 
 
-def _step(entry: Entry[LogRecord], run: int) -> Json:
+class _Explanations:
+    """Most steps share theirs with others, so each is in the page once."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.places: dict[str, int] = {}
+
+    def place_of(self, record: ObservedRecord) -> int:
+        text = json_line(explain(record))
+        self.size += 0 if text in self.places else len(text)
+        return self.places.setdefault(text, len(self.places))
+
+
+def _step(entry: Entry[LogRecord], run: int, explanations: _Explanations) -> Json:
     record = entry.record
     shown = {key: value for key, value in record.json.items() if key not in ("prevHash", "sig")}
     step = {"seq": entry.seq, "line": entry.line, "run": run, "record": shown}
+    if isinstance(record, ObservedRecord):
+        step["explanation"] = explanations.place_of(record)
     if record.supersedes is not None:
         step["supersedes"] = [record.supersedes]
     if isinstance(record, JudgedRecord) and (corrects := record.corrected_seqs):

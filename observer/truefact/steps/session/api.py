@@ -19,7 +19,7 @@ from truefact.steps.session.driver import Driver
 from truefact.steps.session.session import Session
 from truefact.watch.config_file import DEFAULT_CONFIG, session_options
 from truefact.watch.locate import locate_now, locator
-from truefact.watch.settings import make_settings
+from truefact.watch.settings import JUDGING_OPTIONS, make_settings
 from truefact.watch.transcriber import Listener, Transcriber
 from truefact_rules.traffic.settings import Settings
 
@@ -33,13 +33,16 @@ class Options(TypedDict, total=False):
     redact_fields: Iterable[str | re.Pattern[str]]
     api_origins: str | Iterable[str]
     body_errors: bool
+    page_messages: bool
+    ignore_evidence: str | Iterable[str]
+    ignore_element: str | Iterable[str]
     only_user_actions: bool
     keep_messages: bool
     screenshots: str | os.PathLike[str] | None
     config: str | os.PathLike[str] | Literal[False] | None
 
 
-_RULE_OPTIONS = ("api_origins", "body_errors", "only_user_actions", "rules", "rules_from")
+_RULE_OPTIONS = (*JUDGING_OPTIONS, "rules", "rules_from")
 _LOG_OPTIONS = ("jsonl", "signing_key", "actor", "redact_fields")
 
 

@@ -243,3 +243,14 @@ def test_a_write_that_was_not_judged_and_a_failed_background_call_are_listed(sho
     expect(page.locator(".row")).to_have_count(3)
     page.get_by_role("button", name="Background").click()
     expect(page.locator(".row")).to_contain_text(["× 39", "× 25"])
+
+
+def test_a_step_shows_its_evidence_and_the_lines_that_would_change_it(show, tmp_path):
+    found = [{"id": "page-says-failed", "element": "<b>.toast"}, {"id": "status-ok"}]
+    evidence = {"network": request(), "outcome": {"row": "page-says-failed", "found": found}}
+    failed = write(evidence=evidence, verdict="did-not-land", reason="page-error")
+    page = show(record_run(tmp_path / "run.jsonl", failed))
+
+    expect(page.locator(".decided")).to_contain_text("page-says-failed, a sign that decidedin <b>.toast")
+    page.get_by_text("To change it").click()
+    expect(page.locator(".change pre").nth(2)).to_have_text("page-messages = false")

@@ -31,6 +31,7 @@ function showDetail(step, log, moves) {
     warnings.length > 0 && el("div.notices", warnings),
     record.kind === "gap" && !isNotJudged(step) && gapFacts(step),
     evidenceSections(step, log.images),
+    step.explanation !== undefined && explanationSections(log.explanations[step.explanation]),
     claim != null && claimBox(claim, claim === run.claim ? run.verdict : record.verdict, claim === run.claim),
     folded(log.runs.length > 1 ? `Run ${step.run + 1} of ${log.runs.length}` : "This run", () =>
       runFacts(run, log),

@@ -15,7 +15,7 @@ const otherFacts = (rest) =>
     .map(([key, value]) => [fieldName(key), value]);
 
 function evidenceSections(step, images) {
-  const { network, transactions, page, record, contract, claim, ...unknown } = step.evidence;
+  const { network, transactions, page, record, contract, claim, whose, outcome: decided, ...unknown } = step.evidence;
   const requests = array(transactions).length ? transactions : isObject(network) ? [network] : [];
   const outcome = array(transactions).length ? verdictOf : () => verdictOf(step.record);
   return [
@@ -28,6 +28,29 @@ function evidenceSections(step, images) {
     section("Claim checked against the page", facts(otherFacts(object(claim)))),
     section("Page", pageBlock(object(page), images)),
     otherFacts(unknown).length > 0 && folded("Other evidence", () => jsonBlock(unknown)),
+  ];
+}
+
+/** The wording comes from Python, so that `truefact explain` says the same. */
+function explanationSections({ answers, note, changes }) {
+  const piece = ({ sentence, label, decided, where }) =>
+    el(
+      decided ? "li.decided" : "li",
+      sentence,
+      " ",
+      label && el("span.tag.other", label),
+      where && el("div.soft", where),
+    );
+  const answer = ({ row, sides }) => [
+    el("p", row),
+    facts(Object.entries(sides).map(([side, found]) => [side, el("ul.found", found.map(piece))])),
+  ];
+  const change = ({ when, toml }) => el("div.change", el("p", when), toml && el("pre", toml));
+  return [
+    answers.map((each) => section(each.question, answer(each))),
+    note && el("p.soft", note),
+    changes.length > 0 &&
+      folded("To change it in truefact.toml (keys above any table)", () => el("div", changes.map(change))),
   ];
 }
 
