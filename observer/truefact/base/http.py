@@ -1,6 +1,7 @@
 """One GET or POST, within limits of size, time and redirects.
 
-It is built on the standard library, since `watch` and the hook ask too and must start quickly.
+It is built on the standard library, since `watch` and the hook ask too and must start quickly. urllib3
+would add about 60 ms of processor time to that, and has no limit on the time that a whole reply takes.
 """
 
 import os

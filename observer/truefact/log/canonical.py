@@ -1,12 +1,16 @@
-"""RFC 8785 canonical JSON, and the hash of a record."""
+"""RFC 8785 canonical JSON, and the hash of a record.
+
+The rfc8785 package spells the numbers. It cannot do the rest, since it refuses a lone surrogate, which
+JavaScript escapes and the TypeScript tool's logs may hold. Nor would it be faster: 134 µs a record, to 101.
+"""
 
 import hashlib
-import json
-import math
 import re
 from collections.abc import Mapping
-from decimal import Context, Decimal
+from json.encoder import encode_basestring
 from typing import Any
+
+import rfc8785
 
 from truefact.log.records import MAX_SAFE_INTEGER
 
@@ -14,9 +18,9 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def canonical(value: Any) -> bytes:
-    """Exact for every JSON value. Sorted msgspec output is the same, and faster, unless the value holds a
-    float, an unsafe integer, a lone surrogate or a key outside the BMP."""
-    return _text(value).encode()
+    """Sorted msgspec output is the same, and faster, unless the value holds a float, a lone surrogate or a
+    key outside the BMP."""
+    return _LONE_SURROGATE.sub(lambda lone: f"\\u{ord(lone[0]):04x}", _text(value)).encode()
 
 
 def record_hash(record: Mapping[str, Any]) -> str:
@@ -25,29 +29,12 @@ def record_hash(record: Mapping[str, Any]) -> str:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return encode_basestring(value)
     if isinstance(value, dict):
         keys = sorted(value, key=lambda key: key.encode("utf-16-be", "surrogatepass"))
         return "{" + ",".join([f"{_text(key)}:{_text(value[key])}" for key in keys]) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join([_text(item) for item in value]) + "]"
-    if isinstance(value, float) or (isinstance(value, int) and abs(value) > MAX_SAFE_INTEGER):
-        return _number(value)
-    # JavaScript escapes a lone surrogate, and the TypeScript tool's logs may hold one.
-    return _LONE_SURROGATE.sub(lambda lone: f"\\u{ord(lone[0]):04x}", json.dumps(value, ensure_ascii=False))
-
-
-def _number(value: float) -> str:
-    """As ECMAScript prints a double."""
-    try:
-        double = float(value)
-    except OverflowError:
-        double = math.inf
-    if not math.isfinite(double):
-        raise ValueError("a number is outside the range of JSON")
-    if double == 0:
-        return "0"
-    # In a context of its own, since the program that we run in may have lowered the default precision.
-    return format(
-        Decimal(repr(double)).normalize(Context(prec=17, Emin=-999, Emax=999)),
-        "f" if 1e-6 <= abs(double) < 1e21 else "e",
-    )
+    is_double = isinstance(value, int) and abs(value) > MAX_SAFE_INTEGER  # As 1e20 is, once read back.
+    return rfc8785.dumps(float(value) if is_double else value).decode()
