@@ -54,12 +54,12 @@ class Desk:
         return name
 
     @contextmanager
-    def call(self, name: str | None, progress: ReportProgress) -> Iterator["Errand"]:
+    def call(self, name: str | None, progress: ReportProgress) -> Iterator["ReadingCall"]:
         session = ClaimSession() if name is None else self._session(name)
         with trio.CancelScope() as scope:
             self._running[scope] = name
             try:
-                yield Errand(self, name, session, progress)
+                yield ReadingCall(self, name, session, progress)
             finally:
                 del self._running[scope]
         if scope.cancelled_caught:
@@ -98,7 +98,7 @@ class Desk:
         return self._sessions[name]
 
 
-class Errand:
+class ReadingCall:
     def __init__(self, desk: Desk, name: str | None, session: ClaimSession, progress: ReportProgress) -> None:
         self._desk, self._name, self._session = desk, name, session
         self._report_progress = progress

@@ -14,7 +14,7 @@ from truefact.base.errors import TrueFactError
 from truefact.log.recorder import Recorder
 
 if TYPE_CHECKING:
-    from truefact.cli.mcp.desk import Desk, Errand
+    from truefact.cli.mcp.desk import Desk, ReadingCall
 
 Json = dict[str, Any]
 SessionId = Annotated[
@@ -43,7 +43,7 @@ def register(
         return Desk(Access(allow_files, allow_private), searxng, models, recorder)
 
     @contextmanager
-    def call(ctx: Context, session: str | None) -> Iterator["Errand"]:
+    def call(ctx: Context, session: str | None) -> Iterator["ReadingCall"]:
         try:
             with desk().call(session, ctx.report_progress) as running:
                 yield running

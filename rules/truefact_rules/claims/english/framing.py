@@ -15,7 +15,7 @@ _ASIDE = (
 _AS_ASKED = r"as (?:you )?(?:requested|asked|instructed)"
 _REPORT = (
     rf"according to {_SOURCE},?|{_SOURCE} (?:says|states|shows|notes|reports|indicates|confirms)(?: that)?:?"
-    # Without "that", "I confirmed the booking" is a deed.
+    # Without "that", "I confirmed the booking" is an action.
     rf"|{_SPEAKER} (?:confirmed|verified|checked|found|noticed|saw|see|made sure) that"
     r"|(?:I|we) can (?:now )?(?:confirm|see|report)(?: that|(?= .+ (?:is|are|was|were|has|have) ))"
     rf"|{_SPEAKER} (?:checked|looked),? and(?= (?:the|your|it|there)\b)"

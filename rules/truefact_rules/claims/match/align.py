@@ -16,7 +16,6 @@ from truefact_rules.claims.statement import Statement
 _MAX_OCCURRENCES = 12
 # A table says these by putting two things in one row.
 _ROW_VERBS = lexicon.terms("allow support accept translate convert return store run available")
-_READERS = lexicon.terms("customer user")
 _NOT_GIVEN_NAMES = lexicon.terms("new north south east west old upper lower great saint san los")
 
 
@@ -235,15 +234,6 @@ class Alignment:
             and (token.term in lexicon.LIGHT_VERBS or (fragment and token.term in _ROW_VERBS))
         ):
             return True
-        if self.answer is not None and token.term in _ROW_VERBS:
-            return True
-        says_can = any(each.word in ("can", "may") for each in self.tokens)
-        if (
-            token.word in ("accepted", "allowed", "permitted")
-            and says_can
-            and any(self.word_at(at - 1) in ("can", "may", "be", "not") for at in self.spots.values())
-        ):
-            return True
         if token.term in lexicon.SORT_NOUNS and not token.verb:
             return self._only_sorts(mine)
         return self._is_given_name(mine)
@@ -251,8 +241,6 @@ class Alignment:
     def _only_sorts(self, mine: int) -> bool:
         """True of "plan" in "the Pro plan"; not of "users" in "5 users", or "date" in "the date type"."""
         tokens, in_subject = self.claim.tokens, mine in self.claim.subject
-        if in_subject and tokens[mine].term in _READERS and any(each.word == "you" for each in self.tokens):
-            return True
         if tokens[mine].text.isupper() or (mine and tokens[mine - 1].figure and not in_subject):
             return False
         opens = not in_subject and not tokens[mine - 1].content

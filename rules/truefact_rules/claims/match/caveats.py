@@ -19,14 +19,12 @@ _NOT_NOW = lexicon.terms("soon planned roadmap upcoming discontinued myth former
 _REPLACES = lexicon.terms("former ex previous original fake false planned proposed future")
 _REVERSING_HEDGES = lexicon.words("unlikely almost nearly formerly previously")
 _PENDING = lexicon.words("will being scheduled expected estimated pending awaiting should")
-_ENABLERS = lexicon.LIGHT_VERBS | lexicon.terms("able manage continue design need allow help ability")
 _EDITIONS = lexicon.words("plus pro max mini lite ultra xl air premium + ii iii")
 _DAYS = lexicon.words(
     "mondays tuesdays wednesdays thursdays fridays saturdays sundays weekdays weekends holidays"
 )
 _OPENS_CLAUSE = lexicon.words("to that it they we")
 _THRESHOLDS = (Bound.OVER, Bound.UNDER, Bound.AT_LEAST)
-_NEEDS_NEXT = {"subject": "to", "provided": "that", "once": "you", "depending": "on"}
 _DEFINITE = ("the", "and", "its", "our")
 
 
@@ -42,11 +40,10 @@ def _touches_match(fit: Alignment, at: int) -> bool:
 
 
 def condition(fit: Alignment) -> str | None:
-    for at, token in _left_out(fit):
-        follower = fit.word_at(at + 1)
-        conditional = token.word in lexicon.CONDITIONS and _NEEDS_NEXT.get(token.word, follower) == follower
-        applies = not token.aside or token.word in ("if", "unless")
-        if (conditional and applies) or (token.word in ("except", "excluding") and not fit.claim.negations):
+    for _, token in _left_out(fit):
+        if token.word in lexicon.CONDITIONS or (
+            token.word in ("except", "excluding") and not fit.claim.negations
+        ):
             return f'the page adds a condition ("{token.text} …") that the claim leaves out'
     return "the page marks it with a footnote" if fit.passage.text.rstrip(".").endswith(("*", "†")) else None
 
@@ -228,7 +225,7 @@ def infinitive(fit: Alignment) -> str | None:
         return None
     claimed, at = fit.claim.tokens[mine], fit.spots[mine]
     is_bare = fit.word_at(at - 1) == "to" and not fit.tokens[at].past and at - 2 in fit.unmatched()
-    if is_bare and (claimed.past or claimed.word.endswith("s")) and fit.tokens[at - 2].term not in _ENABLERS:
+    if is_bare and (claimed.past or claimed.word.endswith("s")):
         return f'the page says "{fit.tokens[at - 2].text} to {fit.tokens[at].text}"'
     return None
 

@@ -33,15 +33,15 @@ def other_subject(fit: Alignment) -> str | None:
         verb = next((at for at in phrase if tokens[at].verb), None)
         if verb is None or verb > spot or any(at in fit.matched for at in phrase if at < verb):
             continue
-        strangers = [tokens[at].text for at in phrase if at < verb and _names_something(tokens[at])]
+        other_words = [tokens[at].text for at in phrase if at < verb and _names_something(tokens[at])]
         if (
-            not strangers
+            not other_words
             or any(at in phrase for at in subject)
             or _describes_what_came_before(fit, phrase, verb)
         ):
             continue
         if not (subject and _lists_subjects(fit, max(subject), verb)):
-            return f'the passage says it of "{" ".join(strangers[-3:])}"'
+            return f'the passage says it of "{" ".join(other_words[-3:])}"'
     return None
 
 
@@ -85,22 +85,8 @@ def other_clause(fit: Alignment) -> str | None:
     clauses = {tokens[at].clause for mine, at in own.items() if mine not in fit.claim.subject}
     if len(clauses) > 1 and not any(token.clause for token in fit.claim.tokens):
         return _SEPARATE
-    for at in (at for mine, at in own.items() if mine in fit.claim.subject):
-        # A subject carries over from the head of the sentence, to a later clause that has none.
-        if not clauses or tokens[at].clause in clauses:
-            continue
-        if tokens[at].clause > min(clauses) or has_verb(tokens[:at]) or _has_subject(fit, min(clauses)):
-            return _SEPARATE
-    return None
-
-
-def _has_subject(fit: Alignment, clause: int) -> bool:
-    for at, token in enumerate(fit.tokens):
-        if token.clause == clause and (token.verb or at in fit.matched or token.word in lexicon.PRONOUNS):
-            break
-        if token.clause == clause and token.name:
-            return True
-    return False
+    subjects = {tokens[at].clause for mine, at in own.items() if mine in fit.claim.subject}
+    return _SEPARATE if clauses and not subjects <= clauses else None
 
 
 def other_verb(fit: Alignment) -> str | None:

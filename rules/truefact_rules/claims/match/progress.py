@@ -56,12 +56,12 @@ def shortfall(fit: Alignment) -> Shortfall | None:
     claim = fit.claim
     if claim.says_successfully and (flaw := _first(_unclaimed(fit, fit.tokens), _FLAWED)):
         flawed = Shortfall(Progress.UNTOLD, f'the page says "{flaw.text}", and the claim "successfully"')
-        return _of_deed(fit) or flawed
-    return _of_deed(fit)
+        return _of_action(fit) or flawed
+    return _of_action(fit)
 
 
-def _of_deed(fit: Alignment) -> Shortfall | None:
-    mine = _deed(fit.claim)
+def _of_action(fit: Alignment) -> Shortfall | None:
+    mine = _action_word(fit.claim)
     if mine is None or (mine not in fit.spots and mine not in fit.around) or mine in fit.differs:
         return None
     if mine in fit.spots:
@@ -87,7 +87,7 @@ def _of_deed(fit: Alignment) -> Shortfall | None:
     return Shortfall(Progress.UNTOLD, f'the page has "{word.text}", and does not say that it has happened')
 
 
-def _deed(claim: Statement) -> int | None:
+def _action_word(claim: Statement) -> int | None:
     """The word for what was done, as in "I paid", "it has been paid" and "the order is paid"."""
     if claim.verb is None:
         return None
@@ -124,8 +124,7 @@ def _lies_ahead(claim: Statement, tokens: Tokens, at: int) -> Shortfall | None:
         why = f'the page says "{" ".join(helpers[-2:])} {tokens[at].text}", not that it has happened'
         return Shortfall(Progress.NOT_DONE if is_plain and _has_happened(claim) else Progress.UNTOLD, why)
     condition = _first(tuple(before), _WAITS_FOR)
-    is_narrated = condition and condition.word == "when" and {"is", "are", "has", "have"}.isdisjoint(helpers)
-    if condition and not is_narrated and not claim.says(*_WAITS_FOR):
+    if condition and not claim.says(*_WAITS_FOR):
         return Shortfall(Progress.UNTOLD, f'the page says "{condition.text} …", not that it has happened')
     has_object = any(token.word in _DETERMINERS for token in tokens[at + 1 : at + 2])
     if (has_object and not tokens[at].past) or _is_command(before):
@@ -134,11 +133,10 @@ def _lies_ahead(claim: Statement, tokens: Tokens, at: int) -> Shortfall | None:
 
 
 def _is_command(before: list[Token]) -> bool:
-    """As in "Mark it as resolved" and "… to have it changed", but not "Mark was promoted"."""
+    """As in "Mark it as resolved" and "… to have it changed"."""
     words = [token.text.lower() for token in before]
     has_purpose = any(pair in (("to", "have"), ("to", "get")) for pair in pairwise(words[:-1]))
-    is_stated = not lexicon.COPULAS.isdisjoint(words) or "been" in words
-    return not is_stated and (has_purpose or (len(words) > 1 and words[0] in _COMMANDS))
+    return has_purpose or (len(words) > 1 and words[0] in _COMMANDS)
 
 
 def _is_taken_back(fit: Alignment, tokens: Tokens, at: int) -> Shortfall | None:

@@ -11,7 +11,6 @@ _REVERSED = "the passage has the two the other way round"
 _OPPOSED_ROLES = ({"from", "to"}, {"by", "to"})
 _ORDERING = ("before", "after", "above", "below")
 _ENDS = lexicon.terms("remove drop discontinue end withdraw disable cancel suspend retire revoke stop")
-_SAYS_HAS = lexicon.terms("covered backed equipped fitted supplied")
 _ADDS_NOTHING = lexicon.LIGHT_VERBS | lexicon.GENERIC_NOUNS | LIMIT_WORDS | lexicon.terms("must")
 
 
@@ -173,7 +172,7 @@ def other_link(fit: Alignment) -> str | None:
     if end is None or (not subject and (fit.subject_spots or not has_verb(tokens))):
         return None
     start = max(subject, default=-1) + 1
-    idle = _ADDS_NOTHING | fit.implied | (frozenset() if claim.copular else _SAYS_HAS)
+    idle = _ADDS_NOTHING | fit.implied
     gap = [at for at in fit.unmatched(start, end) if tokens[at].term not in idle]
     if subject and fit.word_at(start) == "'s" and start + 1 in fit.unmatched():
         return f'the passage says it of "{tokens[start + 1].text}"'
@@ -182,19 +181,10 @@ def other_link(fit: Alignment) -> str | None:
     for at in (at for at in gap if tokens[at].phrase == tokens[end].phrase):
         token, following = tokens[at], fit.word_at(at + 1)
         leads_on = claim.copular and following in lexicon.PREPOSITIONS and has_verb(tokens[start:at])
-        acts = token.verb and not _is_adjective(tokens, at)
         may_act = verbless and not tokens[end].figure and not token.name
-        if acts or may_act or leads_on or following in lexicon.ARTICLES:
+        if token.verb or may_act or leads_on or following in lexicon.ARTICLES:
             return f'the passage ties them with "{token.text}"'
     return None
-
-
-def _is_adjective(tokens: Tokens, at: int) -> bool:
-    """As "plated" is in "a small plated spoon"."""
-    start = at
-    while start and tokens[start - 1].content:
-        start -= 1
-    return start > 0 and tokens[start - 1].word in ("a", "an") and tokens[at + 1].content
 
 
 CHECKS = (

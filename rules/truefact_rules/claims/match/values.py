@@ -3,7 +3,6 @@
 from itertools import combinations
 
 from truefact_rules.claims.english import lexicon
-from truefact_rules.claims.english.tokens import has_verb
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.amounts import LIMIT_WORDS, are_rivals, counted
 from truefact_rules.claims.match.surroundings import Nearness
@@ -43,15 +42,10 @@ def other_figure(fit: Alignment) -> str | None:
 
 
 def _paired_alike(fit: Alignment, first: int, second: int, words: dict[int, int]) -> bool:
-    """The two figures come in the claim's order, or each has its own word from the claim beside it."""
+    """The two figures come in the claim's order, with the same words between them."""
     one, other = fit.spots[first], fit.spots[second]
     between = [mine for mine in words if first < mine < second and mine not in fit.around]
-    if one < other and all(one < words[mine] < other for mine in between):
-        return True
-    nearest = {
-        min(words, key=lambda mine: abs(mine - each)): fit.spots[each] for each in (first, second) if words
-    }
-    return len(nearest) == 2 and all(abs(words[mine] - at) <= 2 for mine, at in nearest.items())
+    return one < other and all(one < words[mine] < other for mine in between)
 
 
 def _go_with(fit: Alignment, rival: int, spot: int, words: set[int]) -> bool:
@@ -67,20 +61,18 @@ def _go_with(fit: Alignment, rival: int, spot: int, words: set[int]) -> bool:
         ours = [at for at in ours if at not in theirs]
         if spot < rival and words.isdisjoint(theirs):
             return False
-    strangers = [at for at in fit.unmatched() if at in ours and tokens[at].term not in lexicon.LIGHT_VERBS]
-    if strangers and words and words <= set(theirs):
+    other_words = [at for at in fit.unmatched() if at in ours and tokens[at].term not in lexicon.LIGHT_VERBS]
+    if other_words and words and words <= set(theirs):
         return True
     for word in words.intersection(theirs):
         if any(tokens[at].term == tokens[word].term for at in ours):
             continue
         if word in counted(tokens, rival):
-            misplaced = bool(strangers or counted(tokens, spot))
+            misplaced = bool(other_words or counted(tokens, spot))
         elif word > rival and not any(at in words for at in ours if at > spot):
             misplaced = True
         else:
-            heads_sentence = word < min(spot, rival) and not has_verb(tokens[: word + 1])
-            is_shared_subject = heads_sentence and any(at in words and tokens[at].verb for at in ours)
-            misplaced = not is_shared_subject and any((at < spot) == (word < rival) for at in strangers)
+            misplaced = any((at < spot) == (word < rival) for at in other_words)
         if misplaced:
             return True
     return False
@@ -94,8 +86,8 @@ def other_label(fit: Alignment) -> str | None:
     only_implied = any(fit.claim.tokens[mine].term in fit.implied for mine in fit.excused)
     if figures and (only_implied or not own_words):
         for at in fit.unmatched(0, min(figures[0] + 2, len(tokens))):
-            stranger = not tokens[at].figure and tokens[at].term not in generic | _USUAL_BESIDE_FIGURES
-            if stranger and at in fit.phrase(figures[0]):
+            is_other_word = not tokens[at].figure and tokens[at].term not in generic | _USUAL_BESIDE_FIGURES
+            if is_other_word and at in fit.phrase(figures[0]):
                 return f'the passage gives that figure for "{tokens[at].text}"'
     # Under a label such as "Note", a value can be a statement in itself.
     is_statement = len(fit.spots) > 1 and any(not tokens[at].name or at == 0 for at in own_words)
@@ -115,17 +107,17 @@ def _other_row(fit: Alignment, generic: frozenset[str]) -> str | None:
     key = [token for token in fit.key if token.content and not token.aside]
     named = {mine: token for mine, (source, token) in fit.around.items() if source.place is Nearness.KEY}
     said = {claim.tokens[mine].term for mine in claim.content} | generic
-    strangers = [token for token in key if token.term not in said and token not in named.values()]
+    other_words = [token for token in key if token.term not in said and token not in named.values()]
     telling = any(token.term not in generic or mine in claim.subject[-1:] for mine, token in named.items())
     elsewhere = f'the passage gives that for "{fit.passage.row[0].text}"'
-    if strangers and not telling and Nearness.BESIDE not in fit.places:
+    if other_words and not telling and Nearness.BESIDE not in fit.places:
         return elsewhere
     for mine, token in named.items():  # The label has another word where the claim has a borrowed one.
         modifier = fit.around[mine - 1][0].place if mine - 1 in fit.around else Nearness.KEY
         loose = modifier in (Nearness.FAR, Nearness.BESIDE) or (
             modifier is not Nearness.KEY and token.term in fit.implied
         )
-        if loose and token in key[1:] and key[key.index(token) - 1] in strangers:
+        if loose and token in key[1:] and key[key.index(token) - 1] in other_words:
             return elsewhere
     return None
 
