@@ -100,10 +100,10 @@ class Answers:
         names = {name for name, _ in page.sightings.look.sensitive}
         if isinstance(asked.sent, dict) and names:
             self._confide([value for name, value in asked.sent.items() if name in names])
-        awaited = Awaited(call_id, sent, asked, now, signs_in=signs_in)
+        awaited = Awaited(call_id, sent, asked, now, signs_in=signs_in, is_form=call_id in self._navigations)
         page.awaited.append(awaited)
         self._by_id.put(call_id, (page, awaited))
-        if call_id not in self._navigations and not self._is_busy(page):
+        if not awaited.is_form and not self._is_busy(page):
             self._emit(WantLook(page.target, 0.0, at_once=True))
         return awaited
 

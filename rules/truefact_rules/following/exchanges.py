@@ -47,6 +47,8 @@ def whose_by_reply(
         and gives_results(sending.purpose, outcome.call)
     ):
         evidence.append(Evidence(Seen.GIVES_RESULTS))
+    elif outcome.call and outcome.call.reply.is_download and not sending.purpose.looks_meant:
+        evidence.append(Evidence(Seen.GIVES_RESULTS, "it is a download"))
     if exchange.request.method != "POST" or exchange.user_action or exchange.is_form:
         return evidence
     if was_blocked(exchange.failure):

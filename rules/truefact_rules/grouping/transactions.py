@@ -135,7 +135,9 @@ class Transactions:
         """For a write that only the page shows. No retry is waited for."""
         transaction = self._join(attempt, links)
         self._recent.put(transaction.number, transaction)
-        self.add_evidence(transaction.number, "page", shown)
+        transaction.later["page"] = shown
+        self._settle(transaction, attempt)
+        self._report(transaction)
         return transaction.number
 
     def reassign(self, number: int, whose: Whose, decision: Decision) -> None:
@@ -147,7 +149,7 @@ class Transactions:
     def add_evidence(self, number: int, reader: str, evidence: Sequence[Evidence]) -> None:
         """It takes the place of what that reader gave before."""
         if transaction := self._recent.get(number):
-            before = self._judgement(transaction)[0].reason if transaction.attempts[-1].evidence else None
+            before = self._judgement(transaction)[0].reason
             transaction.later[reader] = evidence
             if self._judgement(transaction)[0].reason is not before:
                 self._settle(transaction, transaction.attempts[-1])

@@ -4,12 +4,14 @@ Only what is new counts: a mark or a line that the site's earlier pages had belo
 the write led on to may have troubles of its own, so more is asked of its messages.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from truefact_rules.base.evidence import Evidence, Seen
+from truefact_rules.base.evidence import Evidence, Seen, Side
 from truefact_rules.base.urls import path_of
 from truefact_rules.dialects.interface import Call
 from truefact_rules.dialects.redirects import judge_redirect
@@ -29,6 +31,7 @@ _HTML_TYPES = ("text/html", "application/xhtml+xml", "text/vnd.turbo-stream.html
 _SHORTEST_ECHO = 4
 _FEW_LINES = 4
 _MAX_MARKS = 200
+_SHOWS_AN_ERROR = re.compile(r"(?<!console)\.error\(")
 
 
 class HtmlReading(Struct, frozen=True):
@@ -75,16 +78,20 @@ class _Reader:
     def evidence(self) -> Iterator[Evidence]:
         if self.call.reply.status in (201, 202):
             return
-        yield from filter(None, map(self._of_message, self.meanings))
+        messages = filter(None, map(self._of_message, self.meanings))
+        # JSON may carry any part of the page, so its markup confirms nothing.
+        yield from (each for each in messages if self.call.landing.json is None or each.side is not Side.SUCCESS)
         if self.page.is_blank and self.call.landing.json is None:
             yield from self._of_script()
         if is_html(self.call.landing):
-            yield from filter(None, (self._of_password_field(), self._of_form() or self._of_whole_page()))
+            yield from filter(None, (self._of_password_field(), self._of_form() or self._of_whole_page() or self._of_lone_message()))
 
     @cached_property
     def meanings(self) -> list[Meaning]:
         """Of the new marks, and of the lines that stand out though they have none."""
         marks = [each for each in self.page.marks if self._is_new(each.text)][-_MAX_MARKS:]
+        if len(self.page.lines) == 1 and not self.redirected:  # What is all of a reply is its message.
+            marks = [replace(each, is_boxed=True) for each in marks]
         meanings = [meaning_of(each, self.asked) or self._as_field_error(each) for each in marks]
         lines = (
             line for line in self._lines_that_stand_out() if not any(line in each.text for each in marks)
@@ -105,7 +112,9 @@ class _Reader:
         page, was_seen = self.page, self.returned or self.earlier.has_seen(self.page.url)
         lines = self._unseen(page.lines) if was_seen or len(page.lines) <= _FEW_LINES else page.lines
         if len(lines) <= _FEW_LINES:
-            return [line for line in lines if wording_of(line) and line in page.text]
+            # On a page that the write led on to, such words are more likely its content.
+            mild = (None, Wording.TROUBLE, Wording.BAD_INPUT) if self.redirected else (None,)
+            return [line for line in lines if wording_of(line) not in mild and page.speaks(line)]
         return self._unseen(line for line in page.headings if speaks_of_failure(line, self.asked.texts))
 
     def _unseen(self, lines: Iterable[str]) -> list[str]:
@@ -116,9 +125,10 @@ class _Reader:
         if says is Says.SUCCEEDED:
             # A standing green banner proves nothing, so with no earlier page a returned form stays open.
             is_doubtful = not self.earlier.is_known and self.returned and not self.redirected
-            is_marked = notice.element or not (self.returned and self.carried)
+            is_marked = notice.element or (self.returned and not self.carried and not self.redirected)
             return meaning.as_evidence(Seen.HTML_SAYS_SUCCEEDED) if is_marked and not is_doubtful else None
-        if notice.form is not None and self.redirected and not self._is_in_returned_form(notice):
+        is_shut = self.moved_on and self.returned is not None and self.returned.is_hidden
+        if notice.form is not None and self.redirected and (is_shut or not self._is_in_returned_form(notice)):
             return None  # Another form checks itself as it opens.
         if self._refuses_the_form(meaning):
             return meaning.as_evidence(Seen.FORM_REFUSED)
@@ -131,22 +141,23 @@ class _Reader:
 
     def _refuses_the_form(self, meaning: Meaning) -> bool:
         notice, form = meaning.notice, self.returned
-        if form is None or self.moved_on or (self.echoed and not self.carried) or not notice.tone:
+        if form is None or self.moved_on or (self.echoed and not self.carried):
             return False
-        if not (self.earlier.is_known or self.carried) or (form.is_hidden and self.redirected):
-            return False
-        is_on_a_field = self._is_in_returned_form(notice) and notice.tone is Tone.ERROR
+        is_red = notice.tone is Tone.ERROR
+        if is_red and self._is_in_returned_form(notice) and (self.earlier.is_known or self.carried):
+            return not self.redirected or (notice.is_boxed and not form.is_hidden)
         has_words = meaning.wording in (Wording.FAILURE, Wording.BAD_INPUT, Wording.TROUBLE)
-        return (is_on_a_field and (notice.is_boxed or not self.redirected)) or (
-            has_words and not self.redirected
-        )
+        # A form that was taken may come back too, but seldom still holding what was typed.
+        signs = (is_red or notice.tone is Tone.WARNING) + has_words + (self.carried and bool(notice.element))
+        is_mild = notice.tone is Tone.WARNING and not has_words
+        return signs >= 2 and self.earlier.is_known and notice.is_boxed and not (self.redirected or is_mild)
 
     def _is_an_answer(self, meaning: Meaning) -> bool:
         """Not what a page says of itself, as the first after signing in may."""
         is_whole_reply = not self.redirected and len(self.page.lines) <= _FEW_LINES
         if not (self.earlier.is_known or is_whole_reply) or (self.echoed and not self.carried):
             return False
-        if self.call.landing.json is not None and not is_whole_reply:
+        if self.call.landing.json is not None and len(self.page.lines) > 1:
             return False  # Such a reply may redraw any part of the page.
         is_first_sight = self.moved_on and not self.earlier.has_seen(self.page.url)
         return not (is_first_sight and (signs_in(self.request) or not meaning.notice.element))
@@ -236,9 +247,22 @@ class _Reader:
         script = self.call.landing.text if is_script(self.call.landing) else self.page.script
         if target := self.page.leads_to or destination_in(script):
             yield judge_redirect(target, self.request)
+        if _SHOWS_AN_ERROR.search(script):
+            yield Evidence(Seen.REPLY_HINTS_FAILURE, "its script shows an error")
         sentences = (text for text in strings_in(script) if " " in text and not text.startswith("<"))
         if said := next((text for text in sentences if speaks_of_failure(text, self.asked.texts)), None):
             yield Evidence(Seen.REPLY_HINTS_FAILURE, "its script speaks of failure", said[:200])
+
+    def _of_lone_message(self) -> Evidence | None:
+        """When a message is all that has changed, it has to be understood before it counts."""
+        was_seen = self.earlier.is_known and (not self.redirected or self.earlier.has_seen(self.page.url))
+        messages = [each for each in self.page.marks if each.is_boxed and self._is_new(each.text)]
+        if not (was_seen and messages) or self.meanings or self.echoed or self.carried:
+            return None
+        if len(self._unseen(self.page.lines)) > 2 or not self._unseen([messages[0].text]):
+            return None
+        detail = "its one new message does not plainly say that it succeeded"
+        return Evidence(Seen.REPLY_UNCLEAR, detail, messages[0].text[:200], messages[0].element)
 
     def _of_whole_page(self) -> Evidence | None:
         """Nothing objects, but is this the app's answer? It may be a firewall's page, or a bare shell."""
@@ -256,6 +280,8 @@ class _Reader:
             return None if self.redirected or has_opener else shell
         known = self.earlier.furniture()
         if self.redirected or not known or known & page.furniture or page.offers_sign_out or not page.lines:
+            return None
+        if any(each.says is Says.SUCCEEDED for each in self.meanings):
             return None
         return Evidence(Seen.FOREIGN_REPLY, "the page shares no style, script or link with the site's others")
 

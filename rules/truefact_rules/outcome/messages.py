@@ -35,14 +35,13 @@ class Meaning(Struct, frozen=True):
 
 def meaning_of(notice: Notice, asked: Asked) -> Meaning | None:
     text = notice.text
-    is_question = any(part.endswith(("?", "？", "؟")) for part in notice.parts)
-    if is_question and len(notice.parts) == 1 and ". " not in text:
-        return None
     if asked.mentions(text) or is_reminder(text):
         return None
     wording = wording_of(text, asked.texts, asked.verbs)
     if wording in (None, Wording.TROUBLE) and asked.is_echoed_as_done(text):
         wording = Wording.SUCCESS
+    if wording is None and any(part.endswith(("?", "？", "؟")) for part in notice.parts):
+        return None  # It asks the user to confirm.
     says = _says(notice, wording)
     return Meaning(says, notice, wording) if says else None
 

@@ -8,9 +8,9 @@
 5. A status earns landed only when nothing above it applies, so a reply has to be read and understood first.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from truefact_rules.base.evidence import Evidence, Seen, Side
+from truefact_rules.base.evidence import Decision, Evidence, Seen, Side
 from truefact_rules.base.table import Row, first_match
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
 
@@ -192,10 +192,10 @@ TABLE: tuple[Row[Reason], ...] = (
 )
 
 
-def decide_outcome(evidence: Iterable[Evidence], switched_off: Collection[Seen] = ()) -> Judgement:
+def decide_outcome(evidence: Collection[Evidence], switched_off: Collection[Seen] = ()) -> Judgement:
     match = first_match(TABLE, evidence, switched_off)
     if match is None:
-        return Judgement(Reason.UNCLEAR_REPLY, "no evidence that is switched on tells")
+        return Judgement(Reason.UNCLEAR_REPLY, "no evidence tells", decision=Decision("", tuple(evidence)))
     reason, decision = match
     deciding = decision.evidence[0]
     if deciding.message or reason.verdict is Verdict.LANDED:

@@ -4,7 +4,7 @@
    within `ANSWER_S`, so that a slow machine gives the same verdict as a fast one.
 2. It answers the write whose reply holds its words, or else the latest press's. A write that failed on the
    wire explains any error. If several could be meant, or another request failed too, it only casts doubt.
-3. Another document or view has messages of its own, so there only a toast or the reply's own words count.
+3. Another document or view has messages of its own, so there a mark alone counts only on a toast.
 """
 
 import html
@@ -12,6 +12,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.outcome.messages import Meaning, Says, meaning_of
@@ -52,6 +54,7 @@ class Awaited:
     is_slow: bool = False
     has_failed: bool = False
     signs_in: bool = False
+    is_form: bool = False
     own: tuple[Evidence, ...] = ()
     """For a link or a frame, which has no evidence but this and the page's."""
     told: tuple[Evidence, ...] = ()
@@ -102,12 +105,10 @@ def _answered_by(
     candidates = carrying[-1:] or latest
     for write in candidates:
         meaning, is_carried = write.meaning_of(notice), bool(carrying)
-        if meaning is None and is_carried and notice.tone is Tone.ERROR:
-            meaning = Meaning(Says.DOUBT, notice, None)
-        is_its_own_view = not sighting.is_in_new_view or notice.floats or is_carried
-        if meaning is None or not (
-            is_its_own_view or (write.own and notice.is_boxed and write.sent.method == "GET")
-        ):
+        if meaning is None and is_carried:  # Unmarked text is a message when the server sent it as data.
+            meaning = write.meaning_of(replace(notice, is_boxed=True)) if " " in notice.text else None
+            meaning = meaning if meaning and meaning.wording and not sighting.is_in_new_view else None
+        if meaning is None or (sighting.is_in_new_view and not (is_carried or _follows_into_view(meaning, write))):
             continue
         if meaning.says is Says.SUCCEEDED:
             if len(candidates) == 1 and write.left > sighting.seen:
@@ -135,10 +136,19 @@ def _kind_of_error(
         return Seen.PAGE_SHOWS_REPLY
     if says is Says.FAILED:
         return Seen.PAGE_SAYS_FAILED if is_sure else Seen.PAGE_ERROR_MARK
+    if says is Says.BAD_INPUT and write.sent.method == "WS" and write.own and meaning.notice.is_message:
+        return Seen.PAGE_SHOWS_REPLY  # Where the server draws the page, this is its refusal.
     if says is Says.WARNING or write.left < sighting.seen or sighting.follows_typing:
         return None
     # A form that is emptied or opened after a save checks itself, and asks for input under its fields.
-    return None if says is Says.BAD_INPUT and not meaning.notice.floats else Seen.PAGE_ERROR_MARK
+    return None if says is Says.BAD_INPUT and not (meaning.notice.floats or sighting.is_in_new_view) else Seen.PAGE_ERROR_MARK
+
+
+def _follows_into_view(meaning: Meaning, write: Awaited) -> bool:
+    """A script may load the next page to show its write's message there. A form's next page was read as HTML."""
+    notice = meaning.notice
+    has_words = meaning.wording is not None and not (write.signs_in or write.is_form or write.sent.method == "WS")
+    return notice.floats or (notice.is_boxed and (has_words or write.sent.method == "GET"))
 
 
 def _may_answer(sighting: Sighting, write: Awaited) -> bool:

@@ -17,6 +17,7 @@ from truefact_rules.web.resources import ACTION_KEYS
 
 MAX_LEAVES = 200
 CURSOR_KEYS = words("names", "cursor-fields")
+COLLECTORS = words("names", "collectors")
 _TYPED_KEYS = words("names", "typed-fields")
 _BROWSER_FACTS = words("names", "browser-facts")
 _MAX_VALUE = 200
@@ -67,7 +68,7 @@ class Purpose(Struct, frozen=True, dict=True, kw_only=True):
         names_a_page = any(
             fold(key) in _PAGE_KEYS and str(value).startswith(("http", "/")) for key, value in self.leaves
         )
-        facts = len(self.keys & _BROWSER_FACTS)
+        facts = len((self.keys | self.top_keys) & _BROWSER_FACTS)
         return facts + (names_a_page and facts > 0)
 
     @cached_property
@@ -99,6 +100,11 @@ def purpose_of(request: Request, intent: Intent | None) -> Purpose:
         sent=sent,
         is_write=request.method != "POST" or (intent is not None and intent.is_write),
     )
+
+
+def is_clock(value: object) -> bool:
+    text = str(value)
+    return (len(text) >= 10 and text[:10].isdecimal()) or (text[4:5] == "-" and text[10:11] == "T")
 
 
 def leaves_of(value: object) -> list[tuple[str, Any]]:

@@ -81,3 +81,7 @@ class Reply(Message, frozen=True, kw_only=True):
     @property
     def ok(self) -> bool:
         return 200 <= self.status < 300
+
+    @property
+    def is_download(self) -> bool:
+        return self.status == 200 and self.headers.get("content-disposition", "").startswith("attachment")

@@ -57,6 +57,8 @@ def _mark(node: LexborNode, visibility: Visibility) -> Notice | None:
     is_carried = is_announced or not CARRIERS.isdisjoint(words | parent_words)
     tone = tone or (tones.coloured_tone(names) if is_carried or form else None)
     tone = tone or (Tone.ERROR if tones.is_painted_red(given) else None)
+    if [name for name in names if "alert" in name] == [["alert"]] and words.isdisjoint(("info", "notice")):
+        tone = tone or Tone.WARNING  # Rails' flash has `notice` for success, and `alert` for the rest.
     is_bare = any(name in (["error"], ["errors"], ["success"], ["warning"]) for name in names)
     is_boxed = is_announced or (is_carried or is_bare if tone else tones.names_a_message(names))
     # What holds fields is their wrapper, and a mark in a list's entry is that entry's state.

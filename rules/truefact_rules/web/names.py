@@ -46,6 +46,7 @@ def is_named_as_read(name: str) -> bool:
     if phrase[0] in ("get", "fetch", "find", "is", "has"):  # These are never nouns, so what follows is one.
         return {"and", "or", "new"}.isdisjoint(phrase)
     reads = phrase[0] in _READS_WHEN_FIRST or phrase[-1] in _READS_WHEN_LAST or phrase[1:2] == ["get"]
+    reads = reads or (phrase[-1].endswith("search") and phrase[-1] != "research")
     return reads and _WRITES.isdisjoint(phrase)
 
 

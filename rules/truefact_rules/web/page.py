@@ -20,6 +20,7 @@ _MAX_FURNITURE = 300
 _BLANK_TEXT = 40
 _DOCUMENT = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 _REFRESH = re.compile(r"url\s?=\s?['\"]?([^'\"]+)", re.IGNORECASE)
+_CONTENT = frozenset("a button label legend nav footer code blockquote article tr".split())
 _NOT_TEXT = ["script", "style", "template", "noscript", "select", "textarea", "svg"]
 _BUTTONS = ("submit", "button", "image", "reset")
 _TYPED = ("text", "email", "tel", "url", "number", "search", "textarea", "date", "select")
@@ -81,10 +82,13 @@ class Page:
         runs = copy.body.text(separator="\0").split("\0") if copy.body else []
         return [line for run in runs if (line := " ".join(run.split()))]
 
-    @cached_property
-    def text(self) -> str:
-        """What is shown, as far as the markup tells."""
-        return self._visibility.text(self._tree.body, 200_000) if self._tree.body else ""
+    def speaks(self, line: str) -> bool:
+        """Whether one of its lines is shown, and is the app's own word: no row, quote, help or control."""
+        runs = (node for node in self._tree.root.traverse(include_text=True) if node.is_text_node) if self._tree.root else ()
+        run = next((each for each in runs if " ".join((each.text_content or "").split()) == line), None)
+        if run is None or run.parent is None or self._visibility.is_hidden(run.parent):
+            return False
+        return not any(each.tag in _CONTENT or "help" in (each.attributes.get("class") or "") for each in ancestors(run))
 
     @cached_property
     def headings(self) -> list[str]:

@@ -18,6 +18,9 @@ _QUOTED = re.compile(
     r'"[^"]*"|[“„][^“”„]*[”“]|«[^«»]*»|「[^「」]*」|‘[^‘’]*’|`[^`]*`|(?<!\w)\'[^\']*\'(?!\w)'
     r"|(?<!\S)[^\s@/]*[@/]\S+"
 )
+_QUESTION = re.compile(r"[^.!;。]*[?？؟]")
+# As in "Vote counted. You cannot vote again". Alone it is no success, since "Account suspended" is not.
+_DONE_FIRST = re.compile(r"\w+ (?:\w+ )?\w{3,}ed(?:[.!;] | and )")
 _CLAUSE_ENDS = re.compile(r"[.!;,:](?: |$)|[。！；，、]| but ")
 
 
@@ -64,9 +67,11 @@ def _said(text: str, own_words: Iterable[str]) -> str:
 
 @lru_cache(maxsize=4096)
 def _weigh(said: str, action: tuple[str, ...]) -> Wording | None:
-    said = pattern("no-report").sub("", said)
+    said = _QUESTION.sub("", pattern("no-report").sub("", said))
     clauses = [_weigh_clause(each, action) for each in _CLAUSE_ENDS.split(said)]
     bad = [each for each in (Wording.FAILURE, Wording.BAD_INPUT, Wording.TROUBLE) if each in clauses]
+    if bad and (first := _DONE_FIRST.match(said)) and _weigh_clause(first[0], action) is None:
+        return Wording.MIXED
     if bad and Wording.SUCCESS in clauses:
         # What follows a failure explains it, as in "Could not save. It was deleted".
         is_explanation = bad[0] is Wording.FAILURE and clauses.index(bad[0]) < clauses.index(Wording.SUCCESS)
@@ -87,7 +92,7 @@ def _weigh_clause(clause: str, action: tuple[str, ...]) -> Wording | None:
         return Wording.BAD_INPUT
     if failure and not _succeeds(clause[: failure.start()], in_so_many_words=True):
         return Wording.TROUBLE if pattern("reading").search(clause, failure.start()) else Wording.FAILURE
-    if (failed := pattern("something-failed").search(clause)) and not _succeeds(clause):
+    if (failed := pattern("something-failed").search(clause)) and not _succeeds(clause[: failed.start()]):
         return Wording.FAILURE if _names_the_action(clause, failed, action) else Wording.TROUBLE
     is_bad_input = pattern("bad-input").search(clause)
     if is_bad_input and not _succeeds(clause, in_so_many_words=True):

@@ -10,8 +10,9 @@ from truefact_rules.base.urls import hostname_of
 from truefact_rules.base.vocabulary import words
 from truefact_rules.traffic.activity import Moment
 from truefact_rules.traffic.events import Fetched, Source
-from truefact_rules.traffic.purpose import Purpose
+from truefact_rules.traffic.purpose import COLLECTORS, CURSOR_KEYS, Purpose, is_clock
 from truefact_rules.web.http import Request
+from truefact_rules.web.names import words_of
 
 _KINDS = {name: kind for kind in ("trackers", "widgets", "backends") for name in words("hosts", kind)}
 _CREDENTIAL = re.compile(r"authorization|api-?key|csrf|xsrf|-(?:token|jwt|session|project|application-id)$")
@@ -56,33 +57,35 @@ class Hosts:
         dealings, kind = self._with(source, host), kind_of_host(host)
         if dealings.is_backend or kind == "backends":
             return None
-        if kind or not (source.is_top_frame or source.is_worker):
-            return Evidence(
-                Seen.THIRD_PARTY, "it is a widget's" if kind else "a frame of another site sent it"
-            )
         is_asked_for = moment.is_prompted or not moment.tells_of_users
         sends_users_text = is_asked_for and purpose.carries_text
-        if self._with(source, _domain(host)).serves_scripts:
-            # Whoever supplies a script also answers that script's calls, credentials and all.
-            return (
-                None if sends_users_text else Evidence(Seen.THIRD_PARTY, "it supplies a script of the page")
-            )
-        describes_the_page = purpose.browser_facts > 0 or any(v == source.page_url for _, v in purpose.leaves)
-        is_meant = is_asked_for and (purpose.has_verb or dealings.serves_data) and not describes_the_page
-        if sends_users_text or is_meant or purpose.is_write or any(map(_CREDENTIAL.search, request.headers)):
+        if kind or not (source.is_top_frame or source.is_worker):
+            seen = Seen.UNKNOWN_HOST if sends_users_text else Seen.THIRD_PARTY
+            return Evidence(seen, "it is a widget's" if kind else "a frame of another site sent it")
+        # Whoever supplies a script also answers that script's calls, credentials and all.
+        is_supplier = self._with(source, _domain(host)).serves_scripts
+        has_credentials = any(map(_CREDENTIAL.search, request.headers))
+        if sends_users_text or (not is_supplier and (purpose.is_write or has_credentials)):
             dealings.is_backend = True
             return None
         dealings.is_told_unasked |= not is_asked_for and not dealings.serves_data
-        if describes_the_page or dealings.is_told_unasked:
-            return Evidence(Seen.THIRD_PARTY, "the page reports to it as to a tracker")
-        has_data = purpose.sent not in ({}, [], "") and moment.is_direct
-        return None if has_data else Evidence(Seen.UNKNOWN_HOST)
+        if is_supplier or dealings.is_told_unasked or _reports_on_the_page(purpose, host, source):
+            return Evidence(Seen.THIRD_PARTY, "it supplies a script" if is_supplier else "the page reports to it")
+        has_data = bool(purpose.keys - CURSOR_KEYS)
+        return None if is_asked_for and (has_data or dealings.serves_data) else Evidence(Seen.UNKNOWN_HOST)
 
     def _with(self, source: Source, host: str) -> _Dealings:
         key = hostname_of(source.page_url), host
         dealings = self._dealings.get(key) or _Dealings()
         self._dealings.put(key, dealings)
         return dealings
+
+
+def _reports_on_the_page(purpose: Purpose, host: str, source: Source) -> bool:
+    """A tracker follows a click as promptly as a save does, but it tells of the browser, the page or the time."""
+    is_named = not COLLECTORS.isdisjoint([*purpose.path_words, *words_of(host.partition(".")[0])])
+    tells_of_it = any(value == source.page_url or is_clock(value) for _, value in purpose.leaves)
+    return not purpose.has_verb and (is_named or tells_of_it or purpose.browser_facts > 0)
 
 
 def _domain(hostname: str) -> str:

@@ -10,7 +10,7 @@ from truefact_rules.base.urls import query_of
 from truefact_rules.base.vocabulary import words
 from truefact_rules.dialects.interface import Call
 from truefact_rules.traffic.history import Earlier
-from truefact_rules.traffic.purpose import CURSOR_KEYS, Purpose
+from truefact_rules.traffic.purpose import COLLECTORS, CURSOR_KEYS, Purpose
 from truefact_rules.web.names import has_writing_verb, is_named_as_read, words_of
 from truefact_rules.web.resources import has_identity, own_keys
 
@@ -19,8 +19,8 @@ _PICKING = words("names", "picking-fields")
 _NARROWING = words("names", "narrowing-fields")
 _PRESENCE = words("names", "presence")
 _VIEW_STATE = words("names", "view-state")
-_COLLECTORS = words("names", "collectors")
-_SELECT = re.compile(r"\s*(?:select|explain|show)\s(?!.*;\s*\w)", re.I | re.S)
+_SELECT = re.compile(r"\s*(?:select|explain|show)\s", re.I)
+_CHANGES_ROWS = re.compile(r"(?:^|;)\s*(?:insert|update|delete|create|drop|alter|truncate)\s+\S+\s+\S", re.I)
 _PREVIEW_BUTTON = re.compile(r"(?:wp|btn|do|action|submit)?[\W_]*preview(?:[-_]?(?:button|btn))?\]?", re.I)
 _FEW_FIELDS = 4
 
@@ -46,11 +46,11 @@ def gives_results(purpose: Purpose, call: Call) -> bool:
         return bool(query_of(call.landing.url)) or "search" in call.landing.path
     if reply.status != 200 or reply.body == b"":
         return False
-    if not isinstance(reply.json, dict) or is_named_as_read(purpose.name):
+    if not isinstance(reply.json, dict):
         return True
     named = folded(reply.json)
     has_content = own_keys(named) or any(isinstance(each, dict | list) for each in named.values())
-    return bool(has_content) and not has_identity(named)
+    return bool(has_content) and (is_named_as_read(purpose.name) or not has_identity(named))
 
 
 def _why_a_read(purpose: Purpose, earlier: Earlier | None) -> str | None:
@@ -58,7 +58,10 @@ def _why_a_read(purpose: Purpose, earlier: Earlier | None) -> str | None:
         return None
     if earlier and _pressed_preview(purpose, earlier):
         return "its preview button was pressed"
-    if any(key in ("sql", "query") and _SELECT.match(str(value)) for key, value in purpose.leaves):
+    statements = [str(value) for key, value in purpose.leaves if key in ("sql", "query")]
+    if any(map(_CHANGES_ROWS.search, statements)):
+        return None
+    if any(map(_SELECT.match, statements)):
         return "it sends a SELECT"
     if purpose.has_verb or any(map(has_writing_verb, _buttons(purpose))):
         return None
@@ -92,7 +95,7 @@ def _pressed_preview(purpose: Purpose, earlier: Earlier) -> bool:
 
 def _housekeeping(purpose: Purpose) -> Seen | None:
     names, facts = _words_and_pairs(purpose.words), purpose.browser_facts
-    is_collector = not _COLLECTORS.isdisjoint(purpose.path_words)
+    is_collector = not COLLECTORS.isdisjoint(purpose.path_words)
     if not (purpose.is_write or purpose.carries_text) and facts + is_collector >= 2 + purpose.has_verb:
         return Seen.MEASUREMENT
     if not _PRESENCE.isdisjoint(names) and not (purpose.carries_text and "typing" not in names):

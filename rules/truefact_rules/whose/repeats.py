@@ -8,7 +8,7 @@ from truefact_rules.base.urls import query_of
 from truefact_rules.traffic.activity import Moment
 from truefact_rules.traffic.events import Trigger, Witness
 from truefact_rules.traffic.outputs import Sent
-from truefact_rules.traffic.purpose import CURSOR_KEYS, MAX_LEAVES, Purpose
+from truefact_rules.traffic.purpose import CURSOR_KEYS, MAX_LEAVES, Purpose, is_clock
 from truefact_rules.web.identity import digest
 
 _JITTER = 0.25
@@ -84,6 +84,4 @@ def _is_asked(moment: Moment) -> bool:
 
 
 def _is_cursor(key: str, value: object) -> bool:
-    text = str(value)
-    is_clock = (len(text) >= 10 and text[:10].isdecimal()) or (text[4:5] == "-" and text[10:11] == "T")
-    return is_clock or key == "_" or fold(key) in CURSOR_KEYS
+    return is_clock(value) or key == "_" or fold(key) in CURSOR_KEYS

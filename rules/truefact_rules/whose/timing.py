@@ -7,7 +7,7 @@ from truefact_rules.base.payload import parse_query
 from truefact_rules.base.urls import path_of, query_of
 from truefact_rules.traffic.activity import LONGEST_PAUSE_S, Moment
 from truefact_rules.traffic.events import Source, Trigger, Witness
-from truefact_rules.traffic.purpose import Purpose
+from truefact_rules.traffic.purpose import CURSOR_KEYS, Purpose
 
 _SHORT_PAUSE_S = 1.2
 _PERSON_REACTS_S = 2.0
@@ -26,8 +26,10 @@ def timing_evidence(purpose: Purpose, moment: Moment, source: Source) -> Iterato
             yield Evidence(Seen.CARRIES_LINK_TOKEN)
     elif moment.is_prompted or not moment.tells_of_users:
         yield Evidence(Seen.AFTER_INPUT, "" if moment.tells_of_users else "the capture does not show inputs")
-    elif moment.witness is Witness.INPUTS and not source.is_worker:
-        yield Evidence(Seen.NO_INPUT)
+    elif moment.witness is Witness.INPUTS and moment.visit.arrived is not None and not source.is_worker:
+        # A click that the page's own timer makes is not heard, so the silence alone is not enough.
+        if moment.visit.has_scripts or (purpose.keys and purpose.keys <= CURSOR_KEYS):
+            yield Evidence(Seen.NO_INPUT)
 
 
 def _is_loading(purpose: Purpose, moment: Moment) -> bool:

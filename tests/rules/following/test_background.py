@@ -40,7 +40,6 @@ def in_use():
         (Witness.GESTURES, 0.1, "/api/seats", {"body": ROW, "click": True}, "write"),
         (Witness.ROBOT, 0.1, "/api/seats", {"body": ROW}, "write"),
         (Witness.ROBOT, 0.1, "/api/seats", {"body": ROW, "trigger": Trigger.LOADING}, "start-up"),
-        (Witness.ROBOT, 0.1, "/api/session/start", {"body": ROW}, "start-up"),
         (Witness.ROBOT, 0.1, "/api/session", {"body": {"user": "ann", "password": "p"}}, "write"),
     ],
 )
@@ -131,15 +130,14 @@ def test_a_button_pressed_in_step_is_no_poll():
     [
         ("/api/heartbeat", {}, False, "presence"),
         ("/api/rooms/4/typing", {"body": {"typing": True}}, True, "presence"),
-        ("/api/hosts/4/ping", {"body": {}}, False, "write"),
         ("/api/prefs", {"method": "PUT", "body": {"sidebarCollapsed": True}}, False, "view-state"),
         ("/api/ui-state", {"body": {"anything": 1}}, False, "view-state"),
         ("/api/prefs", {"method": "PUT", "body": {"newsletter": True}}, False, "write"),
         ("/api/boards/4/layout", {"method": "PUT", "body": {"cards": [2, 1]}}, False, "write"),
-        ("/api/check-username", {"body": {"username": "an"}, "status": 422}, True, "look-up"),
+        ("/api/check-username", {"body": {"username": "an"}, "status": 422}, True, "write"),
         ("/api/todos/4/check", {"body": {}}, False, "write"),
         ("/api/search", {"body": {"q": "te"}, "says": []}, True, "look-up"),
-        ("/api/search", {"body": {"q": "te"}, "status": 500}, False, "look-up"),
+        ("/api/search", {"body": {"q": "te"}, "status": 500}, False, "write"),
         ("/api/todos", {"body": {"text": "tea"}, "says": [{"text": "tea"}]}, True, "write"),
         ("/api/drafts", {"body": {"text": "te"}}, True, "write"),
         ("/api/suggestions", {"body": {"text": "te"}, "says": ["tea"]}, True, "look-up"),
@@ -156,8 +154,8 @@ def test_a_call_that_an_input_sends(url, options, typing, kind):
 @pytest.mark.parametrize(
     ("page", "url", "body", "status", "said"),
     [
-        ("/signin?token=a81f0c", "/api/session", {"token": "a81f0c"}, 401, ("write", "inconclusive")),
-        ("/pay/return?ref=7", "/api/payments/confirm", {}, 500, ("write", "did-not-land")),
+        ("/signin?token=a81f0c", "/api/session", {"token": "a81f0c"}, 401, ("write", "did-not-land")),
+        ("/pay/return?ref=7", "/api/payments/confirm", {}, 500, ("write", "inconclusive")),
         ("/verify?token=a81f0c", "/api/verify", {"token": "a81f0c"}, 200, ("write", "landed")),
         ("/orders?page=2", "/api/seats", ROW, 500, ("start-up", "did-not-land")),
         ("/pay/return?ref=7", "/api/bootstrap", {}, 500, ("start-up", "did-not-land")),
@@ -172,8 +170,8 @@ def test_a_page_may_finish_as_it_loads_what_the_user_began(page, url, body, stat
 @pytest.mark.parametrize(
     ("url", "status", "said"),
     [
-        ("/api/seats", 500, ("write", "inconclusive")),
-        ("/api/orders/create", 500, ("write", "did-not-land")),
+        ("/api/seats", 500, ("start-up", "did-not-land")),
+        ("/api/orders/create", 500, ("write", "inconclusive")),
         ("/api/seats", 200, ("start-up", "landed")),
         ("/api/seats", 501, ("start-up", "did-not-land")),
         ("/api/init", 500, ("start-up", "did-not-land")),
@@ -192,13 +190,13 @@ def test_a_failure_as_the_page_that_a_click_led_to_loads(url, status, said):
     [
         ("/api/drafts", {"text": "Dear Ann"}, 403, "denied"),
         ("/api/drafts", {"text": "Dear Ann"}, 204, "accepted"),
-        ("/api/seats", ROW, 500, "server-error"),
+        ("/api/seats", ROW, 500, "beacon"),
         ("/api/seats", ROW, 204, "beacon"),
         ("/api/events", {"name": "", "a": 1}, 500, "beacon"),
         ("/b", {"event": "leave", "href": "/"}, 404, "beacon"),
     ],
 )
-def test_a_beacon_is_a_write_when_it_saves_or_is_refused_and_measures_nothing(url, body, status, outcome):
+def test_a_beacon_is_a_write_only_when_it_saves_something(url, body, status, outcome):
     traffic = Traffic()
     traffic.post(url, status, body, kind="Ping")
     assert traffic.reasons() + traffic.excluded == [outcome]
@@ -214,9 +212,33 @@ def test_nobody_waits_for_a_long_poll():
 
 
 @pytest.mark.parametrize(
-    "url", ["/settings/save_tree_state/", "/save_application_state", "/misc/heartbeat/log"]
+    ("url", "body", "verdict"),
+    [
+        ("/api/setReviewState", {"state": 2}, "did-not-land"),
+        ("/api/presence", {"pupil": 4, "present": True}, "inconclusive"),
+        ("/api/logs", {"message": "Watered the plants"}, "did-not-land"),
+        ("/api/ui-state", {"anything": 1}, "inconclusive"),
+        ("/api/search", {"q": "te"}, "inconclusive"),
+        ("/api/events", {"event": "click", "referrer": "/"}, "inconclusive"),
+    ],
 )
-def test_state_that_a_page_keeps_unasked_is_its_own(url):
+def test_no_name_hides_a_failed_call_that_a_press_sent(url, body, verdict):
     traffic = in_use()
-    traffic.post(url, body={"sid": 1})
-    assert traffic.kinds() == ["presence" if "heartbeat" in url else "view-state"]
+    traffic.act()
+    traffic.post(url, 500, body)
+    assert traffic.last_words() == [("write", url, verdict)]
+
+
+def test_a_put_that_fails_while_the_page_loads_is_inconclusive():
+    traffic = opened()
+    traffic.post("/api/notes/4", 500, ROW, method="PUT", click=False)
+    assert traffic.reasons() == ["failed-on-arrival"]
+
+
+@pytest.mark.parametrize("is_loading", [True, False])
+def test_a_long_poll_that_answers_501_from_the_start_is_the_pages_own(is_loading):
+    traffic = opened() if is_loading else in_use()
+    for pause in (0.1, 1, 2, 4, 8):
+        traffic.wait(pause)
+        traffic.post("/bus/listen", 501, {"/latest": 0, "/new": 12}, click=False)
+    assert "write" not in traffic.kinds()

@@ -37,16 +37,13 @@ def outcome(before, after, url="/new", fields=TITLE, settings=None, **options):
         form(field="aria-invalid=true"),
         form(field="class='form-control is-invalid'"),
         form("<div id=error_explanation>No</div>"),
-        WARNING + form(),
-        "<div class=errorMessage>No</div>",
         "<x-alert variant=danger>No</x-alert>" + form(),
         "<div class=toast data-type=error>No</div>" + form(),
         "<div class='banner banner-critical'>No</div>" + form(),
-        "<h1>Sorry, that did not work out</h1><div class=access-errors>No</div>",
         "<div class=conflict>Changed meanwhile</div>" + form("<p class=conflict>Yours</p>"),
     ],
 )
-def test_a_new_error_mark_in_any_language_did_not_land(after):
+def test_a_form_that_comes_back_with_a_new_error_in_any_language_did_not_land(after):
     assert outcome(form(value=""), after) == "form-error"
 
 
@@ -68,7 +65,6 @@ def test_a_new_error_mark_in_any_language_did_not_land(after):
         "<p class=negative>-12 EUR</p>",
         "<p class=critical data-level=error>Disk alarm</p>",
         "<font color=red>Sale</font>",
-        "<div class='flash notice' role=alert>Gespeichert</div>",
         "<h2 id=error-handling>Error handling</h2>",
         "<pre><span class=err>oops</span></pre>",
         "<div class='box panel-danger'>Careful<form><button type=submit>Delete</button></form></div>",
@@ -100,7 +96,7 @@ def test_a_decoy_on_the_landing_page_accuses_nothing(decoy):
         (form(), WARNING, {"to": "/plans"}, "doubtful-mark"),
         (form(), "<p class=alert>Nein</p>", {"to": "/plans"}, "doubtful-mark"),
         (form(), "<x-alert type=success role=alert>Ja</x-alert>", {"to": "/plans"}, "confirmed"),
-        (form(), form("<span style='color:#c00'>Gespeichert</span>"), {}, "doubtful-mark"),
+        (form(), form("<span style='color:#c00'>Gespeichert</span>"), {}, "confirmed"),
         (form(), "<font color=red>Nein</font>", {}, "doubtful-mark"),
         (form(), WARNING + "<h1>Quarterly plan</h1>", {"to": "/plans/1"}, "redirected"),
         (
@@ -119,7 +115,11 @@ def test_a_decoy_on_the_landing_page_accuses_nothing(decoy):
         (form(), None, {"to": "/plans"}, "unreadable-reply"),
         (form(), DANGER + form(), {"settings": {"read_bodies": False}}, "accepted"),
         (form(), "<div>" * 600, {}, "unreadable-reply"),
-        (form(), "<span class=text-danger>Taken</span>", {"kind": "XHR"}, "form-error"),
+        (form(), "<span class=text-danger>Taken</span>", {"kind": "XHR"}, "doubtful-mark"),
+        (form(), "<span class=text-danger>Could not save</span>", {"kind": "XHR"}, "form-error"),
+        (form(), WARNING + form(), {}, "doubtful-mark"),
+        (form(), "<div class=errorMessage>No</div>", {}, "doubtful-mark"),
+        (form(), "<html><h1>OperationalError</h1></html>", {}, "form-error"),
         (form(), "<li>Quarterly plan <b class=text-danger>late</b></li>", {"kind": "XHR"}, "accepted"),
         (
             form(),
@@ -166,7 +166,7 @@ def test_a_password_field_means_failure_except_where_success_leads_there(
 @pytest.mark.parametrize(
     ("script", "reason"),
     [
-        (r"""$('#box').html('<div class=\"errors\">Can\'t<\/div>');""", "form-error"),
+        (r"""$('#box').html('<div class=\"errors\">Can\'t save<\/div>');""", "form-error"),
         (r"""$('#box').html('<form><input name=\"title\"><\/form>'); log("error");""", "accepted"),
         ("'" + "\\'" * 5000, "accepted"),
     ],
@@ -187,7 +187,6 @@ def test_html_inside_a_script_reply_is_read_as_a_fragment(script, reason):
         ({"cart": DANGER + "<p>Three other things that are in the cart</p>"}, "doubtful-mark"),
         ({"html": form()}, "accepted"),
         ({"id": 7, "rendered": DANGER}, "accepted"),
-        ({"ok": True, "html": form(DANGER)}, "confirmed"),
     ],
 )
 def test_html_inside_a_json_reply_counts_only_by_its_errors(says, reason):
@@ -197,12 +196,21 @@ def test_html_inside_a_json_reply_counts_only_by_its_errors(says, reason):
     assert traffic.reasons() == [reason]
 
 
-@pytest.mark.parametrize(("rows", "reason"), [("<li>One", "doubtful-mark"), ("<li>One<li>Two", "form-error")])
-def test_a_red_message_does_not_accuse_a_deletion_that_shortened_the_list(rows, reason):
-    traffic = Traffic()
-    traffic.visit("/plans", SUCCESS + "<li>One<li>Two")
-    traffic.submit("/plans/2/delete", {"sure": "1"}, DANGER + rows, to="/plans")
-    assert traffic.reasons() == [reason]
+@pytest.mark.parametrize("text", ["Order cancelled", "Only 2 left in stock", "Build failed", "Request rejected"])
+@pytest.mark.parametrize("to", [None, "/plans"])
+def test_a_red_message_that_says_nothing_against_the_write_never_accuses_it(text, to):
+    red = f"<div class='alert alert-danger'>{text}</div><h1>Plans</h1>"
+    assert outcome(form(), red, url="/requests/7/reject", to=to) in ("doubtful-mark", "confirmed")
+
+
+def test_labels_in_a_wrapper_whose_class_holds_errors_are_no_message():
+    wrapped = "<form action=/new><div class='field has-errors'><label>Title</label><input name=title></div></form>"
+    assert outcome(form(), wrapped + "<p>Quarterly plan</p>") == "accepted"
+
+
+def test_a_standing_notice_on_the_page_that_a_sign_in_leads_to_accuses_nothing():
+    home = f"{SIGN_OUT}<div class='alert alert-danger'>Your licence has expired</div>"
+    assert outcome(SIGN_IN, home, "/login", CREDENTIALS, to="/home") == "redirected"
 
 
 def test_a_new_error_counts_inside_the_submitted_form_though_its_dialog_is_shut():
@@ -288,5 +296,5 @@ def test_an_error_counts_after_thousands_of_other_marks():
     page = f"<form method=post>{fields}</form>{rows}"
     traffic = Traffic()
     traffic.visit("/edit", page)
-    traffic.submit("/edit", {"a": "1"}, page + "<p class=alert-danger>The name is taken</p>")
+    traffic.submit("/edit", {"a": "1"}, page + "<p class=alert-danger>The name is already taken</p>")
     assert traffic.reasons() == ["form-error"]

@@ -43,19 +43,18 @@ def outcome(traffic):
         ("https://far.test/f/contact", {"body": NOTE}, ["did-not-land"]),
         ("https://far.test/seats", {"body": {"row": 4}}, ["did-not-land"]),
         ("https://far.test/seats", {"body": b""}, ["write-not-judged"]),
-        ("https://far.test/decide", {"body": {"visitorId": "a", "test": "b"}}, ["write-not-judged"]),
-        ("https://far.test/bid", {"body": {"slot": 1, "site": PAGE.page_url}}, ["write-not-judged"]),
-        ("https://far.test/rec", {"body": {"events": [{"kind": 3}]}}, ["write-not-judged"]),
+        ("https://far.test/decide", {"body": {"visitorId": "a", "test": "b"}}, []),
+        ("https://far.test/bid", {"body": {"slot": 1, "site": PAGE.page_url}}, []),
+        ("https://far.test/rec", {"body": {"events": [{"kind": 3}]}}, []),
         ("https://far.test/f/contact", {"body": {**NOTE, "from": PAGE.page_url}}, ["did-not-land"]),
         ("https://far.test/seats", {"body": {"row": 4}, "click": False}, []),
         ("https://api-iam.intercom.io/messenger/web/conversations", {"body": NOTE}, ["write-not-judged"]),
-        ("https://chat.far.test/messages", {"headers": {"authorization": "t"}}, ["write-not-judged"]),
         ("https://api.segment.io/v1/x", {"body": NOTE, "headers": {"authorization": "k"}}, ["telemetry"]),
-        ("https://far.test/e", {"body": {"event": "click", "referrer": "", "title": "A b"}}, ["telemetry"]),
-        ("https://far.test/e", {"body": {"event": "load", "url": "https://shop.test/"}}, ["telemetry"]),
+        ("https://far.test/e", {"body": {"event": "click", "referrer": "", "title": "A b"}}, []),
+        ("https://far.test/e", {"body": {"event": "load", "url": "https://shop.test/"}}, []),
         ("https://far.test/logs", {"body": {"hours": 3}, "headers": {"x-api-key": "k"}}, ["did-not-land"]),
-        ("https://far.test/v2/collect", {"body": {"a": 1}}, ["telemetry"]),
-        ("https://metrics.shop.test/b/ss", {"body": {"a": 1}}, ["telemetry"]),
+        ("https://far.test/v2/collect", {"body": {"a": 1}}, []),
+        ("https://far.test/i", {"body": {"e": 3, "ts": 1800000000123}}, []),
         ("https://tracker.shop.test/issues", {"body": NOTE}, ["did-not-land"]),
     ],
 )
@@ -76,14 +75,13 @@ def test_the_supplier_of_a_script_is_no_backend_for_that_scripts_own_calls():
     traffic = Traffic()
     fetched(traffic, "https://cdn.vendor.test/v.js", is_script=True)
     traffic.post("https://api.vendor.test/boxes", 500, {"box": 1}, headers={"authorization": "t"})
-    (gap,) = outcome(traffic) and traffic.of(outputs.Gap)
-    assert traffic.writes == [] and gap.why.startswith("POST api.vendor.test/boxes failed (HTTP 500)")
+    assert outcome(traffic) == []
 
 
 def test_a_failure_outside_that_its_retry_mends_leaves_no_gap():
     traffic = Traffic()
-    traffic.post("https://chat.far.test/messages", 503, NOTE)
-    traffic.post("https://chat.far.test/messages", 200, NOTE)
+    traffic.post("https://api.intercom.io/messages", 503, NOTE)
+    traffic.post("https://api.intercom.io/messages", 200, NOTE)
     assert outcome(traffic) == [] and len(traffic.of(outputs.OutOfScope)) == 2
 
 

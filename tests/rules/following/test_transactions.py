@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.traffic import WORKER, Traffic
+from truefact_rules.base.urls import path_of
 from truefact_rules.traffic import events, flights, judge, outputs, sockets, tickets
 from truefact_rules.traffic.events import Responder
 
@@ -272,7 +273,7 @@ def test_a_rule_that_raises_costs_only_its_own_write(traffic, monkeypatch, broke
         monkeypatch.setattr(judge, "read_reply", read_reply)
     else:
         monkeypatch.setattr(
-            "truefact_rules.network.admission.recognise", lambda r: 1 / 0 if r.path == "/bad" else None
+            "truefact_rules.whose.request.recognise", lambda r: 1 / 0 if r.path == "/bad" else None
         )
     traffic.post("/bad")
     traffic.post("/good")
@@ -317,3 +318,40 @@ def test_the_last_item_of_a_long_batch_counts():
     traffic = Traffic()
     traffic.post("/batch", 207, says=[{"status": 200}] * 1500 + [{"status": 409}])
     assert traffic.reasons() == ["partly-failed"]
+
+
+def corrections(traffic):
+    return {path_of(write.sent.url): len(write.corrects) for write in traffic.end() if write.corrects}
+
+
+def test_a_401_that_asks_for_a_second_factor_is_corrected_by_the_code():
+    traffic = Traffic()
+    traffic.post("/login", 401, {"user": "ann", "password": "hunter22"})
+    traffic.act()
+    traffic.post("/login/second", 200, {"otp": "123456"})
+    assert corrections(traffic) == {"/login/second": 1}
+
+
+def test_a_folder_that_exists_is_corrected_by_the_upload_into_it():
+    traffic = Traffic()
+    traffic.act()
+    traffic.post("/dav/photos", 405, b"", method="MKCOL")
+    traffic.post("/dav/photos/cat.png", 201, b"PNG", method="PUT")
+    assert corrections(traffic) == {"/dav/photos/cat.png": 1}
+
+
+@pytest.mark.parametrize("statuses", [(200, 400), (400, 200)])
+def test_a_one_time_token_that_is_sent_twice_at_once_lands_whichever_is_answered_first(statuses):
+    traffic = Traffic()
+    traffic.act()
+    for request_id, status in zip([traffic.begin("/verify", {"token": "a1"}) for _ in statuses], statuses, strict=True):
+        traffic.answer(request_id, status)
+    assert corrections(traffic) == {"/verify": 1}
+
+
+def test_a_side_requests_success_never_corrects_the_main_ones_failure():
+    traffic = Traffic()
+    traffic.act()
+    traffic.post("/api/folders", 409, {"name": "Photos"}, says={"error": "It already exists"})
+    traffic.post("/api/drafts", 200, {"name": "Photos"})
+    assert corrections(traffic) == {}

@@ -1,120 +1,179 @@
-"""A write goes out at 10 and is answered at 10.1."""
+"""What a page shows after a write, through the whole engine."""
 
 import pytest
-from truefact_rules.page.answers import Answers, Deed, Kind
 
-from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.page.links import names_a_deed
-from truefact_rules.page.refusals import Unsent, judge_unsent
-from truefact_rules.page.snapshot import Look, Notice
-from truefact_rules.traffic.events import Source
-from truefact_rules.traffic.outputs import Sent
+from tests.support.traffic import PAGE, Traffic
+from truefact_rules.base.evidence import Seen
+from truefact_rules.page.links import names_an_action
+from truefact_rules.traffic import events, outputs
+from truefact_rules.traffic.settings import Condition, UserRule
+from truefact_rules.web.notices import Look, Notice
 from truefact_rules.web.tones import Tone
 
-URL = "https://notes.example/edit"
-SENT = Sent(method="POST", url="https://notes.example/save", began=10, source=Source(page_url=URL))
+NOTE = {"title": "Quarterly plan"}
+UNCLEAR = {"message": "Númer 7"}
 
 
 def toast(text, tone=Tone.ERROR, node=1, **more):
-    return Notice(parts=(text,), node=node, tone=tone, **{"is_framed": True, "floats": True, **more})
+    return Notice(parts=(text,), node=node, tone=tone, **{"is_boxed": True, "floats": True, **more})
 
 
 ERROR, SAVED = toast("Could not save"), toast("Saved", Tone.SUCCESS, 2)
 
 
-def look(*notices, **more):
-    return Look(url=URL, notices=notices, lines=frozenset(each.text for each in notices), **more)
+class Page(Traffic):
+    def __init__(self, *standing, **settings):
+        super().__init__(**settings)
+        self.show(*standing)
+        self.wait(5)
 
+    def show(self, *notices, **more):
+        self.now += 0.05
+        lines = frozenset(each.text for each in notices)
+        self.feed(events.PageLooked("tab", self.now, Look(url=PAGE.page_url, notices=notices, lines=lines, **more)))
 
-def write(answers, wire=Reason.ACCEPTED, at=10.0, **more):
-    deed = Deed(Kind.WRITE, SENT, at, answered=at + 0.1, concluded=at + 0.1, wire=Judgement(wire), **more)
-    answers.begin(deed)
-    answers.unchanged(at + 0.05)
-    return deed
+    def click(self):
+        self.now += 0.05
+        self.feed(events.UserActed("tab", self.now, 0.002, event="click", source=PAGE))
 
-
-def page(*standing):
-    answers = Answers()
-    answers.see(look(*standing), 5)
-    return answers
-
-
-def reasons(answers):
-    return [judgement and judgement.reason.code for _, judgement in answers.judgements()]
+    def save(self, says=b"", url="/api/notes", status=200, body=NOTE, **options):
+        self.click()
+        self.post(url, status, body, says=says, **options)
 
 
 @pytest.mark.parametrize(
-    ("wire", "notice", "wanted"),
+    ("says", "notice", "wanted"),
     [
-        (Reason.ACCEPTED, ERROR, "page-error"),
-        (Reason.ACCEPTED, toast("Ekki tókst að vista"), "page-error"),
-        (Reason.ACCEPTED, toast("Could not save", None), "page-error"),
-        (Reason.ACCEPTED, toast("Could not save. You have unsaved changes."), "page-error"),
-        (Reason.ACCEPTED, toast("This is a preview. It is not saved yet!"), None),
-        (Reason.ACCEPTED, toast("Delete this note?"), None),
-        (Reason.ACCEPTED, toast("Saved, but the mail could not be sent", Tone.WARNING), None),
-        (Reason.ACCEPTED, SAVED, None),
-        (Reason.CONFIRMED, ERROR, "unclear-change"),
-        (Reason.UNCLEAR_REPLY, SAVED, "page-confirmed"),
-        (Reason.UNCLEAR_REPLY, ERROR, "page-error"),
-        (Reason.REJECTED, SAVED, None),
-        (Reason.MOCKED, SAVED, None),
-        (Reason.UNREADABLE_REPLY, SAVED, None),
+        (b"", ERROR, "page-error"),
+        (b"", toast("Could not save", None), "page-error"),
+        (b"", toast("Save failed"), "page-error"),
+        (b"", toast("Could not save. You have unsaved changes."), "page-error"),
+        (b"", toast("Ekki tókst að vista"), "unclear-change"),
+        (b"", toast("Could not load the comments"), "unclear-change"),
+        (b"", toast("This is a preview. It is not saved yet!"), "accepted"),
+        (b"", toast("Delete this note?"), "accepted"),
+        (b"", toast("Saved, but the mail could not be sent", Tone.WARNING), "accepted"),
+        (b"", toast("Overdue", is_boxed=False, floats=False), "accepted"),
+        (b"", toast("Title is required", floats=False), "accepted"),
+        (b"", SAVED, "accepted"),
+        ({"ok": True}, ERROR, "unclear-change"),
+        ({"ok": True}, toast("Only 2 left in stock"), "confirmed"),
+        ({"id": 7, **NOTE}, ERROR, "accepted"),
+        (UNCLEAR, SAVED, "page-confirmed"),
+        (UNCLEAR, ERROR, "page-error"),
+        ({"message": "Ekki tókst að vista"}, toast("Ekki tókst að vista"), "page-error"),
+        ({"imported": 0, "skipped": 3}, SAVED, "unclear-reply"),
+        (None, SAVED, "unreadable-reply"),
     ],
 )
-def test_what_a_new_message_does_to_the_wires_verdict(wire, notice, wanted):
-    write(answers := page(), wire)
-    answers.see(look(notice), 10.2)
-    assert reasons(answers) == [wanted]
+def test_what_a_new_message_does_to_a_200(says, notice, wanted):
+    (page := Page()).save(says)
+    page.show(notice)
+    assert page.reasons() == [wanted]
 
 
-def test_an_error_that_stood_before_answers_nothing():
-    write(answers := page(ERROR))
-    answers.see(look(ERROR), 10.2)
-    assert reasons(answers) == [None]
+@pytest.mark.parametrize(
+    ("url", "body", "text", "wanted"),
+    [
+        ("/orders/7/cancel", {}, "Order cancelled", "accepted"),
+        ("/requests/7/reject", {}, "Request rejected", "accepted"),
+        ("/runs/7", {"status": "failed"}, "Run marked as failed", "accepted"),
+        ("/runs/7", {"status": "failed"}, "Run failed", "accepted"),
+        ("/cart", {"sku": 1}, "Only 2 left in stock", "unclear-change"),
+        ("/api/notes", NOTE, "Build failed", "unclear-change"),
+        ("/posts/7/publish", {}, "Publishing failed", "page-error"),
+    ],
+)
+def test_red_accuses_only_with_words_that_say_that_this_action_failed(url, body, text, wanted):
+    (page := Page()).save(url=url, body=body)
+    page.show(toast(text))
+    assert page.reasons() == [wanted]
+
+
+@pytest.mark.parametrize("looks_before_the_reply", [0, 1])
+@pytest.mark.parametrize("delay", [0, 0.3, 2.5])
+def test_the_verdict_is_the_same_however_fast_the_server_or_the_page(looks_before_the_reply, delay):
+    banner = toast("Could not save the draft", node=9, floats=False)
+    page = Page(banner)
+    for shown, wanted in ((banner,), "accepted"), ((banner, ERROR), "page-error"):
+        page.click()
+        request_id = page.begin("/api/notes", {"title": wanted})
+        for _ in range(looks_before_the_reply):
+            page.show(banner)
+        page.answer(request_id, 200, b"")
+        page.wait(delay)
+        page.show(*shown)
+        page.wait(5)
+    assert page.reasons() == ["accepted", "page-error"]
+
+
+def test_no_message_overrules_the_users_rule():
+    (page := Page(rules=(UserRule("/api/notes", success=Condition(200)),))).save()
+    page.show(ERROR)
+    assert page.reasons() == ["declared-success"]
+
+
+@pytest.mark.parametrize("choice", [{"read_page": False}, {"switched_off": frozenset([Seen.PAGE_SAYS_FAILED])}])
+def test_the_user_can_switch_it_off(choice):
+    (page := Page(**choice)).save()
+    page.show(ERROR)
+    assert page.reasons() == ["accepted"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "wanted"),
+    [("alert", "Could not save", "page-error"), ("alert", "Saved", "accepted"), ("confirm", "Error", "accepted")],
+)
+def test_a_dialog_is_a_message(kind, text, wanted):
+    (page := Page()).save()
+    page.feed(events.DialogOpened("tab", kind, text))
+    assert page.reasons() == [wanted]
 
 
 def test_an_error_goes_to_the_write_that_failed():
-    write(answers := page(), Reason.REJECTED)
-    write(answers, at=10.01)
-    answers.see(look(ERROR), 10.2)
-    assert reasons(answers) == [None, None]
+    (page := Page()).save(status=422)
+    page.post("/api/drafts", body=NOTE, says=b"")
+    page.show(ERROR)
+    assert sorted(page.reasons()) == ["accepted", "rejected"]
 
 
 def test_an_error_goes_to_the_write_whose_reply_holds_its_words():
-    write(answers := page(), reply=b'["Could not save"]')
-    write(answers, at=10.01, reply=b"[]")
-    answers.see(look(ERROR), 10.2)
-    assert reasons(answers) == ["page-error", None]
+    (page := Page()).save(["Could not save"])
+    page.post("/api/drafts", body=NOTE, says=[])
+    page.show(ERROR)
+    assert sorted(page.reasons()) == ["accepted", "page-error"]
 
 
 def test_an_error_accuses_neither_of_two_writes_that_it_may_answer():
-    write(answers := page())
-    write(answers, at=10.01)
-    answers.see(look(ERROR), 10.2)
-    assert reasons(answers) == ["unclear-change"] * 2
+    (page := Page()).save()
+    page.post("/api/drafts", body=NOTE, says=b"")
+    page.show(ERROR)
+    assert page.reasons() == ["unclear-change"] * 2
 
 
-def test_an_error_beside_a_failed_call_of_the_pages_own_accuses_nothing():
-    write(answers := page())
-    answers.something_failed(10.15)
-    answers.see(look(ERROR), 10.2)
-    assert reasons(answers) == ["unclear-change"]
+def test_an_error_beside_a_failed_read_accuses_nothing():
+    (page := Page()).save()
+    page.feed(events.Fetched("read", page.now, "https://shop.test/api/feed", PAGE, status=500))
+    page.show(ERROR)
+    assert page.reasons() == ["unclear-change"]
 
 
 def test_an_error_after_the_next_click_is_not_the_writes():
-    write(answers := page())
-    answers.unchanged(11)
-    answers.user_acted(11.1)
-    answers.see(look(ERROR), 11.2)
-    assert reasons(answers) == [None]
+    (page := Page()).save()
+    page.wait(1)
+    page.click()
+    page.feed(events.PageLooked("tab", page.now, None))
+    page.show(ERROR)
+    assert page.reasons() == ["accepted"]
 
 
-def test_an_answer_stands_when_its_page_is_left():
-    write(answers := page())
-    answers.see(look(toast("Ekki tókst að vista")), 10.2)
-    answers.loaded("", 12, is_top=True)
-    assert reasons(answers) == ["page-error"]
+def test_a_record_names_the_element_and_the_cue():
+    (page := Page()).save()
+    page.show(toast("Could not save", element="div.toast"))
+    (write,) = page.end()
+    decision = write.judgement.decision
+    assert (decision.row, decision.evidence[0].element) == ("page-says-failed", "div.toast")
+    assert decision.evidence[0].cue == "its words say that the action failed, and it is marked as error"
 
 
 FORM = {"fields": frozenset({7})}
@@ -122,75 +181,46 @@ REQUIRED = toast("Vantar nafn", floats=False)
 
 
 @pytest.mark.parametrize(
-    ("press", "after", "wanted"),
+    ("found", "shown", "after", "wanted"),
     [
-        ({"submits": True, "is_invalid": True}, None, "validation-error"),
-        ({"submits": True, "is_invalid": True, "was_handled": True}, look(SAVED, **FORM), None),
-        ({"submits": True}, look(REQUIRED, **FORM), "validation-error"),
-        ({"submits": True}, look(invalid=frozenset({7}), **FORM), "validation-error"),
-        ({"submits": True}, look(REQUIRED, fields=frozenset({8})), None),
-        ({"submits": True, "has_read": True}, look(toast("Not found"), **FORM), None),
-        ({"submits": True}, look(**FORM), "no-change"),
-        ({"is_button": True}, look(**FORM), None),
-        ({"is_button": True}, look(REQUIRED, **FORM), None),
-        ({"is_button": True}, look(toast("Name is required"), **FORM), "validation-error"),
+        ({"submits": True, "is_invalid": True}, [], FORM, ["validation-error"]),
+        ({"submits": True}, [REQUIRED], FORM, ["validation-error"]),
+        ({"submits": True}, [], {"invalid": frozenset({7}), **FORM}, ["validation-error"]),
+        ({"submits": True}, [REQUIRED], {"fields": frozenset({8})}, []),
+        ({"submits": True}, [], FORM, ["no-change"]),
+        ({"is_button": True}, [], FORM, []),
+        ({"is_button": True}, [REQUIRED], FORM, []),
+        ({"is_button": True}, [toast("Name is required")], FORM, ["validation-error"]),
+        ({"is_button": True}, [toast("Only 2 left in stock")], FORM, []),
     ],
 )
-def test_a_press_that_sent_nothing_is_refused_only_on_two_signs(press, after, wanted):
-    judgement = judge_unsent(Unsent(SENT, 10, look(**FORM), **press), after)
-    assert (judgement and judgement.reason.code) == wanted
+def test_a_press_that_sent_nothing_is_refused_only_on_two_signs(found, shown, after, wanted):
+    (page := Page()).show(**FORM)
+    page.click()
+    page.feed(events.PressFound("tab", page.of(outputs.WantPress)[-1].began, **found))
+    page.show(*shown, **after)
+    assert page.reasons() == wanted
+
+
+@pytest.mark.parametrize(
+    ("notice", "wanted"),
+    [
+        (toast("Please enter a name.", Tone.WARNING, floats=False), ["page-error"]),
+        (toast("Out of stock: Shelf", Tone.WARNING, floats=False), []),
+        (SAVED, ["page-confirmed"]),
+    ],
+)
+def test_a_frame_in_no_known_protocol_is_a_write_if_the_page_answers_it(notice, wanted):
+    (page := Page()).click()
+    page.frame("~save~")
+    page.frame("~drawn~", sent=False)
+    page.show(notice)
+    assert page.reasons() == wanted
 
 
 @pytest.mark.parametrize(
     ("path", "acts"),
-    [
-        ("/notes/7/delete", True),
-        ("/post.php?action=trash&id=7", True),
-        ("/deleted", False),
-        ("/address", False),
-    ],
+    [("/notes/7/delete", True), ("/post.php?action=trash&id=7", True), ("/deleted", False), ("/address", False)],
 )
-def test_a_link_acts_if_it_names_a_deed(path, acts):
-    assert names_a_deed("https://notes.example" + path) is acts
-
-
-@pytest.mark.parametrize(
-    ("text", "wanted"), [("Please give the item a name.", "page-error"), ("Out of stock: Shelf", None)]
-)
-def test_a_warning_that_asks_for_input_refuses_what_a_socket_sent(text, wanted):
-    answers = page()
-    answers.begin(Deed(Kind.FRAMES, SENT, 10, answered=10.1, concluded=10.1))
-    answers.unchanged(10.05)
-    answers.see(look(toast(text, Tone.WARNING, floats=False)), 10.2)
-    assert reasons(answers) == [wanted]
-
-
-@pytest.mark.parametrize(
-    ("wire", "text", "tone", "new_fields", "wanted"),
-    [
-        (Reason.UNCLEAR_REPLY, "Error: the desk no longer exists.", None, (), "page-error"),
-        (Reason.UNCLEAR_REPLY, "Please enter a stock of 0 or more.", None, (), "page-error"),
-        (Reason.UNCLEAR_REPLY, "Please enter the code that we sent.", None, (7,), None),
-        (Reason.ACCEPTED, "Þessi lampi er á listanum.", Tone.ERROR, (), "unclear-change"),
-        (Reason.ACCEPTED, "Overdue payment", Tone.ERROR, (), None),
-    ],
-)
-def test_unmarked_text_is_a_message_when_the_reply_sent_it_as_data(wire, text, tone, new_fields, wanted):
-    write(answers := page(), wire, reply=f'{{"children": "{text}"}}'.encode())
-    plain = toast(text, tone, is_framed=False, floats=False)
-    answers.see(look(plain, fields=frozenset(new_fields)), 10.2)
-    assert reasons(answers) == [wanted]
-
-
-def test_a_confirmation_settles_nothing_beside_a_failed_poll_or_a_reply_that_says_it_failed():
-    write(polled := page(), Reason.POLL_FAILED)
-    write(told := page()).wire = Judgement(Reason.UNCLEAR_REPLY, message="Could not write the row")
-    for answers in polled, told:
-        answers.see(look(SAVED), 10.2)
-        assert reasons(answers) == [None]
-
-
-def test_a_form_that_opens_with_its_own_complaint_answers_no_write():
-    write(answers := page())
-    answers.see(look(toast("Name cannot be empty"), fields=frozenset([7])), 10.2)
-    assert reasons(answers) == [None]
+def test_a_link_acts_if_it_names_an_action(path, acts):
+    assert names_an_action("https://notes.example" + path) is acts
