@@ -14,7 +14,7 @@ from bench.corpus.explorer.walk import Walk
 from bench.corpus.store import Source
 
 NAMES = APPS
-_SECONDS, _MOST_SAVES = 300, 70
+_SECONDS, _MOST_SAVES = 600, 70
 _MOST_LOADS, _LOADS_OF_A_PAGE = 12, 2
 
 
@@ -53,6 +53,6 @@ def worth_keeping(actions: list[Action]) -> list[Action]:
             if loads[action.page] >= _LOADS_OF_A_PAGE or loads.total() >= _MOST_LOADS:
                 continue
             loads[action.page] += 1
-        if action.kind != "prepare" or writes:
+        if writes or action.kind not in ("prepare", "delete"):  # A delete button may only ask.
             kept.append(action)
     return kept

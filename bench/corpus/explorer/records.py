@@ -100,7 +100,7 @@ def _approach(user: User, record: Record, goal: re.Pattern[str]) -> Iterator[lis
 def _controls_of(user: User, token: str, opened: bool) -> list[tuple[Screen, Control]]:
     found = screens(user.page, token)
     for screen in found if not opened else ():
-        if screen.rows:
+        if screen.rows and not any(one.in_row and one.says(words.DELETE) for one in screen.controls):
             with suppress(Error):  # Some rows show their buttons only under the pointer.
                 screen.element(screen.rows[-1]).hover(timeout=2000)
                 found = screens(user.page, token)

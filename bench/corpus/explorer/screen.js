@@ -6,6 +6,8 @@
     + "[type=button], [type=image], [type=reset], [type=file], [type=range], [type=color])";
   const DIALOGS = "dialog[open], [role=dialog], [role=alertdialog], [aria-modal=true], .modal";
 
+  // A custom element may have a `matches` of its own.
+  const is = (node, selector) => Element.prototype.matches.call(node, selector);
   const within = (root) => [...root.querySelectorAll("*")]
     .flatMap((node) => (node.shadowRoot ? [node, ...within(node.shadowRoot)] : [node]));
   const parent = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host;
@@ -20,18 +22,18 @@
   const valueOf = (field) => field.value ?? (field.querySelector("[class*=placeholder]") ? "" : field.innerText.trim());
 
   const all = within(document);
-  const visible = all.filter((node) => node.matches(CONTROLS) && shown(node));
-  const dialog = all.findLast((node) => node.matches(DIALOGS) && shown(node)
+  const visible = all.filter((node) => is(node, CONTROLS) && shown(node));
+  const dialog = all.findLast((node) => is(node, DIALOGS) && shown(node)
     && visible.some((control) => ancestors(control).includes(node)));
   const reachable = (node) => !dialog || ancestors(node).includes(dialog) || node.closest("[role=menu]");
   const controls = visible.filter(reachable).slice(0, 400);
-  const fields = all.filter((node) => node.matches(FIELDS) && shown(node) && reachable(node)
+  const fields = all.filter((node) => is(node, FIELDS) && shown(node) && reachable(node)
     && !node.disabled && !node.readOnly).slice(0, 200);
 
   const labelOf = (field) => tidy(field.labels?.[0]?.innerText || field.getAttribute("aria-label")
     || field.getAttribute("placeholder"));
   const hintsOf = (field) => `${labelOf(field)} ${attributes(field, "name", "id", "placeholder", "inputmode")}`;
-  const searches = (field) => field.matches("input:is([type=text], [type=search], :not([type]))")
+  const searches = (field) => is(field, "input:is([type=text], [type=search], :not([type]))")
     && (field.type === "search" || Boolean(field.closest("[role=search]")) || new RegExp(search, "i").test(hintsOf(field)));
   const submits = (control) => Boolean(control.form) && ["submit", "image"].includes(control.type);
 
@@ -48,16 +50,16 @@
   };
 
   // A record's row is the nearest list item or table row around its token, or else the nearest box with a button.
-  const holders = token ? all.filter((node) => !node.matches("script, style, textarea, option") && shown(node)
+  const holders = token ? all.filter((node) => !is(node, "script, style, textarea, option") && shown(node)
     && [...node.childNodes].some((child) => child.nodeType === 3 && child.data.toLowerCase().includes(token))) : [];
   const rows = holders.filter((node) => !node.closest("[role=alert], [role=status]")).map((node) =>
     node.closest("tr, [role=row], li") ?? ancestors(node).slice(0, 6).find((box) => box.querySelectorAll(CONTROLS).length > 1) ?? node)
     .filter((row) => row.querySelectorAll(CONTROLS).length < 25);
 
-  const address = (control) => (control.matches("a[href]") && !/^(#[^/!]*$|javascript:)/.test(control.getAttribute("href"))
+  const address = (control) => (is(control, "a[href]") && !/^(#[^/!]*$|javascript:)/.test(control.getAttribute("href"))
     ? String(control.href) : "");
   const describe = (control) => ({
-    label: tidy(control.innerText || (control.matches("input") && control.value) || control.getAttribute("aria-label") || control.title),
+    label: tidy(control.innerText || (is(control, "input") && control.value) || control.getAttribute("aria-label") || control.title),
     hints: `${attributes(control, "aria-label", "title", "name", "id", "data-action", "data-testid")} `
       + `${attributes(control.querySelector("i, svg, img, span"), "alt", "data-icon")} `
       + [control, ...control.querySelectorAll("i, svg, span")].flatMap((node) => [...node.classList]).filter((name) => !name.includes(":")).join(" "),
@@ -69,27 +71,27 @@
   window.explorerRefusals = 0;
 
   const elements = [...controls, ...fields, ...rows];
-  const headings = [document.title, ...all.filter((node) => node.matches("h1, h2")).map((node) => node.innerText)];
+  const headings = [document.title, ...all.filter((node) => is(node, "h1, h2")).map((node) => node.innerText)];
   return { elements, description: {
     links: all.filter((node) => address(node)).slice(0, 600).map(describe),
     controls: controls.map((control, index) => ({
       ...describe(control), index,
-      enabled: !control.matches(":disabled, [aria-disabled=true]"),
+      enabled: !is(control, ":disabled, [aria-disabled=true]"),
       submits: submits(control),
       action: control.form?.getAttribute("method")?.toLowerCase() === "post"
         ? new URL(control.form.getAttribute("action") ?? "", location).href : "",
       fields: address(control) ? [] : fieldsOf(control).map((field) => elements.indexOf(field)),
       sorts: Boolean(control.closest("thead th, [role=columnheader]")),
-      unfolds: control.matches("summary, [aria-haspopup], [role=tab], [data-toggle], [data-bs-toggle]"),
+      unfolds: is(control, "summary, [aria-haspopup], [role=tab], [data-toggle], [data-bs-toggle]"),
       in_row: rows.some((row) => row.contains(control)),
       in_popup: Boolean(dialog || control.closest("[role=menu], .dropdown-menu")),
     })),
     fields: fields.map((field) => ({
       index: elements.indexOf(field),
-      type: field.isContentEditable ? (field.matches("[class*=cm-], [data-language]") ? "code" : "textarea") : field.type,
+      type: field.isContentEditable ? (is(field, "[class*=cm-], [data-language]") ? "code" : "textarea") : field.type,
       name: field.name || labelOf(field) || field.type || "editor",
       hints: hintsOf(field),
-      value: field.matches("[type=checkbox], [type=radio]") ? (field.checked ? "on" : "") : valueOf(field),
+      value: is(field, "[type=checkbox], [type=radio]") ? (field.checked ? "on" : "") : valueOf(field),
       required: Boolean(field.required) || field.getAttribute("aria-required") === "true" || labelOf(field).includes("*"),
       longest: field.maxLength > 0 ? field.maxLength : 1000,
       options: [...(field.options ?? [])].filter((option) => option.value && !option.disabled).slice(0, 5).map((option) => option.value),

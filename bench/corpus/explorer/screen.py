@@ -97,6 +97,9 @@ class Screen:
     def element(self, index: int) -> ElementHandle:
         return self._found.evaluate_handle("(found, index) => found.elements[index]", index).as_element()
 
+    def still_has(self, index: int) -> bool:
+        return self._found.evaluate("(found, index) => found.elements[index].isConnected", index)
+
     def browser_refused(self) -> bool:
         with suppress(Error):  # The frame is gone if the form was sent.
             return bool(self.frame.evaluate("window.explorerRefusals"))

@@ -120,10 +120,10 @@ class User:
         self.fill(screen, values)
         tokens = frozenset(tokens_in(" ".join(values.values()))) - self._typed
         self._typed |= tokens
-        # Typing may have drawn the form anew.
-        screen, form_now = next((one for one in self.forms() if one[1].key == form.key), (screen, form))
+        if not screen.still_has(form.button.index):  # Typing drew the form anew.
+            screen, form = next((one for one in self.forms() if one[1].key == form.key), (screen, form))
         entered = {field.name: value for field, value in values.items()}
-        return self.press(screen, form_now.button, kind, form.key, tokens, fault, bad=bad, entered=entered)
+        return self.press(screen, form.button, kind, form.key, tokens, fault, bad=bad, entered=entered)
 
     def press(
         self,
