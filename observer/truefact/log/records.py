@@ -204,7 +204,9 @@ class DecisionEvidence(LogPart, frozen=True):
     def of(cls, decision: Decision | None) -> Self | None:
         if decision is None:
             return None
-        found = (FoundEvidence(each.seen.id, each.detail, each.element, each.cue) for each in decision.evidence)
+        found = (
+            FoundEvidence(each.seen.id, each.detail, each.element, each.cue) for each in decision.evidence
+        )
         return cls(decision.row, list(found))
 
 

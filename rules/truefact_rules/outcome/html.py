@@ -25,7 +25,7 @@ from truefact_rules.web.page import Form, Page
 from truefact_rules.web.resources import asked_by
 from truefact_rules.web.signin import is_sign_in_url, may_end_at_sign_in, signs_in
 from truefact_rules.web.tones import Tone
-from truefact_rules.web.wording import Wording, speaks_of_failure, wording_of
+from truefact_rules.web.wording import Wording, is_reminder, speaks_of_failure, wording_of
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml", "text/vnd.turbo-stream.html")
 _SHORTEST_ECHO = 4
@@ -80,11 +80,19 @@ class _Reader:
             return
         messages = filter(None, map(self._of_message, self.meanings))
         # JSON may carry any part of the page, so its markup confirms nothing.
-        yield from (each for each in messages if self.call.landing.json is None or each.side is not Side.SUCCESS)
+        yield from (
+            each for each in messages if self.call.landing.json is None or each.side is not Side.SUCCESS
+        )
         if self.page.is_blank and self.call.landing.json is None:
             yield from self._of_script()
         if is_html(self.call.landing):
-            yield from filter(None, (self._of_password_field(), self._of_form() or self._of_whole_page() or self._of_lone_message()))
+            yield from filter(
+                None,
+                (
+                    self._of_password_field(),
+                    self._of_form() or self._of_whole_page() or self._of_lone_message(),
+                ),
+            )
 
     @cached_property
     def meanings(self) -> list[Meaning]:
@@ -105,7 +113,12 @@ class _Reader:
     def _as_field_error(self, mark: Notice) -> Meaning | None:
         """In the form that came back, an error needs no words that we know."""
         is_error = mark.tone is Tone.ERROR and self._is_in_returned_form(mark) and not self.redirected
-        return Meaning(Says.DOUBT, mark, None) if is_error and not self.asked.mentions(mark.text) else None
+        is_harmless = (
+            self.asked.mentions(mark.text)
+            or wording_of(mark.text) is Wording.SUCCESS
+            or is_reminder(mark.text)
+        )
+        return Meaning(Says.DOUBT, mark, None) if is_error and not is_harmless else None
 
     def _lines_that_stand_out(self) -> list[str]:
         """All of a very short page, all that is new on one that came back, or else its only heading."""
@@ -257,6 +270,7 @@ class _Reader:
         """When a message is all that has changed, it has to be understood before it counts."""
         was_seen = self.earlier.is_known and (not self.redirected or self.earlier.has_seen(self.page.url))
         messages = [each for each in self.page.marks if each.is_boxed and self._is_new(each.text)]
+        messages = [each for each in messages if not self.asked.is_echoed_as_done(each.text)]
         if not (was_seen and messages) or self.meanings or self.echoed or self.carried:
             return None
         if len(self._unseen(self.page.lines)) > 2 or not self._unseen([messages[0].text]):
@@ -274,8 +288,9 @@ class _Reader:
         if page.is_shell:
             if signs_in(self.request):
                 return Evidence(Seen.REPLY_UNCLEAR, "signing in led to a bare shell")
-            # A popup's or a frame's page may be only a script that hands the result to its opener.
+            # A popup's or a frame's page may be only a script that hands the saved thing to its opener.
             has_opener = exchange.source.is_popup or not exchange.source.is_top_frame
+            has_opener |= any(value in self.call.landing.text for value in self.typed)
             shell = Evidence(Seen.FOREIGN_REPLY, "it is a bare shell, as is served for any URL")
             return None if self.redirected or has_opener else shell
         known = self.earlier.furniture()

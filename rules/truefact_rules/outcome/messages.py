@@ -49,7 +49,8 @@ def meaning_of(notice: Notice, asked: Asked) -> Meaning | None:
 def _says(notice: Notice, wording: Wording | None) -> Says | None:
     tone, is_marked = notice.tone, notice.is_message or notice.tone is not None
     if wording is Wording.SUCCESS:
-        return Says.SUCCEEDED if is_marked or len(notice.text) < _SHORT else None
+        # In red it may be a deletion's confirmation, or "Changed meanwhile". Either way it accuses nothing.
+        return Says.SUCCEEDED if tone is not Tone.ERROR and (is_marked or len(notice.text) < _SHORT) else None
     if wording is Wording.FAILURE:
         return Says.FAILED if is_marked and tone is not Tone.SUCCESS else Says.DOUBT
     if wording is Wording.PENDING:

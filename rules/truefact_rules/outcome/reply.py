@@ -47,7 +47,10 @@ def read_outcome(exchange: Exchange, earlier_parts: Sequence[Call], settings: Se
     call = Call(request=exchange.request, reply=reply, landing=landing or reply, earlier=earlier_parts)
     if exchange.is_mocked:
         return Outcome((Evidence(Seen.MOCK),), call)
-    dialect, reading = read_reply(call, recognised) or (recognised.dialect.name if recognised else "", Reading())
+    dialect, reading = read_reply(call, recognised) or (
+        recognised.dialect.name if recognised else "",
+        Reading(),
+    )
     html = read_html(exchange, call, settings.ignored_elements)
     told = as_one(reading.items) if reading.items else None
     evidence = [
@@ -67,7 +70,9 @@ def read_outcome(exchange: Exchange, earlier_parts: Sequence[Call], settings: Se
         evidence.insert(0, Evidence(Seen.PENDING, "the reply is only a ticket"))
     elif reply.ok and not (told and told.seen is Seen.PROTOCOL_SUCCESS) and _returns_saved_thing(call):
         evidence.append(Evidence(Seen.SAVED_THING))
-    return Outcome(tuple(evidence), call, dialect or None, reading.excluded, reading.continues_as, html, ticket)
+    return Outcome(
+        tuple(evidence), call, dialect or None, reading.excluded, reading.continues_as, html, ticket
+    )
 
 
 def _speaks_for_status(exchange: Exchange, call: Call, reading: Reading) -> bool:

@@ -108,7 +108,9 @@ def _answered_by(
         if meaning is None and is_carried:  # Unmarked text is a message when the server sent it as data.
             meaning = write.meaning_of(replace(notice, is_boxed=True)) if " " in notice.text else None
             meaning = meaning if meaning and meaning.wording and not sighting.is_in_new_view else None
-        if meaning is None or (sighting.is_in_new_view and not (is_carried or _follows_into_view(meaning, write))):
+        if meaning is None or (
+            sighting.is_in_new_view and not (is_carried or _follows_into_view(meaning, write))
+        ):
             continue
         if meaning.says is Says.SUCCEEDED:
             if len(candidates) == 1 and write.left > sighting.seen:
@@ -141,13 +143,19 @@ def _kind_of_error(
     if says is Says.WARNING or write.left < sighting.seen or sighting.follows_typing:
         return None
     # A form that is emptied or opened after a save checks itself, and asks for input under its fields.
-    return None if says is Says.BAD_INPUT and not (meaning.notice.floats or sighting.is_in_new_view) else Seen.PAGE_ERROR_MARK
+    return (
+        None
+        if says is Says.BAD_INPUT and not (meaning.notice.floats or sighting.is_in_new_view)
+        else Seen.PAGE_ERROR_MARK
+    )
 
 
 def _follows_into_view(meaning: Meaning, write: Awaited) -> bool:
     """A script may load the next page to show its write's message there. A form's next page was read as HTML."""
     notice = meaning.notice
-    has_words = meaning.wording is not None and not (write.signs_in or write.is_form or write.sent.method == "WS")
+    has_words = meaning.wording is not None and not (
+        write.signs_in or write.is_form or write.sent.method == "WS"
+    )
     return notice.floats or (notice.is_boxed and (has_words or write.sent.method == "GET"))
 
 

@@ -84,11 +84,17 @@ class Page:
 
     def speaks(self, line: str) -> bool:
         """Whether one of its lines is shown, and is the app's own word: no row, quote, help or control."""
-        runs = (node for node in self._tree.root.traverse(include_text=True) if node.is_text_node) if self._tree.root else ()
+        runs = (
+            (node for node in self._tree.root.traverse(include_text=True) if node.is_text_node)
+            if self._tree.root
+            else ()
+        )
         run = next((each for each in runs if " ".join((each.text_content or "").split()) == line), None)
         if run is None or run.parent is None or self._visibility.is_hidden(run.parent):
             return False
-        return not any(each.tag in _CONTENT or "help" in (each.attributes.get("class") or "") for each in ancestors(run))
+        return not any(
+            each.tag in _CONTENT or "help" in (each.attributes.get("class") or "") for each in ancestors(run)
+        )
 
     @cached_property
     def headings(self) -> list[str]:

@@ -76,12 +76,14 @@ def _weigh(said: str, action: tuple[str, ...]) -> Wording | None:
         # What follows a failure explains it, as in "Could not save. It was deleted".
         is_explanation = bad[0] is Wording.FAILURE and clauses.index(bad[0]) < clauses.index(Wording.SUCCESS)
         return bad[0] if is_explanation and " but " not in said else Wording.MIXED
-    others = (each for each in (Wording.SUCCESS, Wording.NOTHING_CHANGED, Wording.PENDING) if each in clauses)
+    if bad:
+        return bad[0]
+    # "Success: nothing was changed" changed nothing, but "3 updated, 0 deleted" did.
     if Wording.NOTHING_CHANGED in clauses and not pattern("done").search(
         pattern("nothing-changed").sub("", said)
     ):
-        return bad[0] if bad else Wording.NOTHING_CHANGED
-    return bad[0] if bad else next(others, None)
+        return Wording.NOTHING_CHANGED
+    return next((each for each in (Wording.MIXED, Wording.SUCCESS, Wording.PENDING) if each in clauses), None)
 
 
 def _weigh_clause(clause: str, action: tuple[str, ...]) -> Wording | None:
@@ -92,7 +94,9 @@ def _weigh_clause(clause: str, action: tuple[str, ...]) -> Wording | None:
         return Wording.BAD_INPUT
     if failure and not _succeeds(clause[: failure.start()], in_so_many_words=True):
         return Wording.TROUBLE if pattern("reading").search(clause, failure.start()) else Wording.FAILURE
-    if (failed := pattern("something-failed").search(clause)) and not _succeeds(clause[: failed.start()]):
+    failed = pattern("something-failed").search(clause)
+    # Japanese and Korean end a failure with the same word as a success, so only what comes first counts there.
+    if failed and not _succeeds(clause if failed[0].isascii() else clause[: failed.start()]):
         return Wording.FAILURE if _names_the_action(clause, failed, action) else Wording.TROUBLE
     is_bad_input = pattern("bad-input").search(clause)
     if is_bad_input and not _succeeds(clause, in_so_many_words=True):

@@ -70,7 +70,9 @@ class Hosts:
             return None
         dealings.is_told_unasked |= not is_asked_for and not dealings.serves_data
         if is_supplier or dealings.is_told_unasked or _reports_on_the_page(purpose, host, source):
-            return Evidence(Seen.THIRD_PARTY, "it supplies a script" if is_supplier else "the page reports to it")
+            return Evidence(
+                Seen.THIRD_PARTY, "it supplies a script" if is_supplier else "the page reports to it"
+            )
         has_data = bool(purpose.keys - CURSOR_KEYS)
         return None if is_asked_for and (has_data or dealings.serves_data) else Evidence(Seen.UNKNOWN_HOST)
 

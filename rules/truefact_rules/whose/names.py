@@ -11,7 +11,7 @@ from truefact_rules.base.vocabulary import words
 from truefact_rules.dialects.interface import Call
 from truefact_rules.traffic.history import Earlier
 from truefact_rules.traffic.purpose import COLLECTORS, CURSOR_KEYS, Purpose
-from truefact_rules.web.names import has_writing_verb, is_named_as_read, words_of
+from truefact_rules.web.names import is_named_as_read, words_of
 from truefact_rules.web.resources import has_identity, own_keys
 
 _REPORTS = words("names", "report-nouns")
@@ -22,6 +22,7 @@ _VIEW_STATE = words("names", "view-state")
 _SELECT = re.compile(r"\s*(?:select|explain|show)\s", re.I)
 _CHANGES_ROWS = re.compile(r"(?:^|;)\s*(?:insert|update|delete|create|drop|alter|truncate)\s+\S+\s+\S", re.I)
 _PREVIEW_BUTTON = re.compile(r"(?:wp|btn|do|action|submit)?[\W_]*preview(?:[-_]?(?:button|btn))?\]?", re.I)
+_SAVING_BUTTONS = ("save", "create", "delete", "subscribe")
 _FEW_FIELDS = 4
 
 
@@ -50,7 +51,11 @@ def gives_results(purpose: Purpose, call: Call) -> bool:
         return True
     named = folded(reply.json)
     has_content = own_keys(named) or any(isinstance(each, dict | list) for each in named.values())
-    return bool(has_content) and (is_named_as_read(purpose.name) or not has_identity(named))
+    return (
+        (bool(has_content) or not named)
+        if is_named_as_read(purpose.name)
+        else bool(has_content) and not has_identity(named)
+    )
 
 
 def _why_a_read(purpose: Purpose, earlier: Earlier | None) -> str | None:
@@ -63,7 +68,8 @@ def _why_a_read(purpose: Purpose, earlier: Earlier | None) -> str | None:
         return None
     if any(map(_SELECT.match, statements)):
         return "it sends a SELECT"
-    if purpose.has_verb or any(map(has_writing_verb, _buttons(purpose))):
+    # A form sends the name of the button that was pressed.
+    if purpose.has_verb or any(key.startswith(_SAVING_BUTTONS) for key in purpose.top_keys):
         return None
     if is_named_as_read(purpose.name) or (
         purpose.words[-1:] and purpose.words[-1] in _REPORTS and _is_plain(purpose)
@@ -78,11 +84,6 @@ def _why_a_read(purpose: Purpose, earlier: Earlier | None) -> str | None:
 def _is_plain(purpose: Purpose) -> bool:
     """Not /posts/7/report, and not a report that somebody wrote."""
     return not purpose.carries_text and re.search(r"/\d+/\w+/?$", purpose.path) is None
-
-
-def _buttons(purpose: Purpose) -> list[str]:
-    """A form sends the name of the button that was pressed."""
-    return [key for key in purpose.top_keys if key.startswith(("save", "create", "delete", "subscribe"))]
 
 
 def _pressed_preview(purpose: Purpose, earlier: Earlier) -> bool:

@@ -135,7 +135,7 @@ def test_a_button_pressed_in_step_is_no_poll():
         ("/api/prefs", {"method": "PUT", "body": {"newsletter": True}}, False, "write"),
         ("/api/boards/4/layout", {"method": "PUT", "body": {"cards": [2, 1]}}, False, "write"),
         ("/api/check-username", {"body": {"username": "an"}, "status": 422}, True, "write"),
-        ("/api/todos/4/check", {"body": {}}, False, "write"),
+        ("/api/todos/4/check", {"body": {}, "says": {"ok": True}}, False, "write"),
         ("/api/search", {"body": {"q": "te"}, "says": []}, True, "look-up"),
         ("/api/search", {"body": {"q": "te"}, "status": 500}, False, "write"),
         ("/api/todos", {"body": {"text": "tea"}, "says": [{"text": "tea"}]}, True, "write"),

@@ -96,7 +96,7 @@ def test_a_decoy_on_the_landing_page_accuses_nothing(decoy):
         (form(), WARNING, {"to": "/plans"}, "doubtful-mark"),
         (form(), "<p class=alert>Nein</p>", {"to": "/plans"}, "doubtful-mark"),
         (form(), "<x-alert type=success role=alert>Ja</x-alert>", {"to": "/plans"}, "confirmed"),
-        (form(), form("<span style='color:#c00'>Gespeichert</span>"), {}, "confirmed"),
+        (form(), form("<span style='color:#c00'>Gespeichert</span>"), {}, "form-returned"),
         (form(), "<font color=red>Nein</font>", {}, "doubtful-mark"),
         (form(), WARNING + "<h1>Quarterly plan</h1>", {"to": "/plans/1"}, "redirected"),
         (
@@ -196,15 +196,23 @@ def test_html_inside_a_json_reply_counts_only_by_its_errors(says, reason):
     assert traffic.reasons() == [reason]
 
 
-@pytest.mark.parametrize("text", ["Order cancelled", "Only 2 left in stock", "Build failed", "Request rejected"])
+@pytest.mark.parametrize(
+    "text", ["Order cancelled", "Only 2 left in stock", "Build failed", "Request rejected"]
+)
 @pytest.mark.parametrize("to", [None, "/plans"])
 def test_a_red_message_that_says_nothing_against_the_write_never_accuses_it(text, to):
     red = f"<div class='alert alert-danger'>{text}</div><h1>Plans</h1>"
-    assert outcome(form(), red, url="/requests/7/reject", to=to) in ("doubtful-mark", "confirmed")
+    assert outcome(form(), red, url="/requests/7/reject", to=to) in (
+        "doubtful-mark",
+        "accepted",
+        "redirected",
+    )
 
 
 def test_labels_in_a_wrapper_whose_class_holds_errors_are_no_message():
-    wrapped = "<form action=/new><div class='field has-errors'><label>Title</label><input name=title></div></form>"
+    wrapped = (
+        "<form action=/new><div class='field has-errors'><label>Title</label><input name=title></div></form>"
+    )
     assert outcome(form(), wrapped + "<p>Quarterly plan</p>") == "accepted"
 
 

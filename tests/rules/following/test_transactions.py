@@ -4,7 +4,9 @@ import pytest
 
 from tests.support.traffic import WORKER, Traffic
 from truefact_rules.base.urls import path_of
-from truefact_rules.traffic import events, flights, judge, outputs, sockets, tickets
+from truefact_rules.following import flights, sockets, tickets
+from truefact_rules.outcome import reply as reply_reader
+from truefact_rules.traffic import events, outputs
 from truefact_rules.traffic.events import Responder
 
 FORM = {"content-type": "application/x-www-form-urlencoded"}
@@ -270,7 +272,7 @@ def test_a_rule_that_raises_costs_only_its_own_write(traffic, monkeypatch, broke
         return 1 / 0 if call.request.path == "/bad" else None
 
     if broken == "judge":
-        monkeypatch.setattr(judge, "read_reply", read_reply)
+        monkeypatch.setattr(reply_reader, "read_reply", read_reply)
     else:
         monkeypatch.setattr(
             "truefact_rules.whose.request.recognise", lambda r: 1 / 0 if r.path == "/bad" else None
@@ -344,7 +346,9 @@ def test_a_folder_that_exists_is_corrected_by_the_upload_into_it():
 def test_a_one_time_token_that_is_sent_twice_at_once_lands_whichever_is_answered_first(statuses):
     traffic = Traffic()
     traffic.act()
-    for request_id, status in zip([traffic.begin("/verify", {"token": "a1"}) for _ in statuses], statuses, strict=True):
+    for request_id, status in zip(
+        [traffic.begin("/verify", {"token": "a1"}) for _ in statuses], statuses, strict=True
+    ):
         traffic.answer(request_id, status)
     assert corrections(traffic) == {"/verify": 1}
 

@@ -30,7 +30,9 @@ class Page(Traffic):
     def show(self, *notices, **more):
         self.now += 0.05
         lines = frozenset(each.text for each in notices)
-        self.feed(events.PageLooked("tab", self.now, Look(url=PAGE.page_url, notices=notices, lines=lines, **more)))
+        self.feed(
+            events.PageLooked("tab", self.now, Look(url=PAGE.page_url, notices=notices, lines=lines, **more))
+        )
 
     def click(self):
         self.now += 0.05
@@ -113,7 +115,9 @@ def test_no_message_overrules_the_users_rule():
     assert page.reasons() == ["declared-success"]
 
 
-@pytest.mark.parametrize("choice", [{"read_page": False}, {"switched_off": frozenset([Seen.PAGE_SAYS_FAILED])}])
+@pytest.mark.parametrize(
+    "choice", [{"read_page": False}, {"switched_off": frozenset([Seen.PAGE_SAYS_FAILED])}]
+)
 def test_the_user_can_switch_it_off(choice):
     (page := Page(**choice)).save()
     page.show(ERROR)
@@ -122,7 +126,11 @@ def test_the_user_can_switch_it_off(choice):
 
 @pytest.mark.parametrize(
     ("kind", "text", "wanted"),
-    [("alert", "Could not save", "page-error"), ("alert", "Saved", "accepted"), ("confirm", "Error", "accepted")],
+    [
+        ("alert", "Could not save", "page-error"),
+        ("alert", "Saved", "accepted"),
+        ("confirm", "Error", "accepted"),
+    ],
 )
 def test_a_dialog_is_a_message(kind, text, wanted):
     (page := Page()).save()
@@ -220,7 +228,12 @@ def test_a_frame_in_no_known_protocol_is_a_write_if_the_page_answers_it(notice, 
 
 @pytest.mark.parametrize(
     ("path", "acts"),
-    [("/notes/7/delete", True), ("/post.php?action=trash&id=7", True), ("/deleted", False), ("/address", False)],
+    [
+        ("/notes/7/delete", True),
+        ("/post.php?action=trash&id=7", True),
+        ("/deleted", False),
+        ("/address", False),
+    ],
 )
 def test_a_link_acts_if_it_names_an_action(path, acts):
     assert names_an_action("https://notes.example" + path) is acts

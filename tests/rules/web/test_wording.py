@@ -1,6 +1,6 @@
 import pytest
 
-from truefact_rules.web.wording import Wording, plainly_fails, tone_of_words
+from truefact_rules.web.wording import Wording, wording_of
 
 STATED_FAILURES = """
 Could not copy the file | Access refused | Could not change plan: your card was declined. | Error: disk full
@@ -13,7 +13,8 @@ Não foi possível salvar | Salvataggio non riuscito | Opslaan mislukt | Nie uda
 Не удалось сохранить | Файл не сохранён | Dosya kaydedilemedi | 保存に失敗しました | 保存できませんでした
 保存失败 | 저장에 실패했습니다 | Kunde inte spara | Gagal menyimpan | Login was not successful
 """
-HINTS = "Title is required | Invalid date | Must be 8 characters | Ungültige Eingabe | Report an error here"
+BAD_INPUTS = "Title is required | Invalid date | Must be 8 characters | Ungültige Eingabe"
+TROUBLES = "Build failed | Invitation declined | Could not load the comments | Report an error here"
 SUCCESSES = """
 Saved | OK | Profile updated successfully | Imported with no errors | 12 imported, 0 failed | Saved. Errors: 0
 The page "Could not connect" was added | Deleted. This cannot be undone. | Thank you!
@@ -36,7 +37,7 @@ Error log cleared | Failed jobs deleted | 3 imported, 2 failed | Order placed. C
 """
 SILENT = """
 Exports are a paid feature.
-Welcome back | This is a preview. It is not saved yet. | Noch nicht gespeichert | Last saved at noon
+This is a preview. It is not saved yet. | Noch nicht gespeichert | Last saved at noon
 Your address will not be published | Terror in the aisles | You have unsaved work | We can't wait to see you
 """
 
@@ -49,27 +50,28 @@ def each(table):
     ("table", "tone"),
     [
         (STATED_FAILURES, Wording.FAILURE),
-        (HINTS, Wording.FAILURE),
+        (BAD_INPUTS, Wording.BAD_INPUT),
+        (TROUBLES, Wording.TROUBLE),
         (SUCCESSES, Wording.SUCCESS),
         (NOTHING, Wording.NOTHING_CHANGED),
         (PENDING, Wording.PENDING),
         (MIXED, Wording.MIXED),
         (SILENT, None),
     ],
-    ids=["stated", "hints", "successes", "nothing", "pending", "mixed", "silent"],
+    ids=["stated", "input", "troubles", "successes", "nothing", "pending", "mixed", "silent"],
 )
 def test_a_message_has_the_tone_of_its_words(table, tone):
-    assert {text: tone_of_words(text) for text in each(table) if tone_of_words(text) is not tone} == {}
+    assert {text: wording_of(text) for text in each(table) if wording_of(text) is not tone} == {}
 
 
-def test_only_a_statement_plainly_fails():
-    assert [text for text in each(STATED_FAILURES) if not plainly_fails(text)] == []
-    assert [text for text in each(HINTS) + each(MIXED) if plainly_fails(text)] == []
+@pytest.mark.parametrize(("action", "wanted"), [("build", Wording.FAILURE), ("notes", Wording.TROUBLE)])
+def test_a_thing_that_failed_is_the_action_only_if_the_request_names_it(action, wanted):
+    assert wording_of("Build failed", action=[action]) is wanted
 
 
 def test_the_users_own_words_say_nothing():
-    assert tone_of_words("Added Upload failed", ["upload failed"]) is Wording.SUCCESS
+    assert wording_of("Added Upload failed", ["upload failed"]) is Wording.SUCCESS
 
 
 def test_a_long_text_is_no_message():
-    assert tone_of_words("Could not save. " * 100) is None
+    assert wording_of("Could not save. " * 100) is None

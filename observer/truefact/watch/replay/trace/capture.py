@@ -81,7 +81,11 @@ class TraceCapture(HarCapture):
         self._ignored = engine.settings.ignored_elements
         sights = [(each.time, each) for each in self._pages.sights if engine.settings.reads_pages]
         inputs = [(each.time, each) for each in self._actions.all if each.event and each.page]
-        timeline: list[Iterable[tuple[float, Sight | Action | Event]]] = [sights, inputs, self._timed_events()]
+        timeline: list[Iterable[tuple[float, Sight | Action | Event]]] = [
+            sights,
+            inputs,
+            self._timed_events(),
+        ]
         for _, each in merge(*timeline, key=lambda pair: pair[0]):
             if isinstance(each, Sight):
                 self._latest[each.tab] = self._undrawn[each.tab] = each
