@@ -35,14 +35,13 @@ class Meaning(Struct, frozen=True):
 
 def meaning_of(notice: Notice, asked: Asked) -> Meaning | None:
     text = notice.text
-    is_question = any(part.endswith(("?", "？", "؟")) for part in notice.parts)
-    if is_question and len(notice.parts) == 1 and ". " not in text:
-        return None
     if asked.mentions(text) or is_reminder(text):
         return None
     wording = wording_of(text, asked.texts, asked.verbs)
     if wording in (None, Wording.TROUBLE) and asked.is_echoed_as_done(text):
         wording = Wording.SUCCESS
+    if wording is None and any(part.endswith(("?", "？", "؟")) for part in notice.parts):
+        return None  # It asks the user to confirm.
     says = _says(notice, wording)
     return Meaning(says, notice, wording) if says else None
 
@@ -50,7 +49,8 @@ def meaning_of(notice: Notice, asked: Asked) -> Meaning | None:
 def _says(notice: Notice, wording: Wording | None) -> Says | None:
     tone, is_marked = notice.tone, notice.is_message or notice.tone is not None
     if wording is Wording.SUCCESS:
-        return Says.SUCCEEDED if is_marked or len(notice.text) < _SHORT else None
+        # In red it may be a deletion's confirmation, or "Changed meanwhile". Either way it accuses nothing.
+        return Says.SUCCEEDED if tone is not Tone.ERROR and (is_marked or len(notice.text) < _SHORT) else None
     if wording is Wording.FAILURE:
         return Says.FAILED if is_marked and tone is not Tone.SUCCESS else Says.DOUBT
     if wording is Wording.PENDING:
