@@ -44,7 +44,9 @@ def browser_variables(home: Path, scratch: Path) -> dict[str, object]:
 
 def _link_for_playwright(command: Path, browsers: Path, stand_in: Path) -> None:
     plan = run(command, "install", "--dry-run", "chromium", PLAYWRIGHT_BROWSERS_PATH=browsers)
-    for folder in re.findall(r"Install location:\s+(.*/chromium[^/\n]*)$", plan, re.MULTILINE):
+    for folder in re.findall(r"Install location:\s+(.+)", plan):
         for program in _PLAYWRIGHT_PROGRAMS:
             Path(folder, program).parent.mkdir(parents=True, exist_ok=True)
             relink(Path(folder, program), stand_in)
+        # Some suites run `playwright install`, which then has nothing to download.
+        Path(folder, "INSTALLATION_COMPLETE").touch()
