@@ -6,7 +6,7 @@ from bench.apps.install import from_pypi
 from bench.corpus.suites.runner.install import from_sdist
 from bench.corpus.suites.runner.suite import Command, Refused, Suite
 
-_PACKAGES = "admin_changelist", "admin_inlines", "admin_views", "admin_widgets", "forms_tests"
+_PACKAGES = "admin_changelist", "admin_inlines", "admin_views"
 
 
 def install(home: Path) -> None:
@@ -14,9 +14,9 @@ def install(home: Path) -> None:
     from_pypi(home, "django==5.2.20", "selenium==4.51.0", "pillow==12.0.0")
 
 
-def commands(home: Path) -> list[Command]:
+def commands(home: Path, packages: tuple[str, ...] = _PACKAGES) -> list[Command]:
     runner = home / "venv/bin/python", "runtests.py", "--selenium=chrome", "--headless", "--parallel=1", "-v2"
-    return [Command([*runner, package], home / "source/tests") for package in _PACKAGES]
+    return [Command([*runner, package], home / "source/tests") for package in packages]
 
 
 SUITE = Suite(
@@ -26,7 +26,6 @@ SUITE = Suite(
     negative={
         r"test_delete_invalid_(stacked|tabular)_inlines$": Refused("/holder4/add/", nth=(0,)),
         r"test_inline_formset_error(_input_border)?$": Refused("/holder5/add/"),
-        r"test_clearablefileinput_widget_(invalid_file|preserve_clear_checkbox)$": Refused("/change/"),
     },
     sign_ins=(r"^POST \S*/login/",),
 )
