@@ -1,1 +1,1 @@
-"""How often the network verdict is right on real applications. See docs/accuracy.md."""
+"""Real traffic with its truth, replayed through the observer. See docs/accuracy.md."""

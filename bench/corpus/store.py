@@ -3,11 +3,15 @@
 Labels are committed. Recordings are in the user's cache, and a few, scrubbed, are in fixtures/ as well.
 """
 
+import fcntl
 import gzip
+import itertools
 import json
 import lzma
+import os
 import shutil
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -64,12 +68,27 @@ def renewing(name: str) -> Iterator[Source]:
     folder.parent.mkdir(parents=True, exist_ok=True)
     source = Source(name, Path(tempfile.mkdtemp(prefix=".", dir=folder.parent)))
     try:
-        yield source
+        with _turn():
+            yield source
         shutil.rmtree(folder, ignore_errors=True)
         source.folder.rename(folder)
         save_labels(name, source.cases, source.left_out)
     finally:
         shutil.rmtree(source.folder, ignore_errors=True)
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Recordings wait for each other, two to a core. More browsers than that only slow all of them."""
+    for slot in itertools.cycle(range(2 * (os.cpu_count() or 1))):
+        with open(RECORDINGS / f".turn-{slot}", "w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                time.sleep(0.5)
+                continue
+            yield
+            return
 
 
 def save_labels(name: str, cases: list[Case], left_out: Counter[str]) -> None:
