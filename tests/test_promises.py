@@ -12,7 +12,9 @@ import truefact as package
 from tests.support.commands import truefact
 from truefact.cli.main import COMMANDS
 from truefact.log.records import FORMAT
-from truefact_rules.base.verdict import Exclusion, Reason
+from truefact_rules.base.verdict import Exclusion, Reason, Routine
+from truefact_rules.outcome import table as outcome
+from truefact_rules.whose import table as whose
 
 ROOT = Path(__file__).parents[1]
 LOGS = ROOT / "fixtures" / "logs"
@@ -69,6 +71,25 @@ def test_the_docs_list_every_reason_exclusion_and_command():
     assert [rule for rule in Exclusion if f"`{rule}`" not in verdicts] == []
     readme = (ROOT / "README.md").read_text()
     assert [name for name in COMMANDS if f"`{name}`" not in readme] == []
+
+
+@pytest.mark.parametrize(
+    ("heading", "table"), [("Whose call was it", whose.TABLE), ("What came of it", outcome.TABLE)]
+)
+def test_the_docs_list_each_tables_rows_in_order(heading, table):
+    section = (ROOT / "docs" / "verdicts.md").read_text().partition(f"## {heading}")[2].partition("\n## ")[0]
+    listed = re.findall(r"^\| `(.*?)` \| (.*?) \| (.*) \|$", section, re.MULTILINE)
+    assert listed == [(row.name, row.sentence, results_of(row)) for row in table]
+
+
+def results_of(row):
+    kinds = {
+        Reason: lambda each: each.verdict,
+        Routine: lambda _: "background",
+        Exclusion: lambda _: "excluded",
+    }
+    results = (kinds.get(type(each), lambda owner: owner.value)(each) for each in row.gives.values())
+    return ", or ".join(dict.fromkeys(results))
 
 
 def prose_of(page):

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from bench.corpus import baseline, store
+from bench.corpus.evidence import report_evidence
 from bench.corpus.report import report_measures, report_wrong
 from bench.corpus.run import Run, run_all
 from bench.corpus.split.layouts import LAYOUTS
@@ -35,6 +36,7 @@ def main(chosen: tuple[str, ...], wrong: bool, update: bool, set_aside: bool, sp
         {source: paths for source, paths in recordings.items() if paths}, _LOGS, LAYOUTS.get(split)
     )
     _report(runs)
+    report_evidence(runs, _LOGS)
     if wrong:
         report_wrong(runs)
     if missing:
