@@ -1,4 +1,4 @@
-"""Every piece of evidence that a reader can find. Readers decide nothing: `whose/` and `outcome/` have the tables.
+"""Every piece of evidence that a reader can find. The tables in `whose/` and `outcome/` decide on it.
 
 A piece's id is its name in lower case with hyphens. Logs and truefact.toml hold ids, so they never change.
 """

@@ -1,4 +1,4 @@
-"""Following what each page may yet answer, asking for looks at it, and passing on the evidence that they give.
+"""Following what each page may yet answer: asking for looks at it, and passing on their evidence.
 
 Besides writes, a page may answer a link that acts, and a press that sent a frame in no known protocol.
 """
@@ -272,7 +272,7 @@ class Answers:
                 each.told = evidence
 
     def _adopt(self, awaited: Awaited, shown: tuple[Evidence, ...]) -> None:
-        """A link or a frame gets a record once the page answers it, or once a link that surely acts is over."""
+        """A link or a frame gets a record once the page answers it. A link that surely acts always does."""
         own, status = list(awaited.own), awaited.status or 0
         if _LINK in own and status >= 400:
             own.append(Evidence(status_evidence(status), f"HTTP {status}"))

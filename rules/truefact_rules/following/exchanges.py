@@ -1,4 +1,4 @@
-"""From a finished HTTP exchange to the call, the attempt and the links that the tables and transactions take."""
+"""From a finished HTTP exchange to what the tables and the transactions take."""
 
 import re
 

@@ -329,7 +329,7 @@ def _may_have_run(attempt: Attempt) -> bool:
 
 
 def _speaking_attempt(attempts: list[Attempt]) -> tuple[int, Sequence[Evidence]]:
-    """The one that landed, or else the last. But a retry that failed cleanly leaves an earlier doubt standing."""
+    """The one that landed, or else the last. A retry that failed cleanly leaves an earlier doubt standing."""
     *earlier, last = attempts
     for place, each in enumerate(attempts):
         if each.judgement.verdict is Verdict.LANDED:

@@ -1,4 +1,4 @@
-"""All the evidence of one exchange's outcome: from the user's rule, the status, the reply's data and its HTML."""
+"""The evidence of one exchange's outcome, from the user's rule, the status, the data and the HTML."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -96,7 +96,7 @@ TABLE: tuple[Row[Reason], ...] = (
     ),
     Row(
         "says-failed",
-        "A new message says that it failed, or the form or the sign-in came back, and nothing says otherwise.",
+        "The reply says that it failed, or the form or sign-in came back, and nothing says otherwise.",
         {
             Seen.TO_SIGN_IN: Reason.SIGN_IN_REQUIRED,
             Seen.REPLY_SAYS_FAILED: Reason.ERROR_REPLY,

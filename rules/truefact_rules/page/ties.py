@@ -151,7 +151,7 @@ def _kind_of_error(
 
 
 def _follows_into_view(meaning: Meaning, write: Awaited) -> bool:
-    """A script may load the next page to show its write's message there. A form's next page was read as HTML."""
+    """A script may load the next page to show its message there. A form's next page was read as HTML."""
     notice = meaning.notice
     has_words = meaning.wording is not None and not (
         write.signs_in or write.is_form or write.sent.method == "WS"
@@ -179,7 +179,7 @@ def _still_shown(page: Sightings, write: Awaited) -> list[Evidence]:
 
 
 def _of_sign_in(page: Sightings, write: Awaited) -> Iterator[Evidence]:
-    """For a sign-in that led to a new document. An app may show its form for a moment as it checks the session."""
+    """For a sign-in that led to a new document. An app may show its form briefly as it checks the session."""
     if not (write.signs_in and write.answered <= page.loaded < write.left and page.has_seen_document):
         yield from (each for each in write.told if each.seen in (Seen.PAGE_ASKS_AGAIN, Seen.PAGE_SIGNED_IN))
     elif page.sign_in_since is NEVER:

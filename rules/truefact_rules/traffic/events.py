@@ -185,7 +185,7 @@ class UserActed(Struct, frozen=True):
 
 
 class PageLooked(Struct, frozen=True):
-    """What a tab, or a frame in a process of its own, shows. With no `look`, it is as the last look found it."""
+    """What a tab, or a frame in a process of its own, shows. With no `look`, nothing has changed."""
 
     target: str
     time: float

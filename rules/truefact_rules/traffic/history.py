@@ -27,7 +27,7 @@ class Summary(Struct, frozen=True):
 
 @dataclass(eq=False)
 class Shown:
-    """A document or fragment. `caused` are the keys of the messages that a write raised: they do not stand."""
+    """A document or fragment. `caused` are the keys of messages that a write raised, which do not stand."""
 
     reply: Reply | None
     caused: frozenset[int] = frozenset()

@@ -1,4 +1,4 @@
-"""HTML, messages and addresses inside a script or JSON reply, as remote forms and server-drawn dialogs send them."""
+"""HTML, messages and addresses inside a script or JSON reply, as remote forms and dialogs send them."""
 
 import re
 

@@ -1,5 +1,4 @@
-"""The visible elements of an HTML page that are marked as a message, an error or a success, by class, id, role
-or colour. Words play no part."""
+"""The visible elements of HTML that a class, id, role or colour marks as a message, error or success."""
 
 import re
 from collections.abc import Iterator, Sequence

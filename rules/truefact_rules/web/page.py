@@ -74,7 +74,7 @@ class Page:
 
     @cached_property
     def lines(self) -> list[str]:
-        """Each run of text, hidden or not. The parser gives these far faster than we can tell what is shown."""
+        """Each run of text, hidden or not. The parser gives these far faster than we can tell what shows."""
         copy = self._tree.clone()
         copy.strip_tags(_NOT_TEXT)
         for node in (node for selector in self._ignored for node in copy.css(selector)):

@@ -95,7 +95,7 @@ def _weigh_clause(clause: str, action: tuple[str, ...]) -> Wording | None:
     if failure and not _succeeds(clause[: failure.start()], in_so_many_words=True):
         return Wording.TROUBLE if pattern("reading").search(clause, failure.start()) else Wording.FAILURE
     failed = pattern("something-failed").search(clause)
-    # Japanese and Korean end a failure with the same word as a success, so only what comes first counts there.
+    # Japanese and Korean end a failure as they end a success, so there only what comes first counts.
     if failed and not _succeeds(clause if failed[0].isascii() else clause[: failed.start()]):
         return Wording.FAILURE if _names_the_action(clause, failed, action) else Wording.TROUBLE
     is_bad_input = pattern("bad-input").search(clause)

@@ -84,7 +84,7 @@ class Hosts:
 
 
 def _reports_on_the_page(purpose: Purpose, host: str, source: Source) -> bool:
-    """A tracker follows a click as promptly as a save does, but it tells of the browser, the page or the time."""
+    """A tracker follows a click as promptly as a save, but tells of the browser, the page or the time."""
     is_named = not COLLECTORS.isdisjoint([*purpose.path_words, *words_of(host.partition(".")[0])])
     tells_of_it = any(value == source.page_url or is_clock(value) for _, value in purpose.leaves)
     return not purpose.has_verb and (is_named or tells_of_it or purpose.browser_facts > 0)

@@ -1,4 +1,4 @@
-"""Signs in a call's name and fields: that it saves, that it only reads, or that it is the page's housekeeping."""
+"""Signs in a call's name and fields: that it saves, only reads, or is the page's housekeeping."""
 
 import re
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def name_evidence(purpose: Purpose, earlier: Earlier | None = None) -> Iterator[
 
 
 def gives_results(purpose: Purpose, call: Call) -> bool:
-    """For a call that looks like a read and did not fail: its reply is no acknowledgement and no new thing."""
+    """For what looks like a read and did not fail: its reply is no acknowledgement and no new thing."""
     reply = call.reply
     if reply.status in (302, 303):  # A search form may send its fields on, as the address of its results.
         return bool(query_of(call.landing.url)) or "search" in call.landing.path

@@ -26,10 +26,14 @@ def timing_evidence(purpose: Purpose, moment: Moment, source: Source) -> Iterato
             yield Evidence(Seen.CARRIES_LINK_TOKEN)
     elif moment.is_prompted or not moment.tells_of_users:
         yield Evidence(Seen.AFTER_INPUT, "" if moment.tells_of_users else "the capture does not show inputs")
-    elif moment.witness is Witness.INPUTS and moment.visit.arrived is not None and not source.is_worker:
-        # A click that the page's own timer makes is not heard, so the silence alone is not enough.
-        if moment.visit.has_scripts or (purpose.keys and purpose.keys <= CURSOR_KEYS):
-            yield Evidence(Seen.NO_INPUT)
+    elif not source.is_worker and _would_be_heard(purpose, moment):
+        yield Evidence(Seen.NO_INPUT)
+
+
+def _would_be_heard(purpose: Purpose, moment: Moment) -> bool:
+    """A click that the page's own timer makes is not heard, so it must also look like a program's call."""
+    is_a_programs = moment.visit.has_scripts or (bool(purpose.keys) and purpose.keys <= CURSOR_KEYS)
+    return moment.witness is Witness.INPUTS and moment.visit.arrived is not None and is_a_programs
 
 
 def _is_loading(purpose: Purpose, moment: Moment) -> bool:

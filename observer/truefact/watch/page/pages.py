@@ -65,7 +65,7 @@ class Pages:
             self.want(WantLook(tab, 0.0, at_once=True))
 
     async def flush(self, patience: float) -> None:
-        """Look once more wherever an answer may be showing, once it has had `patience` seconds to be drawn."""
+        """Look once more wherever an answer may be showing, after `patience` seconds for it to be drawn."""
         with trio.move_on_after(_FLUSH_S):
             for question in list(self._questions):
                 await question.wait()
