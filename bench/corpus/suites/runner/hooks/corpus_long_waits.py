@@ -1,7 +1,9 @@
 """A pytest plugin that lets a suite wait longer, so that a busy machine does not fail its tests."""
 
 from contextlib import suppress
+from functools import partialmethod
 from importlib.util import find_spec
+from types import ModuleType
 
 _WAIT_S = 120
 
@@ -14,16 +16,23 @@ def pytest_configure() -> None:
 
 
 def pytest_plugin_registered(plugin: object) -> None:
-    """nbclassic's conftest.py gives each server 30 seconds to start. It gets a second and a third turn."""
-    if wait := getattr(plugin, "_wait_for_server", None):
+    if getattr(plugin, "__name__", "") == "nbclassic.tests.end_to_end.conftest":
+        _lengthen_nbclassic(plugin)
 
-        def wait_longer(*arguments: object) -> object:
-            for _ in range(2):
-                with suppress(RuntimeError):
-                    return wait(*arguments)
-            return wait(*arguments)
 
-        plugin._wait_for_server = wait_longer
+def _lengthen_nbclassic(conftest: ModuleType) -> None:
+    """It polls in loops of its own, for 30 seconds each."""
+    frontend, wait = conftest.NotebookFrontend, conftest._wait_for_server
+    for method in "wait_for_condition", "wait_for_cell_output":
+        setattr(frontend, method, partialmethod(getattr(frontend, method), timeout=2 * _WAIT_S))
+
+    def wait_longer(*arguments: object) -> object:
+        for _ in range(3):
+            with suppress(RuntimeError):
+                return wait(*arguments)
+        return wait(*arguments)
+
+    conftest._wait_for_server = wait_longer
 
 
 def _lengthen_playwright() -> None:
