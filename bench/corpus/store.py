@@ -33,8 +33,12 @@ SET_ASIDE: set[str] = {
     "explored/kinto",
     "explored/lektor",
     "explored/postorius",
-    "explored/pretix",
     "explored/shaarli",
+    "explored/sqlite-web",
+    "planted/dash",
+    "planted/datasette",
+    "planted/django-admin",
+    "planted/roundup",
     "suite/rdmo",
     "suite/umap",
 }

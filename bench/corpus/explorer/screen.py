@@ -100,6 +100,12 @@ class Screen:
     def still_has(self, index: int) -> bool:
         return self._found.evaluate("(found, index) => found.elements[index].isConnected", index)
 
+    def values(self) -> list[str]:
+        """What each element holds now, by its index."""
+        return self._found.evaluate(
+            "found => found.elements.map(one => String(one.value ?? one.textContent))"
+        )
+
     def browser_refused(self) -> bool:
         with suppress(Error):  # The frame is gone if the form was sent.
             return bool(self.frame.evaluate("window.explorerRefusals"))

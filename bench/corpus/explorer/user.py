@@ -63,7 +63,7 @@ class User:
 
     def open(self, place: Place) -> bool:
         if self.page.url == place.url and self.has_just_loaded():
-            return all(self._click_named(name) for name in place.clicks)
+            return self.click_through(place.clicks)
         with self._acting("load", page=place.url):
             if "#" in place.url:  # Only the fragment might differ, and then nothing would load.
                 self.page.goto("about:blank")
@@ -75,7 +75,10 @@ class User:
                 if self.page.evaluate("Boolean(document.querySelector('a, button, input'))"):
                     break
                 self._traffic.settle(1)
-        return all(self._click_named(name) for name in place.clicks)
+        return self.click_through(place.clicks)
+
+    def click_through(self, names: tuple[str, ...]) -> bool:
+        return all(self._click_named(name) for name in names)
 
     def click(self, screen: Screen, control: Control, kind: str = "prepare") -> None:
         with self._acting(kind):
@@ -100,11 +103,11 @@ class User:
                 element = screen.element(field.index)
                 with suppress(Error):  # An earlier entry may have hidden it.
                     if field.options:
-                        element.select_option(value, timeout=_CLICK_MS / 2)
+                        element.select_option(value, timeout=_CLICK_MS)
                     elif field.is_choice:
-                        element.check(timeout=_CLICK_MS / 2)
+                        element.check(timeout=_CLICK_MS)
                     else:
-                        element.fill(value, timeout=_CLICK_MS / 2)
+                        element.fill(value, timeout=_CLICK_MS)
                         self.page.keyboard.press("End")  # Some pages listen only for keys.
             self.page.wait_for_timeout(_PAUSE_MS)
 
@@ -118,6 +121,11 @@ class User:
         fault: Fault = NO_FAULT,
     ) -> Action:
         self.fill(screen, values)
+        # A value that never got into its field must not pass for one that the app dropped.
+        held = screen.values()
+        values = {
+            field: value for field, value in values.items() if field.is_choice or value in held[field.index]
+        }
         tokens = frozenset(tokens_in(" ".join(values.values()))) - self._typed
         self._typed |= tokens
         if not screen.still_has(form.button.index):  # Typing drew the form anew.

@@ -33,8 +33,11 @@ class Storing:
     place: Place
     listed_at: Place
     """The page that led to it."""
-    filling: str
+    fields: set[str]
+    """The names of those that were filled when it first stored."""
     records: list[Record] = field(default_factory=list)
+    adds: bool = False
+    """It came up empty again. Other forms change what was there, such as the explorer's own account."""
     out_of_reach: set[str] = field(default_factory=set)
     """What could not be done to its records: "edit" or "delete"."""
 
@@ -85,11 +88,13 @@ class Walk:
     def create(
         self, storing: Storing, bad: str = "", fault: Fault = NO_FAULT, long: bool = False
     ) -> Action | None:
-        if not (found := self.open_form(storing.place, storing.key)):
+        if not (found := self.open_form(storing.place, storing.key, even_filled=storing.adds)):
             return None
-        if _holds_token(found[1]):
-            storing.out_of_reach.add("delete")  # It changes what was there, such as the explorer's account.
-        values = good_values(found[1], storing.filling, self.user.random, self.user.url)
+        storing.adds = storing.adds or not _holds_token(found[1])
+        fields = [one for one in found[1].fields if one.name in storing.fields]
+        if not any(map(takes_token, fields)):
+            return None
+        values = {one: good_value(one, self.user.random, self.user.url) for one in fields}
         if long:
             values = lengthened(values, self.user.random)
         if values and bad:
@@ -101,13 +106,17 @@ class Walk:
             self._remember(storing, action)
         return action
 
-    def open_form(self, place: Place, key: str) -> tuple[Screen, Form] | None:
+    def open_form(self, place: Place, key: str, even_filled: bool = False) -> tuple[Screen, Form] | None:
+        """Without loading the page again, where a user would not either."""
+
+        def shown() -> tuple[Screen, Form] | None:
+            return next((one for one in self.user.forms() if one[1].key == key), None)
+
         if self.user.is_on_sound_page() and self.user.page.url == place.url:
-            for screen, form in self.user.forms():
-                if form.key == key and not _holds_token(form):
-                    return screen, form
-        forms = self.user.forms() if self.user.open(place) else []
-        return next((one for one in forms if one[1].key == key), None)
+            found = shown() or (place.clicks and self.user.click_through(place.clicks) and shown())
+            if found and (even_filled or not _holds_token(found[1])):
+                return found
+        return shown() if self.user.open(place) else None
 
     def edit(self, storing: Storing, bad: str = "", fault: Fault = NO_FAULT) -> Action | None:
         if "edit" in storing.out_of_reach or not storing.records:
@@ -127,7 +136,7 @@ class Walk:
         return action
 
     def delete(self, storing: Storing, fault: Fault = NO_FAULT) -> Action | None:
-        if "delete" in storing.out_of_reach or not storing.records:
+        if "delete" in storing.out_of_reach or not (storing.adds and storing.records):
             return None
         action = records.delete(self.user, storing.records[-1], fault)
         if action and action.worked:
@@ -164,9 +173,12 @@ class Walk:
             filled.append(fields)
             action = user.save(*found, good_values(found[1], filling, user.random, user.url))
             if action.worked:
-                storing = Storing(form.key, place, came_from, filling)
+                storing = Storing(form.key, place, came_from, set(action.entered))
                 self._remember(storing, action)
                 self.storing.append(storing)
+                self._ahead.pop(
+                    Place(place.url, (*place.clicks, form.button.name)), None
+                )  # It opens nothing.
                 self._plans.append(self._plan(storing))
                 self._fruitless = 0
                 self._look_around(Place(user.page.url))
@@ -185,8 +197,8 @@ class Walk:
         ]
         # The steps of one run follow each other at once, as they need few page loads between them.
         runs = [
-            (create, edit, bad[0]),
-            (create, delete, faulty[0]),
+            (create, edit, edit, bad[0]),
+            (create, create, delete, faulty[0]),
             (create, edit, delete, cancel),
             (bad[1], create, edit, faulty[1], delete),
         ]
