@@ -1,11 +1,13 @@
-"""Making a recording fit to commit: no secrets, no local paths, none of the apps' bulky scripts or artwork.
+"""Making recordings fit to commit: no secrets, no local paths, none of the apps' scripts, styles or artwork.
 
 A secret is replaced by the same stand-in wherever it appears, so that a token in a page still equals the
-one its form sends. Markup is otherwise kept byte for byte.
+one its form sends. No stand-in is longer than what it replaces, so a reply still fits its `dataLength`s.
 """
 
 import base64
+import lzma
 import re
+import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -13,20 +15,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from bench.apps.install import CACHE
+import click
+import msgspec
 
-_ASSETS = {"Script", "Stylesheet", "Image", "Font", "Media", "Manifest", "TextTrack"}
-_NOISE = {"Network.resourceChangedPriority", "Network.policyUpdated"}
-_BULK = {"timing", "associatedCookies", "blockedCookies", "exemptedCookies", "headersText"}
-_NOT_INPUT = re.compile(
-    r"'(load\w*|DOMContentLoaded|readystatechange|progress|message|scroll|resize|set(Timeout|Interval)"
-    r"|request\w+|(mouse|pointer)(move|over|out|enter|leave)|(animation|transition)\w+)' handler"
-)
-_EMBEDDED = re.compile(r"(<(script|style|svg)\b[^>]*(?<!/)>)(.*?)(</\2\s*>)", re.S | re.I)
-_SHORT_SCRIPT = 8192  # Some apps answer a write with a script.
-_SMALL_READ = 8192
+from bench.apps.install import CACHE
+from bench.corpus import store
+from bench.corpus.recorder import SNAPSHOT, STREAM
+
 BINARY_FRAME = "binary frame"
-_DATA_URL = re.compile(r"(data:[\w/+.;=-]*,)[^\"')\s]{40,}")
+_SECOND_COPIES = {"associatedCookies", "blockedCookies", "exemptedCookies", "headersText"}
+_BODIES = "Network.getResponseBody", "Network.dataReceived", STREAM
+_SMALL_READ = 8192
+_EMBEDDED = re.compile(r"(<(script|style|svg)\b[^>]*(?<!/)>).*?(</\2\s*>)", re.S | re.I)
+_DRAWING_ATTRIBUTES = "d", "points"
+_DATA_URL = re.compile(r"(data:[\w/+.;=-]*,)[^\")\s]{40,}")
 _NAME = r"[\w\[\]%@-]{0,40}?(?:token|csrf|xsrf|nonce|sectok)[\w\[\]%-]{0,40}"
 _VALUE = r"([\w+/=%.:|-]{8,})"
 _NAMED_SECRET = re.compile(
@@ -37,75 +39,62 @@ _COOKIE = re.compile(r"([^=;\s]+)=([^;\n]*)")
 
 
 def scrub(lines: list[dict]) -> list[dict]:
-    assets = {line["params"].get("requestId") for line in lines if _is_asset(line["params"])}
     bulky = _bulky_reads(lines)
-    browser_ui = {
-        line["params"]["sessionId"]
-        for line in lines
-        if line["method"] == "Target.attachedToTarget"
-        and line["params"]["targetInfo"]["type"] == "browser_ui"
-    }
     kept = [
-        _arrival(line) if _is_script_reply(line) else _without_bulk(line)
+        _slimmed(line | {"result": _without_code(line["result"])} if line["method"] == SNAPSHOT else line)
         for line in lines
-        if not _is_noise(line, bulky)
-        and (line["params"].get("requestId", "") not in assets or _is_script_reply(line))
-        and browser_ui.isdisjoint((line.get("sessionId"), line["params"].get("sessionId")))
+        if not (line["method"] in _BODIES and line["params"]["requestId"] in bulky)
     ]
     stand_ins = {spell(str(path)): spell("/srv") for path in _local_folders() for spell in _PATH_SPELLINGS}
     for number, secret in enumerate(dict.fromkeys(_secrets(kept))):
         for spelling in secret, quote(secret, safe=""), quote(secret):
-            stand_ins.setdefault(spelling, f"scrubbed{number:04}")
+            stand_ins.setdefault(spelling, f"scrub{number:03x}")
     pattern = re.compile("|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True))))
 
     def replace(key: str, text: str) -> str:
         if key == BINARY_FRAME:  # Its fields carry their lengths.
-            return pattern.sub(
-                lambda found: stand_ins[found[0]].rjust(len(found[0]), "_")[-len(found[0]) :], text
-            )
-        return pattern.sub(lambda found: stand_ins[found[0]], text)
+            return pattern.sub(lambda found: stand_ins[found[0]].rjust(len(found[0]), "_"), text)
+        if text.lstrip().startswith("<"):
+            text = _EMBEDDED.sub(r"\1\3", text)
+        return pattern.sub(lambda found: stand_ins[found[0]], _DATA_URL.sub(r"\1", text))
 
     return each_text(kept, replace)
 
 
-def _is_noise(line: dict, bulky: set[str]) -> bool:
-    method, params = line["method"], line["params"]
-    if method == "Network.dataReceived":
-        return not params.get("data") or params["requestId"] in bulky
-    if method == "Log.entryAdded":
-        return bool(_NOT_INPUT.match(params["entry"]["text"]))
-    return method in _NOISE or (method == "Network.getResponseBody" and params.get("requestId") in bulky)
-
-
-def _is_script_reply(line: dict) -> bool:
-    return line["method"] == "Network.responseReceived" and line["params"].get("type") == "Script"
-
-
-def _arrival(line: dict) -> dict:
-    """Of a script, only when it came and from where."""
-    response = {key: line["params"]["response"][key] for key in ("url", "status", "mimeType")}
-    return line | {"params": line["params"] | {"response": response}}
-
-
-def _is_asset(params: dict) -> bool:
-    request = params.get("request", {})
-    is_icon = params.get("type") == "Other" and "icon" in request.get("url", "")
-    return request.get("method") == "GET" and (params.get("type") in _ASSETS or is_icon)
-
-
 def _bulky_reads(lines: list[dict]) -> set[str]:
-    """Schemas, translations and the like, which scripts fetch as data. Only their bodies are left out."""
-    methods, data, sizes = {}, set(), Counter()
+    """Code, schemas, translations and the like, which scripts fetch as data. Their bodies are left out."""
+    methods, types, sizes = {}, {}, Counter()
     for line in lines:
         params, request = line["params"], line["params"].get("requestId")
         if line["method"] == "Network.requestWillBeSent":
             methods.setdefault(request, params["request"]["method"])
         elif line["method"] == "Network.responseReceived":
-            if params["response"]["mimeType"] not in ("text/html", "text/event-stream"):
-                data.add(request)
-        else:
-            sizes[request] += len(line.get("result", {}).get("body", "")) + len(params.get("data", ""))
-    return {request for request in data if methods.get(request) == "GET" and sizes[request] > _SMALL_READ}
+            types[request] = params["response"]["mimeType"]
+        elif line["method"] == "Network.dataReceived":
+            sizes[request] += params["dataLength"]
+    return {
+        request
+        for request, kind in types.items()
+        if methods.get(request) == "GET"
+        and kind not in ("text/html", "text/event-stream")
+        and (sizes[request] > _SMALL_READ or "javascript" in kind)
+    }
+
+
+def _without_code(snapshot: dict) -> dict:
+    """Blanks the text of scripts and style sheets, and the outlines of drawings."""
+    strings = list(snapshot["strings"])
+    for document in snapshot["documents"]:
+        nodes = document["nodes"]
+        names = [snapshot["strings"][index].lower() for index in nodes["nodeName"]]
+        for parent, text in zip(nodes["parentIndex"], nodes["nodeValue"], strict=True):
+            if text >= 0 and names[parent] in ("script", "style") and strings[text].strip():
+                strings[text] = ""
+        for attributes in nodes["attributes"]:
+            for name, value in zip(attributes[::2], attributes[1::2], strict=True):
+                if value >= 0 and strings[name] in _DRAWING_ATTRIBUTES:
+                    strings[value] = ""
+    return snapshot | {"strings": strings}
 
 
 def _local_folders() -> set[Path]:
@@ -114,29 +103,19 @@ def _local_folders() -> set[Path]:
     return {checkout, CACHE, Path(sys.base_prefix, "lib"), shared}
 
 
-def _without_bulk(value):
+def _slimmed(value):
+    """Without the second copies that Chrome gives of cookies and headers."""
     if isinstance(value, list):
-        return [_without_bulk(item) for item in value]
+        return [_slimmed(item) for item in value]
     if not isinstance(value, dict):
         return value
-    slim = {key: _without_bulk(item) for key, item in value.items() if key not in _BULK}
-    if "callFrames" in slim:  # The outermost frame tells whose code began it.
-        slim["callFrames"] = slim["callFrames"][-1:]
-    if "postData" in slim:
-        slim.pop("postDataEntries", None)
-    if slim.get("base64Encoded") is False and slim.get("body", "").lstrip().startswith("<"):
-        slim["body"] = _DATA_URL.sub(r"\1", _EMBEDDED.sub(_emptied, slim["body"]))
-    return slim
-
-
-def _emptied(element: re.Match) -> str:
-    opening, name, content, closing = element.groups()
-    return element[0] if name.lower() == "script" and len(content) <= _SHORT_SCRIPT else opening + closing
+    return {key: _slimmed(item) for key, item in value.items() if key not in _SECOND_COPIES}
 
 
 def _secrets(lines: list[dict]) -> Iterator[str]:
     texts: list[tuple[str, str]] = []
     each_text(lines, lambda key, text: texts.append((key.lower(), text)) or text)
+    texts += (("", tag) for line in lines if line["method"] == SNAPSHOT for tag in _fields(line["result"]))
     for key, text in dict.fromkeys(texts):
         if key in ("cookie", "set-cookie"):
             pairs = _COOKIE.findall(text if key == "cookie" else re.sub(";.*", "", text))
@@ -149,12 +128,23 @@ def _secrets(lines: list[dict]) -> Iterator[str]:
         yield from (form for value in found if len(value) >= 8 for form in (unquote(value), value))
 
 
+def _fields(snapshot: dict) -> Iterator[str]:
+    """The attributes of each named element as markup, since a snapshot keeps names apart from values."""
+    for document in snapshot["documents"]:
+        for indexes in document["nodes"]["attributes"]:
+            words = [snapshot["strings"][index] if index >= 0 else "" for index in indexes]
+            if "name" in words:
+                yield " ".join(
+                    f'{name}="{value}"' for name, value in zip(words[::2], words[1::2], strict=True)
+                )
+
+
 def _is_base64(name: str, holder: dict) -> bool:
     if name in ("body", "postData"):
         return bool(holder.get("base64Encoded"))
     if name == "payloadData":
         return holder.get("opcode") == 2
-    return name == "bytes" or (name == "data" and "dataLength" in holder)
+    return name in ("bytes", "bufferedData") or (name == "data" and "dataLength" in holder)
 
 
 def each_text(value, change: Callable[[str, str], str], key: str = ""):
@@ -173,3 +163,26 @@ def each_text(value, change: Callable[[str, str], str], key: str = ""):
         else:
             copy[name] = each_text(item, change, name)
     return copy
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+def main(sources: tuple[str, ...]) -> None:
+    """Write scrubbed copies of recorded sources, such as `scripted/trac`, to fixtures/corpus."""
+    for source in sources:
+        paths = store.recordings(source) if source in store.sources() else []
+        if not paths or not paths[0].is_relative_to(store.RECORDINGS):
+            raise click.ClickException(
+                f"{source} is not in the cache. Record it: python -m bench.corpus.record {source}"
+            )
+        folder = store.COMMITTED / source
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for path in paths:
+            lines = msgspec.json.Encoder().encode_lines(scrub(list(store.read_lines(path))))
+            (folder / path.name).with_suffix(".xz").write_bytes(lzma.compress(lines))
+        click.echo(f"{source}: {sum(file.stat().st_size for file in folder.iterdir()) >> 10} KiB")
+
+
+if __name__ == "__main__":
+    main()
