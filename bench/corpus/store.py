@@ -30,8 +30,8 @@ COMMITTED = Path(__file__).resolve().parents[2] / "fixtures" / "corpus"
 # Recorded and labelled, but not scored, so that a change of the rules can meet them at first sight.
 SET_ASIDE: set[str] = {
     "explored/cacti",
-    "explored/kinto",
     "explored/lektor",
+    "explored/phpliteadmin",
     "explored/postorius",
     "explored/shaarli",
     "explored/sqlite-web",
