@@ -86,6 +86,7 @@ class RecordedChrome:
         self._replies: dict[str, _Reply] = defaultdict(_Reply)
         self._request_bodies: dict[str, msgspec.Raw] = {}
         self._views: dict[tuple[str, str], _Views] = defaultdict(_Views)
+        self._copies: set[str] = set()
         for line in lines:
             self._file(line)
         self.began = self._events[0].t if self._events else 0.0
@@ -99,6 +100,10 @@ class RecordedChrome:
         self.connection.inbox = self
 
     def _file(self, line: Line) -> None:
+        if line.method == "Target.attachedToTarget":
+            line = self._as_attached(line)
+        if line.session_id in self._copies and line.method != "Network.getResponseBody":
+            return
         if line.method in (SNAPSHOT, POINTER):
             self._views[line.method, line.session_id].lines.append(line)
         elif line.method == "Network.getRequestPostData":
@@ -112,6 +117,15 @@ class RecordedChrome:
             if line.method == "Network.dataReceived" and (chunk := _about(line)).data:
                 self._replies[chunk.request_id].streamed += chunk.data
             self._events.append(line)
+
+    def _as_attached(self, line: Line) -> Line:
+        """Each target is heard from its start. Watch asks for no tab's own copy of a service worker."""
+        params = msgspec.json.decode(line.params)
+        if params["targetInfo"]["type"] == "service_worker" and line.session_id:
+            self._copies.add(params["sessionId"])
+            return msgspec.structs.replace(line, session_id=params["sessionId"])
+        params["waitingForDebugger"] = True
+        return msgspec.structs.replace(line, params=msgspec.Raw(msgspec.json.encode(params)))
 
     def frame(self, command: bytes) -> bytes:
         return command + b"\n"
