@@ -107,7 +107,8 @@ def _answered_by(
         meaning, is_carried = write.meaning_of(notice), bool(carrying)
         if meaning is None and is_carried:  # Unmarked text is a message when the server sent it as data.
             meaning = write.meaning_of(replace(notice, is_boxed=True)) if " " in notice.text else None
-            meaning = meaning if meaning and meaning.wording and not sighting.is_in_new_view else None
+            is_sentence = meaning and (meaning.wording or notice.text.endswith((".", "!", "。")))
+            meaning = meaning if is_sentence and not sighting.is_in_new_view else None
         if meaning is None or (
             sighting.is_in_new_view and not (is_carried or _follows_into_view(meaning, write))
         ):
@@ -160,7 +161,8 @@ def _follows_into_view(meaning: Meaning, write: Awaited) -> bool:
 
 
 def _may_answer(sighting: Sighting, write: Awaited) -> bool:
-    is_in_time = max(sighting.absent.time, sighting.seen.time - ANSWER_S) < write.until
+    drawn = sighting.absent.time if sighting.is_in_new_view else sighting.seen.time - ANSWER_S
+    is_in_time = max(sighting.absent.time, drawn) < write.until  # A new document may be slow to be drawn.
     return write.answered < sighting.seen and sighting.absent < write.left and is_in_time
 
 
