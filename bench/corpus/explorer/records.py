@@ -94,7 +94,10 @@ def _approach(user: User, record: Record, goal: re.Pattern[str]) -> Iterator[lis
                 break
             screen, control = max(ways, key=lambda way: _promise(way[1], record.token, goal))
             clicked.add(control.name)
-            user.click(screen, control)
+            try:
+                user.click(screen, control)
+            except Error:  # A message may cover it, until the page is loaded again.
+                break
 
 
 def _controls_of(user: User, token: str, opened: bool) -> list[tuple[Screen, Control]]:
