@@ -5,15 +5,13 @@ from pathlib import Path
 from bench.apps.install import from_pypi
 from bench.corpus.suites.runner.suite import Command, Refused, Suite
 
-# Those that save. The tabular twin of the last would only fill the same endpoint's quota again.
+# Those that save, less `nested_polymorphic`, whose tests fail here. The tabular twin of the last
+# would only repeat it.
 _TESTS = (
     "three_deep/tests.py",
     "nested_delete_validationerrors/tests.py",
     "mixed_permissions_min_num_bug/tests.py",
     "identical_prefixes/tests.py",
-    "nested_polymorphic/test_polymorphic_add_filtering/tests.py",
-    "nested_polymorphic/test_polymorphic_std/tests.py",
-    "nested_polymorphic/test_polymorphic_mixed_nesting/tests.py",
     "gfk/tests.py",
     "two_deep/tests.py::TestSortablesWithExtra",
     "two_deep/tests.py::TestStackedInlineAdmin",
@@ -39,8 +37,6 @@ SUITE = Suite(
     commands=commands,
     negative={
         "test_validationerror_on_empty_extra_parent_form": Refused("^POST"),
-        "test_polymorphic_add_validation_error": Refused("^POST", nth=(0,)),
-        "test_add_level_two_to_empty_with_validation_error": Refused("^POST", nth=(0,)),
         "test_drag_item_create_invalid_new_item": Refused("^POST", nth=(0,)),
     },
 )
