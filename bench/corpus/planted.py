@@ -34,6 +34,7 @@ NAMES = (
     *("dash", "datasette", "prefect", "strawberry"),
 )
 _SECONDS, _ENOUGH_LOSSES = 420, 6
+_NEAR_VISITS = 2
 _BINARY_FRAME = 2
 _KEPT_CHARACTERS = 13  # A token, and the start of a second.
 
@@ -74,9 +75,11 @@ class _Planter:
         if not (created and storing.adds):
             return
         columns = self._columns(storing.records[-1].token)
-        self._put_back(storing)
+        with suppress(Error):  # A record that is out of reach must not cost the other bugs.
+            self._put_back(storing)
         long = self._create(storing, long=True)
-        self._ignore_delete(storing)
+        with suppress(Error):
+            self._ignore_delete(storing)
         if long:
             self._cut(storing, long, columns)
         self._remove(storing, created, columns)
@@ -195,15 +198,21 @@ def _received(line: dict) -> str:
 
 
 def _forms(walk: Walk, deadline: float) -> Iterator[Storing]:
-    """Each form that stores, as it is found. An app with few gives them a second time."""
-    done = 0
-    while time.monotonic() < deadline and (walk.can_visit() or done < 2 * len(walk.storing)):
-        if done < len(walk.storing) or not walk.can_visit():
-            yield walk.storing[done % len(walk.storing)]
-            done += 1
-        else:
+    """Each form that stores, as it is found. When no new one is near, those that add records come again."""
+    done, visits = 0, 0
+    while time.monotonic() < deadline:
+        adding = [storing for storing in walk.storing if storing.adds]
+        if done < len(walk.storing):
+            yield walk.storing[done]
+            done, visits = done + 1, 0
+        elif walk.can_visit() and not (adding and visits >= _NEAR_VISITS):
+            visits += 1
             with suppress(Error):
                 walk.visit()
+        elif adding:
+            yield walk.user.random.choice(adding)
+        else:
+            return
 
 
 def _statuses(action: Action) -> set[int]:

@@ -15,7 +15,7 @@ from bench.corpus.store import Source
 
 NAMES = APPS
 _SECONDS, _MOST_SAVES = 600, 70
-_MOST_LOADS, _LOADS_OF_A_PAGE = 12, 2
+_MOST_LOADS, _LOADS_OF_A_PAGE = 16, 2
 
 
 def record(name: str, source: Source) -> None:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from playwright.sync_api import Error
 
 from bench.corpus.explorer import words
-from bench.corpus.explorer.screen import Control, Form, Screen, screens, shape
+from bench.corpus.explorer.screen import Control, Form, Screen, screens, without_ids
 from bench.corpus.explorer.tokens import tokens_in
 from bench.corpus.explorer.truth import Action
 from bench.corpus.explorer.user import NO_FAULT, Fault, Place, User
@@ -52,7 +53,7 @@ def delete(user: User, record: Record, fault: Fault = NO_FAULT) -> Action | None
         )
         for step in range(2):
             screen, button = found
-            key = f"{shape(user.page.url)} [{button.name}] {step}"
+            key = f"{without_ids(urlsplit(user.page.url).path)} [{button.name}] {step}"
             deletes = any(one.form == key and one.worked for one in user.actions)
             action = user.press(
                 screen, button, "delete", key, frozenset([record.token]), fault if deletes else NO_FAULT

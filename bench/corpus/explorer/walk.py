@@ -62,7 +62,7 @@ class Walk:
                 if not (self.can_visit() or self._plans):
                     break
                 with suppress(Error):  # A page that changes under the explorer costs it one step.
-                    if self._plans and not (self.can_visit() and random.random() < 0.45):
+                    if self._plans and not (self.can_visit() and random.random() < 0.35):
                         random.choice(self._plans).pop(0)()
                     else:
                         self.visit()
@@ -192,15 +192,13 @@ class Walk:
             partial(step, storing) for step in (self.create, self.edit, self.delete, self._cancel)
         )
         bad = [partial(create, how) for how in random.sample(BAD_VALUES, 2)]
-        faulty = [
-            partial(self._with_fault, storing, step) for step in (create, random.choice([edit, delete]))
-        ]
+        faulty = partial(partial, self._with_fault, storing)
         # The steps of one run follow each other at once, as they need few page loads between them.
         runs = [
-            (create, edit, edit, bad[0]),
-            (create, create, delete, faulty[0]),
-            (create, edit, delete, cancel),
-            (bad[1], create, edit, faulty[1], delete),
+            (create, edit, bad[0], faulty(create)),
+            (create, create, delete, faulty(edit)),
+            (create, edit, delete, cancel, faulty(create)),
+            (bad[1], create, edit, faulty(delete), delete),
         ]
         return [partial(_in_turn, steps) for steps in runs]
 
