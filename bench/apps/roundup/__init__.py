@@ -6,6 +6,7 @@ from contextlib import closing
 from bench.apps.install import from_pypi, run
 
 PAGES = ("/t/",)
+STAYS_LOCKED = True  # After an error from SQLite it keeps the write lock, so the store must not refuse.
 
 
 def install(home):

@@ -41,7 +41,8 @@ def walking(name: str, source: Source) -> Iterator[Walk]:
         urls = [app.url + path for path in getattr(module, "PAGES", ("/",))]
         if app.page.url.startswith(app.url):  # where signing in led
             urls.append(app.page.url)
-        yield Walk(user, app.data, [Place(url) for url in dict.fromkeys(urls)])
+        starts = [Place(url) for url in dict.fromkeys(urls)]
+        yield Walk(user, app.data, starts, may_refuse=not getattr(module, "STAYS_LOCKED", False))
 
 
 def worth_keeping(actions: list[Action]) -> list[Action]:

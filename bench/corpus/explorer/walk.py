@@ -43,8 +43,8 @@ class Storing:
 
 
 class Walk:
-    def __init__(self, user: User, data: Path, starts: list[Place]) -> None:
-        self.user, self.data = user, data
+    def __init__(self, user: User, data: Path, starts: list[Place], may_refuse: bool = True) -> None:
+        self.user, self.data, self._may_refuse = user, data, may_refuse
         self.storing: list[Storing] = []
         self._ahead = {place: (9 - number / 100, place) for number, place in enumerate(starts)}
         self._known = {shape(place.url) for place in starts}
@@ -213,7 +213,8 @@ class Walk:
 
     def _with_fault(self, storing: Storing, step: Callable[..., Action | None]) -> None:
         faults = [Fault("signed-out", self.user.signed_out)] if self.user.page.context.cookies() else []
-        if storing.records and (columns := columns_with(self.data, storing.records[-1].token)):
+        token = storing.records[-1].token if storing.records else ""
+        if self._may_refuse and token and (columns := columns_with(self.data, token)):
             faults.append(Fault("store-refuses", lambda: triggers(refusals(columns))))
         if faults and step(fault=self.user.random.choice(faults)):
             self.user.leave()
