@@ -15,7 +15,7 @@ from bench.corpus.store import Source
 
 NAMES = APPS
 _SECONDS, _MOST_SAVES = 600, 70
-_MOST_LOADS, _LOADS_OF_A_PAGE = 12, 2
+_MOST_LOADS, _LOADS_OF_A_PAGE = 16, 2
 
 
 def record(name: str, source: Source) -> None:
@@ -41,7 +41,8 @@ def walking(name: str, source: Source) -> Iterator[Walk]:
         urls = [app.url + path for path in getattr(module, "PAGES", ("/",))]
         if app.page.url.startswith(app.url):  # where signing in led
             urls.append(app.page.url)
-        yield Walk(user, app.data, [Place(url) for url in dict.fromkeys(urls)])
+        starts = [Place(url) for url in dict.fromkeys(urls)]
+        yield Walk(user, app.data, starts, may_refuse=not getattr(module, "STAYS_LOCKED", False))
 
 
 def worth_keeping(actions: list[Action]) -> list[Action]:
