@@ -3,11 +3,11 @@
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, list_at, object_at, parse_json, text_at
 from truefact_rules.base.verdict import Exclusion
+from truefact_rules.dialects.envelope import judge_result
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.dialects.mixed_calls import batch_name, judge_return, without_reads
-from truefact_rules.dialects.outcomes import failed, one, unclear
+from truefact_rules.dialects.outcomes import batch_name, doubt, failed, one, without_reads
 from truefact_rules.web.http import Request
-from truefact_rules.web.names import background_by_name, operation_name, shared_exclusion
+from truefact_rules.web.resources import Asked
 
 
 def _actions(request: Request) -> list[object]:
@@ -23,9 +23,7 @@ def _name(action: object) -> str:
 def _exclusion(action: object) -> Exclusion | None:
     if "InstrumentationBeacon" in text_at(action, "descriptor"):
         return Exclusion.TELEMETRY
-    if dig(action, "storable") is True or dig(action, "params", "cacheable") is True:
-        return Exclusion.READ
-    return background_by_name(_name(action))
+    return Exclusion.READ if True in (dig(action, "storable"), dig(action, "params", "cacheable")) else None
 
 
 def _recognise(request: Request) -> Intent | None:
@@ -33,8 +31,8 @@ def _recognise(request: Request) -> Intent | None:
         return None
     writes = [action for action in actions if not _exclusion(action)]
     return Intent(
-        operation=batch_name(map(_name, writes)) or operation_name(map(_name, actions)),
-        excluded=shared_exclusion(map(_exclusion, actions)),
+        operation=batch_name([_name(action) for action in writes or actions]),
+        excluded=None if writes else _exclusion(actions[0]),
         identity=[[dig(action, "descriptor"), dig(action, "params")] for action in writes],
         needs_body=True,
     )
@@ -45,10 +43,10 @@ def _judge(action: object, answer: object) -> Evidence:
         case "SUCCESS":
             value = dig(answer, "returnValue")
             value = object_at(value).get("returnValue", value)  # Apex wraps it once more.
-            return judge_return(value, dig(action, "params"), _name(action))
+            return judge_result(value, Asked(dig(action, "params"), _name(action)))
         case "ERROR":
             return failed("the action's state is ERROR", dig(answer, "error"))
-    return unclear("the action did not complete")
+    return doubt("the action did not complete")
 
 
 def _read(call: Call) -> Reading | None:
@@ -58,7 +56,7 @@ def _read(call: Call) -> Reading | None:
     if text_at(body, "event", "descriptor") == "markup://aura:invalidSession":
         return one(Evidence(Seen.TO_SIGN_IN, "the Aura session has ended"))
     if dig(body, "exceptionEvent") is True:
-        return one(unclear("Aura raised an exception event", dig(body, "exceptionMessage")))
+        return one(doubt("Aura raised an exception event", dig(body, "exceptionMessage")))
     answers = {text_at(answer, "id"): answer for answer in list_at(body, "actions")}
     writes = [action for action in _actions(call.request) if not _exclusion(action)]
     items = without_reads(
@@ -67,4 +65,4 @@ def _read(call: Call) -> Reading | None:
     return Reading(items=items) if list_at(body, "actions") and items else None
 
 
-DIALECT = Dialect(name="aura", recognise=_recognise, read=_read)
+DIALECT = Dialect("aura", "aura", _recognise, _read)

@@ -5,13 +5,21 @@ from collections.abc import Iterator
 from truefact_rules.base.payload import MAX_ITEMS, list_at, object_at
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.dialects.outcomes import ACCEPTED, CONFIRMED, one, unclear
+from truefact_rules.dialects.outcomes import ACCEPTED, CONFIRMED, doubt, one, unclear
 from truefact_rules.web.http import Request
 from truefact_rules.web.names import operation_name
 from truefact_rules.web.wording import Wording, wording_of
 
 # A press, an upload, or an edit in a table or grid. Other properties change as the user looks around.
-_DEEDS = ("n_clicks", "n_submit", "n_blur", "contents", "data_timestamp", "data_previous", "cellValueChanged")
+_ACTIONS = (
+    "n_clicks",
+    "n_submit",
+    "n_blur",
+    "contents",
+    "data_timestamp",
+    "data_previous",
+    "cellValueChanged",
+)
 _MOST_MESSAGES = 4
 
 
@@ -42,12 +50,12 @@ def _read(call: Call) -> Reading | None:
     drawn = (list(_texts(output)) for output in list(outputs.values())[:50])
     said = {wording_of(text): text for texts in drawn if len(texts) <= _MOST_MESSAGES for text in texts}
     causes = _causes(call.request)
-    is_deed = any(cause.endswith(_DEEDS) for cause in causes)
+    is_action = any(cause.endswith(_ACTIONS) for cause in causes)
     is_set = any(cause.endswith((".value", ".on", ".checked", ".date")) for cause in causes)
-    if not is_deed and not (is_set and said.keys() & {Wording.SUCCESS, Wording.FAILURE, Wording.BAD_INPUT}):
+    if not is_action and not (is_set and said.keys() & {Wording.SUCCESS, Wording.FAILURE, Wording.BAD_INPUT}):
         return Reading(excluded=Exclusion.READ)
-    if doubt := next((text for tone, text in said.items() if tone not in (None, Wording.SUCCESS)), None):
-        return one(unclear("what it drew may tell of a failure", doubt))
+    if warning := next((text for tone, text in said.items() if tone not in (None, Wording.SUCCESS)), None):
+        return one(doubt("what it drew may tell of a failure", warning))
     if Wording.SUCCESS in said:
         return one(CONFIRMED)
     if said or not outputs:
@@ -55,4 +63,4 @@ def _read(call: Call) -> Reading | None:
     return one(ACCEPTED)
 
 
-DIALECT = Dialect(name="dash", recognise=_recognise, read=_read)
+DIALECT = Dialect("dash", "_dash-update-component", _recognise, _read)

@@ -1,202 +1,188 @@
-"""The `ok`, `success`, `status` and `error` envelopes, in a whole reply or in another dialect's result.
+"""A JSON value in no known protocol, as a whole reply or as what a protocol's call returned.
 
-A mark of failure counts only if the request did not ask for it and the object is no saved resource.
+The first of these that applies is its evidence. A field that the request itself asked for never counts.
+
+1. A false success flag or an error field is an error, unless it is in a saved thing or is contradicted.
+2. A value that is only a message goes by its words.
+3. Anything else that hints at failure casts doubt: see `hints.py`.
+4. A success flag confirms.
 """
 
+import re
 from typing import Any
 
-from msgspec.structs import replace
-
 from truefact_rules.base.evidence import Evidence, Seen, Side
-from truefact_rules.base.payload import MAX_ITEMS, fold, folded, object_at
-from truefact_rules.dialects.caveats import caveat_in
-from truefact_rules.dialects.interface import Call, Dialect, Reading
-from truefact_rules.dialects.misgivings import misgiving_in, refusal_within
-from truefact_rules.dialects.outcomes import CONFIRMED, doubt, failed, one, unreadable
-from truefact_rules.dialects.payments import judge_payment
-from truefact_rules.dialects.redirects import judge_json_redirect
-from truefact_rules.dialects.stray_output import json_in
-from truefact_rules.web.flags import (
-    ERROR_KEYS,
-    STATE_KEYS,
-    SUCCESS_FLAGS,
-    Flag,
-    approves,
-    has_text,
-    holds_error,
-    marks_in,
-    refuses,
-    state_word,
-)
+from truefact_rules.base.payload import MAX_ITEMS, fold, folded, object_at, text_at, whole_number
+from truefact_rules.base.vocabulary import words
+from truefact_rules.dialects import fields
+from truefact_rules.dialects.hints import DONE_FLAGS, hint_in, may_turn_off, unasked
+from truefact_rules.dialects.outcomes import CONFIRMED, as_one, doubt, failed, unclear
 from truefact_rules.web.messages import message_in
-from truefact_rules.web.names import vocabulary, words_of
-from truefact_rules.web.resources import Asked, asked_by, has_identity, has_timestamps, own_keys
+from truefact_rules.web.names import has_writing_verb, is_named_as_read, words_of
+from truefact_rules.web.resources import Asked, has_identity, is_saved_thing
+from truefact_rules.web.wording import Wording, pattern, wording_of
 
 _MAX_WRAPPERS = 3
-_WRAPPERS = ("d", "data", "result", "response", "meta", "ocs", "payload", "body", "content", "status")
-_PROGRESS = vocabulary(
-    "created imported updated inserted saved succeeded successes successful processed accepted uploaded"
-    " deleted added sent successcount importedcount createdcount results"
+_MESSAGES = words("replies", "messages")
+_WRAPPERS = words("replies", "wrappers")
+_FILLER = words("replies", "filler")
+_PLAIN_ANSWERS = words("replies", "plain-answers")
+_FALSE_IS_FAILURE = words("replies", "plain-verbs")
+_CHAT_FIELDS = frozenset(("message", "messages", "prompt", "question", "query"))
+# An id, an address, a file's name or markup.
+_DATA = re.compile(
+    r"(?=\S*[\d/@])(?!-)[!-~]{1,2000}|[\w-]{1,200}\.\w{2,5}|[A-Za-z-]{20,200}|<[a-zA-Z!].*", re.S
 )
-_FALSE_MEANS_FAILED = vocabulary(
-    "add create insert save update delete remove destroy send submit login register"
-)
-_FALSE_MAY_BE_STATE = vocabulary("like favorite favourite star follow bookmark flag vote status state")
 
 
-def judge_envelope(value: object, sent: object = None, name: str = "") -> Evidence | None:
-    """What a JSON object says of the call that it answers, or None if it says nothing.
-
-    `sent` is the request's JSON value or fields, and `name` the operation.
-    """
-    return _judge_whole(value, Asked(sent, name))
-
-
-def judge_result(value: object, sent: object = None, name: str = "") -> Evidence:
-    """For the return value of a call that its protocol reports as a success."""
-    return judge_result_of(Asked(sent, name), value, name)
-
-
-def judge_result_of(asked: Asked, value: object, name: str) -> Evidence:
-    """The same, for one of several results that answer one request."""
-    words = set(words_of(name))
-    if value is False and "toggle" not in words:
-        is_verdict = words & _FALSE_MEANS_FAILED and not words & _FALSE_MAY_BE_STATE
-        sure = is_verdict and not asked.mentions(False)
-        return failed("it returned false") if sure else doubt("it returned false")
-    if type(value) is int and value == 0 and words & {"update", "delete", "remove"}:
-        return doubt("it returned 0")
-    return _judge_whole(value, asked) or misgiving_in(value, asked) or CONFIRMED
-
-
-def _judge_whole(value: object, asked: Asked) -> Evidence | None:
-    found = _judge(value, asked, _MAX_WRAPPERS)
-    if found and found.side is not Side.SUCCESS:
-        return found
-    return caveat_in(value, asked) or (found and (refusal_within(value, asked) or found))
-
-
-def _judge(value: object, asked: Asked, wrappers: int) -> Evidence | None:
+def judge_value(value: object, asked: Asked) -> Evidence | None:
+    """None when it is plain data."""
+    if isinstance(value, str):
+        return judge_message(value.strip(), asked)
+    if type(value) in (int, bool) and not value and "toggle" not in asked.verbs:
+        is_a_state = may_turn_off(asked) or not (value is False or has_writing_verb(asked.name))
+        return (unclear if is_a_state else doubt)("it is a bare false or zero")
+    if type(value) is int and value < 0:
+        return doubt("it is a negative number")
+    if isinstance(value, list) and value and all(map(_is_envelope, value[:MAX_ITEMS])):
+        items = [_error_in(each, asked) or hint_in(each, asked) or CONFIRMED for each in value[:MAX_ITEMS]]
+        return as_one(items + [doubt("it is too long to read")] * (len(value) > MAX_ITEMS))
     if not isinstance(value, dict):
+        return hint_in(value, asked)
+    if error := _error_in(value, asked):
+        return error
+    said = _only_a_message(value, asked)
+    if said and said.side is Side.FAILURE:
+        return said
+    return hint_in(value, asked) or (CONFIRMED if _is_flagged_as_success(value) else said)
+
+
+def judge_result(value: object, asked: Asked) -> Evidence:
+    """For what a call returned, when its protocol reports no error."""
+    if value is False and not _FALSE_IS_FAILURE.isdisjoint(words_of(asked.name)) and not may_turn_off(asked):
+        return failed("it returned false")
+    found = judge_value(value, asked) or CONFIRMED
+    # A name, a state or a number is what many calls return. To `exists`, false is an answer too.
+    is_sentence = isinstance(value, dict) and " " in (found.message or "")
+    is_answer = is_named_as_read(asked.name) if value is False else found.seen is Seen.REPLY_UNCLEAR
+    return CONFIRMED if is_answer and not is_sentence else found
+
+
+def judge_message(text: str, asked: Asked) -> Evidence | None:
+    """For a reply that is only this text. None when it says that the write succeeded, or is data."""
+    if not text or text.lower() in _PLAIN_ANSWERS or asked.mentions(text) or asked.orders(text.lower()):
         return None
-    named = folded(value)
-    if marks := [mark for mark in marks_in(named) if not _was_asked_for(mark.key, named[mark.key], asked)]:
-        return _weigh(marks, named, asked)
-    inner = _unwrap(named, asked, wrappers) if wrappers and not has_identity(named) else None
-    if inner and inner.side is not Side.SUCCESS:
-        return inner
-    return CONFIRMED if approves(named) else inner
-
-
-def _was_asked_for(key: str, value: object, asked: Asked) -> bool:
-    """Marking a build as failed is answered with a failed build."""
-    if key in STATE_KEYS and isinstance(value, str) and (word := state_word(value)):
-        return asked.orders(word) or asked.mentions(value)
-    return asked.is_repeated_by(key, value)
-
-
-def _weigh(marks: list[Flag], named: dict[str, Any], asked: Asked) -> Evidence | None:
-    found = Evidence(marks[0].seen, marks[0].detail, message_in(named))
-    unsure = replace(found, seen=Seen.REPLY_HINTS_FAILURE)
-    keys = {mark.key for mark in marks}
-    flagged, explained = bool(keys & SUCCESS_FLAGS), bool(keys & ERROR_KEYS)
-    repeats = any(asked.is_repeated_by(key, named[key]) for key in own_keys(named))
-    if has_identity(named) or has_timestamps(named):
-        if "errors" in keys and _blames_sent_field(named, asked):
-            return found
-        if has_identity(named) and has_timestamps(named):
-            return None
-        if own_keys(named):
-            says_why = explained or has_text(named)
-            is_suspect = (flagged and says_why) if repeats else (flagged or says_why)
-            return unsure if is_suspect else None
-        if not (flagged or explained):
-            return unsure
-    elif repeats and keys <= STATE_KEYS and not has_text(named):
+    if (text.isascii() and fields.names_trouble(text, asked)) or text.lower() == "false":
+        return doubt("it is a bare word that may mean failure", text)
+    wording = wording_of(fields.spelled_out(text) or text, asked.texts, asked.verbs)
+    if wording is Wording.SUCCESS or asked.is_echoed_as_done(text) or (not wording and _DATA.fullmatch(text)):
         return None
-    if found.side is not Side.FAILURE:
-        return found
-    if any(_is_progress(named[key]) for key in _PROGRESS & named.keys()):
-        return replace(found, seen=Seen.PARTLY_FAILED)
-    # An error beside a saved resource may be about a side effect, such as the confirmation mail.
-    beside_resource = keys <= {"error", "errors"} and has_identity(folded(object_at(named, "data")))
-    # A submission or a job that was made, and has a number, may record a failure of its own.
-    made = f"{fold(asked.name).removesuffix('s')}id"
-    is_made = made not in asked.keys and bool(named.get(made)) and bool(keys & STATE_KEYS)
-    return unsure if not flagged and (approves(named) or beside_resource or is_made) else found
-
-
-def _blames_sent_field(named: dict[str, Any], asked: Asked) -> bool:
-    """A model that comes back with {"errors": {"title": [...]}} was refused, id or no id."""
-    return any(errors and fold(field) in asked.keys for field, errors in object_at(named, "errors").items())
-
-
-def _is_progress(value: object) -> bool:
-    """A count or a list. A larger number is a timestamp."""
-    return (type(value) is int and 0 < value < 10**8) or (isinstance(value, list) and bool(value))
-
-
-def _unwrap(named: dict[str, Any], asked: Asked, wrappers: int) -> Evidence | None:
-    """An envelope inside a wrapper. It could be a resource too, so only a plain refusal is a failure."""
-    present = [key for key in named if key != "typename"]
-    is_alone = len(present) == 1
-    for key in present if is_alone else [key for key in _WRAPPERS if key in named]:
-        inner = _judge(named[key], asked, wrappers - 1)
-        if inner is None:
-            continue
-        if inner.side is Side.SUCCESS:
-            return inner
-        within = folded(named[key])
-        only_wraps = not marks_in(within)
-        if not only_wraps and (has_identity(within) or (own_keys(within) and not refuses(within))):
-            continue
-        is_plain = (
-            only_wraps or key == "d" or (refuses(within) and (key in _WRAPPERS or not own_keys(within)))
-        )
-        return inner if is_alone and is_plain else replace(inner, seen=Seen.REPLY_HINTS_FAILURE)
-    return None
-
-
-def _read(call: Call) -> Reading | None:
-    request, body = call.request, json_in(call.landing)
-    if not isinstance(body, dict | list):
-        return None
-    asked = asked_by(request)
-    if isinstance(body, list):
-        return _read_batch(body, asked)
-    found = _judge_whole(body, asked)
-    if found and found.seen is Seen.PENDING and call.reply.status == 202:
-        return None
-    if found is None:
-        return one(judge_json_redirect(body, request))
-    if found.side is not Side.SUCCESS and call.reply.status == 201:
-        # 201 says that a resource was made, and this may be it. Some frameworks answer every POST so.
-        named = folded(body)
-        if has_identity(named):
-            payment = judge_payment(named, asked)
-            return one(payment and (payment if payment.side is Side.DOUBT else doubt(payment.detail)))
-        if own_keys(named) and not refuses(named):
-            return one(doubt(f"the status says created, but {found.detail}", found.message))
-    # A 202's "ok" says that it was queued, not that it was done.
-    return None if found is CONFIRMED and call.reply.status == 202 else one(found)
-
-
-def _read_batch(body: list[Any], asked: Asked) -> Reading | None:
-    """A list is a batch's answer only when each entry is an envelope."""
-    entries = body[:MAX_ITEMS]
-    if not entries or not all(map(_is_envelope, entries)):
-        return None
-    items = [_judge(entry, asked, wrappers=0) or CONFIRMED for entry in entries]
-    if len(body) > MAX_ITEMS:
-        items.append(unreadable(f"only the first {MAX_ITEMS} items were read"))
-    return Reading(items=items)
+    if wording is Wording.PENDING:
+        return Evidence(Seen.PENDING, "the reply says that it is pending")
+    # A bot's answer may speak of anything.
+    if wording in (Wording.FAILURE, Wording.BAD_INPUT) and _CHAT_FIELDS.isdisjoint(asked.keys):
+        return Evidence(Seen.REPLY_SAYS_FAILED, "its only message is of failure", message_in(text))
+    if wording:
+        return doubt("its message may mean failure", text)
+    return unclear("it is only a message, which does not plainly say that it succeeded", text)
 
 
 def _is_envelope(entry: object) -> bool:
+    """A list is a batch's answer only when each entry has a flag or an error."""
     named = folded(object_at(entry))
-    flagged = any(isinstance(named[key], bool) for key in named.keys() & {*SUCCESS_FLAGS, "error"})
+    has_flag = any(isinstance(named[key], bool) for key in named.keys() & {*fields.SUCCESS_FLAGS, "error"})
     is_rpc = "jsonrpc" in named or ("data" in named and named.keys() <= {"data", "errors", "extensions"})
-    return flagged or is_rpc or holds_error(named.get("error"))
+    return has_flag or is_rpc or fields.holds_error(named.get("error"))
 
 
-DIALECT = Dialect(name="envelope", read=_read)
+def _error_in(value: dict[str, Any], asked: Asked, depth: int = _MAX_WRAPPERS) -> Evidence | None:
+    named = folded(value)
+    if is_saved_thing(named):
+        return None
+    own = folded(unasked(value, asked))
+    errors = {key for key, item in own.items() if fields.says_error(key, item)}
+    if not _MESSAGES.isdisjoint(key for key in own if own[key]):
+        errors |= {key for key, item in own.items() if fields.is_http_error(key, item)}
+    if not errors:
+        return _error_in(inner, asked, depth - 1) if depth and (inner := _wrapped_in(own)) else None
+    if any(fields.counts_changes(key) and _is_some(item) for key, item in value.items()):
+        return Evidence(Seen.PARTLY_FAILED, "it has an error beside a count of changes", message_in(own))
+    if fields.SUCCESS_FLAGS.isdisjoint(errors) and _contradicts(named, errors, asked):
+        return doubt("it has both an error and a sign of success", own)
+    return failed("it has an error, or its success flag is false", own)
+
+
+def _wrapped_in(named: dict[str, Any]) -> dict[str, Any]:
+    """The object that is all of another. Under a name such as `build`, one with a state is a thing."""
+    keys = named.keys() - {"typename"}
+    inner = object_at(named, *keys) if len(keys) == 1 else {}
+    own = folded(inner)
+    is_thing = has_identity(own) or any(isinstance(own.get(key), str) for key in fields.STATES)
+    return {} if is_thing and keys.isdisjoint(_WRAPPERS) else inner
+
+
+def _is_some(count: object) -> bool:
+    """A larger number is a timestamp."""
+    return (type(count) is int and 0 < count < 10**8) or (isinstance(count, list) and bool(count))
+
+
+def _contradicts(named: dict[str, Any], errors: set[str], asked: Asked) -> bool:
+    """Some servers always fill their error field. An error beside a saved thing may be a side effect's."""
+    listed = [
+        each for key in errors for each in (named[key] if isinstance(named[key], list) else [named[key]])
+    ]
+    said = message_in(named) or ""
+    made = f"{fold(asked.name).removesuffix('s')}id"
+    return (
+        any(
+            fields.says_success(key, item) or (key in DONE_FLAGS and item is True)
+            for key, item in named.items()
+        )
+        or any(named.get(key) in (0, "0", 200) for key in fields.CODES - {"status"})
+        or any(wording_of(text_at(named, key)) is Wording.SUCCESS for key in _MESSAGES & named.keys())
+        or (wording_of(said) is Wording.SUCCESS and pattern("succeeds").search(said.lower()) is not None)
+        or all(map(_is_mild, listed[:MAX_ITEMS]))
+        or has_identity(folded(object_at(named, "data")))
+        or (bool(named.get(made)) and made not in asked.keys)
+        or (errors <= fields.STATES and not _MESSAGES & named.keys() and len(named.keys() - _WRAPPERS) > 1)
+    )
+
+
+def _is_mild(error: object) -> bool:
+    named = folded(object_at(error))
+    levels = [fields.spelled_out(named.get(key)) for key in ("severity", "level")]
+    is_denied = any(named.get(key) is False for key in fields.ERROR_FLAGS)
+    is_warning = any(level.startswith(("warn", "info", "notice")) for level in levels)
+    return is_warning or is_denied or fields.says_success("code", named.get("code"))
+
+
+def _is_flagged_as_success(value: dict[str, Any]) -> bool:
+    named = folded(value)
+    layers = [named, *(folded(object_at(named, key)) for key in _WRAPPERS & named.keys())]
+    return not has_identity(named) and any(
+        fields.says_success(*each) for one in layers for each in one.items()
+    )
+
+
+def _is_good_code(key: str, number: int) -> bool:
+    """Most vendors use a code of 0, or a status of 1."""
+    return number == int(key == "status") or number in (1000, 10000, 20000) or 200 <= number < 300
+
+
+def _only_a_message(value: dict[str, Any], asked: Asked) -> Evidence | None:
+    """An object with nothing but messages, states and codes has to say that it succeeded."""
+    said = {key: item for key, item in folded(value).items() if item not in (None, "", [], {})}
+    said = {
+        key: item[0] if isinstance(item, list) else item for key, item in said.items() if key not in _FILLER
+    }
+    is_speech = all(key in _MESSAGES or key in fields.STATES or key in fields.CODES for key in said)
+    if not said or not is_speech or any(type(item) not in (str, int) for item in said.values()):
+        return None
+    numbers = {key: number for key, item in said.items() if (number := whole_number(item)) is not None}
+    if any(key not in fields.CODES or _is_good_code(key, number) for key, number in numbers.items()):
+        return None
+    texts = sorted(said.keys() - numbers.keys(), key=lambda key: (key not in _MESSAGES, key))
+    found = [judge_message(said[key], asked) for key in texts]
+    if not found:
+        return unclear("it is only a code, which does not plainly mean success")
+    return found[0] if all(found) else None

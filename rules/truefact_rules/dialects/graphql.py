@@ -9,15 +9,9 @@ from truefact_rules.base.verdict import Exclusion
 from truefact_rules.dialects.graphql_request import Operation, operation_in
 from truefact_rules.dialects.graphql_result import judge_operation
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.dialects.outcomes import unclear, unreadable
+from truefact_rules.dialects.outcomes import doubt, unreadable
 from truefact_rules.web.http import Reply, Request
-from truefact_rules.web.names import (
-    has_writing_verb,
-    is_named_as_read,
-    operation_name,
-    shared_exclusion,
-    words_of,
-)
+from truefact_rules.web.names import has_writing_verb, operation_name
 
 _MAX_BATCH = 200
 _ENDPOINT = re.compile(r"graphql|\bgql\b", re.I)
@@ -36,28 +30,24 @@ def _payloads(request: Request) -> list[object]:
 def _operations(request: Request) -> list[Operation]:
     payloads = _payloads(request)
     is_endpoint = bool(_ENDPOINT.search(request.path))
-    operations = []
-    for payload in payloads if len(payloads) <= _MAX_BATCH else ():
-        # Elsewhere, {"name": ..., "query": ...} saves a query and does not run it.
-        if not isinstance(payload, dict) or not (is_endpoint or payload.keys() <= _PROTOCOL_KEYS):
-            return []
-        if not (
-            operation := operation_in(payload, is_graphql_endpoint=is_endpoint, batch_size=len(payloads))
-        ):
-            return []
-        operations.append(operation)
-    return operations
+    # Elsewhere, {"name": ..., "query": ...} saves a query and does not run it.
+    if len(payloads) > _MAX_BATCH or not (
+        is_endpoint or all(object_at(each).keys() <= _PROTOCOL_KEYS for each in payloads)
+    ):
+        return []
+    operations = [
+        operation_in(each, is_graphql_endpoint=is_endpoint, batch_size=len(payloads)) for each in payloads
+    ]
+    return list(filter(None, operations)) if all(operations) else []
 
 
 def _recognise(request: Request) -> Intent | None:
-    if request.resource_type == "Document":
+    if request.resource_type == "Document" or not (operations := _operations(request)):
         return None
-    if not (operations := _operations(request)):
-        return None
-    writes = [operation for operation in operations if not operation.excluded]
+    writes = [operation for operation in operations if not operation.is_query]
     return Intent(
         operation=operation_name(operation.name for operation in writes or operations),
-        excluded=shared_exclusion(operation.excluded for operation in operations),
+        excluded=None if writes else Exclusion.READ,
         is_write=any(operation.is_mutation for operation in operations),
         needs_body=True,
     )
@@ -78,31 +68,13 @@ def _asks_for_the_text(result: object) -> bool:
     return any(fold(text) in _NEGOTIATION for text in said)
 
 
-def _answers_a_query(operation: Operation, result: object) -> bool:
-    if typename := text_at(result, "data", "__typename"):
-        return "Query" in typename
-    data = object_at(result, "data")
-    if not data or (list_at(result, "errors") and None in data.values()):
-        return False
-    if all(map(is_named_as_read, data)):
-        return True
-    is_named = operation.is_named_as_query or is_named_as_read(operation.name)
-    return is_named and not any(map(_names_a_change, data))
-
-
-def _names_a_change(field: str) -> bool:
-    """As createOrder and orderCreate do. A lone word, such as `store`, is a noun."""
-    words = words_of(field)
-    return len(words) > 1 and any(map(has_writing_verb, (words[0], words[-1])))
-
-
 def _judge(operation: Operation, result: object) -> list[Evidence]:
     items = judge_operation(operation, result)
     names = (operation.name, text_at(result, "errors", 0, "path", 0), *islice(object_at(result, "data"), 5))
     if not operation.may_be_query or any(map(has_writing_verb, names)):
         return items
-    doubt = "a persisted operation failed, and it may be only a query"
-    return [unclear(doubt, each.message) if each.side is Side.FAILURE else each for each in items]
+    why = "a persisted operation failed, and it may be only a query"
+    return [doubt(why, each.message) if each.side is Side.FAILURE else each for each in items]
 
 
 def _read(call: Call) -> Reading | None:
@@ -115,19 +87,21 @@ def _read(call: Call) -> Reading | None:
     excluded = None
     understood = False
     for operation, result in zip(operations, results, strict=True):
-        if operation.excluded:
+        if operation.is_query:
             continue
         if _asks_for_the_text(result):
             excluded = Exclusion.NEGOTIATION
-        elif operation.may_be_query and _answers_a_query(operation, result):
+        elif operation.may_be_query and "Query" in text_at(result, "data", "__typename"):
             excluded = Exclusion.READ
         else:
-            items = _judge(operation, result)
-            understood = understood or bool(items)
-            items += items or [unreadable("it is no GraphQL result")]
+            found = _judge(operation, result)
+            understood = understood or bool(found)
+            items += found or [unreadable("it is no GraphQL result")]
     if understood:
         return Reading(items=items)
     return Reading(excluded=excluded) if excluded and not items else None
 
 
-DIALECT = Dialect(name="graphql", recognise=_recognise, read=_read)
+DIALECT = Dialect(
+    "graphql", "graphql query operations operationName extensions documentId doc_id", _recognise, _read
+)

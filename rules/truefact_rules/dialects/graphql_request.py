@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from truefact_rules.base.payload import dig, text_at
-from truefact_rules.base.verdict import Exclusion
-from truefact_rules.web.names import background_by_name, operation_name, shared_exclusion
+from truefact_rules.web.names import operation_name
 
 if TYPE_CHECKING:
     from graphql.language import FieldNode, FragmentDefinitionNode, SelectionSetNode
@@ -24,7 +23,6 @@ _OPENING = re.compile(
     r"(?:[\s,\ufeff]|#[^\n]*+)*+(?:(?:query|mutation|subscription|fragment)\b[^{]*+\{|\{\s*+[_A-Za-z.#])"
 )
 _MUTATION = re.compile(r"\bmutation\b\s*+(\w*)")
-_SAVES_A_QUERY = re.compile(r"(?i:save|create|update|delete|add|remove)[A-Z]")
 _PERSISTED_KEYS = ("documentId", "doc_id", "queryId", "id")
 
 
@@ -40,7 +38,7 @@ class RootField(Struct, frozen=True):
 
 class Operation(Struct, frozen=True):
     name: str
-    excluded: Exclusion | None = None
+    is_query: bool = False
     fields: tuple[RootField, ...] = ()
     """Empty when the text is absent or beyond the parser."""
     variables: object = None
@@ -49,15 +47,12 @@ class Operation(Struct, frozen=True):
 
     @property
     def is_mutation(self) -> bool:
-        return not (self.excluded or self.may_be_query)
-
-    @property
-    def is_named_as_query(self) -> bool:
-        """As Relay's compiler requires, and many others follow."""
-        return self.name.endswith(("Query", "Subscription")) and not _SAVES_A_QUERY.match(self.name)
+        return not (self.is_query or self.may_be_query)
 
 
-def operation_in(payload: object, *, is_graphql_endpoint: bool, batch_size: int = 1) -> Operation | None:
+def operation_in(
+    payload: object, *, is_graphql_endpoint: bool = False, batch_size: int = 1
+) -> Operation | None:
     """The operation that a JSON payload asks for, or None if it is not GraphQL."""
     text, name, variables = (
         text_at(payload, "query"),
@@ -68,17 +63,15 @@ def operation_in(payload: object, *, is_graphql_endpoint: bool, batch_size: int 
         named = is_graphql_endpoint and (name or any(text_at(payload, key) for key in _PERSISTED_KEYS))
         if not (named or dig(payload, "extensions", "persistedQuery")):
             return None
-        if name.endswith("Mutation"):
-            return Operation(name, background_by_name(name.removesuffix("Mutation")), (), variables)
-        return Operation(name, background_by_name(name), (), variables, may_be_query=True)
+        return Operation(name, variables=variables, may_be_query=not name.endswith("Mutation"))
     if not _OPENING.match(text) and not (is_graphql_endpoint and _MUTATION.match(text)):
         return None
     if not (keyword := _MUTATION.search(text)):
-        return Operation(name, Exclusion.READ)
+        return Operation(name, is_query=True)
     parsed = _parse(text, name) if len(text) * batch_size <= _MAX_PARSED_LENGTH else None
     if parsed is None:
-        return Operation(name or keyword[1], None, (), variables)
-    return Operation(parsed.name, parsed.excluded, parsed.fields, variables)
+        return Operation(name or keyword[1], variables=variables)
+    return Operation(parsed.name, parsed.is_query, parsed.fields, variables)
 
 
 @lru_cache(maxsize=64)
@@ -99,14 +92,11 @@ def _parse(text: str, name: str) -> Operation | None:
             if name and own_name != name:
                 continue
             if node.operation is not language.OperationType.MUTATION:
-                return Operation(own_name, Exclusion.READ)
+                return Operation(own_name, is_query=True)
             selected = [field for _, field in _selected(node.selection_set, fragments)]
             fields = tuple(_root_field(field, fragments) for field in selected[:50])
             fields = tuple(field for field in fields if field.name != "__typename")
-            excluded = shared_exclusion(background_by_name(field.name) for field in fields)
-            return Operation(
-                own_name or operation_name(field.name for field in fields) or "", excluded, fields
-            )
+            return Operation(own_name or operation_name(field.name for field in fields) or "", fields=fields)
     except (GraphQLError, RecursionError, ValueError):
         return None
     return None

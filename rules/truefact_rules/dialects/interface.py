@@ -1,6 +1,6 @@
 """What a dialect is: a way to recognise a request, and to read from its reply what became of each item."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -48,12 +48,15 @@ class Reading(Struct, frozen=True, kw_only=True):
     """The protocol uses this 4xx for something other than failure, so the items decide."""
 
 
-class Dialect(Struct, frozen=True, kw_only=True):
-    """With no `recognise`, a dialect is offered every reply. `read` gives None when it has nothing to say."""
+class Dialect(Struct, frozen=True):
+    """`read` gives None when it has nothing to say."""
 
     name: str
+    clues: str
+    """A request must have one of these words, as a header's name, a key of its body, or in its URL or type."""
+    recognise: Callable[[Request], Intent | None] | None
     read: Callable[[Call], Reading | None]
-    recognise: Callable[[Request], Intent | None] | None = None
+    reads_any_reply: bool = False
     has_one_format: bool = True
     """When a call `needs_body`, a 2xx that `read` makes nothing of is unreadable rather than a success."""
 
@@ -69,32 +72,31 @@ class SocketCall(Struct, frozen=True, kw_only=True):
     identity: object = None
 
 
-OpenCalls = Mapping[str, SocketCall]
-
-
 class SocketAnswer(Struct, frozen=True, kw_only=True):
     id: str
     found: Evidence
 
 
-class SocketDialect(Struct, frozen=True, kw_only=True):
-    """`calls` gives None for a frame that is not in this dialect. `answers` gets the calls still open."""
-
+class SocketDialect(Struct, frozen=True):
     name: str
-    calls: Callable[[str], Sequence[SocketCall] | None]
-    answers: Callable[[str, OpenCalls], Sequence[SocketAnswer]]
+    messages: Callable[[str], list[object]]
+    """Those in one frame."""
+    call_in: Callable[[object], SocketCall | None]
+    id_of: Callable[[object], str | None]
+    judge: Callable[[object, SocketCall], Evidence | None]
+    """Gets a received message and the open call with its id."""
+    splits_messages: bool = False
+    """A long message goes in several frames, of which only the first can be read."""
 
+    def calls(self, frame: str) -> list[SocketCall] | None:
+        """None for a frame that is not in this dialect."""
+        return [call for message in self.messages(frame) if (call := self.call_in(message))] or None
 
-def match_answers(
-    responses: Iterable[tuple[str | None, object]],
-    open_calls: OpenCalls,
-    judge: Callable[[object, object, str], Evidence | None],
-) -> list[SocketAnswer]:
-    """`judge` gets a response, what its call sent, and the call's name. A call is answered once."""
-    answers: dict[str, SocketAnswer] = {}
-    for call_id, response in responses:
-        if call_id is None or call_id in answers or not (call := open_calls.get(call_id)):
-            continue
-        if found := judge(response, call.identity, call.operation or ""):
-            answers[call_id] = SocketAnswer(id=call_id, found=found)
-    return list(answers.values())
+    def answers(self, frame: str, open_calls: Mapping[str, SocketCall]) -> list[SocketAnswer]:
+        """A call is answered once."""
+        answers: dict[str, SocketAnswer] = {}
+        for message in self.messages(frame):
+            call_id = self.id_of(message)
+            if call_id and call_id in open_calls and (found := self.judge(message, open_calls[call_id])):
+                answers.setdefault(call_id, SocketAnswer(id=call_id, found=found))
+        return list(answers.values())

@@ -10,38 +10,24 @@ from msgspec import Struct
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import fold, folded, object_at, parse_json, text_at
 from truefact_rules.base.urls import path_of, query_of, resolve
+from truefact_rules.base.vocabulary import words
+from truefact_rules.dialects.fields import ERROR_FLAGS, SUCCESS_FLAGS, holds_error, spelled_out
 from truefact_rules.dialects.interface import Call
-from truefact_rules.web.flags import SUCCESS_FLAGS, holds_error
 from truefact_rules.web.messages import message_in
-from truefact_rules.web.names import vocabulary, words_of
+from truefact_rules.web.wording import Wording, wording_of
 
 _URL_HEADERS = ("location", "operation-location", "azure-asyncoperation", "content-location")
-_POLL_URL_KEY = re.compile(
-    r"(?:status|poll|polling|job|task|monitor|result|stream)(?:ur[li])|statusquerygeturi"
-)
+_POLL_URL_KEY = re.compile(r"(?:status|poll|polling|job|task|monitor|result|stream)ur[li]|statusquerygeturi")
 _URL_KEYS = ("location", "poll", "status", "href", "url", "self", "monitor")
 _TICKET_KEY = re.compile(
-    r"(?:job|task|operation|op|event|run|execution|process|command|correlation|tracking|queue|prompt|call)"
-    r"(?:id|uuid|uid|key|token)|ticket(?:id)?|job|task|handle"
+    f"(?:{'|'.join(words('replies', 'tickets'))})(?:id|uuid|uid|key|token)|ticket|job|task"
 )
 _ID_KEYS = ("id", "uuid", "requestid", "reqid", "ref", "token")
 _WRAPPERS = ("job", "task", "operation", "data")
-_BESIDE_A_TICKET = vocabulary(
-    "ok success status state message msg code queued accepted position rank number eta queuesize links error"
-    " timestamp enqueuedat retryafter"
-)
+_BESIDE_A_TICKET = words("replies", "beside-a-ticket")
 _STATE_KEYS = ("status", "state", "jobstatus", "taskstatus", "runtimestatus", "outcome", "phase")
 _KIND_KEYS = ("type", "event", "msg", "kind", "result")
-_OUTCOME_HOLDERS = ("result", "output", "payload", "response")
-_WAITING = vocabulary(
-    "queued pending accepted processing running started scheduled submitted enqueued waiting"
-)
-_FAILED = vocabulary(
-    "failed failure fail error errored rejected dead timedout canceled cancelled aborted revoked terminated"
-    " refused declined denied exception"
-)
-_DONE = vocabulary("succeeded success successful completed complete done finished saved ok applied committed")
-_STARTS = re.compile(r"/(?:(?:start|launch|trigger)/(\w*\d[\w-]*)|(\w*\d[\w-]*)/(?:start|launch|trigger))/?$")
+_WAITING, _DONE = words("replies", "job-waiting"), words("replies", "job-done")
 _OPENS_JSON = re.compile(r"[\[{]")
 _MAX_VALUES = 2000
 _DISTINCT = 8
@@ -52,27 +38,21 @@ class Ticket(Struct, frozen=True, kw_only=True):
     key: str = ""
     """The id's key, folded."""
     urls: tuple[str, ...] = ()
-    is_all: bool = False
-    """The reply says no more than that the outcome is to come. A bare id may be that of a saved thing."""
 
     def is_polled_at(self, url: str) -> bool:
         if any(url == own or url.startswith((f"{own}?", f"{own}&", f"{own}/")) for own in self.urls):
             return True
-        if not self.id:
-            return False
         # A short id such as 7 could be any resource's, so the URL must speak of a job too.
         place = f"{path_of(url)}?{query_of(url)}"
-        distinct = len(self.id) >= _DISTINCT or re.search(
+        is_sure = len(self.id or "") >= _DISTINCT or re.search(
             r"job|task|operation|status|ticket|poll", place, re.I
         )
-        return bool(distinct) and self.id in re.split(r"[/?&=]", place)
+        return bool(is_sure) and self.id in re.split(r"[/?&=]", place)
 
     def is_held_by(self, named: dict[str, Any]) -> bool:
         holders = (key for key, value in named.items() if type(value) in (str, int) and str(value) == self.id)
         is_distinct = len(self.id or "") >= _DISTINCT
-        return any(
-            is_distinct or (self.is_all and key == self.key) or _TICKET_KEY.fullmatch(key) for key in holders
-        )
+        return any(is_distinct or key == self.key or _TICKET_KEY.fullmatch(key) for key in holders)
 
 
 def ticket_of(call: Call, made: frozenset[str] = frozenset()) -> Ticket | None:
@@ -96,14 +76,9 @@ def ticket_of(call: Call, made: frozenset[str] = frozenset()) -> Ticket | None:
     is_flagged = any(layer.get(flag) is True for layer in layers for flag in SUCCESS_FLAGS)
     is_promise = bool(urls or states & _WAITING) or any(layer.get("queued") is True for layer in layers)
     is_named = (bool(named) or is_wrapped) and not names_what_was_made and not is_flagged
-    is_all = is_queued or (not states & _DONE - {"ok"} and (is_promise or is_named))
-    return Ticket(id=found, key=key, urls=urls, is_all=is_all)
-
-
-def ticket_in_url(call: Call) -> Ticket | None:
-    """POST /exports/start/42 is answered at once, and the page then asks after 42."""
-    found = _STARTS.search(call.request.path)
-    return Ticket(id=found[1] or found[2]) if found else None
+    # A bare id is that of a saved thing.
+    is_ticket = is_queued or (not states & _DONE - {"ok"} and (is_promise or is_named))
+    return Ticket(id=found, key=key, urls=urls) if is_ticket else None
 
 
 def messages_in(text: str) -> Iterator[tuple[str, Any]]:
@@ -160,19 +135,19 @@ def _about(value: Any, name: str, ticket: Ticket) -> Iterator[tuple[str, dict[st
 
 def _judge(job: dict[str, Any], kind: str) -> Evidence | None:
     state = next((_last_word(text) for key in _STATE_KEYS if (text := text_at(job, key))), "")
-    if state and state not in _FAILED and state not in _DONE:
+    if state and not _is_failure(state) and state not in _DONE:
         return None
     kinds = (
         {state} if state else {_last_word(each) for each in (kind, *(text_at(job, k) for k in _KIND_KEYS))}
     )
-    held = [folded(object_at(job, key)) for key in _OUTCOME_HOLDERS]
+    held = [folded(object_at(job, key)) for key in ("result", "output", "payload", "response")]
     flags = [layer[key] for layer in (job, *held) for key in SUCCESS_FLAGS & layer.keys()]
     errors = [layer["error"] for layer in (job, *held) if holds_error(layer.get("error"))]
     message = message_in(errors) or message_in({**job, "msg": None}) or message_in(held)
     if fold(text_at(job, "level")) in ("warning", "warn", "error"):
         return Evidence(Seen.JOB_WARNED, "its job sent a warning", message or text_at(job, "log"))
     is_done = bool(kinds & _DONE) or job.get("done") is True
-    if kinds & _FAILED or False in flags or (errors and (is_done or not kinds - {""})):
+    if any(map(_is_failure, kinds)) or False in flags or (errors and (is_done or not kinds - {""})):
         return Evidence(Seen.JOB_FAILED, message=message or message_in(job.get("msg")))
     if is_done or (True in flags and not kinds & _WAITING):
         return Evidence(Seen.JOB_DONE, "its queued job finished")
@@ -180,14 +155,16 @@ def _judge(job: dict[str, Any], kind: str) -> Evidence | None:
 
 
 def _last_word(state: str) -> str:
-    words = words_of(state) if len(state) < 60 and " " not in state else []
-    return "timedout" if fold(state) == "timedout" else "".join(words[-1:])
+    return spelled_out(state.replace(":", ".").replace("/", ".")).rpartition(" ")[2]
+
+
+def _is_failure(state: str) -> bool:
+    return state in ERROR_FLAGS or wording_of(state) is Wording.FAILURE
 
 
 def _holds_only_a_ticket(layer: dict[str, Any]) -> bool:
     return len(layer) < 12 and all(
         key in _BESIDE_A_TICKET
-        or key in _ID_KEYS
         or _TICKET_KEY.fullmatch(key)
         or _POLL_URL_KEY.fullmatch(key)
         or (key in _WRAPPERS and isinstance(value, dict) and "id" not in layer)

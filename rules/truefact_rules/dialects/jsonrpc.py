@@ -3,61 +3,52 @@
 from typing import Any
 
 from truefact_rules.base.evidence import Evidence
-from truefact_rules.base.payload import MAX_ITEMS, dig, text_at
+from truefact_rules.base.payload import MAX_ITEMS, dig, list_at, object_at, text_at
+from truefact_rules.dialects.envelope import judge_result
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.dialects.mixed_calls import batch_name, judge_return, without_reads
-from truefact_rules.dialects.outcomes import failed, unclear
+from truefact_rules.dialects.outcomes import batch_name, failed, unclear, without_reads
 from truefact_rules.web.http import Request
-from truefact_rules.web.names import background_by_name, operation_name, shared_exclusion
+from truefact_rules.web.resources import Asked
 
 
-def calls_in(body: object) -> list[dict[str, Any]]:
-    """The calls, or nothing unless all of the body is JSON-RPC."""
-    calls: list[Any] = body if isinstance(body, list) else [body]
-    return calls if len(calls) <= MAX_ITEMS and all(map(_is_call, calls)) else []
+def is_call(message: object) -> bool:
+    keys = object_at(message).keys()
+    return bool(text_at(message, "method")) and ("jsonrpc" in keys or keys == {"method", "params", "id"})
 
 
-def _is_call(call: object) -> bool:
-    if not isinstance(call, dict) or not text_at(call, "method"):
-        return False
-    return "jsonrpc" in call or call.keys() == {"method", "params", "id"}
-
-
-def id_of(message: object) -> str | None:
-    found = dig(message, "id")
+def id_of(message: object, key: str = "id") -> str | None:
+    found = dig(message, key)
     return str(found) if isinstance(found, str | int | float) else None
 
 
-def judge_response(response: object, params: object, method: str) -> Evidence | None:
-    if not isinstance(response, dict):
-        return None
-    if error := response.get("error"):
+def judge_response(response: object, asked: Asked) -> Evidence | None:
+    if error := dig(response, "error"):
         return failed("JSON-RPC error", text_at(error, "data", "message") or error)
-    if "result" in response:
-        return judge_return(response["result"], params, method)
-    return None
+    return judge_result(dig(response, "result"), asked) if "result" in object_at(response) else None
+
+
+def _calls(request: Request) -> list[Any]:
+    calls = list_at(request.json) or [request.json]
+    return calls if len(calls) <= MAX_ITEMS and all(map(is_call, calls)) else []
 
 
 def _recognise(request: Request) -> Intent | None:
-    if not (calls := calls_in(request.json)):
+    if not (calls := _calls(request)):
         return None
-    methods = [call["method"] for call in calls]
+    identity = [[call["method"], call.get("params")] for call in calls]
     return Intent(
-        operation=batch_name(methods) or operation_name(methods),
-        excluded=shared_exclusion(map(background_by_name, methods)),
-        identity=[[call["method"], call.get("params")] for call in calls],
-        needs_body=True,
+        operation=batch_name([call["method"] for call in calls]), identity=identity, needs_body=True
     )
 
 
 def _read(call: Call) -> Reading | None:
-    body = call.reply.json
-    by_id = {id_of(response): response for response in (body if isinstance(body, list) else [body])}
-    calls = calls_in(call.request.json)
+    by_id = {id_of(response): response for response in list_at(call.reply.json) or [call.reply.json]}
+    calls = _calls(call.request)
     # An error with a null id answers a request that the server could not take apart.
-    unattributed = judge_response(by_id.pop(None, None), None, "")
+    unattributed = judge_response(by_id.pop(None, None), Asked(None))
     answers = [
-        judge_response(by_id.pop(id_of(sent), None), sent.get("params"), sent["method"]) or unattributed
+        judge_response(by_id.pop(id_of(sent), None), Asked(sent.get("params"), sent["method"]))
+        or unattributed
         for sent in calls
     ]
     if not any(answers) and all(id_of(sent) is not None for sent in calls):
@@ -67,4 +58,4 @@ def _read(call: Call) -> Reading | None:
     return Reading(items=without_reads(named))
 
 
-DIALECT = Dialect(name="json-rpc", recognise=_recognise, read=_read)
+DIALECT = Dialect("json-rpc", "jsonrpc params", _recognise, _read)

@@ -3,14 +3,14 @@
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, list_at, object_at, parse_json, text_at
 from truefact_rules.base.verdict import Exclusion
-from truefact_rules.dialects.envelope import judge_envelope
+from truefact_rules.dialects.envelope import judge_value
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.dialects.mixed_calls import batch_name, without_reads
-from truefact_rules.dialects.outcomes import unclear
+from truefact_rules.dialects.outcomes import batch_name, doubt, unclear, without_reads
 from truefact_rules.dialects.redirects import judge_redirect
 from truefact_rules.web.http import Request
 from truefact_rules.web.messages import message_in
-from truefact_rules.web.names import background_by_name, is_named_as_read, vocabulary
+from truefact_rules.web.names import vocabulary
+from truefact_rules.web.resources import Asked
 
 _STATE_ONLY = vocabulary(
     "$refresh $set $sync $commit $toggle __lazyLoad __lazyLoadIsland gotoPage nextPage previousPage setPage"
@@ -18,18 +18,9 @@ _STATE_ONLY = vocabulary(
 )
 
 
-def _components(request: Request) -> list[object]:
-    return list_at(request.json, "components")
-
-
 def _methods(component: object) -> list[str]:
     called = (text_at(call, "method") for call in list_at(component, "calls"))
-    return [method for method in called if method not in _STATE_ONLY and not background_by_name(method)]
-
-
-def _name(component: object) -> str:
-    """Its first call that may write, or else its first."""
-    return min(_methods(component), key=is_named_as_read)
+    return [method for method in called if method not in _STATE_ONLY]
 
 
 def _errors(component: object) -> dict[str, object]:
@@ -37,14 +28,14 @@ def _errors(component: object) -> dict[str, object]:
 
 
 def _recognise(request: Request) -> Intent | None:
-    components = _components(request)
+    components = list_at(request.json, "components")
     if not text_at(components, 0, "snapshot") or not isinstance(dig(components, 0, "calls"), list):
         return None
     if methods := [method for component in components for method in _methods(component)]:
         return Intent(operation=batch_name(methods), needs_body=True)
-    if any(map(_sets_a_field, components)):
-        return Intent(operation="update")
-    return Intent(excluded=Exclusion.READ)
+    return (
+        Intent(operation="update") if any(map(_sets_a_field, components)) else Intent(excluded=Exclusion.READ)
+    )
 
 
 def _sets_a_field(component: object) -> bool:
@@ -54,12 +45,8 @@ def _sets_a_field(component: object) -> bool:
 
 
 def _new_errors(before: object, after: object) -> dict[str, object]:
-    old = _errors(before)
-    return {
-        field: texts
-        for field, texts in _errors(after).items()
-        if message_in(texts) != message_in(old.get(field))
-    }
+    old, new = _errors(before), _errors(after)
+    return {field: texts for field, texts in new.items() if message_in(texts) != message_in(old.get(field))}
 
 
 def _judge_call(before: object, after: object, request: Request) -> Evidence:
@@ -68,30 +55,30 @@ def _judge_call(before: object, after: object, request: Request) -> Evidence:
     if target := text_at(after, "effects", "redirect"):
         return judge_redirect(target, request, ",".join(_methods(before)))
     if errors := _errors(after):
-        return unclear("the component still has its earlier errors", errors)
-    returned = judge_envelope(dig(after, "effects", "returns", 0))
+        return doubt("the component still has its earlier errors", errors)
+    returned = judge_value(object_at(after, "effects", "returns", 0), Asked(dig(before, "calls")))
     return returned or unclear("Livewire does not report whether a call saved anything")
 
 
 def _judge_hook(before: object, after: object) -> Evidence | None:
     """None when nothing shows that more happened than a redraw."""
     if fresh := _new_errors(before, after):
-        return unclear("a field was refused, and its hook may be what saves it", fresh)
+        return doubt("a field was refused, and its hook may be what saves it", fresh)
     if list_at(after, "effects", "dispatches") or text_at(after, "effects", "redirect"):
         return unclear("a field's hook ran, and Livewire does not report whether it saved anything")
     return None
 
 
 def _read(call: Call) -> Reading | None:
-    pairs = list(zip(_components(call.request), list_at(call.reply.json, "components"), strict=False))
+    pairs = list(
+        zip(list_at(call.request.json, "components"), list_at(call.reply.json, "components"), strict=False)
+    )
     if not pairs:
         return None
-    calls = [
-        (_name(before), _judge_call(before, after, call.request))
-        for before, after in pairs
-        if _methods(before)
-    ]
-    if any(not is_named_as_read(name) or said.seen is not Seen.REPLY_UNCLEAR for name, said in calls):
+    called = [(before, after) for before, after in pairs if _methods(before)]
+    if calls := [
+        (batch_name(_methods(old)) or "", _judge_call(old, new, call.request)) for old, new in called
+    ]:
         return Reading(items=without_reads(calls))
     hooks = [
         said for before, after in pairs if _sets_a_field(before) and (said := _judge_hook(before, after))
@@ -99,4 +86,4 @@ def _read(call: Call) -> Reading | None:
     return Reading(items=hooks) if hooks else Reading(excluded=Exclusion.READ)
 
 
-DIALECT = Dialect(name="livewire", recognise=_recognise, read=_read)
+DIALECT = Dialect("livewire", "components", _recognise, _read)

@@ -2,25 +2,20 @@
 
 import re
 
-from truefact_rules.base.evidence import Evidence, Seen, Side
+from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import dig, folded, object_at, parse_json, text_at
-from truefact_rules.base.verdict import Exclusion
-from truefact_rules.dialects.envelope import judge_envelope
+from truefact_rules.dialects.envelope import judge_value
 from truefact_rules.dialects.form_results import read_form_result
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.dialects.outcomes import CONFIRMED, one, unclear
+from truefact_rules.dialects.outcomes import CONFIRMED, doubt, failed, one, unclear
 from truefact_rules.dialects.redirects import carries_data, judge_redirect
 from truefact_rules.web.http import Reply, Request
-from truefact_rules.web.messages import message_in
-from truefact_rules.web.resources import has_identity
-from truefact_rules.web.wording import Wording, wording_of
+from truefact_rules.web.resources import Asked, has_identity
 
 _MAX_ROWS = 20_000
 # Text and typed arrays state their length, and have no closing newline.
 _ROW = re.compile(rb"([0-9a-f]{0,8}):(?:([TAOoUSsLlGgMmV])([0-9a-f]{1,8}),)?")
 _REFERENCE = re.compile(r"\$@?([0-9a-f]{1,8})")
-_SEARCH_KEYS = frozenset({"hits", "results", "matches", "suggestions"})
-_PAGING_KEYS = frozenset({"total", "count", "query", "page", "cursor", "nextcursor", "hasmore"})
 _CACHE_OR_COOKIE, _REFRESHED = 1, 2
 _REVALIDATED = Evidence(Seen.PROTOCOL_SUCCESS, "the action revalidated the page")
 
@@ -65,16 +60,8 @@ def _judge_redirect(call: Call, target: str, revalidated: bool) -> Evidence:
         return found
     # It changed a cookie or the cache on its way to sign-in, as signing out does.
     if carries_data(call.request) or found.seen is Seen.TO_SIGN_IN:
-        return unclear("it changed something, then led to sign-in")
+        return doubt("it changed something, then led to sign-in")
     return Evidence(Seen.STATUS_REDIRECT)
-
-
-def _is_search_result(result: object) -> bool:
-    named = folded(object_at(result))
-    found = named.keys() - _PAGING_KEYS
-    if len(found) != 1 or not found <= _SEARCH_KEYS or not isinstance(hits := named[found.pop()], list):
-        return False
-    return not any(judge_envelope(hit) for hit in hits[:20])  # A batch's results each have an outcome.
 
 
 def _revalidated(reply: Reply) -> bool:
@@ -83,16 +70,6 @@ def _revalidated(reply: Reply) -> bool:
     if isinstance(said, list):  # [paths, tags, cookies] until Next.js 16.
         return any(said[:2])
     return said == _REFRESHED or (said == _CACHE_OR_COOKIE and "set-cookie" not in reply.headers)
-
-
-def _judge_message(result: object, revalidated: bool) -> Evidence | None:
-    """An action may revalidate on its way to a refusal, so a message must agree."""
-    message = result if isinstance(result, str) else text_at(result, "message")
-    if not message or message.startswith("$") or has_identity(folded(object_at(result))):
-        return None
-    if revalidated and wording_of(message) is Wording.SUCCESS:
-        return _REVALIDATED
-    return unclear("the action returned a message with no mark of success or failure", message)
 
 
 def _read(call: Call) -> Reading | None:
@@ -105,28 +82,20 @@ def _read(call: Call) -> Reading | None:
     if row is None:
         return one(_REVALIDATED) if revalidated else None
     if row.startswith(b"E"):
-        message = message_in(text_at(parse_json(row[1:]), "message"))
-        return one(Evidence(Seen.STATUS_SERVER_ERROR, "the action threw", message))
+        return one(failed("the action threw", text_at(parse_json(row[1:]), "message")))
     result = parse_json(row)
-    if reading := read_form_result(result):
-        return reading
+    if isinstance(result, str) and result.startswith("$"):  # Such as `$undefined`.
+        result = None
     # Not compared with the request: useActionState sends the previous result along, errors and all.
-    found = judge_envelope(result)
-    if found and (found.side is not Side.SUCCESS or not revalidated):
+    asked = Asked(None)
+    if reading := read_form_result(result, asked):
+        return reading
+    # An action may revalidate on its way to a refusal, so its result comes first.
+    if found := judge_value(result, asked) or (_REVALIDATED if revalidated else None):
         return one(found)
-    if result is False:
-        return one(unclear("the action returned false"))
-    if not found and (said := _judge_message(result, revalidated)):
-        return one(said)
-    if revalidated:
-        return one(_REVALIDATED)
-    if _is_search_result(result):
-        return Reading(excluded=Exclusion.READ)
-    if result is True or any(
-        has_identity(folded(object_at(value))) for value in (result, dig(result, "data"))
-    ):
+    if result is True or any(has_identity(folded(object_at(each))) for each in (result, dig(result, "data"))):
         return one(CONFIRMED)
     return one(unclear("the action's result has no mark of success or failure", result))
 
 
-DIALECT = Dialect(name="nextjs", recognise=_recognise, read=_read)
+DIALECT = Dialect("nextjs", "next-action", _recognise, _read)

@@ -5,15 +5,16 @@ import re
 from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import dig, list_at, multipart_parts, parse_json, text_at, whole_number
 from truefact_rules.base.verdict import Exclusion
-from truefact_rules.dialects.envelope import judge_envelope
+from truefact_rules.dialects.envelope import judge_value
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.dialects.outcomes import CONFIRMED, by_inner_status, unclear
+from truefact_rules.dialects.outcomes import CONFIRMED, by_inner_status, doubt
 from truefact_rules.web.http import Message, Request
+from truefact_rules.web.resources import Asked
 
 _BATCH = re.compile(r"(?:/\$batch|/%24batch|/batch/v1)/?$")
 _WRITE_LINE = re.compile(rb"^(?:POST|PUT|PATCH|MERGE|DELETE) \S", re.MULTILINE)
 _STATUS_LINE = re.compile(rb"^HTTP/1\.[01] ([0-9]{3})", re.MULTILINE)
-_UNANSWERED = unclear("a request in the batch got no response")
+_UNANSWERED = doubt("a request in the batch got no response")
 
 
 def _parts(message: Message) -> list[bytes]:
@@ -42,14 +43,12 @@ def _recognise(request: Request) -> Intent | None:
     return Intent(operation="$batch", excluded=None if writes else Exclusion.READ, needs_body=True)
 
 
-def _judge_response(status: int, body: object, sent: object = None) -> Evidence:
-    """An action can refuse under 200, as it can outside a batch."""
-    return (status == 200 and judge_envelope(body, sent)) or by_inner_status(status, body)
-
-
 def _judge_json(response: object, sent: object) -> Evidence:
-    status = whole_number(dig(response, "status"))
-    return _judge_response(status, dig(response, "body"), dig(sent, "body")) if status else _UNANSWERED
+    status, body = whole_number(dig(response, "status")), dig(response, "body")
+    asked = Asked(dig(sent, "body"), method=text_at(sent, "method") or "POST")
+    # An action can refuse under 200, as it can outside a batch.
+    found = judge_value(body, asked) if status == 200 else None
+    return found or (by_inner_status(status, body) if status else _UNANSWERED)
 
 
 def _judge_part(part: bytes) -> Evidence:
@@ -76,4 +75,4 @@ def _read(call: Call) -> Reading | None:
     return Reading(items=items) if items else None
 
 
-DIALECT = Dialect(name="odata", recognise=_recognise, read=_read)
+DIALECT = Dialect("odata", "batch 24batch rest_route", _recognise, _read)

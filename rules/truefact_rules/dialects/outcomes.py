@@ -1,10 +1,11 @@
 """The evidence that many dialects find, so that each is worded once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from truefact_rules.base.evidence import Evidence, Seen, Side
 from truefact_rules.dialects.interface import Reading
 from truefact_rules.web.messages import message_in
+from truefact_rules.web.names import is_named_as_read, operation_name
 
 CONFIRMED = Evidence(Seen.PROTOCOL_SUCCESS)
 ACCEPTED = Evidence(Seen.STATUS_OK)
@@ -34,7 +35,7 @@ def by_inner_status(status: int, error: object = None) -> Evidence:
     if status == 202:
         return Evidence(Seen.PENDING, "status 202 inside the reply")
     if status < 200 or status == 207 or 300 <= status < 400:
-        return unclear(f"status {status} inside the reply", error)
+        return doubt(f"status {status} inside the reply", error)
     if status < 400:
         return CONFIRMED
     return Evidence(status_evidence(status), f"status {status} inside the reply", message_in(error))
@@ -58,3 +59,18 @@ def as_one(items: Iterable[Evidence]) -> Evidence:
     if refused and len(refused) < len(pieces):
         return Evidence(Seen.PARTLY_FAILED, f"{len(refused)} of {len(pieces)} items", refused[0].message)
     return next((each for each in pieces if each.side is not Side.SUCCESS), pieces[0] if pieces else ACCEPTED)
+
+
+def batch_name(names: Sequence[str]) -> str | None:
+    """Where reads and writes are sent alike, a batch is named for its writes, if it has any."""
+    return operation_name([name for name in names if not is_named_as_read(name)] or names)
+
+
+def without_reads(calls: Sequence[tuple[str, Evidence]]) -> list[Evidence]:
+    """The items of such a batch's writes. A failure under a reading name beside them only casts doubt."""
+    writes = [found for name, found in calls if not is_named_as_read(name)]
+    reads = [found for name, found in calls if is_named_as_read(name)]
+    failure = next((read for read in reads if read.side is Side.FAILURE), None)
+    if failure and writes and all(write.side is Side.SUCCESS for write in writes):
+        return [*writes, doubt("another call in the batch failed", failure.message)]
+    return writes or reads

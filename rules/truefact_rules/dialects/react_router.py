@@ -4,14 +4,15 @@ from msgspec.structs import replace
 
 from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.payload import dig, parse_json, text_at
-from truefact_rules.dialects.envelope import judge_envelope
+from truefact_rules.dialects.envelope import judge_value
 from truefact_rules.dialects.flattened import unflatten
 from truefact_rules.dialects.form_results import read_form_result
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.dialects.outcomes import ACCEPTED, failed, one, unclear
+from truefact_rules.dialects.outcomes import ACCEPTED, doubt, failed, one
 from truefact_rules.dialects.redirects import judge_redirect
 from truefact_rules.web.http import Request
-from truefact_rules.web.names import background_by_name, operation_name
+from truefact_rules.web.names import operation_name
+from truefact_rules.web.resources import Asked
 
 
 def _intent_field(request: Request) -> str:
@@ -26,8 +27,7 @@ def _recognise(request: Request) -> Intent | None:
         return None
     if request.method == "PUT" and not (request.fields or request.json):
         return None  # A file that happens to be called *.data.
-    name = _intent_field(request)
-    return Intent(operation=operation_name([name]), excluded=background_by_name(name), needs_body=True)
+    return Intent(operation=operation_name([_intent_field(request)]), needs_body=True)
 
 
 def _judge_redirect(target: str, request: Request) -> Evidence:
@@ -36,15 +36,8 @@ def _judge_redirect(target: str, request: Request) -> Evidence:
 
 
 def _read_data(data: object, request: Request) -> Reading | None:
-    return read_form_result(data) or one(_judge_data(data, request))
-
-
-def _judge_data(data: object, request: Request) -> Evidence:
-    if found := judge_envelope(data, request.form or request.json):
-        return found
-    if data is False or isinstance(data, str) or (isinstance(data, dict) and data.keys() == {"message"}):
-        return unclear("the action's data has no mark of success or failure", data)
-    return ACCEPTED
+    asked = Asked(request.form or request.json, _intent_field(request), request.path, request.method)
+    return read_form_result(data, asked) or one(judge_value(data, asked) or ACCEPTED)
 
 
 def _read(call: Call) -> Reading | None:
@@ -57,7 +50,7 @@ def _read(call: Call) -> Reading | None:
         return None if reply.body is None else _read_data(reply.json, request)
     result = unflatten(parse_json((reply.body or b"").partition(b"\n")[0]), keys_are_indexes=True)
     if not isinstance(result, dict):
-        return one(unclear("it redirects, and the target could not be read")) if reply.status == 202 else None
+        return one(doubt("it redirects, and the target could not be read")) if reply.status == 202 else None
     if target := text_at(result, "redirect"):
         return one(_judge_redirect(target, request))
     if "error" in result:
@@ -65,4 +58,4 @@ def _read(call: Call) -> Reading | None:
     return _read_data(result["data"], request) if "data" in result else None
 
 
-DIALECT = Dialect(name="react-router", recognise=_recognise, read=_read)
+DIALECT = Dialect("react-router", "data _data", _recognise, _read)

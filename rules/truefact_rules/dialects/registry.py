@@ -1,102 +1,53 @@
 """Every HTTP dialect, in the order in which they are asked."""
 
+import re
+from itertools import islice
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from truefact_rules.base.evidence import Seen, Side
+from truefact_rules.base.payload import MAX_FIELDS, dig, object_at
 from truefact_rules.dialects import (
-    appwrite,
     aura,
-    bare_reply,
-    challenge,
-    connect,
     dash,
-    elasticsearch,
-    envelope,
-    faces,
-    firebase,
     graphql,
-    grpc_web,
-    htmx,
+    grpc,
     inertia,
     jsonrpc,
     livewire,
     long_polling,
-    mediawiki,
-    multi_status,
     nextjs,
     odata,
-    odoo,
-    postgrest,
-    problem,
-    ranged_upload,
+    postbacks,
     react_router,
-    s3,
-    search_services,
     soap,
-    stripe,
-    supabase,
     sveltekit,
-    sveltekit_remote,
     tanstack,
     trpc,
-    tus,
-    update_panel,
-    webdav,
-    wordpress,
+    uploads,
 )
+from truefact_rules.dialects.declared import DECLARED
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import unreadable
-from truefact_rules.dialects.unknown import objection
+from truefact_rules.dialects.plain import judge_plain
 from truefact_rules.web.http import Request
 
-# Known by a header or by the URL, whatever the method.
-BY_HEAD = (
-    nextjs.DIALECT,
-    inertia.DIALECT,
-    tus.DIALECT,
-    grpc_web.DIALECT,
-    connect.DIALECT,
-    sveltekit_remote.DIALECT,
-    sveltekit.DIALECT,
-    tanstack.DIALECT,
-    faces.DIALECT,
-    update_panel.DIALECT,
-    s3.DIALECT,
-    ranged_upload.DIALECT,
-    react_router.DIALECT,
-    elasticsearch.DIALECT,
-    supabase.DIALECT,
-    postgrest.DIALECT,
-    firebase.DIALECT,
-    appwrite.DIALECT,
+_ANY_METHOD = (
+    *(nextjs.DIALECT, inertia.DIALECT, sveltekit.REMOTE, sveltekit.ACTIONS, tanstack.DIALECT),
+    *(react_router.DIALECT, postbacks.FACES, postbacks.UPDATE_PANEL),
+    *(uploads.TUS, uploads.RANGES, grpc.GRPC_WEB, grpc.CONNECT),
+    *DECLARED.values(),
 )
-# Only ever POSTed. A PUT with such a body is a file being stored.
-BY_POST = (
-    trpc.DIALECT,
-    long_polling.DIALECT,
-    wordpress.DIALECT,
-    mediawiki.DIALECT,
-    odata.DIALECT,
-    search_services.DIALECT,
-    stripe.DIALECT,
-    soap.DIALECT,
-    aura.DIALECT,
-    livewire.DIALECT,
-    dash.DIALECT,
-    odoo.DIALECT,
-    jsonrpc.DIALECT,
-    graphql.DIALECT,
+# A PUT with such a body is a file being stored.
+_ONLY_POST = (
+    *(trpc.DIALECT, long_polling.DIALECT, odata.DIALECT, soap.DIALECT, aura.DIALECT),
+    *(livewire.DIALECT, dash.DIALECT, jsonrpc.DIALECT, graphql.DIALECT),
 )
-BY_REPLY = (
-    problem.DIALECT,
-    htmx.DIALECT,
-    webdav.DIALECT,
-    multi_status.DIALECT,
-    stripe.PASSED_ON,
-    envelope.DIALECT,
-    bare_reply.DIALECT,
-)
+_CLUES = [(each, frozenset(each.clues.split()), each in _ONLY_POST) for each in _ANY_METHOD + _ONLY_POST]
+_ALL_CLUES = frozenset(clue for _, clues, _ in _CLUES for clue in clues)
+_BY_REPLY = [each for each in DECLARED.values() if each.reads_any_reply and each.name != "challenge"]
+_WORD = re.compile(r"[\w-]+|\?/")
 
 
 class Recognised(Struct, frozen=True):
@@ -105,7 +56,13 @@ class Recognised(Struct, frozen=True):
 
 
 def recognise(request: Request) -> Recognised | None:
-    for dialect in BY_HEAD + BY_POST if request.method == "POST" else BY_HEAD:
+    """A dialect is asked only if the request has one of its clues, so a plain POST asks none."""
+    keys = request.form or object_at(request.json) or object_at(dig(request.json, 0))
+    named = _WORD.findall(f"{request.url[:2000]} {request.media_type}")
+    found = _ALL_CLUES.intersection((*request.headers, *islice(keys, MAX_FIELDS), *named))
+    for dialect, clues, needs_post in _CLUES if found else ():
+        if found.isdisjoint(clues) or (needs_post and request.method != "POST"):
+            continue
         if dialect.recognise and (intent := dialect.recognise(request)):
             return Recognised(dialect, intent)
     return None
@@ -115,19 +72,16 @@ def read_reply(call: Call, recognised: Recognised | None) -> tuple[str, Reading]
     """The name of the first dialect with something to say about the reply, and what it says."""
     if call.reply.status in (307, 308) and call.landing.media_type != "text/html":
         call = replace(call, reply=call.landing)  # The write itself was sent again, and answered there.
-    own = (recognised.dialect,) if recognised else ()
-    for dialect in (challenge.DIALECT, *own):
+    for dialect in (DECLARED["challenge"], *([recognised.dialect] if recognised else ()), *_BY_REPLY):
         if reading := dialect.read(call):
             return dialect.name, reading
-    other = next(((dialect.name, said) for dialect in BY_REPLY if (said := dialect.read(call))), None)
-    objects = other and any(item.side is not Side.SUCCESS for item in other[1].items)
-    if recognised and not objects and _should_have_told(call, recognised):
+    found = judge_plain(call)
+    if recognised and _should_have_told(call, recognised) and not (found and found.side is Side.FAILURE):
         return recognised.dialect.name, Reading(items=[unreadable("it is not in the protocol's format")])
     status_tells = recognised is not None and not recognised.intent.needs_body
-    found = None if other or call.reply.status >= 400 else objection(call)
-    if found and not (status_tells and found.seen is Seen.REPLY_UNREADABLE):
-        return recognised.dialect.name if recognised else "", Reading(items=[found])
-    return other
+    if found is None or (status_tells and found.seen is Seen.REPLY_UNREADABLE):
+        return None
+    return recognised.dialect.name if recognised else "envelope", Reading(items=[found])
 
 
 def _should_have_told(call: Call, recognised: Recognised) -> bool:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from truefact_rules.base.payload import dig, parse_json, text_at
 from truefact_rules.dialects import seroval
-from truefact_rules.dialects.envelope import judge_result
-from truefact_rules.dialects.form_results import read_form_result
+from truefact_rules.dialects.form_results import read_returned
 from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
-from truefact_rules.dialects.outcomes import ACCEPTED, failed, one, unclear
+from truefact_rules.dialects.outcomes import ACCEPTED, doubt, failed, one
+from truefact_rules.dialects.plain import judge_plain
 from truefact_rules.dialects.redirects import judge_redirect
 from truefact_rules.web.http import Reply, Request
+from truefact_rules.web.resources import Asked
 
 _JSON_FRAME, _ERROR_FRAME = 0, 3
 _FRAME_HEAD = 9  # A type, a stream's id and a length.
@@ -43,10 +44,8 @@ def _records(reply: Reply) -> tuple[object, bool]:
 def _read(call: Call) -> Reading | None:
     request, reply = call.request, call.reply
     if raw := reply.headers.get("x-tss-raw"):  # The function's own Response.
-        if raw == "thrown":
-            return one(unclear("the function threw a response"))
         return one(
-            ACCEPTED if reply.body == b"" else None if reply.json is None else judge_result(reply.json)
+            doubt("the function threw a response") if raw == "thrown" else judge_plain(call) or ACCEPTED
         )
     record, broke_later = _records(reply)
     outcome = seroval.decode(record) if dig(record, "t") is not None else record
@@ -61,11 +60,11 @@ def _read(call: Call) -> Reading | None:
     if error is not None:
         return one(failed("the function threw", dig(error, "$error") or error))
     if broke_later:
-        return one(unclear("its stream ends in an error"))
+        return one(doubt("its stream ends in an error"))
     if "result" not in outcome:
         return None
     sent = request.form or seroval.decode(dig(request.json, "t")) or request.json
-    return read_form_result(outcome["result"]) or one(judge_result(outcome["result"], sent))
+    return read_returned(outcome["result"], Asked(sent))
 
 
-DIALECT = Dialect(name="tanstack-start", recognise=_recognise, read=_read)
+DIALECT = Dialect("tanstack-start", "x-tsr-serverfn _serverFn", _recognise, _read)

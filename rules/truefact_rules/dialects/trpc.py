@@ -9,7 +9,8 @@ from truefact_rules.dialects.interface import Call, Dialect, Intent, Reading
 from truefact_rules.dialects.outcomes import by_inner_status, failed, unreadable
 from truefact_rules.web.http import Reply, Request
 from truefact_rules.web.messages import message_in
-from truefact_rules.web.names import background_by_name, operation_name, shared_exclusion
+from truefact_rules.web.names import operation_name
+from truefact_rules.web.resources import Asked
 
 _PROMISE_DEPTH = 6  # The call, its result, its data and what that holds, each of which may come later.
 _GENERATOR = 1
@@ -33,13 +34,9 @@ def _recognise(request: Request) -> Intent | None:
     batched = request.query.get("batch") == "1" and dig(request.json, "0") is not None
     if not (batched or "/trpc/" in request.path or "trpc-accept" in request.headers):
         return None
-    procedures = _procedures(request)
     return Intent(
-        operation=operation_name(procedures),
-        excluded=shared_exclusion(map(background_by_name, procedures)),
-        is_write=True,  # A query is a GET.
-        needs_body=True,
-    )
+        operation=operation_name(_procedures(request)), is_write=True, needs_body=True
+    )  # A query is a GET.
 
 
 def _plain(value: object) -> object:
@@ -48,14 +45,14 @@ def _plain(value: object) -> object:
     return dig(value, "json") if is_wrapped else value
 
 
-def judge_response(response: object, sent: object, procedure: str) -> Evidence | None:
+def judge_response(response: object, asked: Asked) -> Evidence | None:
     if error := _plain(dig(response, "error")):
         if dig(response, "isLate"):
             return Evidence(Seen.PARTLY_FAILED, "it threw after some of its work", message_in(error))
         status = whole_number(dig(error, "data", "httpStatus")) or 0
         return by_inner_status(status, error) if status >= 400 else failed("tRPC error", error)
     if isinstance(result := dig(response, "result"), dict):
-        return judge_result(_plain(result.get("data")), sent, procedure)
+        return judge_result(_plain(result.get("data")), asked)
     return None
 
 
@@ -110,17 +107,12 @@ def _read(call: Call) -> Reading | None:
     procedures = _procedures(call.request)
     responses = _responses(call.reply, len(procedures))
     body = call.request.json
-    inputs = (
-        [dig(body, str(at)) for at in range(len(procedures))] if "batch" in call.request.query else [body]
-    )
-    answers = [
-        judge_response(dig(responses, at), dig(inputs, at), name)
-        for at, name in enumerate(procedures)
-        if not background_by_name(name)
-    ]
+    is_batch = "batch" in call.request.query
+    asked = [Asked(dig(body, str(at)) if is_batch else body, name) for at, name in enumerate(procedures)]
+    answers = [judge_response(dig(responses, at), each) for at, each in enumerate(asked)]
     if not any(answers):
         return None
     return Reading(items=[answer or unreadable("a call has no result") for answer in answers])
 
 
-DIALECT = Dialect(name="trpc", recognise=_recognise, read=_read)
+DIALECT = Dialect("trpc", "trpc trpc-accept batch", _recognise, _read)

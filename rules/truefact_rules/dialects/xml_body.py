@@ -8,6 +8,9 @@ from truefact_rules.base.text import text_of
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
+_MAX_CHILDREN = 30
+_BOOLEANS = {"true": True, "false": False}
+
 
 def parse_xml(body: bytes | None) -> "Element | None":
     if not body or len(body) > MAX_BODY_BYTES:
@@ -33,3 +36,15 @@ def descendants(element: "Element", *names: str) -> "list[Element]":
 
 def first_text(element: "Element", *names: str) -> str:
     return next((text for found in descendants(element, *names) if (text := (found.text or "").strip())), "")
+
+
+def as_json(element: "Element", depth: int = 4) -> object:
+    """Its attributes and children as fields, or else its text."""
+    text = (element.text or "").strip()
+    children = {
+        local_name(child): as_json(child, depth - 1) for child in element[: _MAX_CHILDREN * (depth > 0)]
+    }
+    attributes = {name: value for name, value in element.attrib.items() if not name.startswith("{")}
+    if not (children or attributes):
+        return _BOOLEANS.get(text, text)
+    return {**attributes, **children, **({"text": text} if text else {})}

@@ -122,7 +122,7 @@ class Sockets:
                 for call in calls:
                     self._on_call(frame, socket, call)
                 return
-        if text is None or not is_keepalive(text):
+        if text is None or not (is_keepalive(text) or (socket.dialect and socket.dialect.splits_messages)):
             self._not_judged(frame)
 
     def _on_call(self, frame: SocketFrame, socket: _Socket, call: SocketCall) -> None:

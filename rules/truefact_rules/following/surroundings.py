@@ -94,8 +94,6 @@ class Surroundings:
     def fetched(self, event: Fetched) -> None:
         self.activity.fetched(event.source.tab, event.url, event.time, is_script=event.is_script)
         self.hosts.fetched(event)
-        if event.status >= 500:
-            self._tickets.poll_failed(event.source.context, event.url, event.status)
         is_text = "json" in event.media_type or event.media_type in ("text/plain", "text/event-stream")
         if self._read_bodies and is_text and 200 <= event.status < 300 and not self._ask_if_useful(event):
             (self._unread_streams if is_stream(event.media_type) else self._unread).append(event)
@@ -144,8 +142,7 @@ class Surroundings:
             )
 
     def _ask_if_useful(self, event: Fetched) -> bool:
-        context, streams = event.source.context, is_stream(event.media_type)
-        if not self._tickets or not self._tickets.may_be_told_at(context, event.url, is_stream=streams):
+        if not self._tickets.is_waiting_in(event.source.context):
             return False
         self._reads.put(event.id, _Read(event.url, event.source, fetched=event))
         self._emit(WantReplyBody(event.id, channel=event.channel))

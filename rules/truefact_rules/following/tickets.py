@@ -4,26 +4,21 @@ A page can hear the outcome before we have read the reply that names the ticket.
 unanswered, the latest messages are kept, and a new ticket is tried against them.
 """
 
-import re
 from collections import deque
 from dataclasses import dataclass
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from truefact_rules.base.evidence import Evidence, Seen, Side
+from truefact_rules.base.evidence import Evidence, Side
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.timers import Timers
-from truefact_rules.base.urls import path_of
 from truefact_rules.dialects.jobs import Ticket, messages_in, read_message
 from truefact_rules.grouping.transactions import TICKET_WAIT_S, Transactions
 from truefact_rules.traffic.outputs import Emit, Gap, Sent
 
 FOLLOW_S = 600.0
-_FOLLOW_BARE_ID_S = 10.0
 MAX_TICKETS = 2000
-_POLLS = re.compile(r"/(?:poll|status|result)\b")
 _KEPT_MESSAGES = 32
 _KEPT_MESSAGE_BYTES = 64 << 10
 
@@ -48,7 +43,7 @@ class _Job:
     warning: Evidence | None = None
 
     def is_named_in(self, url: str, body: str) -> bool:
-        is_in_body = self.ticket.id is not None and self.ticket.is_all and _quotes(body, self.ticket.id)
+        is_in_body = self.ticket.id is not None and _quotes(body, self.ticket.id)
         return is_in_body or (bool(url) and self.ticket.is_polled_at(url))
 
 
@@ -59,11 +54,10 @@ class Tickets:
         self._timers = timers
         self._transactions = transactions
         self._jobs: Recent[int, _Job] = Recent(MAX_TICKETS)
-        self._bare_ids: Recent[int, _Job] = Recent(8)
         self._messages: deque[News] = deque(maxlen=_KEPT_MESSAGES)
 
     def __bool__(self) -> bool:
-        return bool(self._jobs or self._bare_ids)
+        return bool(self._jobs)
 
     def expected_soon(self) -> list[Sent]:
         since = self._timers.now - TICKET_WAIT_S
@@ -71,26 +65,24 @@ class Tickets:
 
     def follow(self, number: int, sent: Sent, ticket: Ticket) -> None:
         job = _Job(number, sent, ticket, self._timers.now)
-        if ticket.is_all and len(self._jobs) >= MAX_TICKETS and not self._has_overflowed:
+        if len(self._jobs) >= MAX_TICKETS and not self._has_overflowed:
             self._has_overflowed = True
             self._emit(
                 Gap("overload", f"over {MAX_TICKETS:,} jobs were open, so the oldest were not followed")
             )
-        (self._jobs if ticket.is_all else self._bare_ids).put(number, job)
-        self._timers.after(FOLLOW_S if ticket.is_all else _FOLLOW_BARE_ID_S, self._forget, number)
+        self._jobs.put(number, job)
+        self._timers.after(FOLLOW_S, self._forget, number)
         for message in [each for each in self._messages if each.time >= sent.began]:
             if self._read(job, message):
                 break
 
     def is_asked_after(self, context: str, url: str, body: str = "") -> bool:
         """Whether a request names an open ticket."""
-        return any(job.is_named_in(url, body) for job in self._in(context) if job.ticket.is_all)
+        return any(job.is_named_in(url, body) for job in self._in(context))
 
-    def may_be_told_at(self, context: str, url: str, *, is_stream: bool) -> bool:
-        """Any reply may be a long poll's. For a bare id, that is not worth the reading."""
-        return any(
-            job.ticket.is_all or is_stream or job.ticket.is_polled_at(url) for job in self._in(context)
-        )
+    def is_waiting_in(self, context: str) -> bool:
+        """While it is, any reply may be a long poll's."""
+        return any(job.sent.source.context == context for job in self._jobs.values())
 
     def hear(self, message: News) -> None:
         if len(message.text) <= _KEPT_MESSAGE_BYTES:
@@ -99,15 +91,8 @@ class Tickets:
             for job in self._in(message.context):
                 self._read(job, message)
 
-    def poll_failed(self, context: str, url: str, status: int) -> None:
-        """The fault may be the job's or the poll's own, and either way its landed was premature."""
-        for job in self._in(context):
-            if not job.ticket.is_all and _POLLS.search(path_of(url)) and job.ticket.is_polled_at(url):
-                self._settle(job, Evidence(Seen.POLL_FAILED, f"HTTP {status}"))
-
     def _in(self, context: str) -> list[_Job]:
-        jobs = (*self._jobs.values(), *self._bare_ids.values())
-        return [job for job in jobs if job.sent.source.context == context]
+        return [job for job in self._jobs.values() if job.sent.source.context == context]
 
     def _read(self, job: _Job, message: News) -> bool:
         """Whether it settles the job."""
@@ -126,13 +111,10 @@ class Tickets:
 
     def _settle(self, job: _Job, said: Evidence) -> None:
         self._forget(job.number)
-        evidence = [said, *([replace(job.warning, detail="its job sent a warning")] if job.warning else ())]
-        if job.ticket.is_all or job.warning or said.seen is not Seen.JOB_DONE:
-            self._transactions.add_evidence(job.number, "job", evidence)
+        self._transactions.add_evidence(job.number, "job", [said, *filter(None, [job.warning])])
 
     def _forget(self, number: int) -> None:
         self._jobs.pop(number, None)
-        self._bare_ids.pop(number, None)
 
 
 def _quotes(body: str, ticket: str) -> bool:

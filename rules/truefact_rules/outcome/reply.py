@@ -63,7 +63,7 @@ def read_outcome(exchange: Exchange, earlier_parts: Sequence[Call], settings: Se
     is_confirmed = recognised and told and told.seen is Seen.PROTOCOL_SUCCESS
     if not is_confirmed and all(each.side is Side.SUCCESS or each.seen is Seen.PENDING for each in evidence):
         ticket = ticket_of(call, exchange.purpose.path_words)
-    if ticket and ticket.is_all:
+    if ticket:
         evidence.insert(0, Evidence(Seen.PENDING, "the reply is only a ticket"))
     elif reply.ok and not (told and told.seen is Seen.PROTOCOL_SUCCESS) and _returns_saved_thing(call):
         evidence.append(Evidence(Seen.SAVED_THING))

@@ -104,7 +104,7 @@ def _batch(body: Any) -> list[Any]:
 
 
 def _graphql(payload: Any) -> tuple[str, list[Any]]:
-    operation = operation_in(payload, is_graphql_endpoint=False)
+    operation = operation_in(payload)
     if operation is None:
         return "", _unwrapped(payload)
     literals = [root for field in operation.fields for root in _unwrapped(dict(field.literals))]

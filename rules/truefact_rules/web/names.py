@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from truefact_rules.base.verdict import Exclusion
 from truefact_rules.base.vocabulary import words
 
 MAX_NAME_LENGTH = 120
@@ -50,16 +49,6 @@ def is_named_as_read(name: str) -> bool:
     return reads and _WRITES.isdisjoint(phrase)
 
 
-def shared_exclusion(exclusions: Iterable[Exclusion | None]) -> Exclusion | None:
-    """A batch is excluded only when every call in it is."""
-    found = list(exclusions)
-    return found[0] if found and all(found) else None
-
-
 def operation_name(names: Iterable[str]) -> str | None:
     """One bounded name for the calls of a batch."""
     return ",".join(dict.fromkeys(filter(None, names)))[:MAX_NAME_LENGTH] or None
-
-
-def background_by_name(name: str) -> Exclusion | None:
-    return None  # TODO(dialects): remove with its callers. whose/names.py weighs names.

@@ -1,4 +1,4 @@
-"""Telling a saved resource from an envelope. A failure that a resource records is data, not a verdict."""
+"""What a request asked for, and whether an object in its reply is a saved thing. Keys are folded."""
 
 import re
 from functools import cached_property
@@ -8,22 +8,19 @@ from typing import Any
 from msgspec import Struct
 
 from truefact_rules.base.payload import fold
+from truefact_rules.base.vocabulary import words
 from truefact_rules.web.http import Request
-from truefact_rules.web.names import last_name_in, vocabulary, words_of
+from truefact_rules.web.names import last_name_in, words_of
 
 _MAX_SENT_VALUES = 5000
 _MAX_REPEATED_VALUES = 50
 ACTION_KEYS = ("action", "_action", "do", "op", "cmd", "call", "command", "intent", "submit", "commit")
 """Fields whose value names what to do."""
-_IDENTITY = vocabulary("id uuid guid pk @id objectid")
-_TIMESTAMPS = vocabulary(
-    "createdat updatedat insertedat modifiedat createdon updatedon datecreated createddate createtime"
-    " updatetime creationtimestamp lastmodified"
-)
-_ENVELOPE = vocabulary(
-    "ok success succeeded issuccess successful status statuscode state type result outcome code errcode errno"
-    " errorcode error errors err message messages msg errmsg errormsg errormessage detail details reason"
-    " description data meta timestamp time path requestid traceid jsonrpc warning warnings field typename"
+_IDENTITY = words("replies", "identity")
+_TIMESTAMPS = words("replies", "timestamps")
+_ENVELOPE = frozenset[str]().union(
+    *(words("replies", each) for each in ("success-flags", "error-fields", "codes", "states")),
+    *(words("replies", each) for each in ("messages", "wrappers", "filler")),
 )
 
 
@@ -31,12 +28,8 @@ def has_identity(named: dict[str, Any]) -> bool:
     return any(type(named.get(key)) in (str, int) and named[key] not in ("", 0) for key in _IDENTITY)
 
 
-def has_timestamps(named: dict[str, Any]) -> bool:
-    return any(named.get(key) for key in _TIMESTAMPS)
-
-
-def is_resource(named: dict[str, Any]) -> bool:
-    return has_timestamps(named) or (has_identity(named) and bool(own_keys(named)))
+def is_saved_thing(named: dict[str, Any]) -> bool:
+    return any(named.get(key) for key in _TIMESTAMPS) or (has_identity(named) and bool(own_keys(named)))
 
 
 def own_keys(named: dict[str, Any]) -> set[str]:
@@ -50,6 +43,7 @@ class Asked(Struct, frozen=True, dict=True):
     sent: object
     name: str = ""
     path: str = ""
+    method: str = "POST"
 
     @cached_property
     def _pairs(self) -> set[tuple[str, str]]:
@@ -68,7 +62,7 @@ class Asked(Struct, frozen=True, dict=True):
         """What a message might repeat: its values, and names such as `sold_out` as they are spoken."""
         longest = sorted(self._values, key=lambda text: (-len(text), text))[:_MAX_REPEATED_VALUES]
         names = (words_of(text) for text in (self.name, *longest) if len(text) < 40 and " " not in text)
-        return longest + [" ".join(words) for words in names if len(words) > 1]
+        return longest + [" ".join(name) for name in names if len(name) > 1]
 
     @cached_property
     def verbs(self) -> list[str]:
@@ -100,7 +94,7 @@ class Asked(Struct, frozen=True, dict=True):
 
 
 def asked_by(request: Request) -> Asked:
-    return Asked(request.form or request.json, last_name_in(request.path), request.path)
+    return Asked(request.form or request.json, last_name_in(request.path), request.path, request.method)
 
 
 def _flatten(value: object, limit: int = _MAX_SENT_VALUES) -> set[tuple[str, str]]:

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from truefact_rules.network.telemetry import background_rule
 
 from bench.dialects import recordings, score
 from tests.rules.dialects.wire import reply, request, socket_calls, socket_verdicts, verdict
@@ -144,17 +143,20 @@ def test_firestore_hanging_up_is_plumbing_though_its_body_is_unseen():
     assert verdict(sent, reply()) == "negotiation"
 
 
-def test_firebases_token_refresh_is_plumbing():
-    sent = request("/v1/token?key=k", form={"grant_type": "refresh_token"}, origin=GOOGLE)
-    assert background_rule(sent) == "token-refresh"
-
-
 @pytest.mark.parametrize(
     ("status", "expected"),
     [("ok", "landed"), ("permission_denied", "did-not-land"), ("datastale", "inconclusive")],
 )
 def test_the_realtime_database_answers_each_write(status, expected):
     assert socket_verdicts(SOCKET_SET, socket_status(status)) == [expected]
+
+
+def test_a_long_message_to_the_realtime_database_is_judged_by_its_first_frame():
+    text = json.dumps({"t": "d", "d": {"r": 4, "a": "p", "b": {"p": "/notes/1", "d": "a" * 20_000}}})
+    hello = json.dumps({"t": "d", "d": {"r": 1, "a": "s", "b": {}}})
+    frames = [recordings.Frame(True, each) for each in (hello, "2", text[:16_384], text[16_384:])]
+    frames.append(recordings.Frame(False, json.dumps(socket_status("permission_denied"))))
+    assert score.verdict_of(recordings.Case("long", "did-not-land", frames=frames)) == "did-not-land"
 
 
 def through_a_socket(*messages):
@@ -239,3 +241,9 @@ UPLOADS = {
 def test_an_upload_is_one_write_that_lands_with_its_last_part(name, steps, expected):
     [write] = score.writes_of(recordings.Case(name, expected, UPLOADS[name][:steps]))
     assert write.judgement.verdict == expected
+
+
+def test_an_appwrite_chunk_that_is_answered_after_the_last_is_no_second_write():
+    first, second, last = UPLOADS["appwrite"]
+    [write] = score.writes_of(recordings.Case("late", "landed", [first, last, second]))
+    assert write.judgement.verdict == "landed"

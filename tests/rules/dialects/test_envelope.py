@@ -4,7 +4,7 @@ import pytest
 
 from tests.rules.dialects.wire import judgement, reply, request, verdict
 from truefact_rules.base.verdict import Reason
-from truefact_rules.dialects.registry import server_message
+from truefact_rules.web.messages import server_message
 
 NOTE = request(body={"title": "Groceries"})
 
@@ -33,13 +33,14 @@ NOTE = request(body={"title": "Groceries"})
         {"error": "Insufficient funds", "balance": 5},
         {"errors": [{"message": "Taken"}]},
         {"errors": {"title": ["is blank"], "body": []}, "values": {"title": ""}},
-        {"id": 3, "title": "Groceries", "errors": {"title": ["is taken"]}},
         {"errorMessage": "Taken"},
         {"hasErrors": True},
+        "ERROR: no such note",
+        "<error><message>Taken</message></error>",
+        {"status": "declined", "message": "Card declined"},
         {"errcode": 40001, "errmsg": "invalid credential"},
         {"code": 500, "msg": "Taken", "data": None},
         {"statusCode": 422, "message": "Taken"},
-        {"acknowledged": True, "deletedCount": 0},
         {"d": {"success": False, "message": "Taken"}},
         {"result": {"success": False, "error": "Taken"}},
         [{"success": False, "errors": ["Taken"]}],
@@ -76,16 +77,12 @@ def test_a_refusal_under_200_did_not_land(body):
         {"errno": 0, "errmsg": "成功"},
         {"errorCode": "OK"},
         {"errorCode": "0000", "errorMessage": "No error."},
-        "errors.txt",
         {"code": 0, "msg": "done"},
         {"code": 1, "msg": "success"},
         {"code": 200, "message": "done"},
         {"code": 20000, "message": "done", "data": None},
         {"code": 1234, "discount": 10},
-        {"status": "no_error"},
-        {"status": "rejected", "title": "Groceries"},
         {"status": 1, "message": "done"},
-        {"message": "Error handling guide saved"},
         {"liked": False, "count": 3},
         {"matchedCount": 1, "modifiedCount": 0},
         {"matchedCount": 0, "upsertedId": "a1"},
@@ -103,25 +100,40 @@ def test_the_many_spellings_of_success_landed(body):
 @pytest.mark.parametrize(
     "body",
     [
+        {"id": 7, "last_run": {"success": False, "error": "timeout"}},
+        [{"id": 7, "name": "a", "status": "error"}],
+    ],
+    ids=str,
+)
+def test_a_failure_deep_in_a_saved_thing_or_in_a_list_of_them_is_data(body):
+    assert verdict(NOTE, reply(body)) == "landed"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
         {"id": 7, "title": "Groceries", "status": "error"},
         {"id": 7, "title": "Groceries", "success": False},
         {"id": 7, "title": "Groceries", "error": "The last sync failed"},
         {"id": 7, "name": "nightly", "status": "failed"},
         {"id": 7, "title": "Groceries", "status": "failed", "message": "exit 1"},
         {"uuid": "a", "created_at": "2026-01-01", "ok": False, "error": "timeout"},
-        {"id": 7, "last_run": {"success": False, "error": "timeout"}},
         {"data": {"id": 7, "status": "error"}},
         {"ok": True, "build": {"status": "failed", "error": "exit 1"}},
         {"success": True, "data": {"name": "nightly", "status": "failed"}},
         {"job": {"id": 7, "success": False}},
         {"monitor": {"name": "db", "status": "error"}},
         [{"id": 7, "title": "Groceries", "success": False}],
-        [{"id": 7, "name": "a", "status": "error"}],
     ],
     ids=str,
 )
-def test_a_failure_that_a_saved_resource_records_is_data(body):
-    assert verdict(NOTE, reply(body)) == "landed"
+def test_a_thing_that_comes_back_failed_is_neither_accused_nor_landed(body):
+    assert verdict(NOTE, reply(body)) == "inconclusive"
+
+
+def test_an_edit_gives_back_whatever_state_the_thing_was_in():
+    sent = request("/builds/7", {"name": "nightly"}, method="PATCH")
+    assert verdict(sent, reply({"id": 7, "name": "nightly", "status": "failed"})) == "landed"
 
 
 @pytest.mark.parametrize(
@@ -152,8 +164,8 @@ def test_asking_for_a_failed_state_gets_one():
     assert verdict(request(body={"action": "reject"}), reply({"status": "rejected"})) == "landed"
 
 
-def test_201_with_an_id_is_a_saved_resource():
-    assert verdict(NOTE, reply({"id": 7, "success": False}, 201)) == "landed"
+def test_201_with_an_id_is_not_accused():
+    assert verdict(NOTE, reply({"id": 7, "success": False}, 201)) == "inconclusive"
 
 
 def test_a_plain_refusal_under_201_did_not_land():
@@ -170,13 +182,15 @@ def test_a_plain_refusal_under_201_did_not_land():
         {"code": 40013, "msg": "Taken"},
         {"status": False, "message": "Removed from wishlist"},
         {"saved": False},
-        "ERROR: no such note",
-        "<error><message>Taken</message></error>",
+        {"imported": 0, "skipped": 3},
+        {"id": 3, "title": "Groceries", "errors": {"title": ["is taken"]}},
+        {"acknowledged": True, "deletedCount": 0},
+        {"status": "no_error"},
+        {"status": "rejected", "title": "Groceries"},
         {"id": 7, "title": "Groceries", "success": False, "message": "Taken"},
         {"id": 7, "name": "nightly", "status": "error", "message": "Taken"},
         {"success": False, "error": "Stale", "updated_at": "2026-01-01"},
         [{"error": False, "data": 1}, {"error": True}],
-        {"status": "declined", "message": "Card declined"},
         {"status": "not_found"},
         {"status": 0, "message": "Taken"},
         {"status": 500},
@@ -215,17 +229,10 @@ def test_problem_details_are_an_error_under_any_status():
 
 
 @pytest.mark.parametrize(
-    ("body", "expected"),
-    [
-        ([{"status": 201}, {"status": 200}], "landed"),
-        ({"results": [{"id": 1, "status": 201}, {"id": 2, "status": 409}]}, "inconclusive"),
-        ({"results": [{"id": 1, "success": False}]}, "did-not-land"),
-        ({"done": 3}, "inconclusive"),
-        (None, "inconclusive"),
-    ],
+    "body", [{"results": [{"status": 201}, {"status": 409}]}, {"done": 3}, None], ids=str
 )
-def test_207_goes_by_its_items(body, expected):
-    assert verdict(NOTE, reply(body, 207)) == expected
+def test_207_in_a_format_of_the_apps_own_is_inconclusive(body):
+    assert verdict(NOTE, reply(body, 207)) == "inconclusive"
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def flight(result, headers=()):
         ('{"error":"$2"}', {}, "did-not-land"),
         ('{"validationErrors":{"title":{"_errors":["Taken"]}}}', {}, "did-not-land"),
         ('E{"digest":"1"}', {}, "did-not-land"),
-        ('{"hits":[{"id":1}],"total":1}', {}, "read"),
+        ('{"hits":[{"id":1}],"total":1}', {}, "inconclusive"),
         ('{"results":[{"ok":false}]}', {}, "inconclusive"),
     ],
 )

@@ -7,21 +7,21 @@ from urllib.parse import urlencode
 
 import pytest
 from msgspec.structs import replace
-from truefact_rules.network.telemetry import background_rule
 
 from bench.dialects import recordings, score
 from tests.rules.dialects import test_backends, test_server_functions, test_wrapped_results
 from tests.rules.dialects.wire import reply, request
+from truefact_rules.base.evidence import Side
 from truefact_rules.base.payload import MAX_BODY_BYTES, parse_json
-from truefact_rules.dialects import jobs, registry
+from truefact_rules.dialects import fields, jobs, registry
 from truefact_rules.dialects.interface import Call, SocketCall
 from truefact_rules.dialects.sockets import SOCKET_DIALECTS, is_keepalive
-from truefact_rules.web import flags as marks
 from truefact_rules.web.http import Reply, Request
+from truefact_rules.web.messages import server_message
 
 CANARY = "canary"
 KEYS = [
-    *sorted(marks.SUCCESS_FLAGS | marks.STATE_KEYS | marks.ERROR_KEYS),
+    *sorted(fields.SUCCESS_FLAGS | fields.STATES | fields.ERROR_FIELDS),
     *("id", "data", "message", "path", "name", "type", "value", "json", "0", "redirect", "__typename"),
     *("grant_type", "AuthFlow", "events", "level", "job", "links", "done", "results", f"{CANARY}Errors"),
 ]
@@ -168,14 +168,13 @@ def mutated_request(dice, sent):
 
 def judge_everything(sent, answer):
     call = Call(request=sent, reply=answer, landing=answer)
-    background_rule(sent)
     ticket = jobs.ticket_of(call) or jobs.Ticket(id="1")
     assert all(isinstance(url, str) for url in ticket.urls)
     told = [
         jobs.read_message(value, name, ticket, is_about_it=True)
         for name, value in jobs.messages_in(answer.text)
     ]
-    assert len(registry.server_message(answer) or "") <= 200
+    assert len(server_message(answer) or "") <= 200
     recognised = registry.recognise(sent)
     assert not recognised or len(recognised.intent.operation or "") <= 120
     said = registry.read_reply(call, recognised)
@@ -188,7 +187,7 @@ def talk_everything(sent, received):
         calls = [*(dialect.calls(sent) or ()), SocketCall(id="1", operation="add")]
         for answer in dialect.answers(received, {each.id: each for each in calls}):
             assert answer.id in {call.id for call in calls}
-            yield answer.judgement
+            yield answer.found
 
 
 def assert_keeps_server_text_apart(judgements):
@@ -224,7 +223,7 @@ def test_a_saved_resource_that_repeats_the_request_is_never_accused(rounds=3000)
     for _ in range(rounds):
         saved = {dice.choice(KEYS): any_json(dice) for _ in range(4)} | {"title": "a"}
         judgements = judge_everything(request(body=saved), reply({**saved, "id": 7}))[:1]
-        assert [each for each in judgements if each.reason.name == "ERROR_REPLY"] == [], saved
+        assert [each for each in judgements if each.side is Side.FAILURE] == [], saved
 
 
 def test_a_damaged_frame_is_judged(rounds=3000):

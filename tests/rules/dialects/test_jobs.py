@@ -1,7 +1,7 @@
 import pytest
 
 from tests.rules.dialects.wire import ORIGIN, reply, request
-from truefact_rules.base.verdict import Reason
+from truefact_rules.base.evidence import Seen
 from truefact_rules.dialects.interface import Call
 from truefact_rules.dialects.jobs import Ticket, read_message, ticket_of
 
@@ -33,20 +33,20 @@ def test_the_jobs_own_id_comes_first(body, expected):
 
 
 @pytest.mark.parametrize(
-    ("body", "reason"),
+    ("body", "seen"),
     [
-        ({"status": "failed", "error": "Disk full"}, Reason.JOB_FAILED),
-        ({"id": 7, "state": "FAILURE"}, Reason.JOB_FAILED),
-        ({"status": "success", "data": {"status": "failed"}}, Reason.JOB_FAILED),
-        ({"done": True, "error": {"code": 3}}, Reason.JOB_FAILED),
-        ({"status": "Succeeded"}, Reason.CONFIRMED),
-        ({"id": 7, "status": "done", "data": {"status": "failed"}}, Reason.CONFIRMED),
-        ({"status": "done", "data": {"status": "failed"}}, Reason.CONFIRMED),
+        ({"status": "failed", "error": "Disk full"}, Seen.JOB_FAILED),
+        ({"id": 7, "state": "FAILURE"}, Seen.JOB_FAILED),
+        ({"status": "success", "data": {"status": "failed"}}, Seen.JOB_FAILED),
+        ({"done": True, "error": {"code": 3}}, Seen.JOB_FAILED),
+        ({"status": "Succeeded"}, Seen.JOB_DONE),
+        ({"id": 7, "status": "done", "data": {"status": "failed"}}, Seen.JOB_DONE),
+        ({"status": "done", "data": {"status": "failed"}}, Seen.JOB_DONE),
         ({"status": "running", "error": "Attempt 1 failed"}, None),
         ({"status": "success", "data": {"status": "running"}}, None),
         ("<html>", None),
     ],
 )
-def test_a_poll_tells_only_of_an_end(body, reason):
+def test_a_poll_tells_only_of_an_end(body, seen):
     said = read_message(reply(body).json, "", Ticket(), is_about_it=True)
-    assert (said and said.reason) is reason
+    assert (said and said.seen) is seen

@@ -1,7 +1,6 @@
 import pytest
 
-from truefact_rules.base.verdict import Exclusion
-from truefact_rules.web.names import exclusion_by_name, operation_name
+from truefact_rules.web.names import is_named_as_read, operation_name
 
 
 @pytest.mark.parametrize(
@@ -20,20 +19,20 @@ from truefact_rules.web.names import exclusion_by_name, operation_name
         "/tasks/count",
     ],
 )
-def test_a_reading_verb_makes_a_read(name):
-    assert exclusion_by_name(name) is Exclusion.READ
+def test_a_reading_verb_is_a_sign_of_a_read(name):
+    assert is_named_as_read(name)
 
 
 @pytest.mark.parametrize(
     "name",
     [
         *("", "getOrCreateCart", "findAndModify", "saveSearch", "addToList", "list_add", "list.create"),
-        *("checkout", "checkIn", "markRead", "notifications.read", "readAll", "subscribe", "wishlist"),
+        *("checkout", "markRead", "notifications.read", "readAll", "subscribe", "wishlist"),
         *("search.save", "query_delete", "getaway", "loadBalancer.update", "ListItemCreate", "savedSearch"),
     ],
 )
-def test_any_other_name_is_judged(name):
-    assert exclusion_by_name(name) is None
+def test_any_other_name_is_no_such_sign(name):
+    assert not is_named_as_read(name)
 
 
 def test_a_batchs_name_is_bounded_and_has_no_repeats():

@@ -19,8 +19,6 @@ INCONCLUSIVE = {
     "socket_io/polling-duplicate",
     "react_router/returns-only-a-message",
     "inertia/stale-assets",
-    "wordpress/rename-tag-to-nothing",
-    "wordpress/reply-empty",
     "mediawiki/edit-changes-nothing",
     "webdav/delete-folder-with-locked-file",
     "tus/abandoned",

@@ -23,7 +23,7 @@ def graphql(text, **more):
         (graphql("fragment F on Mutation { x: add } mutation { ...F }"), "add", None),
         (graphql("query Q($a: In = {b: 1}) { notes }"), None, "read"),
         (graphql("mutation Broken { add("), "Broken", None),
-        (graphql("mutation { refreshToken { token } }"), "refreshToken", "token-refresh"),
+        (graphql("mutation { refreshToken { token } }"), "refreshToken", None),
         (graphql("mutation { getUploadUrl }"), "getUploadUrl", None),
         (request("/graphql", {"operationName": "NotesQuery", "documentId": "a1"}), "NotesQuery", None),
         (request("/graphql", {"operationName": "DeleteQuery", "documentId": "a1"}), "DeleteQuery", None),
@@ -65,7 +65,7 @@ def test_other_queries_are_not_graphql(body):
         ("mutation { m: removeLike }", False, "inconclusive"),
         ("mutation { m: setState(to: FAILED) { status } }", {"status": "FAILED"}, "landed"),
         ("mutation { m: retry { status } }", {"status": "FAILED"}, "inconclusive"),
-        ("mutation { m: report { id } }", {"__typename": "ClientError", "id": "1"}, "landed"),
+        ("mutation { m: report { id } }", {"__typename": "ClientError", "id": "1"}, "inconclusive"),
         (
             "mutation { m: pages { create { result { succeeded } } } }",
             {"create": {"result": {"succeeded": False}}},
@@ -86,12 +86,11 @@ def test_a_mutations_payload_is_read(text, value, expected):
     ("result", "expected"),
     [
         ({"data": {"__typename": "Query", "notes": []}}, "read"),
-        ({"data": {"searchNotes": []}}, "read"),
         ({"errors": [{"path": ["notes"]}]}, "inconclusive"),
         ({"errors": [{"path": ["addNote"]}]}, "did-not-land"),
     ],
 )
-def test_a_persisted_operation_of_unknown_kind_goes_by_its_root_fields(result, expected):
+def test_a_persisted_operation_of_unknown_kind_is_accused_only_if_it_is_named_as_a_write(result, expected):
     sent = request("/graphql", {"extensions": {"persistedQuery": {"sha256Hash": "a1"}}})
     assert verdict(sent, reply(result)) == expected
 

@@ -57,6 +57,10 @@ def routed(data):
     return reply(flattened({"data": data}, keys_are_indexes=True) + "\n")
 
 
+def superform(message):
+    return routed({"form": {"id": "f1", "valid": True, "posted": True, "errors": {}, "message": message}})
+
+
 def flight(result, revalidated="", **headers):
     return reply(
         f'0:{{"a":"$@1"}}\n1:{json.dumps(result)}\n', headers={"x-action-revalidated": revalidated, **headers}
@@ -133,9 +137,12 @@ CASES = {
     "conform refuses in next": (ACTION, flight({"state": REFUSED_FORM}, "1"), "did-not-land"),
     "superforms hands back a new form": (
         ROUTE,
-        routed({"form": {"valid": False, "posted": False, "errors": {}}, "ok": True}),
+        routed({"form": {"id": "f1", "valid": False, "posted": False, "errors": {}}, "ok": True}),
         "landed",
     ),
+    "superforms message is an error": (ROUTE, superform({"type": "error", "text": "Taken"}), "did-not-land"),
+    "superforms message speaks of failure": (ROUTE, superform("Could not save the note"), "did-not-land"),
+    "superforms message is a success": (ROUTE, superform({"type": "success", "text": "Saved"}), "landed"),
     "next sets only a cookie": (ACTION, flight("$undefined", "[[],0,1]"), "inconclusive"),
     "next 16 may set only a cookie": (ACTION, flight("$undefined", "1", **COOKIE), "inconclusive"),
     "next 16 refreshes": (ACTION, flight("$undefined", "2", **COOKIE), "landed"),
@@ -144,11 +151,6 @@ CASES = {
     "livewire redraws": (TYPED, reply(component(effects={"html": "<p>"})), "read"),
     "livewire hook refuses": (TYPED, reply(component({"title": ["Taken"]})), "inconclusive"),
     "livewire hook tells others": (TYPED, reply(component(effects={"dispatches": [{}]})), "inconclusive"),
-    "livewire looks up": (
-        request("/livewire/update", component(calls=[{"method": "loadMore"}])),
-        reply(component()),
-        "read",
-    ),
     "trpc generator ends": (IMPORT, trpc_stream([2, 1, [[1]]], [2, 0, [[]]]), "landed"),
     "trpc generator throws at once": (IMPORT, trpc_stream([2, 2, {"message": "No"}]), "did-not-land"),
     "trpc generator throws later": (IMPORT, trpc_stream([2, 1, [[1]]], [2, 2, {}]), "inconclusive"),

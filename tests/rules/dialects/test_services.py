@@ -3,6 +3,7 @@
 import pytest
 
 from tests.rules.dialects.wire import intent, judgement, reading, reply, request, verdict
+from truefact_rules.base.evidence import Seen
 from truefact_rules.base.verdict import Reason
 
 
@@ -136,8 +137,8 @@ def test_a_resumed_tus_upload_of_unknown_length_is_not_called_landed():
     sent = request("/files/1", headers={"tus-resumable": "1.0.0", "x-http-method-override": "PATCH"})
     assert intent(sent).part_of == "tus /files/1"
     assert (
-        reading(sent, reply(status=204, headers={"upload-offset": "20"})).items[0].reason
-        is Reason.UPLOAD_UNFINISHED
+        reading(sent, reply(status=204, headers={"upload-offset": "20"})).items[0].seen
+        is Seen.UPLOAD_UNFINISHED
     )
 
 

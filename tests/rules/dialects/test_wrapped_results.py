@@ -86,7 +86,7 @@ CASES = {
     "graphql union result": (SAVE, broke('Abstract type "R" must resolve to an Object type'), "inconclusive"),
     "graphql bad argument": (SAVE, broke("Int cannot represent non-integer value: 1.5", ()), "did-not-land"),
     "graphql resolver throws": (SAVE, broke("Title must not be null"), "did-not-land"),
-    "persisted query": (persisted("NotesQuery"), reply({"data": {"notes": []}}), "read"),
+    "persisted query": (persisted("NotesQuery"), reply({"data": {"__typename": "Query"}}), "read"),
     "persisted query fails": (persisted("NotesQuery"), broke("No", ["notes"]), "inconclusive"),
     "persisted write with a reading name": (
         persisted("ListNote"),
@@ -119,6 +119,13 @@ CASES = {
     "faces growls": faces(
         update("""<script>x({msgs:[{summary:"No",severity:'error'}]})</script>"""), "did-not-land"
     ),
+    "faces growls with braces": faces(
+        update("""{summary:"No",detail:"{}",severity:'error'}"""), "did-not-land"
+    ),
+    "faces growls both ways": faces(
+        update("""{summary:"Could not save",detail:"",severity:'info'},{summary:"Saved",severity:'info'}"""),
+        "inconclusive",
+    ),
     "faces is invalid": faces(INVALID, "did-not-land"),
     "faces checks a field": faces(INVALID, "inconclusive", **{"jakarta.faces.behavior.event": "blur"}),
     "faces throws": faces("<error><error-name>ViewExpiredException</error-name></error>", "did-not-land"),
@@ -139,10 +146,8 @@ CASES = {
     "batch item queued": (BATCH, inner(202), "inconclusive"),
     "batch item refuses": (BATCH, inner(200, {"success": False}), "did-not-land"),
     "webdav member locked": locked("MOVE", "/dav/my%20notes/a.txt", "inconclusive"),
-    "webdav folder locked": locked("DELETE", "https://app.test/dav/my notes", "did-not-land"),
     "s3 quietly deletes all": deletion("", "landed"),
     "s3 quietly deletes some": deletion("<Error/>", "inconclusive"),
-    "s3 deletes none": deletion("<Error/><Error/>", "did-not-land"),
     "odoo imports": odoo("load", {"ids": [7], "messages": [{"type": "warning"}]}, "landed"),
     "odoo import fails": odoo("load", {"ids": False, "messages": [{"type": "error"}]}, "did-not-land"),
     "odoo tests an import": odoo("execute_import", {"ids": [7], "messages": []}, "read", dryrun=True),

@@ -7,6 +7,7 @@ from truefact_rules.dialects.interface import Call
 from truefact_rules.dialects.outcomes import as_one
 from truefact_rules.dialects.registry import read_reply, recognise
 from truefact_rules.dialects.sockets import SOCKET_DIALECTS
+from truefact_rules.outcome.table import decide_outcome
 from truefact_rules.web.http import Reply, Request
 
 ORIGIN = "https://app.test"
@@ -52,7 +53,7 @@ def reading(sent, answer, landing=None):
 
 def judgement(sent, answer, landing=None):
     said = reading(sent, answer, landing)
-    return as_one(said.items) if said and said.items else None
+    return decide_outcome([as_one(said.items)]) if said and said.items else None
 
 
 def verdict(sent, answer, landing=None):
@@ -60,7 +61,7 @@ def verdict(sent, answer, landing=None):
     asked, said = intent(sent), reading(sent, answer, landing)
     if excluded := (asked and asked.excluded) or (said and said.excluded):
         return excluded.value
-    return as_one(said.items).verdict.value if said else "landed"
+    return judgement(sent, answer, landing).verdict.value if said else "landed"
 
 
 def _text(frame):
@@ -76,6 +77,6 @@ def socket_calls(frame):
 def socket_verdicts(sent, received):
     dialect, calls = socket_calls(sent)
     return [
-        answer.judgement.verdict.value
+        decide_outcome([answer.found]).verdict.value
         for answer in dialect.answers(_text(received), {each.id: each for each in calls})
     ]

@@ -86,12 +86,11 @@ def test_a_poll_that_fails_says_nothing_of_the_job():
     assert traffic.reasons() == ["awaiting-completion"]
 
 
-@pytest.mark.parametrize(("ticket", "reason"), [(ID, "job-failed"), (7, "accepted")])
-def test_a_bare_id_is_followed_only_if_nothing_else_could_have_it(ticket, reason):
+def test_a_bare_id_opens_no_ticket():
     traffic = Traffic()
-    traffic.post("/notes", says={"id": ticket})
-    by_socket(traffic, {"id": ticket, "status": "failed"})
-    assert traffic.reasons() == [reason]
+    traffic.post("/notes", says={"id": ID})
+    traffic.post(f"/notes/{ID}", body=b"", method="GET", says={"id": ID, "status": "failed"})
+    assert traffic.reasons() == ["accepted"]
 
 
 def test_a_job_that_warns_and_finishes_is_not_plainly_landed():
@@ -100,18 +99,3 @@ def test_a_job_that_warns_and_finishes_is_not_plainly_landed():
     by_socket(traffic, {"event_id": ID, "msg": "log", "level": "warning", "log": "Already gone"})
     by_socket(traffic, {"event_id": ID, "success": True})
     assert traffic.reasons() == ["doubtful-mark"]
-
-
-@pytest.mark.parametrize(
-    ("poll", "status", "reason"),
-    [
-        ("/sql/poll/42", 500, "poll-failed"),
-        ("/sql/poll/42", 200, "confirmed"),
-        ("/sql/poll/7", 500, "confirmed"),
-    ],
-)
-def test_a_start_is_taken_back_when_the_poll_for_its_outcome_fails(poll, status, reason):
-    traffic = Traffic()
-    traffic.post("/sql/start/42", says={"success": 1})
-    traffic.feed(events.Fetched("poll", traffic.now, f"https://shop.test{poll}", PAGE, status=status))
-    assert traffic.reasons() == [reason]
