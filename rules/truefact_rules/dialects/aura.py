@@ -65,4 +65,4 @@ def _read(call: Call) -> Reading | None:
     return Reading(items=items) if list_at(body, "actions") and items else None
 
 
-DIALECT = Dialect("aura", "aura", _recognise, _read)
+DIALECT = Dialect("aura", "aura aura.context", _recognise, _read)

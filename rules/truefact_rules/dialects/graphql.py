@@ -102,6 +102,4 @@ def _read(call: Call) -> Reading | None:
     return Reading(excluded=excluded) if excluded and not items else None
 
 
-DIALECT = Dialect(
-    "graphql", "graphql query operations operationName extensions documentId doc_id", _recognise, _read
-)
+DIALECT = Dialect("graphql", "graphql gql query operationName extensions operations", _recognise, _read)

@@ -41,9 +41,10 @@ def first_text(element: "Element", *names: str) -> str:
 def as_json(element: "Element", depth: int = 4) -> object:
     """Its attributes and children as fields, or else its text."""
     text = (element.text or "").strip()
-    children = {
-        local_name(child): as_json(child, depth - 1) for child in element[: _MAX_CHILDREN * (depth > 0)]
-    }
+    named: dict[str, list[object]] = {}
+    for child in element[:_MAX_CHILDREN] if depth else ():
+        named.setdefault(local_name(child), []).append(as_json(child, depth - 1))
+    children = {name: values if len(values) > 1 else values[0] for name, values in named.items()}
     attributes = {name: value for name, value in element.attrib.items() if not name.startswith("{")}
     if not (children or attributes):
         return _BOOLEANS.get(text, text)

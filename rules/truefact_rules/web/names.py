@@ -1,4 +1,4 @@
-"""The words of an operation's or a path's name, and what they tell in protocols that send reads and writes alike."""
+"""The words of an operation's or a path's name, and whether they suggest a read or a write."""
 
 import re
 from collections.abc import Iterable

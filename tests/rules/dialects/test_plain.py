@@ -68,6 +68,7 @@ def test_its_likeness_to_one_excuses_no_error(answer):
         ("<reply><quotaExceeded>true</quotaExceeded></reply>", "application/xml", UNSURE),
         ("<ValidationException><field>title</field></ValidationException>", "application/xml", UNSURE),
         ("<boolean>false</boolean>", "application/xml", UNSURE),
+        ("<r><row><ok>false</ok></row><row><ok>true</ok></row></r>", "application/xml", UNSURE),
         ("<boolean>true</boolean>", "application/xml", LANDED),
         ("/login?next=/notes", TEXT, UNSURE),
         ("/notes/7", TEXT, LANDED),
