@@ -182,7 +182,7 @@ def _only_a_message(value: dict[str, Any], asked: Asked) -> Evidence | None:
     if any(key not in fields.CODES or _is_good_code(key, number) for key, number in numbers.items()):
         return None
     texts = sorted(said.keys() - numbers.keys(), key=lambda key: (key not in _MESSAGES, key))
-    found = [judge_message(said[key], asked) for key in texts]
+    found = [judge_message(str(said[key]), asked) for key in texts]
     if not found:
         return unclear("it is only a code, which does not plainly mean success")
     return found[0] if all(found) else None

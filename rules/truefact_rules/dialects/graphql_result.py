@@ -76,7 +76,7 @@ def _judge_field(field: RootField, value: object, errors: list[Any], asked: Aske
         return ACCEPTED if field.is_scalar else doubt("the mutation returned null")
     if isinstance(value, dict) and (found := _judge_object(field, value, own)):
         return found
-    found = judge_result(value, replace(asked, name=field.name) if field.name != asked.name else asked)
+    found = judge_result(value, replace(asked, name=field.name) if field.is_scalar else asked)
     if found is not CONFIRMED and {"status", "state"} >= object_at(value).keys() - {"__typename"} > set():
         return doubt("the status may be the mutation's or the resource's")  # Its id was not asked for.
     if found is CONFIRMED and any(len(list_at(error, "path")) < 2 for error in own):
