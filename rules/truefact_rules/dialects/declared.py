@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from truefact_rules.base.evidence import SEEN_BY_ID, Evidence, Seen, Side
-from truefact_rules.base.payload import MAX_ITEMS, dig, parse_json, whole_number
+from truefact_rules.base.payload import MAX_ITEMS, dig, list_at, object_at, parse_json, whole_number
 from truefact_rules.base.urls import hostname_of
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.base.vocabulary import entries
@@ -20,8 +20,7 @@ from truefact_rules.web.messages import message_in
 from truefact_rules.web.names import operation_name
 from truefact_rules.web.resources import asked_by
 
-Row = dict[str, Any]
-_PLACES: dict[str, Callable[[Request, Any], object]] = {
+PLACES: dict[str, Callable[[Request, Any], object]] = {
     "method": lambda request, _: request.method,
     "host": lambda request, _: hostname_of(request.url),
     "path": lambda request, _: request.path,
@@ -37,46 +36,59 @@ _PLACES: dict[str, Callable[[Request, Any], object]] = {
 }
 
 
-def _captures(row: Row, request: Request, reply: Reply | None = None) -> list[str] | None:
-    """None unless all of the row's conditions hold."""
-    captured: list[str] = []
-    for place in (key for key in row if key in _PLACES):
-        found = _match(row[place], _PLACES[place](request, reply), anywhere=place in ("path", "body", "text"))
-        if found is None:
-            return None
-        captured += found
-    if "fewer" in row:
-        sizes = [_size(_at(place, request, reply)) for place in row["fewer"]]
-        return captured if 0 < sizes[0] < sizes[1] else None
-    return captured
+class _Row(dict[str, Any]):
+    def __init__(self, given: dict[str, Any]) -> None:
+        super().__init__(given)
+        self._conditions = list(_flattened({key: given[key] for key in given if key in PLACES}))
+
+    def captures(self, request: Request, reply: Reply | None = None) -> list[str] | None:
+        """None unless all of its conditions hold."""
+        captured: list[str] = []
+        for place, wanted in self._conditions:
+            if not (values := _values_at(place, request, reply)):
+                return None
+            match = (
+                _pattern(wanted).search
+                if place[0] in ("path", "body", "text")
+                else _pattern(wanted).fullmatch
+            )
+            if not (found := next(filter(None, map(match, map(_spelled, values))), None)):
+                return None
+            captured += filter(None, found.groups())
+        if "fewer" in self:
+            values = [_at(place, request, reply) for place in self["fewer"]]
+            few, many = (len(list_at(value)) or whole_number(value) or 0 for value in values)
+            return captured if 0 < few < many else None
+        return captured
 
 
-def _match(wanted: Row | str, value: object, *, anywhere: bool = False) -> list[str] | None:
-    if value is None:
-        return None
-    if isinstance(wanted, str):
-        found = (_pattern(wanted).search if anywhere else _pattern(wanted).fullmatch)(_spelled(value))
-        return [group for group in found.groups() if group] if found else None
-    captured: list[str] = []
-    for key, inner in wanted.items():
-        matches = (_match(inner, each) for each in _values_under(key, value))
-        if (first := next((each for each in matches if each is not None), None)) is None:
-            return None
-        captured += first
-    return captured
+def _flattened(conditions: dict[str, Any], above: Sequence[str] = ()) -> Iterator[tuple[list[str], str]]:
+    """TOML nests a dotted name such as `reply.a.b`."""
+    for key, wanted in conditions.items():
+        yield from (
+            _flattened(wanted, [*above, key]) if isinstance(wanted, dict) else [([*above, key], wanted)]
+        )
+
+
+def _values_at(place: Sequence[str], request: Request, reply: Reply | None) -> list[Any]:
+    values = [PLACES[place[0]](request, reply)]
+    for key in place[1:]:
+        if key == "*":
+            values = [item for each in values for item in list_at(each) or object_at(each).values()][
+                :MAX_ITEMS
+            ]
+        else:
+            values = [dig(each, int(key) if key.isdigit() else key) for each in values]
+    return [each for each in values if each is not None]
+
+
+def _at(place: str, request: Request, reply: Reply | None = None) -> Any:
+    return dig(_values_at(place.split("."), request, reply), 0)
 
 
 @cache
 def _pattern(alternatives: str) -> re.Pattern[str]:
     return re.compile("|".join(alternatives.split()), re.DOTALL)
-
-
-def _values_under(key: str, value: object) -> list[object]:
-    if key != "*":
-        return [dig(value, int(key) if key.isdigit() else key)]
-    return list(value.values() if isinstance(value, dict) else value if isinstance(value, list) else ())[
-        :MAX_ITEMS
-    ]
 
 
 def _spelled(value: object) -> str:
@@ -86,24 +98,27 @@ def _spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _at(place: str, request: Request, reply: Reply | None = None) -> Any:
-    first, *steps = place.split(".")
-    return dig(_PLACES[first](request, reply), *steps)
+def _first(
+    rows: Sequence[_Row], request: Request, reply: Reply | None = None
+) -> tuple[dict[str, Any], list[str]]:
+    """The first row that matches, and what it captures. Both are empty if none does."""
+    for row in rows:
+        if (reply is None or reply.ok or "status" in row) and (
+            captured := row.captures(request, reply)
+        ) is not None:
+            return row, captured
+    return {}, []
 
 
-def _size(value: object) -> int:
-    return len(value) if isinstance(value, list) else whole_number(value) or 0
+def _dialect(name: str, entry: dict[str, Any]) -> Dialect:
+    known_by, calls, replies = ([*map(_Row, entry.get(key, ()))] for key in ("known-by", "calls", "replies"))
+    any_reply = _Row(entry.get("any-reply", {}))
 
-
-def _matching(
-    rows: list[Row], request: Request, reply: Reply | None = None
-) -> Iterator[tuple[Row, list[str]]]:
-    return ((row, found) for row in rows if (found := _captures(row, request, reply)) is not None)
-
-
-def _recognise(name: str, entry: Row, request: Request) -> Intent | None:
-    for known, names in _matching(entry["known-by"], request):
-        row = known | next((call for call, _ in _matching(entry.get("calls", []), request)), {})
+    def recognise(request: Request) -> Intent | None:
+        known, names = _first(known_by, request)
+        if not known:
+            return None
+        row = known | _first(calls, request)[0]
         part = _at(row["part-of"], request) if "part-of" in row else None
         return Intent(
             operation=row.get("operation") or operation_name([".".join(names)]),
@@ -113,38 +128,29 @@ def _recognise(name: str, entry: Row, request: Request) -> Intent | None:
             part_of=f"{name} {part}" if part else None,
             needs_body=row.get("needs-body", False),
         )
-    return None
+
+    def read(call: Call) -> Reading | None:
+        if any_reply.captures(call.request, call.reply) is None:
+            return None
+        row, captured = _first(replies, call.request, call.reply)
+        return _reading(name, row, captured, call) if row else None
+
+    clues = entry.get("clues", "")
+    return Dialect(name, clues, recognise, read, reads_any_reply="any-reply" in entry, has_one_format=False)
 
 
-def _read(name: str, entry: Row, call: Call) -> Reading | None:
+def _reading(name: str, row: dict[str, Any], captured: list[str], call: Call) -> Reading | None:
     request, reply = call.request, call.reply
-    if _captures(entry.get("any-reply", {}), request, reply) is None:
-        return None
-    rows = [row for row in entry.get("replies", []) if reply.ok or "status" in row]
-    for row, captured in _matching(rows, request, reply):
-        if "excluded" in row:
-            return Reading(excluded=Exclusion(row["excluded"]))
-        if "result" in row:
-            value = _at(row["result"], request, reply)
-            decoded = parse_json(value) if isinstance(value, str) else None
-            return one(judge_result(decoded or value, asked_by(request)))
-        seen = SEEN_BY_ID[row["finds"]]
-        if seen is Seen.STATUS_REDIRECT:
-            return one(judge_redirect(captured[0], request))
-        message = None if seen.side is Side.SUCCESS else message_in(captured or reply.json)
-        following = f"{name} {_at(row['continues-as'], request, reply)}" if "continues-as" in row else None
-        return Reading(items=[Evidence(seen, row.get("why", ""), message)], continues_as=following)
-    return None
+    if "excluded" in row:
+        return Reading(excluded=Exclusion(row["excluded"]))
+    if "result" in row:
+        value = _at(row["result"], request, reply)
+        return one(judge_result((isinstance(value, str) and parse_json(value)) or value, asked_by(request)))
+    if (seen := SEEN_BY_ID[row["finds"]]) is Seen.STATUS_REDIRECT:
+        return one(judge_redirect(captured[0], request))
+    message = None if seen.side is Side.SUCCESS else message_in(captured or reply.json)
+    following = f"{name} {_at(row['continues-as'], request, reply)}" if "continues-as" in row else None
+    return Reading(items=[Evidence(seen, row.get("why", ""), message)], continues_as=following)
 
 
-DECLARED = {
-    name: Dialect(
-        name=name,
-        clues=entry.get("clues", ""),
-        recognise=partial(_recognise, name, entry) if "known-by" in entry else None,
-        read=partial(_read, name, entry),
-        reads_any_reply="any-reply" in entry,
-        has_one_format=False,
-    )
-    for name, entry in entries("dialects").items()
-}
+DECLARED = {name: _dialect(name, entry) for name, entry in entries("dialects").items()}

@@ -66,8 +66,9 @@ def is_http_error(key: str, value: object) -> bool:
 
 def spelled_out(value: object) -> str:
     """A code such as `NotFound` as words. Empty for anything that is no code."""
-    is_code = isinstance(value, str) and _CODE.fullmatch(value)
-    return " ".join(words_of(str(value)) or [str(value).lower()]) if is_code else ""
+    if not isinstance(value, str) or not _CODE.fullmatch(value):
+        return ""
+    return " ".join(words_of(value)) or value.lower()
 
 
 def names_trouble(name: object, asked: Asked) -> bool:

@@ -54,7 +54,7 @@ class Dialect(Struct, frozen=True):
     name: str
     clues: str
     """A request must have one of these, as a header's name, a key of its body, or in its URL or type."""
-    recognise: Callable[[Request], Intent | None] | None
+    recognise: Callable[[Request], Intent | None]
     read: Callable[[Call], Reading | None]
     reads_any_reply: bool = False
     has_one_format: bool = True

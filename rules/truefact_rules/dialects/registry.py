@@ -63,7 +63,7 @@ def recognise(request: Request) -> Recognised | None:
     for dialect, clues, needs_post in _CLUES if found else ():
         if found.isdisjoint(clues) or (needs_post and request.method != "POST"):
             continue
-        if dialect.recognise and (intent := dialect.recognise(request)):
+        if intent := dialect.recognise(request):
             return Recognised(dialect, intent)
     return None
 

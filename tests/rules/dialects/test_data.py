@@ -65,7 +65,7 @@ def test_a_dialect_has_examples_and_no_misspelled_row(name):
     assert entry["examples"]
     for table, keys in ROW_KEYS.items():
         for row in entry.get(table, ()):
-            assert row.keys() <= keys | declared._PLACES.keys()
+            assert row.keys() <= keys | declared.PLACES.keys()
             assert row.get("finds", "sent") in SEEN_BY_ID
 
 

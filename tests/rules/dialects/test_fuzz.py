@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from bench.dialects import recordings, score
 from tests.rules.dialects import test_backends, test_server_functions, test_wrapped_results
 from tests.rules.dialects.wire import reply, request
-from truefact_rules.base.evidence import Side
+from truefact_rules.base.evidence import Seen
 from truefact_rules.base.payload import MAX_BODY_BYTES, parse_json
 from truefact_rules.dialects import fields, jobs, registry
 from truefact_rules.dialects.interface import Call, SocketCall
@@ -20,6 +20,7 @@ from truefact_rules.web.http import Reply, Request
 from truefact_rules.web.messages import server_message
 
 CANARY = "canary"
+ACCUSING = Seen.PROTOCOL_ERROR, Seen.REPLY_SAYS_FAILED
 KEYS = [
     *sorted(fields.SUCCESS_FLAGS | fields.STATES | fields.ERROR_FIELDS),
     *("id", "data", "message", "path", "name", "type", "value", "json", "0", "redirect", "__typename"),
@@ -223,7 +224,7 @@ def test_a_saved_resource_that_repeats_the_request_is_never_accused(rounds=3000)
     for _ in range(rounds):
         saved = {dice.choice(KEYS): any_json(dice) for _ in range(4)} | {"title": "a"}
         judgements = judge_everything(request(body=saved), reply({**saved, "id": 7}))[:1]
-        assert [each for each in judgements if each.side is Side.FAILURE] == [], saved
+        assert [each for each in judgements if each.seen in ACCUSING] == [], saved
 
 
 def test_a_damaged_frame_is_judged(rounds=3000):
