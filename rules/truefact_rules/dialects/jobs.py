@@ -28,7 +28,6 @@ _BESIDE_A_TICKET = words("replies", "beside-a-ticket")
 _STATE_KEYS = ("status", "state", "jobstatus", "taskstatus", "runtimestatus", "outcome", "phase")
 _KIND_KEYS = ("type", "event", "msg", "kind", "result")
 _WAITING, _DONE = words("replies", "job-waiting"), words("replies", "job-done")
-_OPENS_JSON = re.compile(r"[\[{]")
 _MAX_VALUES = 2000
 _DISTINCT = 8
 
@@ -79,21 +78,6 @@ def ticket_of(call: Call, made: frozenset[str] = frozenset()) -> Ticket | None:
     # A bare id is that of a saved thing.
     is_ticket = is_queued or (not states & _DONE - {"ok"} and (is_promise or is_named))
     return Ticket(id=found, key=key, urls=urls) if is_ticket else None
-
-
-def messages_in(text: str) -> Iterator[tuple[str, Any]]:
-    """Each JSON value with its event's name, from a body, a frame or a stream in any line-based framing."""
-    if (whole := parse_json(text)) is not None:
-        yield "", whole
-        return
-    name = ""
-    for line in re.split(r"[\r\n\x1e]+", text)[-_MAX_VALUES:]:  # An outcome comes last.
-        if line.startswith("event:"):
-            name = line[6:].strip()
-        elif (start := _OPENS_JSON.search(line, 0, 60)) and (value := parse_json(line[start.start() :])):
-            yield name, value
-        elif line.startswith("data:"):
-            yield name, {}
 
 
 def read_message(value: Any, name: str, ticket: Ticket, *, is_about_it: bool) -> Evidence | None:

@@ -1,6 +1,7 @@
 """A reply in no known protocol. Whatever its format, it is turned into a JSON value for `envelope.py`."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from truefact_rules.base.evidence import Evidence, Seen, Side
@@ -15,6 +16,7 @@ from truefact_rules.web.http import Reply
 from truefact_rules.web.resources import Asked, asked_by, has_identity
 
 _MAX_NOISY_TEXT = 128 << 10
+_MAX_LINES = 2000
 _LAST_PARTS = 20
 _UNDER_202 = Seen.PROTOCOL_SUCCESS, Seen.PENDING
 _PHP_NOTICE = re.compile(
@@ -25,7 +27,10 @@ _PHP_CRASH = re.compile(r"<b>(?:Fatal|Parse) error</b>:")
 # JSONP, and what an upload through a hidden frame is answered with.
 _WRAPPED = re.compile(r"(?:/\*\*/)?[\w$]{1,80}\((\{.*\})\);?|<(?:textarea|pre)>(\{.*\})</\w+>", re.DOTALL)
 _FORM = re.compile(r"\w+=[^\s&=]+(?:&\w+=[^\s&=]*)*")
-_AI_SDK_LINE = re.compile(r'([0-9a-k]):(?=["\[{])(.*)')
+# The AI SDK puts a code before each line, and 3 is an error.
+_LINES_OF_JSON = re.compile(r'[0-9a-k]:["\[{]|[\[{].*[\]}][\r\n\x1e]+[\[{]')
+_AI_SDK_ERROR = re.compile(r'^3:(".*)', re.MULTILINE)
+_OPENS_JSON = re.compile(r"[\[{]")
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
 _TAG = re.compile(r"<[a-zA-Z!]")
 
@@ -51,8 +56,8 @@ def judge_plain(call: Call) -> Evidence | None:
 
 def _judge_text(reply: Reply, asked: Asked) -> Evidence | None:
     text, is_html = reply.text.strip(), "html" in reply.media_type
-    if parts := _parts_of(reply):
-        return _judge_stream(parts, asked)
+    if reply.media_type == "text/event-stream" or _LINES_OF_JSON.match(text):
+        return _judge_stream(text, asked)
     if _PHP_CRASH.search(text):  # Its status had gone out already.
         return doubt("PHP crashed while answering")
     if len(text) <= _MAX_NOISY_TEXT:
@@ -92,38 +97,29 @@ def _judge_markup(reply: Reply, asked: Asked) -> Evidence | None:
     return doubt(found.detail, found.message) if found and is_unsure else found
 
 
-def _parts_of(reply: Reply) -> list[Any]:
-    """A stream's last few parts, where it tells its outcome. Empty if the reply is no stream."""
-    if reply.media_type == "text/event-stream":
-        events = reply.text.replace("\r\n", "\n").strip().rsplit("\n\n", _LAST_PARTS)[-_LAST_PARTS:]
-        return [part for event in events for part in _event(event)]
-    lines = reply.text.strip().rsplit("\n", _LAST_PARTS)[-_LAST_PARTS:]
-    parts = [_line(line.strip("\x1e\r ")) for line in lines if line.strip()]
-    is_stream = len(parts) > 1 or bool(_AI_SDK_LINE.match(lines[0]))
-    return parts if is_stream and None not in parts[:-1] else []  # The last line may be cut short.
+def messages_in(text: str) -> Iterator[tuple[str, Any]]:
+    """Each JSON value with its event's name, from a body, a frame or a stream in any line-based framing."""
+    if (whole := parse_json(text)) is not None:
+        yield "", whole
+        return
+    name = ""
+    for line in re.split(r"[\r\n\x1e]+", text)[-_MAX_LINES:]:  # An outcome comes last.
+        if line.startswith("event:"):
+            name = line[6:].strip()
+        elif (start := _OPENS_JSON.search(line, 0, 60)) and (value := parse_json(line[start.start() :])):
+            yield name, value
+        elif line.startswith("data:"):
+            yield name, {}
 
 
-def _event(event: str) -> list[Any]:
-    lines = [line.partition(":") for line in event.split("\n")]
-    kind = next((value.strip() for name, _, value in lines if name == "event"), "")
-    data = "\n".join(value.strip() for name, _, value in lines if name == "data")
-    value = parse_json(data)
-    return [{"error": value or data or True} if kind == "error" else value]
-
-
-def _line(line: str) -> Any:
-    if coded := _AI_SDK_LINE.match(line):
-        return {"error": parse_json(coded[2])} if coded[1] == "3" else {}
-    return value if isinstance(value := parse_json(line), dict | list) else None
-
-
-def _judge_stream(parts: list[Any], asked: Asked) -> Evidence | None:
-    """Earlier parts may have been acted on, so an error only casts doubt. Only the last part can hint."""
-    objects = [part for part in parts if isinstance(part, dict)]
-    for part in reversed(objects):
-        found = judge_value(part, asked)
-        is_hint = found and found.seen is Seen.REPLY_HINTS_FAILURE
-        is_last_or_typed = part is objects[-1] or text_at(part, "type") == "error"
-        if found and (found.seen is Seen.PROTOCOL_ERROR or (is_hint and is_last_or_typed)):
-            return doubt("its stream holds an error", text_at(part, "errorText") or found.message)
+def _judge_stream(text: str, asked: Asked) -> Evidence | None:
+    """Earlier parts may have been acted on, so an error only casts doubt. A hint counts in the last alone."""
+    if error := _AI_SDK_ERROR.search(text):
+        return doubt("its stream holds an error", parse_json(error[1]))
+    parts = list(messages_in(text))[-_LAST_PARTS:]
+    for at, (name, part) in enumerate(reversed(parts)):
+        found = judge_value(part, asked) if part else None
+        counts = (Seen.PROTOCOL_ERROR,) if at else (Seen.PROTOCOL_ERROR, Seen.REPLY_HINTS_FAILURE)
+        if "error" in (name, text_at(part, "type")) or (found and found.seen in counts):
+            return doubt("its stream holds an error", text_at(part, "errorText") or part)
     return None

@@ -13,7 +13,8 @@ from truefact_rules.base.evidence import Evidence, Side
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.timers import Timers
-from truefact_rules.dialects.jobs import Ticket, messages_in, read_message
+from truefact_rules.dialects.jobs import Ticket, read_message
+from truefact_rules.dialects.plain import messages_in
 from truefact_rules.grouping.transactions import TICKET_WAIT_S, Transactions
 from truefact_rules.traffic.outputs import Emit, Gap, Sent
 

@@ -13,7 +13,7 @@ from tests.rules.dialects import test_backends, test_server_functions, test_wrap
 from tests.rules.dialects.wire import reply, request
 from truefact_rules.base.evidence import Seen
 from truefact_rules.base.payload import MAX_BODY_BYTES, parse_json
-from truefact_rules.dialects import fields, jobs, registry
+from truefact_rules.dialects import fields, jobs, plain, registry
 from truefact_rules.dialects.interface import Call, SocketCall
 from truefact_rules.dialects.sockets import SOCKET_DIALECTS, is_keepalive
 from truefact_rules.web.http import Reply, Request
@@ -173,7 +173,7 @@ def judge_everything(sent, answer):
     assert all(isinstance(url, str) for url in ticket.urls)
     told = [
         jobs.read_message(value, name, ticket, is_about_it=True)
-        for name, value in jobs.messages_in(answer.text)
+        for name, value in plain.messages_in(answer.text)
     ]
     assert len(server_message(answer) or "") <= 200
     recognised = registry.recognise(sent)
