@@ -107,7 +107,8 @@ def _answered_by(
         meaning, is_carried = write.meaning_of(notice), bool(carrying)
         if meaning is None and is_carried:  # Unmarked text is a message when the server sent it as data.
             meaning = write.meaning_of(replace(notice, is_boxed=True)) if " " in notice.text else None
-            meaning = meaning if meaning and meaning.wording and not sighting.is_in_new_view else None
+            is_sentence = meaning and (meaning.wording or notice.text.endswith((".", "!", "。")))
+            meaning = meaning if is_sentence and not sighting.is_in_new_view else None
         if meaning is None or (
             sighting.is_in_new_view and not (is_carried or _follows_into_view(meaning, write))
         ):
@@ -151,7 +152,7 @@ def _kind_of_error(
 
 
 def _follows_into_view(meaning: Meaning, write: Awaited) -> bool:
-    """A script may load the next page to show its write's message there. A form's next page was read as HTML."""
+    """A script may load the next page to show its message there. A form's next page was read as HTML."""
     notice = meaning.notice
     has_words = meaning.wording is not None and not (
         write.signs_in or write.is_form or write.sent.method == "WS"
@@ -160,7 +161,8 @@ def _follows_into_view(meaning: Meaning, write: Awaited) -> bool:
 
 
 def _may_answer(sighting: Sighting, write: Awaited) -> bool:
-    is_in_time = max(sighting.absent.time, sighting.seen.time - ANSWER_S) < write.until
+    drawn = sighting.absent.time if sighting.is_in_new_view else sighting.seen.time - ANSWER_S
+    is_in_time = max(sighting.absent.time, drawn) < write.until  # A new document may be slow to be drawn.
     return write.answered < sighting.seen and sighting.absent < write.left and is_in_time
 
 
@@ -179,7 +181,7 @@ def _still_shown(page: Sightings, write: Awaited) -> list[Evidence]:
 
 
 def _of_sign_in(page: Sightings, write: Awaited) -> Iterator[Evidence]:
-    """For a sign-in that led to a new document. An app may show its form for a moment as it checks the session."""
+    """For a sign-in that led to a new document. An app may show its form briefly as it checks the session."""
     if not (write.signs_in and write.answered <= page.loaded < write.left and page.has_seen_document):
         yield from (each for each in write.told if each.seen in (Seen.PAGE_ASKS_AGAIN, Seen.PAGE_SIGNED_IN))
     elif page.sign_in_since is NEVER:
