@@ -78,7 +78,7 @@ def judge_message(text: str, asked: Asked) -> Evidence | None:
     if wording is Wording.SUCCESS or asked.is_echoed_as_done(text) or (not wording and _DATA.fullmatch(text)):
         return None
     if wording is Wording.PENDING:
-        return Evidence(Seen.PENDING, "the reply says that it is pending")
+        return Evidence(Seen.PENDING, "the reply says that it is pending", message_in(text))
     # A bot's answer may speak of anything.
     if wording in (Wording.FAILURE, Wording.BAD_INPUT) and _CHAT_FIELDS.isdisjoint(asked.keys):
         return Evidence(Seen.REPLY_SAYS_FAILED, "its only message is of failure", message_in(text))

@@ -26,6 +26,7 @@ _MAX_PARTS = 200
 _MAX_FIELDS = 16
 """An object with more is a record or a page's state, not a word on the write."""
 _CODE_OR_MARKUP = re.compile(r"<[a-zA-Z!]|\);")
+_REPORTS_AN_ERROR = re.compile(r"""(?<!console)[._]error\(|, ?["']error["'][,)]""")
 
 
 def hint_in(value: object, asked: Asked) -> Evidence | None:
@@ -134,6 +135,8 @@ def _changed_nothing(own: dict[str, Any], asked: Asked) -> bool:
 
 
 def _in_sentence(text: str, asked: Asked) -> Evidence | None:
+    if text.rstrip().endswith(");") and _REPORTS_AN_ERROR.search(text) and not asked.mentions(text):
+        return doubt("a script in it reports an error")
     if (" " not in text and text.isascii()) or _CODE_OR_MARKUP.search(text, 0, 600) or asked.mentions(text):
         return None
     wording = wording_of(text, asked.texts, asked.verbs)

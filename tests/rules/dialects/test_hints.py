@@ -35,6 +35,7 @@ SIGNS = [
     {"token": None},
     {"committed": False},
     {"maintenance": True},
+    {"exec": 'app.show("Levy on täynnä", "error");'},
     {"warning": "Nothing was saved"},
     {"loginRequired": True},
     ["error", "Taken"],

@@ -189,7 +189,7 @@ def test_stray_output_hides_no_failure(answer, verdict, media_type):
         ({"flash": [{"type": "error", "text": "Ei onnistu"}]}, UNSURE),
         ({"message": "Levy on täynnä"}, UNSURE),
         ({"message": "That name belongs to someone else"}, UNSURE),
-        ({"message": "This note was deleted by another user"}, UNSURE),
+        ({"message": "This note was deleted by another user"}, FAILED),
         ({"message": "Your address is not verified"}, UNSURE),
         ({"fehler": "Kein Platz"}, UNSURE),
         ({"code": 4031}, UNSURE),
