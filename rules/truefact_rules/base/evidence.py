@@ -144,7 +144,6 @@ class Seen(Enum):
     JOB_DONE = _GOOD_PROOF, "a later message says that its job finished"
     JOB_FAILED = _BAD_PROOF, "a later message says that its job failed"
     JOB_WARNED = _DOUBT_SIGN, "its job sent a warning"
-    POLL_FAILED = _DOUBT_PROOF, "the poll for its outcome failed"
     RETRY_CONFLICT = _DOUBT_PROOF, "its retry met a conflict, after an attempt that may have applied"
     OUT_OF_ORDER = _DOUBT_SIGN, "an older save of the same thing was answered after it"
 

@@ -84,7 +84,6 @@ TABLE: tuple[Row[Reason], ...] = (
             Seen.CUT_SHORT: Reason.CUT_SHORT,
             Seen.UPLOAD_UNFINISHED: Reason.UPLOAD_UNFINISHED,
             Seen.FURTHER_STEP: Reason.FURTHER_STEP,
-            Seen.POLL_FAILED: Reason.POLL_FAILED,
         },
     ),
     Row("overwritten", "An older save may have overwritten it.", {Seen.OUT_OF_ORDER: Reason.OUT_OF_ORDER}),
