@@ -10,6 +10,7 @@ import trio
 from trio.testing import MockClock
 
 from bench.corpus.recorded_chrome import Line, RecordedChrome
+from truefact.chrome.popups import Popups
 from truefact.log.recorder import Recorder
 from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
@@ -21,7 +22,11 @@ _decode_line = msgspec.json.Decoder(Line).decode
 
 def replay(lines: Iterable[bytes], log: Path, *, keep_messages: bool | None = None) -> None:
     """Writes the log that `watch` would have written."""
-    with closing(Recorder(str(log))) as recorder, patch("trio.to_thread.run_sync", _on_this_thread):
+    with (
+        closing(Recorder(str(log))) as recorder,
+        patch("trio.to_thread.run_sync", _on_this_thread),
+        patch.object(Popups, "resume_later"),  # It keeps real time, and a recorded window waits for nobody.
+    ):
         transcriber = Transcriber(recorder, keep_messages=keep_messages)
         recorder.begin("replay")
         trio.run(_observe, lines, transcriber, clock=MockClock(autojump_threshold=0))
