@@ -44,8 +44,6 @@ class Observer:
         self.connection = connection
         self.settings = settings
         self._subscribers: list[Subscriber] = []
-        self.on_frame_sent: list[Callable[[events.SocketFrame], None]] = []
-        """Each hears a socket frame just after the rules have."""
         self.engine = Engine(settings)
         self.translator = Translator(self.engine, clock=time.time)
         on_page = self._feed if settings.read_bodies else None
@@ -160,9 +158,6 @@ class Observer:
                     continue
                 self._feed(event)
                 self._tell_bodies(event, session)
-                if self.on_frame_sent and isinstance(event, events.SocketFrame) and event.sent:
-                    for listener in self.on_frame_sent:
-                        listener(event)
         except Exception as error:  # Raising would end the watch, and could leave a new tab paused.
             self._publish(RuleFailed(error))
             if method not in self._unreadable:

@@ -148,6 +148,34 @@ class Seen(Enum):
     RETRY_CONFLICT = _DOUBT_PROOF, "its retry met a conflict, after an attempt that may have applied"
     OUT_OF_ORDER = _DOUBT_SIGN, "an older save of the same thing was answered after it"
 
+    # What came of a step: what was declared
+    PROBE_MET = _GOOD_PROOF, "your probe finds on the server what was not there before"
+    EXPECTATION_MET = _GOOD_PROOF, "the page shows what you expected, and did not before"
+    EXPECTATION_UNMET = _BAD_PROOF, "what you expected does not hold"
+    EXPECTATION_UNCHECKED = _DOUBT_PROOF, "what you expected could not be checked"
+    ONLY_READ = _DOUBT_PROOF, "the step was declared as a read"
+
+    # What came of a step: what its script saw
+    NO_WRITE = _DOUBT_PROOF, "the step sent no write, so only the page can tell"
+    PAGE_UNREADABLE = _DOUBT_PROOF, "the page could not be read"
+    TARGET_MISSING = _BAD_PROOF, "the target is not on the page"
+    TARGET_DISABLED = _BAD_PROOF, "the target is disabled"
+    TARGET_COVERED = _BAD_PROOF, "something lies over the target"
+    CLICK_INTERCEPTED = _DOUBT_PROOF, "something else took the click, and what followed may be its doing"
+    LAST_PRESS_IGNORED = _DOUBT_SIGN, "what happened came before the step's last press"
+    VALUE_SET = _GOOD_PROOF, "the field holds the value"
+    VALUE_NOT_SET = _BAD_PROOF, "the field did not take the value"
+    VALUE_DIFFERS = _DOUBT_SIGN, "the field holds something other than it was given"
+    NAVIGATED = _GOOD_PROOF, "another page loaded"
+    NAVIGATION_FAILED = _BAD_PROOF, "the next page did not load"
+    CAPTCHA = _BAD_SIGN, "a captcha appeared"
+    LOGIN_WALL = _BAD_SIGN, "a sign-in form appeared, which the step did not ask for"
+    OTHER_REQUEST_FAILED = _DOUBT_SIGN, "a request that is not judged failed, and may be the step's"
+    PAGE_WAITING = _DOUBT_SIGN, "the page is still busy, or has asked a question"
+    PAGE_CHANGED = _GOOD_SIGN, "the page's content or state changed in answer"
+    CHANGE_UNCLEAR = _DOUBT_SIGN, "something changed that does not tell, such as one unknown sentence"
+    AMBIENT_CHANGE = _DOUBT_SIGN, "only what was changing anyway changed"
+
     def __init__(self, kind: tuple[Grade, Side], sentence: str) -> None:
         self.grade, self.side = kind
         self.sentence = sentence

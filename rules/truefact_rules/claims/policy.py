@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from truefact_rules.claims.injection import addresses_agent, gives_orders, smuggled
 from truefact_rules.claims.page import FormControl, Outline, hold_sign_in
-from truefact_rules.steps.walls import is_captcha
-from truefact_rules.steps.words import CHALLENGE
+from truefact_rules.steps.walls import ASKS_IF_HUMAN, is_captcha
 
 _MAX_ACTIONS = 200
 _BARE_PAGE = 40  # Lines. On a longer page, such words are more likely an article's.
@@ -147,7 +146,7 @@ def _challenges(page: Outline) -> Iterator[str]:
     lines = page.lines
     for line in lines:
         prominent = len(lines) <= _BARE_PAGE or line.level == 1
-        if prominent and len(line.text) < 160 and CHALLENGE.search(line.text):
+        if prominent and len(line.text) < 160 and ASKS_IF_HUMAN.search(line.text):
             yield line.text
 
 

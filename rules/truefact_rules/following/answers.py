@@ -4,6 +4,7 @@ Besides writes, a page may answer a link that acts, and a press that sent a fram
 """
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -50,7 +51,8 @@ class Answers:
     def __init__(
         self, settings: Settings, timers: Timers, calls: Calls, transactions: Transactions, emit: Emit
     ) -> None:
-        self.follows_frames = True
+        self.takes_frames: Callable[[Sent], None] | None = None
+        """Whoever follows unknown frames in our place."""
         self._settings, self._timers, self._emit = settings, timers, emit
         self._calls, self._transactions = calls, transactions
         self._pages: Recent[str, Page] = Recent(256)
@@ -130,7 +132,10 @@ class Answers:
 
     def unknown_frame(self, frame: events.SocketFrame, url: str) -> None:
         """One that went out on the app's own socket, in no known protocol."""
-        if not (self.follows_frames and self._settings.reads_pages):
+        sent = Sent(method="WS", url=url, began=frame.time, source=frame.source, user_action=True)
+        if self.takes_frames:
+            self.takes_frames(sent)
+        if self.takes_frames or not self._settings.reads_pages:
             return
         page, now = self.page_of(frame.source.tab), self._timers.now
         if now > page.pressed + FRAME_S:
@@ -143,7 +148,6 @@ class Answers:
             if now - earlier[1].began.time < BURST_S:
                 return
             earlier[1].left = self._now()  # Its answer would have come by now, and this frame may get one.
-        sent = Sent(method="WS", url=url, began=frame.time, source=frame.source, user_action=True)
         if awaited := self.expect(frame.id, sent, Asked(frame.text)):
             awaited.own, awaited.is_slow = (Evidence(Seen.UNKNOWN_FRAME),), True
 

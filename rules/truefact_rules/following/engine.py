@@ -6,6 +6,8 @@ a read, an input    surroundings, which the others consult
 a look, a dialog    answers, which add evidence to a transaction
 """
 
+from collections.abc import Callable
+
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.timers import Timers
 from truefact_rules.following.answers import Answers
@@ -63,9 +65,9 @@ class Engine:
         self._presses.judge_all()
         return self._drain()
 
-    def leave_presses(self) -> None:
+    def leave_presses(self, on_unknown_frame: Callable[[Sent], None]) -> None:
         """A script in the page tells more of those that send only frames, or nothing."""
-        self._presses.is_on = self._answers.follows_frames = False
+        self._presses.is_on, self._answers.takes_frames = False, on_unknown_frame
 
     def part(self) -> None:
         """What is sent from now on is no retry, copy or correction of what came before, as in a new test."""

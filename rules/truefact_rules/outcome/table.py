@@ -6,6 +6,8 @@
    the reply itself carried, or the form coming back refused. A colour or a class only casts doubt.
 4. Signs that disagree cast doubt.
 5. A status earns landed only when nothing above it applies, so a reply has to be read and understood first.
+6. A step's expectations are the user's rule too. But a page can show success falsely, so only a probe, which
+   asks the server, outweighs a write that failed or is unfinished.
 """
 
 from collections.abc import Collection, Iterable
@@ -23,9 +25,22 @@ _DOES_NOT_TELL = (
     Seen.PENDING,
     Seen.UNKNOWN_FRAME,
     Seen.ACTING_LINK,
+    Seen.NO_WRITE,
 )
+_NOT_THE_STEPS = Seen.CLICK_INTERCEPTED, Seen.LAST_PRESS_IGNORED
 
 TABLE: tuple[Row[Reason], ...] = (
+    Row(
+        "your-expectation",
+        "What you expected of the step does not hold, or your probe finds it on the server.",
+        {Seen.EXPECTATION_UNMET: Reason.EXPECTATION_UNMET, Seen.PROBE_MET: Reason.EXPECTATION_MET},
+    ),
+    Row(
+        "not-checked",
+        "What you expected could not be checked, and nothing speaks of failure.",
+        {Seen.EXPECTATION_UNCHECKED: Reason.PROBE_FAILED},
+        unless=[each for each in Seen if each.side is Side.FAILURE],
+    ),
     Row(
         "your-rule",
         "Your rule says what the reply means.",
@@ -35,6 +50,7 @@ TABLE: tuple[Row[Reason], ...] = (
             Seen.RULE_UNDECIDED: Reason.UNCLEAR_REPLY,
             Seen.RULE_UNCHECKED: Reason.UNREADABLE_REPLY,
         },
+        unless=_NOT_THE_STEPS,
     ),
     Row(
         "maybe-not-a-write",
@@ -91,8 +107,15 @@ TABLE: tuple[Row[Reason], ...] = (
     Row(
         "saved-thing",
         "The reply returns the saved thing, and nothing in the reply objects.",
-        {Seen.SAVED_THING: Reason.ACCEPTED},
-        unless=(Seen.REPLY_HINTS_FAILURE, Seen.BODY_MISSING, *_DOES_NOT_TELL),
+        {Seen.EXPECTATION_MET: Reason.EXPECTATION_MET, Seen.SAVED_THING: Reason.ACCEPTED},
+        needs=[(Seen.SAVED_THING,)],
+        unless=(
+            Seen.REPLY_HINTS_FAILURE,
+            Seen.BODY_MISSING,
+            *_DOES_NOT_TELL,
+            *_NOT_THE_STEPS,
+            Seen.VALUE_DIFFERS,
+        ),
     ),
     Row(
         "says-failed",
@@ -114,7 +137,6 @@ TABLE: tuple[Row[Reason], ...] = (
         {
             Seen.PAGE_ASKS_AGAIN: Reason.SIGN_IN_FAILED,
             Seen.PAGE_SAYS_FAILED: Reason.PAGE_ERROR,
-            Seen.PAGE_REFUSED_FORM: Reason.VALIDATION_ERROR,
         },
         unless=(*_SAYS_SUCCEEDED, *_CONFIRMED, Seen.SAVED_THING),
     ),
@@ -124,6 +146,42 @@ TABLE: tuple[Row[Reason], ...] = (
         {Seen.PAGE_SHOWS_REPLY: Reason.PAGE_ERROR},
         needs=[(Seen.REPLY_HINTS_FAILURE, *_DOES_NOT_TELL)],
         unless=(*_SAYS_SUCCEEDED, *_CONFIRMED, Seen.SAVED_THING),
+    ),
+    Row(
+        "as-expected",
+        "The page shows what you expected, and no request failed or is unfinished.",
+        {Seen.EXPECTATION_MET: Reason.EXPECTATION_MET},
+        unless=(Seen.PENDING, Seen.FOREIGN_REPLY, Seen.OTHER_REQUEST_FAILED),
+    ),
+    Row(
+        "stopped",
+        "The page stopped it, and no request was sent.",
+        {
+            Seen.TARGET_COVERED: Reason.TARGET_COVERED,
+            Seen.TARGET_DISABLED: Reason.TARGET_DISABLED,
+            Seen.TARGET_MISSING: Reason.TARGET_MISSING,
+            Seen.CAPTCHA: Reason.CAPTCHA,
+            Seen.LOGIN_WALL: Reason.LOGIN_WALL,
+            Seen.VALUE_NOT_SET: Reason.VALUE_NOT_SET,
+            Seen.PAGE_REFUSED_FORM: Reason.VALIDATION_ERROR,
+            Seen.NAVIGATION_FAILED: Reason.NAVIGATION_FAILED,
+        },
+        needs=[(Seen.NO_WRITE, Seen.UNKNOWN_FRAME, Seen.PAGE_REFUSED_FORM)],
+        unless=(Seen.VALUE_SET,),
+    ),
+    Row(
+        "step-in-doubt",
+        "What happened may not be what the step was meant to do, or is not over.",
+        dict.fromkeys(
+            (
+                *_NOT_THE_STEPS,
+                Seen.VALUE_DIFFERS,
+                Seen.OTHER_REQUEST_FAILED,
+                Seen.PAGE_WAITING,
+                Seen.CHANGE_UNCLEAR,
+            ),
+            Reason.UNCLEAR_CHANGE,
+        ),
     ),
     Row(
         "in-doubt",
@@ -160,24 +218,38 @@ TABLE: tuple[Row[Reason], ...] = (
     Row(
         "page-marked",
         "The page then shows something like an error, with no words that say so, and no success.",
-        {Seen.PAGE_SHOWS_REPLY: Reason.UNCLEAR_CHANGE, Seen.PAGE_ERROR_MARK: Reason.UNCLEAR_CHANGE},
-        unless=(Seen.PAGE_SAYS_SUCCEEDED,),
+        dict.fromkeys(
+            (Seen.PAGE_SHOWS_REPLY, Seen.PAGE_ERROR_MARK, Seen.CAPTCHA, Seen.LOGIN_WALL),
+            Reason.UNCLEAR_CHANGE,
+        ),
+        unless=(Seen.PAGE_SAYS_SUCCEEDED, Seen.VALUE_SET),
     ),
     Row(
         "page-confirms",
-        "The reply does not tell, and the page then says that it succeeded.",
-        dict.fromkeys((Seen.PAGE_SAYS_SUCCEEDED, Seen.PAGE_SIGNED_IN), Reason.PAGE_CONFIRMED),
+        "No reply tells, and the page then shows that it succeeded.",
+        {
+            Seen.PAGE_SAYS_SUCCEEDED: Reason.PAGE_CONFIRMED,
+            Seen.PAGE_SIGNED_IN: Reason.PAGE_CONFIRMED,
+            Seen.VALUE_SET: Reason.VALUE_SET,
+            Seen.NAVIGATED: Reason.NAVIGATED,
+            Seen.PAGE_CHANGED: Reason.PAGE_CHANGED,
+        },
         needs=[_DOES_NOT_TELL],
     ),
     Row(
         "does-not-tell",
-        "The reply does not tell.",
+        "Neither a reply nor the page tells.",
         {
             Seen.PENDING: Reason.AWAITING_COMPLETION,
             Seen.REPLY_UNREADABLE: Reason.UNREADABLE_REPLY,
             Seen.REPLY_UNCLEAR: Reason.UNCLEAR_REPLY,
             Seen.FORM_RETURNED: Reason.FORM_RETURNED,
             Seen.ACTING_LINK: Reason.UNCLEAR_CHANGE,
+            Seen.UNKNOWN_FRAME: Reason.UNCLEAR_CHANGE,
+            Seen.ONLY_READ: Reason.NOT_A_WRITE,
+            Seen.PAGE_UNREADABLE: Reason.PAGE_UNREADABLE,
+            Seen.AMBIENT_CHANGE: Reason.AMBIENT_CHANGE,
+            Seen.NO_WRITE: Reason.NO_CHANGE,
         },
     ),
     Row(

@@ -15,7 +15,7 @@ from enum import Enum
 from msgspec import Struct
 
 from truefact_rules.base.urls import origin_of, path_of
-from truefact_rules.steps.scene import CLOCK_GRAIN_S, PROMPT_S, Scene, SeenRequest
+from truefact_rules.steps.step import CLOCK_GRAIN_S, PROMPT_S, ObservedStep, SeenRequest
 from truefact_rules.traffic.outputs import Sent
 
 _WAKE_S = 1.5
@@ -64,9 +64,9 @@ def request_of(sent: Sent, requests: Sequence[SeenRequest]) -> SeenRequest | Non
     return nearest if nearest and abs(nearest.began - sent.began) < 1.5 else None
 
 
-def attribute(scene: Scene, *, answered: bool) -> list[RequestCause]:
+def attribute(step: ObservedStep, *, answered: bool) -> list[RequestCause]:
     """For each request since the step began. `answered`: the page shows something new."""
-    requests, first, claimed = scene.requests, scene.first_request, scene.claimed
+    requests, first, claimed = step.requests, step.first_request, step.claimed
     by_shape: dict[int, list[SeenRequest]] = {}
     for request in requests:
         by_shape.setdefault(request.shape, []).append(request)
@@ -74,21 +74,21 @@ def attribute(scene: Scene, *, answered: bool) -> list[RequestCause]:
     own: list[SeenRequest] = []
     for request in (each for each in requests if each.number >= first):
         alike = by_shape[request.shape]
-        idle = _idle([each for each in alike if each.number < first and each.number not in claimed], scene)
+        idle = _idle([each for each in alike if each.number < first and each.number not in claimed], step)
         known = any(each.number in claimed for each in alike)
         repeats = [each for each in alike if each.number >= first and each is not request]
-        found.append(_attribute(request, idle, repeats, own, scene, known=known, answered=answered))
+        found.append(_attribute(request, idle, repeats, own, step, known=known, answered=answered))
         if found[-1].is_own:
             own.append(request)
     return found
 
 
-def _idle(earlier: list[SeenRequest], scene: Scene) -> list[float]:
+def _idle(earlier: list[SeenRequest], step: ObservedStep) -> list[float]:
     """When this document made such a request unprompted. The first after an input may be its answer."""
     times: list[float] = []
-    inputs = sorted(scene.earlier_inputs)
+    inputs = sorted(step.earlier_inputs)
     previous = 0.0
-    for began in (each.began for each in earlier if each.began >= scene.since):
+    for began in (each.began for each in earlier if each.began >= step.since):
         before = bisect_right(inputs, began + CLOCK_GRAIN_S)
         last_input = inputs[before - 1] if before else -1
         if (previous > last_input or began - last_input > _WAKE_S) and began - previous > 0.05:
@@ -102,30 +102,30 @@ def _attribute(
     idle: list[float],
     repeats: list[SeenRequest],
     own: list[SeenRequest],
-    scene: Scene,
+    step: ObservedStep,
     *,
     known: bool,
     answered: bool,
 ) -> RequestCause:
     began = request.began
-    if scene.is_direct(began) and not _is_on_beat(request, idle, repeats, scene):
+    if step.is_direct(began) and not _is_on_beat(request, idle, repeats, step):
         return RequestCause(request, Cause.STEP)
-    if len(idle) >= 2 or scene.is_too_early(began):
+    if len(idle) >= 2 or step.is_too_early(began):
         return RequestCause(request, Cause.PAGE)
     is_top = bool(request.navigates) and request.navigates == request.tab
-    if is_top or (request.navigates and not request.is_read and not idle) or _is_again(request, own, scene):
+    if is_top or (request.navigates and not request.is_read and not idle) or _is_again(request, own, step):
         return RequestCause(request, Cause.STEP)
     if any(
-        each.navigates == request.tab == _acting_tab(scene, each) and _ended_by(each, began) for each in own
+        each.navigates == request.tab == _acting_tab(step, each) and _ended_by(each, began) for each in own
     ):
         return RequestCause(request, Cause.DOUBTFUL)  # The next page's own doing, as it loads.
     follows = any(each.ended and -0.01 <= began - each.ended <= PROMPT_S for each in own)
     in_popup = any(each.navigates == request.tab != "" for each in own)
-    prompt = follows or in_popup or scene.is_prompt(began)
+    prompt = follows or in_popup or step.is_prompt(began)
     if prompt and known and not idle:
         return RequestCause(request, Cause.STEP)
-    unseen_for = min([began, *(each.began for each in repeats)]) - (idle[-1] if idle else scene.since)
-    gaps = [abs(each.began - began) for each in repeats if not scene.is_direct(each.began)]
+    unseen_for = min([began, *(each.began for each in repeats)]) - (idle[-1] if idle else step.since)
+    gaps = [abs(each.began - began) for each in repeats if not step.is_direct(each.began)]
     # A burst that comes much faster than the silence before it is no timer.
     in_a_burst = prompt and all(gap < 0.6 * unseen_for for gap in gaps) and len(gaps) < 4
     if (gaps and not in_a_burst) or (not prompt and (idle or not answered)):
@@ -133,8 +133,8 @@ def _attribute(
     return RequestCause(request, Cause.UNPROVEN, began + proof_wait(unseen_for, prompt=prompt))
 
 
-def _acting_tab(scene: Scene, otherwise: SeenRequest) -> str:
-    return scene.inputs[0].tab if scene.inputs else otherwise.tab
+def _acting_tab(step: ObservedStep, otherwise: SeenRequest) -> str:
+    return step.inputs[0].tab if step.inputs else otherwise.tab
 
 
 def _ended_by(request: SeenRequest, time: float) -> bool:
@@ -142,9 +142,11 @@ def _ended_by(request: SeenRequest, time: float) -> bool:
     return bool(request.navigates) and request.status not in (0, 204) and request.began < time - 0.005
 
 
-def _is_on_beat(request: SeenRequest, idle: list[float], repeats: list[SeenRequest], scene: Scene) -> bool:
+def _is_on_beat(
+    request: SeenRequest, idle: list[float], repeats: list[SeenRequest], step: ObservedStep
+) -> bool:
     """A timer that is due during a click fires just after it. Then no other request falls on that beat."""
-    is_inside = any(each.began + 0.001 <= request.began <= each.ended for each in scene.inputs)
+    is_inside = any(each.began + 0.001 <= request.began <= each.ended for each in step.inputs)
     if len(idle) < 2 or is_inside:
         return False
     period = (idle[-1] - idle[0]) / (len(idle) - 1)
@@ -153,6 +155,6 @@ def _is_on_beat(request: SeenRequest, idle: list[float], repeats: list[SeenReque
     return 0.8 * period <= request.began - previous <= 3 * period and following - previous > 1.5 * period
 
 
-def _is_again(request: SeenRequest, own: list[SeenRequest], scene: Scene) -> bool:
+def _is_again(request: SeenRequest, own: list[SeenRequest], step: ObservedStep) -> bool:
     """A retry, a next part, or a service worker's copy of a request that is surely the step's."""
-    return any(each.shape == request.shape and scene.is_direct(each.began) for each in own)
+    return any(each.shape == request.shape and step.is_direct(each.began) for each in own)

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 
-class Touch(Struct, frozen=True, rename="camel"):
+class Mutation(Struct, frozen=True, rename="camel"):
     """How the part of the document that holds a line has been changing."""
 
     at: float = 0.0
     direct: bool = False
     """Its latest change was made while an input event was being handled."""
     ever_direct: bool = False
-    beats: int = 0
+    count: int = 0
     """Other changes since the step began."""
-    idle_beats: int = 0
+    idle_count: int = 0
     """Changes shortly before the step, with no input behind them."""
     has_stopped: bool = False
     """It has since been still for longer than a timer behind those would allow."""
@@ -31,7 +31,9 @@ class TreeLine(Struct, frozen=True):
     """The roles around it."""
     tone: str = ""
     """`error`, `warning`, `success` or `busy`, by class name; `red` or `green` by colour alone."""
-    touch: Touch | None = None
+    mutation: Mutation | None = None
+    element: str = ""
+    """For a line that changed, a selector such as `div.toast.error`."""
 
     def __str__(self) -> str:
         return f"{self.role}: {self.text}".removesuffix(": ") + (f" [{self.state}]" if self.state else "")
@@ -84,7 +86,7 @@ class Frame(Struct, frozen=True, rename="camel"):
     truncated: bool = False
     lines: tuple[TreeLine, ...] = ()
     fields: tuple[Field, ...] = ()
-    gone: dict[int, Touch] = {}
+    gone: dict[int, Mutation] = {}
     """What has happened to the lines of the reading that began the step, by id."""
     passed: tuple[TreeLine, ...] = ()
     """Messages that came and went since the step began."""
@@ -146,7 +148,7 @@ class Input(Struct, frozen=True, rename="camel"):
     """The control says that it opens a dialog or menu."""
     forwards: bool = False
     """The control is a label, which passes the click on to its field."""
-    stirred: bool = False
+    mutated: bool = False
     """Its handlers changed the document outside the control."""
     covers: str = ""
     """The control under the overlay that got it."""

@@ -4,21 +4,12 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.steps.account import Account
+from truefact_rules.base.evidence import Evidence, Seen
+from truefact_rules.steps.effects import Effects
 from truefact_rules.steps.reading import Field, PlannedAction
-from truefact_rules.steps.scene import Scene
+from truefact_rules.steps.step import ObservedStep
 
-_SETS = (
-    "fill",
-    "clear",
-    "selectoption",
-    "select",
-    "selectoptionfromdropdown",
-    "check",
-    "uncheck",
-    "setchecked",
-)
+_SETS = ("fill", "selectoption", "select", "selectoptionfromdropdown")
 _TYPES = ("type", "presssequentially", "inserttext")
 _TOGGLES = ("checkbox", "radio")
 _PLAIN_NUMBER = re.compile(r"-?\d{1,12}(?:\.\d+)?")
@@ -72,63 +63,57 @@ def _core(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
-def judge_values(account: Account) -> Judgement | None:
-    """For a step that ends by editing fields. None for any other, or when those fields are gone."""
-    scene = account.scene
-    if scene.before is None or scene.after is None or scene.has_new_document:
+def value_evidence(effects: Effects) -> Evidence | None:
+    """For a step that ends by editing fields, that of the worst. None for any other, or if they are gone."""
+    step = effects.step
+    if step.before is None or step.after is None or step.has_new_document:
         return None
-    earlier = {field.key: field.value for field in scene.before.fields()}
-    judgements = []
-    for field, wanted in _edits(scene):
-        was = earlier.get(field.key)
-        appends = method_of(scene.action) in _TYPES and not field.secret and field.value != was
-        held = (appends and wanted in field.value) or holds(field, wanted, was)
-        name = f'"{field.label or field.key}"'
-        if held:
-            judgements.append(Judgement(Reason.VALUE_SET, name))
-        elif not field.value and any(wanted.strip(" ,;\n") in line.text for line in account.added()):
-            judgements.append(Judgement(Reason.PAGE_CHANGED, f"the value moved from {name} into the page"))
-        elif held is None:
-            judgements.append(
-                Judgement(Reason.UNCLEAR_CHANGE, f"{name} holds something other than it was given")
-            )
-        else:
-            state = (
-                "is empty"
-                if not field.value
-                else "is as it was"
-                if field.value == was
-                else "holds less or more"
-            )
-            judgements.append(Judgement(Reason.VALUE_NOT_SET, f"{name} {state}"))
-    order = (Reason.VALUE_NOT_SET, Reason.UNCLEAR_CHANGE, Reason.VALUE_SET, Reason.PAGE_CHANGED)
-    return min(judgements, key=lambda each: order.index(each.reason), default=None)
+    earlier = {field.key: field.value for field in step.before.fields()}
+    found = [_of_field(effects, field, wanted, earlier.get(field.key)) for field, wanted in _edits(step)]
+    order = (Seen.VALUE_NOT_SET, Seen.VALUE_DIFFERS, Seen.VALUE_SET, Seen.PAGE_CHANGED)
+    return min(found, key=lambda each: order.index(each.seen), default=None)
 
 
-def _edits(scene: Scene) -> list[tuple[Field, str]]:
+def _of_field(effects: Effects, field: Field, wanted: str, was: str | None) -> Evidence:
+    appends = method_of(effects.step.action) in _TYPES and not field.secret and field.value != was
+    held, name = (
+        (appends and wanted in field.value) or holds(field, wanted, was),
+        f'"{field.label or field.key}"',
+    )
+    if held:
+        return Evidence(Seen.VALUE_SET, name)
+    if not field.value and any(wanted.strip(" ,;\n") in line.text for line in effects.added()):
+        return Evidence(Seen.PAGE_CHANGED, f"the value moved from {name} into the page")
+    if held is None:
+        return Evidence(Seen.VALUE_DIFFERS, f"{name} holds something other than it was given")
+    state = "is empty" if not field.value else "is as it was" if field.value == was else "holds less or more"
+    return Evidence(Seen.VALUE_NOT_SET, f"{name} {state}")
+
+
+def _edits(step: ObservedStep) -> list[tuple[Field, str]]:
     """Each edited field as it is now, with what it was given."""
-    assert scene.after is not None
-    if any(each.submits or each.key == "Enter" for each in scene.inputs if not _is_multiline(each.field)):
+    assert step.after is not None
+    if any(each.submits or each.key == "Enter" for each in step.inputs if not _is_multiline(each.field)):
         return []
-    wanted = wanted_value(scene.action)
-    target = scene.after.target(scene.action.selector)
+    wanted = wanted_value(step.action)
+    target = step.after.target(step.action.selector)
     if wanted is not None and target and target.field:
-        is_spread = len({each.field.id for each in scene.inputs if each.field and each.type == "input"}) > 1
+        is_spread = len({each.field.id for each in step.inputs if each.field and each.type == "input"}) > 1
         if not is_spread:  # A code's digits go into a field each.
             return [(target.field, wanted)]
     given: dict[tuple[str, int], Field] = {}
-    for each in scene.inputs:
+    for each in step.inputs:
         if each.is_press:
             given.clear()
         # A page undoes a toggle while it handles the click, so only the click shows what was meant.
         elif each.field and each.type == ("click" if each.field.type in _TOGGLES else "input"):
             given[each.frame, each.field.id] = each.field
-    now = {(frame.id, field.id): field for frame in scene.after.frames for field in frame.fields}
-    old = {field.id for field in scene.before.fields()} if scene.before else set()
-    drawn_again = {field.key: field for field in scene.after.fields() if field.id not in old}
+    now = {(frame.id, field.id): field for frame in step.after.frames for field in frame.fields}
+    old = {field.id for field in step.before.fields()} if step.before else set()
+    drawn_again = {field.key: field for field in step.after.fields() if field.id not in old}
     # A driver may fire one more event once the page has had its way, so the last one can mislead.
     declared = wanted if len(given) == 1 else None
-    was_empty = {field.key for field in scene.before.fields() if not field.value} if scene.before else set()
+    was_empty = {field.key for field in step.before.fields() if not field.value} if step.before else set()
     found = (
         (now.get(place) or drawn_again.get(field.key), field.value if declared is None else declared)
         for place, field in given.items()

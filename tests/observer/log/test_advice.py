@@ -6,7 +6,7 @@ from fixtures.log_builder import judged
 from truefact.log.advice import explained, next_step
 from truefact.log.records import NOT_JUDGED, GapRecord
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
-from truefact_rules.steps.appearance import DECLARE, unclear
+from truefact_rules.steps.decide import DECLARE
 
 
 def write(judgement, status=None, message=None):
@@ -52,7 +52,10 @@ def test_no_write_that_may_have_applied_is_to_be_repeated_unchecked():
 @pytest.mark.parametrize(
     ("judgement", "said"),
     [
-        (unclear("it is still busy"), "what the page shows does not tell: it is still busy"),
+        (
+            Judgement(Reason.UNCLEAR_CHANGE, f"it is still busy; {DECLARE}"),
+            "what the page shows does not tell: it is still busy",
+        ),
         (Judgement(Reason.NO_CHANGE, DECLARE), "nothing was sent and nothing changed"),
         (
             Judgement(Reason.UNCLEAR_CHANGE, "a write to a.test did not succeed; add --api-origins a.test"),

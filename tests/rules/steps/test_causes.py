@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.rules.steps.scenes import CLICKED, expected, is_settled, line, page, post, reason_for, scene
+from tests.rules.steps.observed import CLICKED, expected, is_settled, line, observed, page, post, reason_for
 from truefact_rules.base.verdict import Reason
-from truefact_rules.steps.reading import Touch
+from truefact_rules.steps.reading import Mutation
 
 JUST_LOADED = page(since=CLICKED - 0.3)
 
@@ -30,17 +30,17 @@ def test_a_click_may_send_the_very_request_that_the_page_polls_with():
 
 
 def test_a_late_write_on_a_new_page_is_waited_on_until_a_timer_would_have_repeated_it():
-    after = page(line("3 online", touch=Touch(CLICKED + 1.73)), since=JUST_LOADED.top.since)
+    after = page(line("3 online", mutation=Mutation(CLICKED + 1.73)), since=JUST_LOADED.top.since)
     once = polls(Reason.ACCEPTED, 1.7)
-    assert not is_settled(scene(after, JUST_LOADED, posts=once, now=CLICKED + 3.6))
-    assert is_settled(scene(after, JUST_LOADED, posts=once, now=CLICKED + 4.5))
+    assert not is_settled(observed(after, JUST_LOADED, posts=once, now=CLICKED + 3.6))
+    assert is_settled(observed(after, JUST_LOADED, posts=once, now=CLICKED + 4.5))
     assert reason_for(after, JUST_LOADED, posts=once) == "accepted"
     assert reason_for(after, JUST_LOADED, posts=polls(Reason.ACCEPTED, 1.7, 3.7)) == "ambient-change"
 
 
 @pytest.mark.parametrize("tone", ["success", "error", ""])
 def test_a_region_that_keeps_changing_says_nothing(tone):
-    restless = line("Order placed in Oslo", "status", Touch(CLICKED + 0.05, idle_beats=3), tone=tone)
+    restless = line("Order placed in Oslo", "status", Mutation(CLICKED + 0.05, idle_count=3), tone=tone)
     assert reason_for(page(restless)) == "ambient-change"
 
 
@@ -58,4 +58,4 @@ def test_a_region_that_keeps_changing_says_nothing(tone):
     ids=["answered", "unanswered", "client-only", "client-only again", "busy", "silent", "unmet"],
 )
 def test_a_step_waits_as_long_as_its_evidence_may_change(story, too_soon, enough):
-    assert [is_settled(scene(**story, now=CLICKED + wait)) for wait in (too_soon, enough)] == [False, True]
+    assert [is_settled(observed(**story, now=CLICKED + wait)) for wait in (too_soon, enough)] == [False, True]

@@ -1,10 +1,20 @@
 import pytest
 from msgspec.structs import replace
 
-from tests.rules.steps.scenes import CLICKED, event, expected, line, page, post, reason_for, scene
+from tests.rules.steps.observed import (
+    CLICKED,
+    decided,
+    event,
+    expected,
+    line,
+    observed,
+    page,
+    post,
+    reason_for,
+)
+from truefact_rules.base.evidence import Seen
 from truefact_rules.base.verdict import Reason
-from truefact_rules.steps.decide import decide, revise, withdraw
-from truefact_rules.steps.reading import Field
+from truefact_rules.steps.reading import Field, Located, PlannedAction
 
 BANNER = page(line("Order placed", tone="success"))
 
@@ -16,7 +26,12 @@ BANNER = page(line("Order placed", tone="success"))
         (Reason.SERVER_ERROR, [], "server-error"),
         (None, [], "no-answer"),
         (Reason.ABORTED, [], "aborted"),
-        (Reason.FORM_RETURNED, [], "page-confirmed"),
+        ([Seen.FORM_RETURNED, Seen.PAGE_SAYS_SUCCEEDED], [], "page-confirmed"),
+        (Reason.FORM_RETURNED, [expected("text", True)], "expectation-met"),
+        ([Seen.SAVED_THING, Seen.PAGE_SAYS_FAILED], [expected("text", True)], "expectation-met"),
+        ([Seen.STATUS_OK, Seen.PAGE_SAYS_FAILED], [expected("text", True)], "page-error"),
+        ([Seen.STATUS_QUEUED, Seen.PENDING], [expected("text", True)], "awaiting-completion"),
+        ([Seen.RULE_SUCCESS], [expected("probe", None)], "probe-failed"),
         (Reason.REJECTED, [expected("text", True)], "rejected"),
         (None, [expected("text", True)], "no-answer"),
         (None, [expected("text", False)], "no-answer"),
@@ -35,7 +50,7 @@ def test_under_a_success_banner_expectations_come_first_and_only_a_probe_outweig
 
 
 def test_the_worst_of_several_writes_speaks_for_the_step_and_warns_of_the_others():
-    decision = decide(scene(BANNER, posts=[post("/address"), post("/pay", Reason.REJECTED)]))
+    decision = decided(observed(BANNER, posts=[post("/address"), post("/pay", Reason.REJECTED)]))
     assert decision.judgement.why == "the server rejected it: POST /pay"
     assert (len(decision.writes), decision.may_have_applied, decision.judgement.retryable) == (2, True, False)
 
@@ -49,17 +64,38 @@ def test_an_expected_banner_that_gave_way_to_an_error_confirms_nothing():
     assert reason_for(after, checks=(expected("text", True, lapsed=True),)) == "unclear-change"
 
 
-@pytest.mark.parametrize(
-    ("shown", "reason"),
-    [
-        (line("Maksu hylättiin", tone="error"), "unclear-change"),
-        (line("Item removed", tone="error"), "accepted"),
-        (line("12 rows, 0 failed"), "accepted"),
-        (line("Payment failed", "listitem"), "accepted"),
-    ],
-)
-def test_an_error_beside_a_bare_status_casts_doubt_and_never_accuses(shown, reason):
-    assert reason_for(page(shown), posts=[post()]) == reason
+def test_the_record_names_the_row_and_the_message_that_decided():
+    judgement = decided(observed(page(line("Saved", element="div.toast")))).judgement
+    deciding = judgement.decision.evidence[0]
+    assert (judgement.decision.row, deciding.seen, deciding.element) == (
+        "page-confirms",
+        Seen.PAGE_SAYS_SUCCEEDED,
+        "div.toast",
+    )
+
+
+def test_evidence_that_is_switched_off_decides_no_step():
+    assert reason_for(page(line("Milk", "listitem")), switched_off={Seen.PAGE_CHANGED}) == "no-change"
+
+
+def test_a_captcha_beside_a_good_status_only_casts_doubt():
+    assert reason_for(page(embeds=("g-recaptcha",)), posts=[post()]) == "unclear-change"
+
+
+@pytest.mark.parametrize("wire", [Seen.SAVED_THING, Seen.RULE_SUCCESS])
+def test_no_reply_speaks_for_a_target_that_was_covered(wire):
+    before = page(targets={"#pay": Located(found=True, visible=True, cover="div#cookies")})
+    story = {"before": before, "action": PlannedAction("#pay", "click"), "posts": [post(reason=[wire])]}
+    assert reason_for(**story) == "unclear-change"
+
+
+def test_a_retry_that_lands_after_the_step_lifts_an_unmet_expectation():
+    failed = decided(observed(posts=[post(reason=Reason.SERVER_ERROR)], checks=(expected("text", False),)))
+    (retried,) = observed(posts=[post()]).writes
+    assert (failed.judgement.reason, failed.with_write(retried).judgement.reason) == (
+        Reason.EXPECTATION_UNMET,
+        Reason.ACCEPTED,
+    )
 
 
 def test_a_draft_saved_while_typing_does_not_speak_for_the_button():
@@ -67,17 +103,17 @@ def test_a_draft_saved_while_typing_does_not_speak_for_the_button():
     typed = event("input", CLICKED - 0.02, 'field "Name"', field=name)
     story = {"before": page(fields=(name,)), "posts": [post("/draft", at=typed.began + 0.002)]}
     assert reason_for(**story, inputs=[typed, event()]) == "unclear-change"
-    assert reason_for(**story, inputs=[typed, event(stirred=True)]) == "accepted"
+    assert reason_for(**story, inputs=[typed, event(mutated=True)]) == "accepted"
     refusal = event("invalid", CLICKED + 0.005, field=name)
     assert reason_for(**story, inputs=[typed, event(submits=True), refusal]) == "validation-error"
 
 
 def test_a_late_answer_revises_a_step_unless_a_probe_has_spoken():
-    (failure,) = scene(posts=[post(reason=Reason.JOB_FAILED)]).writes
-    waiting = decide(scene(posts=[post(reason=None)]))
-    probed = decide(scene(posts=[post(reason=None)], checks=(expected("probe", True),)))
-    assert revise(waiting, failure, others_open=False).judgement.reason is Reason.JOB_FAILED
-    assert revise(probed, failure, others_open=False).judgement.reason is Reason.EXPECTATION_MET
+    (failure,) = observed(posts=[post(reason=Reason.JOB_FAILED)]).writes
+    waiting = decided(observed(posts=[post(reason=None)]))
+    probed = decided(observed(posts=[post(reason=None)], checks=(expected("probe", True),)))
+    assert waiting.with_write(failure).judgement.reason is Reason.JOB_FAILED
+    assert probed.with_write(failure).judgement.reason is Reason.EXPECTATION_MET
 
 
 @pytest.mark.parametrize(
@@ -95,16 +131,16 @@ def test_a_navigation_is_judged_by_where_it_ends(after, reason):
 
 
 def test_writes_are_listed_as_they_were_sent_whenever_they_were_judged():
-    story = scene(posts=[post("/first"), post("/second", at=CLICKED + 0.003)])
-    assert decide(replace(story, writes=story.writes[::-1])).writes == story.writes
+    story = observed(posts=[post("/first"), post("/second", at=CLICKED + 0.003)])
+    assert decided(replace(story, writes=story.writes[::-1])).writes == story.writes
 
 
 def test_a_banner_confirms_nothing_beside_a_failed_retry_that_may_be_the_steps():
     failures = [post(reason=Reason.REJECTED, at=CLICKED + offset) for offset in (-0.04, 0.5)]
-    story = scene(page(line("Order placed", "status")), posts=failures)
+    story = observed(page(line("Order placed", "status")), posts=failures)
     first, again = story.writes
     retried = replace(first, attempts=(*first.attempts, *again.attempts), attempt_count=2)
-    assert decide(replace(story, writes=(retried,))).judgement.reason is Reason.UNCLEAR_CHANGE
+    assert decided(replace(story, writes=(retried,))).judgement.reason is Reason.UNCLEAR_CHANGE
 
 
 @pytest.mark.parametrize("unsure", [Reason.MOCKED, Reason.OUT_OF_ORDER])
@@ -117,9 +153,9 @@ def test_a_confirmation_settles_no_write_that_was_mocked_or_overtaken(unsure):
 
 
 def test_a_write_that_was_the_pages_own_after_all_no_longer_speaks_for_the_step():
-    both = decide(scene(posts=[post("/presence", Reason.SERVER_ERROR, CLICKED + 0.001), post()]))
+    both = decided(observed(posts=[post("/presence", Reason.SERVER_ERROR, CLICKED + 0.001), post()]))
 
     assert both.judgement.reason is Reason.SERVER_ERROR
-    assert withdraw(both, 1).judgement == both.judgement
-    assert withdraw(both, 0).judgement.reason is Reason.ACCEPTED
-    assert withdraw(withdraw(both, 0), 1).judgement.reason is Reason.AMBIENT_CHANGE
+    assert both.without_write(1).judgement == both.judgement
+    assert both.without_write(0).judgement.reason is Reason.ACCEPTED
+    assert both.without_write(0).without_write(1).judgement.reason is Reason.AMBIENT_CHANGE

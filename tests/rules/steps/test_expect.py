@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from tests.rules.steps.scenes import line, page
+from tests.rules.steps.observed import line, page
 from truefact_rules.steps.expect import ProbeReply, check_page, check_probe, parse_expectations
 from truefact_rules.steps.reading import Located
 

@@ -1,8 +1,8 @@
 import pytest
 
-from truefact_rules.steps.presses import ControlKind, LastSend, Onset, Press, judge_press
-from truefact_rules.steps.reading import Field, Frame, Input, TabReading, Touch, TreeLine
-from truefact_rules.steps.scene import Scene, SeenRequest
+from truefact_rules.steps.presses import ControlKind, LastSend, Press, PressStart, judge_press
+from truefact_rules.steps.reading import Field, Frame, Input, Mutation, TabReading, TreeLine
+from truefact_rules.steps.step import ObservedStep, SeenRequest
 from truefact_rules.traffic.events import Source
 from truefact_rules.traffic.outputs import Sent
 
@@ -16,13 +16,15 @@ def page(*lines, **more):
     )
 
 
-def line(role, text, after=0.2, tone="", **touch):
-    return TreeLine(role, text, id=2, tone=tone, touch=Touch(PRESSED + after, **{"beats": 1, **touch}))
+def line(role, text, after=0.2, tone="", **mutation):
+    return TreeLine(
+        role, text, id=2, tone=tone, mutation=Mutation(PRESSED + after, **{"count": 1, **mutation})
+    )
 
 
-def ruling(after, before=None, *, control=ControlKind.BUTTON, frame_after=0.0, **more):
+def result(after, before=None, *, control=ControlKind.BUTTON, frame_after=0.0, **more):
     sent = [] if frame_after is None else [PRESSED + frame_after]
-    scene = Scene(
+    observed = ObservedStep(
         before=before or page(),
         after=after,
         began=PRESSED,
@@ -34,28 +36,30 @@ def ruling(after, before=None, *, control=ControlKind.BUTTON, frame_after=0.0, *
         ),
     )
     frames = tuple(Sent(method="WS", url="ws://app.test/", began=at, source=Source()) for at in sent)
-    return judge_press(Press(onset=Onset(began=PRESSED, control=control), scene=scene, frames=frames, **more))
+    return judge_press(
+        Press(start=PressStart(began=PRESSED, control=control), step=observed, frames=frames, **more)
+    )
 
 
 def reason(*arguments, **options):
-    judgement = ruling(*arguments, **options).judgement
-    return judgement and judgement.reason.code
+    decision = result(*arguments, **options).decision
+    return decision and decision.judgement.reason.code
 
 
 @pytest.mark.parametrize(
     ("shown", "expected"),
     [
         (line("status", "Tallennettu", tone="success"), "page-confirmed"),
-        (line("alert", "Ei onnistu", tone="error"), "page-error"),
+        (line("alert", "Could not save", tone="error"), "page-error"),
+        (line("alert", "Ei onnistu", tone="error"), "unclear-change"),
+        (line("row", "Milk", tone="red"), "unclear-change"),
         (line("listitem", "Milk"), "page-changed"),
-        (line("alert", "2", tone="success"), "page-confirmed"),
-        (line("alert", "2", tone="error"), "page-error"),
         (line("alert", "2"), "unclear-change"),
         (line("button", "Stop"), "unclear-change"),
         (line("status", "Saved", direct=True), "unclear-change"),
-        (line("status", "Grace added a note", idle_beats=4), "unclear-change"),
-        (line("alert", "Name is required", tone="error", idle_beats=3), "unclear-change"),
-        (line("alert", "Name is required", tone="error", idle_beats=3, has_stopped=True), "page-error"),
+        (line("status", "Grace added a note", idle_count=4), "unclear-change"),
+        (line("alert", "Name is required", tone="error", idle_count=3), "unclear-change"),
+        (line("alert", "Name is required", tone="error", idle_count=3, has_stopped=True), "page-error"),
     ],
     ids=str,
 )
@@ -67,14 +71,14 @@ def test_a_count_is_an_answer_and_a_clock_is_not():
     before = page(TreeLine("text", "Total 1", id=2))
 
     assert reason(page(line("text", "Total 2")), before) == "page-changed"
-    assert reason(page(line("text", "Total 2", idle_beats=5)), before) == "unclear-change"
+    assert reason(page(line("text", "Total 2", idle_count=5)), before) == "unclear-change"
     assert reason(page(line("text", "Total 2", after=4)), before) == "unclear-change"
 
 
 def test_an_earlier_message_that_goes_is_no_answer():
     before = page(TreeLine("status", "Saved", id=2))
 
-    assert reason(page(gone={2: Touch(PRESSED + 0.2, beats=1)}), before) == "unclear-change"
+    assert reason(page(gone={2: Mutation(PRESSED + 0.2, count=1)}), before) == "unclear-change"
 
 
 def test_a_toast_that_came_and_went_counts_unless_it_was_optimistic():
@@ -86,13 +90,13 @@ def test_an_answer_is_not_taken_from_the_press_before():
     saved = page(line("status", "Saved", after=0.4))
 
     assert reason(saved, past=LastSend("other", PRESSED - 0.5, is_unanswered=True)) == "unclear-change"
-    assert reason(saved, past=LastSend("other", PRESSED - 3, is_unanswered=True)) == "page-confirmed"
+    assert reason(saved, past=LastSend("other", PRESSED - 6, is_unanswered=True)) == "page-confirmed"
     assert reason(saved, past=LastSend("other", PRESSED - 0.5)) == "page-confirmed"
 
 
 def test_a_page_that_is_still_working_is_given_longer_than_a_silent_one():
-    assert ruling(page()).due == PRESSED + 5
-    assert ruling(page(line("button", "Stop"))).due == PRESSED + 15
+    assert result(page()).due == PRESSED + 5
+    assert result(page(line("button", "Stop"))).due == PRESSED + 15
 
 
 @pytest.mark.parametrize(

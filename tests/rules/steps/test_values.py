@@ -1,7 +1,6 @@
 import pytest
 
-from tests.rules.steps.scenes import CLICKED, event, page, post, reason_for, scene
-from truefact_rules.steps.decide import decide
+from tests.rules.steps.observed import CLICKED, decided, event, observed, page, post, reason_for
 from truefact_rules.steps.reading import Field, Located, PlannedAction
 from truefact_rules.steps.values import holds
 
@@ -43,8 +42,8 @@ def test_a_value_that_never_took_is_retryable_unless_something_was_sent():
     field = Field("name")
     empty = page(fields=(field,), targets={"#name": Located(found=True, visible=True, field=field)})
     story = {"before": empty, "action": PlannedAction("#name", "fill", ("Ada",))}
-    assert decide(scene(**story, inputs=())).judgement.retryable
-    assert not decide(scene(**story, posts=[post()])).judgement.retryable
+    assert decided(observed(**story, inputs=())).judgement.retryable
+    assert not decided(observed(**story, posts=[post()])).judgement.retryable
 
 
 @pytest.mark.parametrize(("arguments", "reason"), [(("S",), "value-not-set"), ((), "no-change")])

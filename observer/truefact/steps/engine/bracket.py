@@ -10,8 +10,8 @@ from truefact.steps.page.reader import Reader
 from truefact.steps.page.traffic import Traffic
 from truefact_rules.steps.expect import ExpectationCheck
 from truefact_rules.steps.reading import Dialog, Input, TabReading
-from truefact_rules.steps.scene import Scene, SeenRequest
-from truefact_rules.traffic.outputs import Sent, Write
+from truefact_rules.steps.step import ObservedStep, SeenRequest
+from truefact_rules.traffic.outputs import Excluded, OutOfScope, Write
 
 T = TypeVar("T")
 
@@ -34,8 +34,7 @@ class Bracket(ABC):
         self.opened: dict[str, str] = {}
         """Each new tab, with its opener."""
         self.writes: dict[int, Write] = {}
-        self.out_of_scope: list[Sent] = []
-        self.excluded: list[Sent] = []
+        self.unjudged: list[Excluded | OutOfScope] = []
         self.checks: tuple[ExpectationCheck, ...] = ()
         self.is_cut = False
         """Something else has been done in its tab, so the page has no more to say of it."""
@@ -73,10 +72,10 @@ class Bracket(ABC):
         skew = browser_time - time.time()
         self._skew = skew if abs(skew) > 1 else 0.0  # Any less is the time that the reading took.
 
-    def _scene(self, tabs: list[str], requests: list[SeenRequest], first_request: int) -> Scene:
+    def _observed(self, tabs: list[str], requests: list[SeenRequest], first_request: int) -> ObservedStep:
         reader, engine = self._reader, self._reader.observer.engine
         waiting = None if self.is_cut else reader.open_dialogs.get(self.tab)
-        return Scene(
+        return ObservedStep(
             before=self.before,
             after=self.after,
             began=self.began,
@@ -91,9 +90,9 @@ class Bracket(ABC):
             first_request=first_request,
             writes=tuple(self.writes.values()),
             open_writes=(*engine.in_flight(), *engine.awaiting_retry()),
-            out_of_scope=tuple(self.out_of_scope),
-            excluded=tuple(self.excluded),
+            unjudged=tuple(self.unjudged),
             checks=self.checks,
+            switched_off=engine.settings.switched_off,
         )
 
 

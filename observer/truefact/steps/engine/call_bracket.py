@@ -12,12 +12,12 @@ from truefact.steps.page.checks import Checker
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.traffic import Traffic
 from truefact_rules.base.recent import Recent
-from truefact_rules.steps.account import Account, account_for
-from truefact_rules.steps.decide import StepDecision, weigh
+from truefact_rules.steps.decide import StepDecision, decide
+from truefact_rules.steps.effects import Effects, effects_of
 from truefact_rules.steps.expect import StepExpectation
-from truefact_rules.steps.patience import settles_at
 from truefact_rules.steps.reading import PlannedAction, TabReading
-from truefact_rules.steps.scene import Scene
+from truefact_rules.steps.step import ObservedStep
+from truefact_rules.steps.waits import settles_at
 
 MAX_TABS = 8
 _MAX_POPUPS = 3
@@ -36,23 +36,23 @@ class Plan(Struct, frozen=True, kw_only=True):
     secrets: tuple[str, ...] = ()
 
 
-class Lessons(Struct, frozen=True):
-    """What earlier steps have taught: which requests were theirs, and which controls sent nothing late."""
+class EarlierSteps(Struct, frozen=True):
+    """Which requests were theirs, and which controls sent nothing late."""
 
     claimed: deque[int] = field(default_factory=lambda: deque(maxlen=1000))
     familiar: Recent[str, None] = field(default_factory=lambda: Recent(512))
 
 
 class CallBracket(Bracket):
-    account: Account
+    effects: Effects
     decision: StepDecision
     """Both as `judge` last found them."""
 
-    def __init__(self, plan: Plan, reader: Reader, traffic: Traffic, lessons: Lessons) -> None:
+    def __init__(self, plan: Plan, reader: Reader, traffic: Traffic, earlier: EarlierSteps) -> None:
         super().__init__(reader, traffic, plan.tab)
         self.plan = plan
         self.first_request = traffic.count
-        self._lessons, self._checker = lessons, Checker(reader, plan.expect)
+        self._earlier, self._checker = earlier, Checker(reader, plan.expect)
         self._readings: dict[str, TabReading | None] = {}
         self._tabs_before = reader.tabs()
         self._reacted = False
@@ -78,25 +78,25 @@ class CallBracket(Bracket):
     def judge(self, now: float) -> None:
         """By the latest look."""
         plan, tabs, open_tabs = self.plan, self._tabs, self._reader.tabs()
-        scene = self._scene(tabs, self._traffic.requests(tabs), self.first_request)
-        scene = replace(
-            scene,
+        observed = self._observed(tabs, self._traffic.requests(tabs), self.first_request)
+        observed = replace(
+            observed,
             now=now,
             kind=plan.kind,
             action=plan.action,
             url=plan.url,
             popups=self._popups,
             tabs_closed=sum(tab not in open_tabs for tab in (*self._tabs_before, *self.opened)),
-            claimed=frozenset(self._lessons.claimed),
+            claimed=frozenset(self._earlier.claimed),
             reacted=self._reacted,
-            familiar=control_of(scene) in self._lessons.familiar,
+            familiar=control_of(observed) in self._earlier.familiar,
         )
-        self.account = account_for(scene)
-        self.decision, self._reacted = weigh(self.account), self.account.reacted
+        self.effects = effects_of(observed)
+        self.decision, self._reacted = decide(self.effects), self.effects.reacted
 
     def _due(self, looked: float) -> float:
         self.judge(looked)
-        return settles_at(self.account, self.decision)
+        return settles_at(self.effects, self.decision)
 
     @property
     def _selectors(self) -> list[str]:
@@ -154,8 +154,8 @@ class CallBracket(Bracket):
         return next(iter(likely), "")
 
 
-def control_of(scene: Scene) -> str:
+def control_of(observed: ObservedStep) -> str:
     """What the step used, and on which page."""
-    url = scene.before.url.partition("?")[0] if scene.before else ""
-    used = [each for each in scene.inputs if each.type == "click"] or scene.inputs
+    url = observed.before.url.partition("?")[0] if observed.before else ""
+    used = [each for each in observed.inputs if each.type == "click"] or observed.inputs
     return f"{url} {_DIGITS.sub('0', used[-1].label if used else '')}"

@@ -1,7 +1,7 @@
 """Steps that start from a call. One is open at a time, and its record takes in the writes that it sent."""
 
 from truefact.log.records import AgentClaim, JudgedRecord, ScreenshotEvidence
-from truefact.steps.engine.call_bracket import CallBracket, Lessons, Plan, control_of
+from truefact.steps.engine.call_bracket import CallBracket, EarlierSteps, Plan, control_of
 from truefact.steps.engine.records import StepRecords
 from truefact.steps.engine.routing import StepRouter
 from truefact.steps.page.reader import Reader
@@ -17,11 +17,11 @@ class CalledSteps(StepRouter[CallBracket]):
     def __init__(self, observer: Observer, records: StepRecords, screenshots: Screenshots | None) -> None:
         super().__init__(Reader(observer), records, screenshots)
         self.open: CallBracket | None = None
-        self._lessons = Lessons()
+        self._earlier = EarlierSteps()
         self._borrowed: Recent[int, Background] = Recent(64)
 
     async def begin(self, plan: Plan) -> CallBracket:
-        bracket = CallBracket(plan, self.reader, self._traffic, self._lessons)
+        bracket = CallBracket(plan, self.reader, self._traffic, self._earlier)
         await bracket.open()
         self._observer.pages.before_press(bracket.tab)
         self.open = bracket
@@ -39,7 +39,7 @@ class CalledSteps(StepRouter[CallBracket]):
                 await self._observer.pages.flush(patience=0)  # For what plain watch makes of the page.
             picture = await self._photograph(bracket.tab)
             if bracket.writes != known:
-                bracket.judge(bracket.account.scene.now)
+                bracket.judge(bracket.effects.step.now)
         else:
             bracket.judge(bracket.now())
         return self._record(bracket, claim, picture)
@@ -54,25 +54,25 @@ class CalledSteps(StepRouter[CallBracket]):
     def _record(
         self, bracket: CallBracket, claim: AgentClaim | None, picture: ScreenshotEvidence | None
     ) -> JudgedRecord:
-        account, decision, kind = bracket.account, bracket.decision, bracket.plan.kind
-        scene, verdict, unanswered = account.scene, decision.judgement.verdict, account.open_writes()
+        effects, decision, kind = bracket.effects, bracket.decision, bracket.plan.kind
+        observed, verdict = effects.step, decision.judgement.verdict
         self.close(frozenset(write.number for write in decision.writes))
-        own, control = account.own_requests(), control_of(scene)
-        self._lessons.claimed.extend(request.number for request in own)
-        sent_late = any(not each.is_read and not scene.is_prompt(each.began) for each in own)
-        if verdict is Verdict.LANDED and not sent_late and scene.inputs:
-            self._lessons.familiar.put(control, None)
+        own, control = effects.own_requests(), control_of(observed)
+        self._earlier.claimed.extend(request.number for request in own)
+        sent_late = any(not each.is_read and not observed.is_prompt(each.began) for each in own)
+        if verdict is Verdict.LANDED and not sent_late and observed.inputs:
+            self._earlier.familiar.put(control, None)
         else:
-            self._lessons.familiar.pop(control, None)
-        if decision.writes or unanswered:  # Whatever it was called, a step that sent a write counts as one.
+            self._earlier.familiar.pop(control, None)
+        if (
+            decision.writes or decision.unanswered
+        ):  # Whatever it was called, a step that sent a write counts as one.
             kind = "write"
         elif kind == "auto":
             kind = "write" if verdict is Verdict.DID_NOT_LAND else "read"
         is_of_a_form = verdict is Verdict.LANDED or decision.judgement.reason is Reason.VALIDATION_ERROR
         name, form = bracket.plan.name, control if is_of_a_form else ""
-        return self._records.step(
-            name, scene, decision, form, picture, unanswered=unanswered, kind=kind, claim=claim
-        )
+        return self._records.step(name, observed, decision, form, picture, kind=kind, claim=claim)
 
     def _current(self, tab: str) -> CallBracket | None:
         return self.open

@@ -9,7 +9,7 @@ from truefact_rules.base.masking import Mask, starred
 from truefact_rules.base.sensitive import is_sensitive_field
 from truefact_rules.steps.changes import compare
 from truefact_rules.steps.reading import Field, TabReading, TreeLine
-from truefact_rules.steps.scene import Scene
+from truefact_rules.steps.step import ObservedStep
 
 MAX_LINES = 60
 MAX_FIELDS = 100
@@ -21,7 +21,7 @@ Masker = Callable[[str], str]
 
 
 class Secrets:
-    """Tells the redactor what a scene's sensitive fields hold, since any later record may repeat it."""
+    """Tells the redactor what a observed's sensitive fields hold, since any later record may repeat it."""
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
@@ -31,41 +31,43 @@ class Secrets:
         is_typed = field.type not in _CHOSEN and is_sensitive_field(field.type, field.autocomplete, names)
         return field.secret or is_typed or any(map(self._redactor.masks, names))
 
-    def learn(self, scene: Scene) -> list[str]:
-        """Gives what must stay out of this scene's record even where it could be there by chance."""
-        pages = [page for page in (scene.before, scene.after, *scene.popups) if page]
+    def learn(self, observed: ObservedStep) -> list[str]:
+        """Gives what must stay out of this observed's record even where it could be there by chance."""
+        pages = [page for page in (observed.before, observed.after, *observed.popups) if page]
         fields = [field for page in pages for field in page.fields()]
-        fields += {each.field.key: each.field for each in scene.inputs if each.field}.values()
+        fields += {each.field.key: each.field for each in observed.inputs if each.field}.values()
         values = [each.value for each in fields if self.hides(each) and each.type not in _CHOSEN]
         for frame in (frame for page in pages for frame in page.frames):
             self._redactor.learn(frame.secrets)
-        targets = [page.target(scene.action.selector) for page in pages]
-        aimed_at = [each.field for each in (*targets, *scene.inputs) if each and each.field]
-        given = scene.action.arguments if scene.action.method != "press" else ()
+        targets = [page.target(observed.action.selector) for page in pages]
+        aimed_at = [each.field for each in (*targets, *observed.inputs) if each and each.field]
+        given = observed.action.arguments if observed.action.method != "press" else ()
         is_for_a_secret = any(map(self.hides, aimed_at))
         self._redactor.learn([each for each in values if len(each) > 1] + list(given) * is_for_a_secret)
         # With no field, nothing shows what kind they were meant for.
         return [each for each in given if len(each) >= _SHORTEST_SECRET and (is_for_a_secret or not aimed_at)]
 
-    def mask(self, scene: Scene) -> Masker:
-        given = Mask.of_values(self.learn(scene))
+    def mask(self, observed: ObservedStep) -> Masker:
+        given = Mask.of_values(self.learn(observed))
         return lambda text: self._redactor.without_typed(given.text(text))
 
 
-def page_evidence(scene: Scene, secrets: Secrets, picture: ScreenshotEvidence | None) -> PageEvidence:
-    (added, removed), mask = compare(scene.before, scene.after), secrets.mask(scene)
-    dialogs = [DialogEvidence(each.type, mask(each.message), each.accepted) for each in scene.dialogs[:10]]
+def page_evidence(
+    observed: ObservedStep, secrets: Secrets, picture: ScreenshotEvidence | None
+) -> PageEvidence:
+    (added, removed), mask = compare(observed.before, observed.after), secrets.mask(observed)
+    dialogs = [DialogEvidence(each.type, mask(each.message), each.accepted) for each in observed.dialogs[:10]]
     return PageEvidence(
-        url_before=_address(scene.before.url, mask) if scene.before else None,
-        url_after=_address(scene.after.url, mask) if scene.after else None,
-        tree_added=_lines([*added, *(line for popup in scene.popups for line in popup.lines())], mask),
+        url_before=_address(observed.before.url, mask) if observed.before else None,
+        url_after=_address(observed.after.url, mask) if observed.after else None,
+        tree_added=_lines([*added, *(line for popup in observed.popups for line in popup.lines())], mask),
         tree_removed=_lines(removed, mask),
-        forms_before=_forms(scene.before, scene.after, secrets, mask),
-        forms_after=_forms(scene.after, scene.before, secrets, mask),
-        tabs_opened=scene.tabs_opened,
-        tabs_closed=scene.tabs_closed,
-        expectations=check_evidence(scene.checks, mask),
-        popups=[_address(popup.url, mask) for popup in scene.popups] or None,
+        forms_before=_forms(observed.before, observed.after, secrets, mask),
+        forms_after=_forms(observed.after, observed.before, secrets, mask),
+        tabs_opened=observed.tabs_opened,
+        tabs_closed=observed.tabs_closed,
+        expectations=check_evidence(observed.checks, mask),
+        popups=[_address(popup.url, mask) for popup in observed.popups] or None,
         dialogs=dialogs or None,
         screenshot=picture,
     )

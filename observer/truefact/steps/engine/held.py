@@ -1,4 +1,4 @@
-"""Writes wait here, in order, for the page to show what came of them."""
+"""Writes wait here, in order, so that their records can hold what the page then showed."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
@@ -11,11 +11,10 @@ from truefact.log.records import ScreenshotEvidence
 from truefact.steps.engine.press_bracket import PressBracket
 from truefact.steps.engine.records import StepRecords
 from truefact.steps.page.reader import Reader
-from truefact_rules.steps.account import account_for
 from truefact_rules.steps.causes import Cause
-from truefact_rules.steps.presses import with_page
+from truefact_rules.steps.effects import effects_of
 from truefact_rules.steps.reading import TabReading
-from truefact_rules.steps.scene import Scene
+from truefact_rules.steps.step import ObservedStep
 from truefact_rules.traffic.outputs import Write
 
 _MAX_HELD = 500
@@ -60,15 +59,17 @@ class HeldWrites:
         while True:
             await self._arrived.wait()
             self._arrived = trio.Event()
-            await self.illustrate()
+            await self.read_and_record()
 
-    async def illustrate(self) -> None:
+    async def read_and_record(self) -> None:
         """Those that wait in one tab share its readings."""
         batch = list(self._held)
         with self._guard():
             async with trio.open_nursery() as nursery:
                 for tab in {each.tab for each in batch}:
-                    nursery.start_soon(self._illustrate, tab, [each for each in batch if each.tab == tab])
+                    nursery.start_soon(
+                        self._read_until_still, tab, [each for each in batch if each.tab == tab]
+                    )
         self.record(sum(each in self._held for each in batch))
 
     def record(self, count: int | None = None) -> None:
@@ -81,7 +82,7 @@ class HeldWrites:
                 continue
             self._records.sink(each.write)
 
-    async def _illustrate(self, tab: str, waiting: list[_Held]) -> None:
+    async def _read_until_still(self, tab: str, waiting: list[_Held]) -> None:
         deadline = trio.current_time() + _LONGEST_S
         shown: TabReading | None = None
         while True:
@@ -99,18 +100,14 @@ class HeldWrites:
     def _record(self, held: _Held) -> None:
         write, bracket = held.write, held.bracket
         if bracket is None:
-            self._records.write(
-                write, write.judgement, Scene(before=None, after=held.shown), "", held.picture
-            )
+            self._records.write(write, ObservedStep(before=None, after=held.shown), "", held.picture)
             return
-        press = bracket.press()
-        scene, judgement = press.scene, write.judgement
-        if scene.after and max(frame.time for frame in scene.after.frames) >= write.attempts[-1].ended:
-            judgement = with_page(write, press)
-        elif held.shown:  # The next thing was done before the answer came, so the page can only illustrate.
-            scene = replace(scene, after=bracket.comparable(held.shown))
-        is_own = account_for(press.scene).cause_of(write.sent) is not Cause.PAGE
-        self._records.write(write, judgement, scene, bracket.onset.form if is_own else "", held.picture)
+        observed = bracket.press().step
+        is_own = effects_of(observed).cause_of(write.sent) is not Cause.PAGE
+        if held.shown and not (observed.after and observed.after.top.time >= write.attempts[-1].ended):
+            # The next thing was done before the answer came, so the press's own reading is too early.
+            observed = replace(observed, after=bracket.comparable(held.shown))
+        self._records.write(write, observed, bracket.start.form if is_own else "", held.picture)
 
 
 def _text(page: TabReading) -> list[str]:

@@ -1,4 +1,4 @@
-"""`watch --page`: steps that start from a press. Each is followed until its ruling stands."""
+"""`watch --page`: steps that start from a press. Each is followed until its result stands."""
 
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -12,40 +12,28 @@ from truefact.steps.engine.held import HeldWrites
 from truefact.steps.engine.press_bracket import NEVER_WRITES, PressBracket
 from truefact.steps.engine.records import StepRecords
 from truefact.steps.engine.routing import StepRouter
-from truefact.steps.engine.sockets import UnjudgedSockets
-from truefact.steps.page.reader import Reader, Sensed, WorldAddress
+from truefact.steps.engine.sockets import SocketGaps
+from truefact.steps.page.reader import Reader, SensorMessage
 from truefact.steps.page.screenshots import Screenshots
 from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Companion
-from truefact_rules.base.verdict import Exclusion, Verdict
-from truefact_rules.steps.account import account_for
-from truefact_rules.steps.decide import StepDecision
+from truefact_rules.base.verdict import Verdict
+from truefact_rules.steps.effects import effects_of
 from truefact_rules.steps.presses import (
     ControlKind,
     LastSend,
     Press,
-    PressRuling,
+    PressResult,
     judge_press,
     prompted_frames,
 )
 from truefact_rules.steps.reading import Input, TabReading
-from truefact_rules.steps.scene import CLOCK_GRAIN_S, Scene
-from truefact_rules.traffic.events import SocketFrame
-from truefact_rules.traffic.outputs import (
-    Background,
-    Excluded,
-    Finding,
-    Gap,
-    OutOfScope,
-    RuleFailed,
-    Sent,
-    Write,
-)
+from truefact_rules.steps.step import CLOCK_GRAIN_S, ObservedStep
+from truefact_rules.traffic.outputs import Background, Finding, Gap, RuleFailed, Sent, Write
 
 _LAST_LOOK_S = 3.0
 _LONGEST_STEP_S = 30.0
-_BEACONS = (Exclusion.BEACON, Exclusion.TELEMETRY, Exclusion.CSP_REPORT)
 _ONLY_BY_FRAMES = (*NEVER_WRITES, ControlKind.LINK, ControlKind.TOGGLE)
 
 
@@ -77,10 +65,8 @@ class PressedSteps(StepRouter[PressBracket]):
         self._brackets: deque[PressBracket] = deque(maxlen=32)
         self._followed: list[PressBracket] = []
         self._has_failed = self._has_ended = False
-        self._judged_frame = 0.0
-        self._sockets = UnjudgedSockets(observer.settings.api_origins, records.sink)
+        self._sockets = SocketGaps(records.sink)
         self._held = HeldWrites(self.reader, records, self._look, self._photograph, self._guard)
-        observer.on_frame_sent.append(self._on_frame)
         self._spawn(self._held.run)
 
     async def look_once_more(self) -> None:
@@ -89,7 +75,7 @@ class PressedSteps(StepRouter[PressBracket]):
                 for bracket in list(self._followed):
                     await bracket.look()
                     await self._finish(bracket)
-                await self._held.illustrate()
+                await self._held.read_and_record()
 
     def end(self) -> None:
         self._has_ended = True
@@ -147,53 +133,45 @@ class PressedSteps(StepRouter[PressBracket]):
         bracket = self._current(tab)
         return await (bracket.look() if bracket else self.reader.read(tab))
 
-    def _on_sensed(self, context: WorldAddress, sensed: Sensed) -> None:
+    def _on_sensed(self, tab: str, sensed: SensorMessage) -> None:
         if self._has_ended or self._nursery.cancel_scope.cancel_called:
             return
-        previous, onset = self._latest(context.tab), sensed.onset
+        previous, start = self._latest(tab), sensed.start
         with self._guard():
             if previous:
-                previous.see((onset.closing or onset.reading) if onset else sensed.glance)
-                if onset or sensed.led_away:
+                previous.see((start.closing or start.reading) if start else sensed.after_submit)
+                if start or sensed.left_unasked:
                     self._cut(previous)
-            if onset is None:
+            if start is None:
                 return
-            past = previous.legacy if previous else LastSend()
+            past = previous.last_send if previous else LastSend()
             if previous:
-                previous.cut_at = onset.began
-            bracket = PressBracket(self.reader, self._traffic, context, onset, past, self._behind)
+                previous.cut_at = start.began
+            bracket = PressBracket(self.reader, self._traffic, tab, start, past, self._behind)
             self._brackets.append(bracket)
-            self._records.secrets.learn(Scene(before=bracket.before, after=None))
-            self._stir(bracket)
-            if onset.control is not ControlKind.FIELD:
-                self._observer.pages.before_press(context.tab)
+            self._records.secrets.learn(ObservedStep(before=bracket.before, after=None))
+            self._follow_if_needed(bracket)
+            if start.control is not ControlKind.FIELD:
+                self._observer.pages.before_press(tab)
 
     def _on_input(self, heard: Input) -> None:
         super()._on_input(heard)
         if bracket := self._at(heard.tab, heard.began):
-            self._stir(bracket)
+            self._follow_if_needed(bracket)
 
-    def _on_frame(self, frame: SocketFrame) -> None:
-        sent = self._sockets.unjudged(frame)
-        if sent and sent.began != self._judged_frame and (bracket := self._behind(sent)):
-            keep(bracket.frames, sent)
-            self._stir(bracket)
+    def _on_unknown_frame(self, frame: Sent) -> None:
+        self._sockets.heard(frame)
+        if bracket := self._behind(frame):
+            keep(bracket.frames, frame)
+            self._follow_if_needed(bracket)
 
     def _on_finding(self, finding: Finding) -> None:
         if self._has_ended:
             return self._records.sink(finding)
         if isinstance(finding, Gap) and finding.reason == "socket-not-judged":
-            return self._sockets.announce(finding)
+            return self._sockets.hold(finding)
         if isinstance(finding, Background):
             self._held.drop(finding.call.number)
-        elif isinstance(finding, Excluded | OutOfScope) and finding.sent.method == "WS":
-            self._judged_frame = finding.sent.began
-        elif (
-            isinstance(finding, Excluded)
-            and finding.rule in _BEACONS
-            and (bracket := self._behind(finding.sent))
-        ):
-            keep(bracket.beacons, finding.sent.url)
         return super()._on_finding(finding)
 
     def _on_write(self, write: Write, bracket: PressBracket | None) -> None:
@@ -201,9 +179,8 @@ class PressedSteps(StepRouter[PressBracket]):
             del bracket.writes[list(bracket.writes)[KEPT // 4]]
         self._held.hold(write, bracket, self._tab_of(write.sent))
 
-    def _stir(self, bracket: PressBracket) -> None:
-        """There is news of it."""
-        may_matter = bracket.frames or bracket.submits or bracket.onset.control not in _ONLY_BY_FRAMES
+    def _follow_if_needed(self, bracket: PressBracket) -> None:
+        may_matter = bracket.frames or bracket.submits or bracket.start.control not in _ONLY_BY_FRAMES
         if may_matter and not bracket.is_recorded and not bracket.is_followed:
             bracket.is_followed = True
             self._followed.append(bracket)
@@ -213,15 +190,15 @@ class PressedSteps(StepRouter[PressBracket]):
         """What is known already is recorded at once, ahead of whatever corrects it."""
         bracket.is_cut = True
         press = bracket.press()
-        account = account_for(press.scene)
-        if account.own_writes() or account.open_writes():
-            bracket.legacy = LastSend(bracket.onset.form, bracket.began)
+        effects = effects_of(press.step)
+        if effects.own_writes() or effects.open_writes():
+            bracket.last_send = LastSend(bracket.start.form, bracket.began)
         if bracket.is_followed:
-            ruling = judge_press(press)
-            if ruling.frame or (ruling.judgement and ruling.judgement.verdict is Verdict.DID_NOT_LAND):
-                self._conclude(bracket, press, ruling, None)
-            elif ruling.judgement is None:
-                self._account_for_frames(press)
+            result = judge_press(press)
+            if result.frame or result.verdict is Verdict.DID_NOT_LAND:
+                self._conclude(bracket, press, result, None)
+            elif result.decision is None:
+                self._note_unjudged_frames(press)
 
     async def _follow(self, bracket: PressBracket) -> None:
         await bracket.settle()
@@ -230,37 +207,36 @@ class PressedSteps(StepRouter[PressBracket]):
 
     async def _finish(self, bracket: PressBracket) -> None:
         press = bracket.press()
-        ruling = judge_press(press)
-        is_shown = self._earns_a_record(press, ruling) and not bracket.is_cut
-        self._conclude(bracket, press, ruling, await self._photograph(bracket.tab) if is_shown else None)
+        result = judge_press(press)
+        is_shown = self._earns_a_record(press, result) and not bracket.is_cut
+        self._conclude(bracket, press, result, await self._photograph(bracket.tab) if is_shown else None)
 
-    def _earns_a_record(self, press: Press, ruling: PressRuling) -> bool:
-        return bool(ruling.judgement) and (
-            not ruling.only_to_correct or press.onset.form in self._records.refusals
-        )
+    def _earns_a_record(self, press: Press, result: PressResult) -> bool:
+        if result.verdict is Verdict.LANDED and result.frame is None:
+            return press.start.form in self._records.refusals
+        return result.decision is not None
 
     def _conclude(
-        self, bracket: PressBracket, press: Press, ruling: PressRuling, picture: ScreenshotEvidence | None
+        self, bracket: PressBracket, press: Press, result: PressResult, picture: ScreenshotEvidence | None
     ) -> None:
         if not bracket.is_followed:
             return
         bracket.is_followed = False
         self._followed.remove(bracket)
-        judgement, frame, form = ruling.judgement, ruling.frame, press.onset.form
-        if frame and judgement:
-            self._sockets.account_for(frame, by_a_press=True)
-            is_open = bracket.is_cut and judgement.verdict is Verdict.INCONCLUSIVE
-            bracket.legacy = LastSend(form, frame.began, is_open)
+        decision, frame, form = result.decision, result.frame, press.start.form
+        if frame:
+            self._sockets.note(frame, is_judged=True)
+            is_open = bracket.is_cut and result.verdict is Verdict.INCONCLUSIVE
+            bracket.last_send = LastSend(form, frame.began, is_open)
         else:
-            self._account_for_frames(press)
-        if judgement and self._earns_a_record(press, ruling):
+            self._note_unjudged_frames(press)
+        if decision and self._earns_a_record(press, result):
             bracket.is_recorded = True
-            decision, sent = StepDecision(judgement), [frame] if frame else []
-            self._records.step(press.name, press.scene, decision, form, picture, unanswered=sent)
+            self._records.step(press.name, press.step, decision, form, picture, frame=frame)
 
-    def _account_for_frames(self, press: Press) -> None:
-        for frame in prompted_frames(press, account_for(press.scene)):
-            if press.onset.control in (ControlKind.OTHER, ControlKind.TOGGLE):
+    def _note_unjudged_frames(self, press: Press) -> None:
+        for frame in prompted_frames(press, effects_of(press.step)):
+            if press.start.control in (ControlKind.OTHER, ControlKind.TOGGLE):
                 self._sockets.miss(frame)
-            elif press.onset.control is ControlKind.FIELD:
-                self._sockets.account_for(frame, by_a_press=False)
+            elif press.start.control is ControlKind.FIELD:
+                self._sockets.note(frame, is_judged=False)

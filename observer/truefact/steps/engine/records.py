@@ -9,9 +9,9 @@ from truefact.steps.engine.evidence import Secrets, page_evidence
 from truefact.watch.evidence import network_evidence, transaction_evidence, unanswered_evidence, write_record
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.base.recent import Recent
-from truefact_rules.base.verdict import Judgement, Verdict
-from truefact_rules.steps.decide import StepDecision, revise, withdraw
-from truefact_rules.steps.scene import Scene
+from truefact_rules.base.verdict import Verdict
+from truefact_rules.steps.decide import StepDecision
+from truefact_rules.steps.step import ObservedStep
 from truefact_rules.traffic.outputs import Sent, Write
 
 _MAX_TRANSACTIONS = 50
@@ -24,7 +24,6 @@ class _FinishedStep:
 
     record: JudgedRecord
     decision: StepDecision
-    unanswered: set[tuple[float, str]]
     seq: int | None = None
 
 
@@ -42,57 +41,55 @@ class StepRecords:
     def step(
         self,
         name: str,
-        scene: Scene,
+        observed: ObservedStep,
         decision: StepDecision,
         form: str,
         picture: ScreenshotEvidence | None,
         *,
-        unanswered: list[Sent],
+        frame: Sent | None = None,
         kind: str = "write",
         claim: AgentClaim | None = None,
     ) -> JudgedRecord:
         """`claim` is the agent's own word. It is stored, and nothing that decides is given it."""
-        mask = self.secrets.mask(scene)
-        judgement = replace(decision.judgement, detail=mask(decision.judgement.detail))
+        mask, unanswered = self.secrets.mask(observed), frame or next(iter(decision.unanswered), None)
+        masked = tuple(replace(each, detail=mask(each.detail)) for each in decision.evidence)
+        decision = replace(decision, evidence=masked)
+        judgement = decision.judgement
         evidence = Evidence(
-            page=page_evidence(scene, self.secrets, picture),
-            network=unanswered_evidence(unanswered[0]) if unanswered else None,
+            page=page_evidence(observed, self.secrets, picture),
+            network=unanswered_evidence(unanswered) if unanswered else None,
         )
         claim = claim and replace(claim, message=mask(claim.message))
-        record = STEP_KINDS[kind].of(mask(name), judgement, evidence, began=scene.began, agent_claim=claim)
-        step = _FinishedStep(record, replace(decision, judgement=judgement), set(map(_identity, unanswered)))
-        for each in step.unanswered:
-            self._by_unanswered.put(each, step)
+        record = STEP_KINDS[kind].of(mask(name), judgement, evidence, began=observed.began, agent_claim=claim)
+        step = _FinishedStep(record, decision)
+        for each in decision.unanswered:
+            self._by_unanswered.put(_identity(each), step)
         # A step that repeats an earlier failure supersedes it.
         step.seq = next(iter(self._seqs([write.number for write in decision.writes])), None)
         mended = self._seqs([number for write in decision.writes for number in write.corrects])
         is_landed = judgement.verdict is Verdict.LANDED
         stored = self._store(step, [*mended, *self.refusals.pop(form, [])] if is_landed else [])
-        self._note_refusal(form, stored)
+        if form and stored.verdict is Verdict.DID_NOT_LAND and stored.seq is not None:
+            self.refusals.put(form, [*self.refusals.get(form, []), stored.seq][-_MAX_REFUSALS:])
         return stored
 
     def write(
-        self, write: Write, judgement: Judgement, scene: Scene, form: str, picture: ScreenshotEvidence | None
+        self, write: Write, observed: ObservedStep, form: str, picture: ScreenshotEvidence | None
     ) -> None:
-        """A write's own record, with what the page showed, and `judgement` where that changes the wire's."""
+        """A write's own record, with what the page showed."""
         record = write_record(write, keep_messages=self._keeps_messages)
-        if scene.before or scene.after:
-            shown = page_evidence(scene, self.secrets, picture)
+        if observed.before or observed.after:
+            shown = page_evidence(observed, self.secrets, picture)
             record = replace(record, evidence=replace(record.evidence, page=shown))
-        is_overruled = judgement is not write.judgement
-        if is_overruled:
-            record = record.rejudged(replace(judgement, detail=self.secrets.mask(scene)(judgement.detail)))
-            record = replace(record, may_have_applied=judgement.verdict is Verdict.DID_NOT_LAND)
-        corrected = self.refusals.pop(form, []) if judgement.verdict is Verdict.LANDED else []
-        self._note_refusal(form if is_overruled else "", self.sink.record(write, record, corrected))
+        is_landed = write.judgement.verdict is Verdict.LANDED
+        self.sink.record(write, record, self.refusals.pop(form, []) if is_landed else [])
 
     def revise(self, write: Write) -> bool:
         """More news of a finished step's write supersedes that step. False for any other write."""
         sent = {_identity(attempt.sent) for attempt in write.attempts}
         awaiting = [step for each in sent if (step := self._by_unanswered.pop(each, None))]
         if step := self._by_write.get(write.number) or next(iter(awaiting), None):
-            step.unanswered -= sent
-            step.decision = revise(step.decision, write, others_open=bool(step.unanswered))
+            step.decision = step.decision.with_write(write)
             self._store(step, [])
         return step is not None
 
@@ -100,7 +97,7 @@ class StepRecords:
         """A finished step is judged again without a write that has turned out to be the page's own."""
         if step := self._by_write.pop(number, None):
             self.sink.remember(number, None)
-            step.decision = withdraw(step.decision, number)
+            step.decision = step.decision.without_write(number)
             step.record = replace(step.record, evidence=replace(step.record.evidence, network=None))
             self._store(step, [])
 
@@ -131,10 +128,6 @@ class StepRecords:
 
     def _seqs(self, numbers: list[int]) -> list[int]:
         return [seq for number in numbers if (seq := self.sink.seq_of(number)) is not None]
-
-    def _note_refusal(self, form: str, stored: JudgedRecord) -> None:
-        if form and stored.verdict is Verdict.DID_NOT_LAND and stored.seq is not None:
-            self.refusals.put(form, [*self.refusals.get(form, []), stored.seq][-_MAX_REFUSALS:])
 
 
 def _identity(sent: Sent) -> tuple[float, str]:

@@ -24,7 +24,7 @@ class StepRouter(ABC, Generic[B]):
         self._observer = observer = reader.observer
         self._traffic = Traffic(observer)
         observer.subscribe(self._on_finding)
-        observer.engine.leave_presses()
+        observer.engine.leave_presses(self._on_unknown_frame)
         observer.targets.on_attach.append(self._on_attach)
         reader.on_input.append(self._on_input)
         reader.on_dialog.append(self._on_dialog)
@@ -43,6 +43,9 @@ class StepRouter(ABC, Generic[B]):
     def _on_write(self, write: Write, bracket: B | None) -> None:
         """See that it gets a record. Its bracket, if it has one, holds it already."""
 
+    def _on_unknown_frame(self, frame: Sent) -> None:
+        """A step that is announced needs none, since it is judged whatever it sends."""
+
     async def _photograph(self, tab: str) -> ScreenshotEvidence | None:
         return await self._screenshots.take(self.reader, tab) if self._screenshots else None
 
@@ -57,7 +60,7 @@ class StepRouter(ABC, Generic[B]):
                 bracket.writes.pop(finding.call.number, None)
             self._records.withdraw(finding.call.number)
         elif isinstance(finding, Excluded | OutOfScope) and (bracket := self._behind(finding.sent)):
-            keep(bracket.excluded if isinstance(finding, Excluded) else bracket.out_of_scope, finding.sent)
+            keep(bracket.unjudged, finding)
         self._records.sink(finding)
 
     def _on_input(self, heard: Input) -> None:

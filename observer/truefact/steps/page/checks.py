@@ -11,7 +11,8 @@ from truefact.steps.page.probe import probe
 from truefact.steps.page.reader import Reader
 from truefact.watch.observer import Observer
 from truefact_rules.base.verdict import Judgement
-from truefact_rules.steps.decide import judge_checks
+from truefact_rules.outcome.table import decide_outcome
+from truefact_rules.steps.decide import expectation_evidence
 from truefact_rules.steps.expect import (
     ExpectationCheck,
     StepExpectation,
@@ -19,8 +20,8 @@ from truefact_rules.steps.expect import (
     check_probe,
     parse_expectations,
 )
-from truefact_rules.steps.patience import EXPECT_S
 from truefact_rules.steps.reading import TabReading
+from truefact_rules.steps.waits import EXPECT_S
 
 _PROBE_EVERY_S = 0.4
 
@@ -109,4 +110,4 @@ async def check_now(observer: Observer, expect: object) -> tuple[Judgement, Evid
             break
         await trio.sleep(0.1)
     shown = PageEvidence(url_after=page.url if page else None, expectations=check_evidence(checker.checks))
-    return judge_checks(checker.checks), Evidence(page=shown)
+    return decide_outcome(filter(None, [expectation_evidence(checker.checks)])), Evidence(page=shown)

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import msgspec
 import trio
@@ -18,7 +17,7 @@ from truefact.steps.page.authorizations import Authorizations
 from truefact.steps.page.world import World
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
-from truefact_rules.steps.presses import Onset
+from truefact_rules.steps.presses import PressStart
 from truefact_rules.steps.reading import Dialog, Frame, Input, TabReading
 
 MAX_FRAMES = 30
@@ -26,20 +25,12 @@ _FRAME_TIMEOUT_S = 2.0
 _NOT_CONTENT = ("chrome-extension:", "devtools:", "chrome-untrusted:")
 
 
-class WorldAddress(NamedTuple):
-    """Our world in one frame of a tab."""
-
-    tab: str
-    session: str
-    id: int
-
-
-class Sensed(msgspec.Struct):
+class SensorMessage(msgspec.Struct, rename="camel"):
     """A press begins, a frame has read itself after a submit, or the tab left without the page asking."""
 
-    onset: Onset | None = None
-    glance: Frame | None = None
-    led_away: bool = False
+    start: PressStart | None = None
+    after_submit: Frame | None = None
+    left_unasked: bool = False
 
 
 class Reader:
@@ -50,7 +41,7 @@ class Reader:
         observer: Observer,
         *,
         listen: bool = True,
-        on_sensed: Callable[[WorldAddress, Sensed], None] | None = None,
+        on_sensed: Callable[[str, SensorMessage], None] | None = None,
     ) -> None:
         """Without `listen` it only reads when asked, and leaves nothing to run in later documents.
 
@@ -124,7 +115,7 @@ class Reader:
         async def read_one(session: str, frame: str) -> None:
             frames[frame] = None
             with suppress(CdpError, ValueError):
-                frames[frame] = await read_frame(await self._enter(session, frame), selectors, begin)
+                frames[frame] = await _read_frame(await self._enter(session, frame), selectors, begin)
 
         async def read_session(session: str) -> None:
             nonlocal whole
@@ -220,15 +211,15 @@ class Reader:
         if frame["url"] != "about:blank":
             self._by_activity.put(tab, None)
         if self._on_sensed and tab not in self._asked_to_leave:
-            self._on_sensed(WorldAddress(tab, session, 0), Sensed(led_away=True))
+            self._on_sensed(tab, SensorMessage(left_unasked=True))
         self._asked_to_leave.discard(tab)
 
     def _on_binding(self, session: str, tab: str, call: Json) -> None:
         if call["name"] == world.PRESS_BINDING and self._on_sensed:
-            sensed = decode(Sensed, call["payload"])
-            if sensed.onset:
+            sensed = decode(SensorMessage, call["payload"])
+            if sensed.start:
                 self._asked_to_leave.discard(tab)
-            self._on_sensed(WorldAddress(tab, session, call["executionContextId"]), sensed)
+            self._on_sensed(tab, sensed)
         if call["name"] != world.INPUT_BINDING:
             return
         frame = self._frames.get((session, call["executionContextId"]), "")
@@ -245,7 +236,7 @@ def _frame_ids(tree: Json) -> Iterator[str]:
         yield from _frame_ids(child)
 
 
-async def read_frame(place: World, selectors: Sequence[str], begin: bool) -> Frame:
+async def _read_frame(place: World, selectors: Sequence[str], begin: bool) -> Frame:
     request = {"selectors": list(selectors), "begin": begin}
     text, suspected_hosts = await place.call("read", request)
     if suspected_hosts and await _open_closed_roots(place):

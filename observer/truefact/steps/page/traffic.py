@@ -12,7 +12,7 @@ from truefact.chrome.translate import MAX_URL
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
 from truefact_rules.steps.causes import shape_of
-from truefact_rules.steps.scene import SeenRequest
+from truefact_rules.steps.step import SeenRequest
 from truefact_rules.traffic.events import READ_METHODS
 
 _KEPT = 1500

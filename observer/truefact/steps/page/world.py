@@ -15,7 +15,7 @@ NAME = "truefact"
 INPUT_BINDING = "truefactInput"
 PRESS_BINDING = "truefactSensed"
 ANSWER_TIMEOUT_S = 5.0
-_PARTS = ("elements", "targets", "activity", "tree", "errands")
+_PARTS = ("elements", "targets", "activity", "tree", "actions")
 _ABSENT = "truefact is not installed"
 
 

@@ -1,11 +1,12 @@
 import pytest
 
-from tests.rules.steps.scenes import CLICKED, post, scene
+from tests.rules.steps.observed import CLICKED, decided, observed, post
 from truefact.log.recorder import Recorder
 from truefact.steps.engine.records import StepRecords
 from truefact.watch.transcriber import FindingSink, Transcriber
-from truefact_rules.base.verdict import Judgement, Reason, Routine
-from truefact_rules.steps.decide import StepDecision, decide
+from truefact_rules.base.evidence import Evidence, Seen
+from truefact_rules.base.verdict import Reason, Routine
+from truefact_rules.steps.decide import StepDecision
 from truefact_rules.traffic.outputs import Background
 
 
@@ -29,8 +30,8 @@ def records(heard):
     ],
 )
 def test_a_finished_step_loses_a_write_that_was_the_pages_own(records, heard, posts, was, becomes):
-    seen = scene(posts=posts)
-    first = records.step("order", seen, decide(seen), "", None, unanswered=[])
+    seen = observed(posts=posts)
+    first = records.step("order", seen, decided(seen), "", None)
     records.withdraw(0)
     records.sink(Background(seen.writes[0], Routine.START_UP))
 
@@ -41,9 +42,11 @@ def test_a_finished_step_loses_a_write_that_was_the_pages_own(records, heard, po
 
 
 def test_a_step_that_lands_corrects_every_refusal_of_its_form_and_of_no_other(records):
-    def attempt(form, reason):
-        return records.step("send", scene(), StepDecision(Judgement(reason)), form, None, unanswered=[])
+    def attempt(form, seen):
+        return records.step(
+            "send", observed(), StepDecision(evidence=(Evidence(seen), Evidence(Seen.NO_WRITE))), form, None
+        )
 
-    first, _, second = (attempt(form, Reason.VALIDATION_ERROR) for form in ("join", "search", "join"))
+    first, _, second = (attempt(form, Seen.PAGE_REFUSED_FORM) for form in ("join", "search", "join"))
 
-    assert attempt("join", Reason.PAGE_CONFIRMED).corrected_seqs == [first.seq, second.seq]
+    assert attempt("join", Seen.PAGE_SAYS_SUCCEEDED).corrected_seqs == [first.seq, second.seq]

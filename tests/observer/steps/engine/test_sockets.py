@@ -3,9 +3,6 @@
 import pytest
 
 from fixtures.adapters.socket_server import echo_socket
-from truefact.steps.engine.sockets import UnjudgedSockets
-from truefact_rules.traffic.events import SocketFrame, Source
-from truefact_rules.traffic.outputs import Gap
 
 PAGE = """<!doctype html><h1>Notes</h1><div id=view>{view}</div>
 <script>
@@ -42,7 +39,7 @@ def test_a_link_that_leads_nowhere_is_a_press_and_a_row_that_goes_is_its_answer(
 
 
 def test_enter_is_a_press(show, sensed):
-    answer = "echo <p role=alert class=error>Ei onnistu"
+    answer = "echo <p role=alert class=error>Could not save"
     page = show(f"""<input aria-label=Note onkeydown="event.key === 'Enter' && say('{answer}')">""")
     page.press("input", "Enter")
 
@@ -53,7 +50,7 @@ def test_the_shortcut_that_saves_and_a_checkbox_are_presses(show, sensed):
     page = show(
         """<input aria-label=Note onkeydown="event.key === 's' && say('echo ' + next.innerHTML)">
         <template id=next><p role=status>Saved</p><input type=checkbox aria-label=Done
-        onchange="say('echo <p role=alert class=error>Ei onnistu')"></template>"""
+        onchange="say('echo <p role=alert class=error>Could not save')"></template>"""
     )
     page.press("input", "Control+s")
     page.click("[type=checkbox]")
@@ -81,18 +78,6 @@ def test_a_frame_from_something_that_is_no_button_leaves_a_gap(show, sensed):
     show("""<input type=checkbox onchange="say('tick')">""").click("input")
 
     assert sensed.told(1) == [(None, "socket-not-judged")]
-
-
-@pytest.mark.parametrize(("host", "is_own"), [("live.notes.example", True), ("recorder.example", False)])
-def test_another_sites_socket_makes_no_press_a_write(host, is_own):
-    gaps, url = [], f"wss://{host}/events"
-    sockets = UnjudgedSockets((), gaps.append)
-    sockets.announce(gap := Gap("socket-not-judged", "", url))
-    sent = sockets.unjudged(
-        SocketFrame("1", 0, url, Source(page_url="https://notes.example/"), True, "clicked")
-    )
-
-    assert (bool(sent), gaps) == (is_own, [] if is_own else [gap])
 
 
 def test_typing_that_no_press_follows_leaves_a_gap_at_the_end(show, start_watch):

@@ -4,7 +4,7 @@ from fixtures.ladder.rung import SAVED_PROBE, Rung, button, form
 from fixtures.ladder.site import Ladder
 from tests.support.commands import wait_until
 from truefact.steps.session.api import open_session
-from truefact_rules.page import patience
+from truefact_rules.steps import waits
 
 CLICK = {"selector": "#go", "method": "click"}
 
@@ -132,7 +132,7 @@ def test_a_probe_carries_the_pages_cookies(tr, show):
 
 
 def test_an_unmet_probe_accuses_a_write_that_the_server_accepted(tr, show, monkeypatch):
-    monkeypatch.setattr(patience, "EXPECT_S", 0)
+    monkeypatch.setattr(waits, "EXPECT_S", 0)
     show(button("await post('forget'); say('Signed in')"))
     outcome = tr.act(CLICK, expect=SAVED_PROBE)
     assert (outcome.reason, outcome.retryable) == ("expectation-unmet", False)
@@ -142,7 +142,7 @@ def test_an_unmet_probe_accuses_a_write_that_the_server_accepted(tr, show, monke
 def test_a_probe_that_is_broken_or_out_of_scope_is_inconclusive_and_the_latter_is_never_sent(
     tr, show, monkeypatch
 ):
-    monkeypatch.setattr(patience, "EXPECT_S", 0)
+    monkeypatch.setattr(waits, "EXPECT_S", 0)
     show(button("post('save')"))
     with Ladder() as elsewhere:
         outcome = tr.act(

@@ -6,7 +6,7 @@ const WATCHED = {
   attributeFilter: ["class", "style", "hidden", "open", "disabled", "aria-label", "aria-busy", "aria-checked",
     "aria-pressed", "aria-selected", "aria-expanded", "aria-disabled", "aria-invalid", "alt", "value"],
 };
-const SAME_BEAT_MS = 50, WAKE_MS = 1500, KEPT_BEATS = 8, KEPT_PASSED = 40;
+const SAME_CHANGE_MS = 50, WAKE_MS = 1500, KEPT_CHANGES = 8, KEPT_PASSED = 40;
 
 const since = Date.now();
 const step = { began: Infinity, selector: "", passed: [] };
@@ -19,13 +19,13 @@ function stamp(stamps, node, parent, kind, now) {
   if (!parent) return;
   const kinds = regions.get(parent) ?? regions.set(parent, new Map()).get(parent);
   if (kinds.size > 50) kinds.clear();
-  const region = kinds.get(kind) ?? kinds.set(kind, { beats: [], direct: 0 }).get(kind);
-  const direct = handling.size > 0, previous = region.beats.at(-1)?.at ?? 0;
+  const region = kinds.get(kind) ?? kinds.set(kind, { changes: [], direct: 0 }).get(kind);
+  const direct = handling.size > 0, previous = region.changes.at(-1)?.at ?? 0;
   if (direct) region.direct = now;
-  else if (now - previous >= SAME_BEAT_MS) {
+  else if (now - previous >= SAME_CHANGE_MS) {
     // The first change after an input may be the answer to it.
-    region.beats.push({ at: now, idle: previous > lastInput || now - lastInput > WAKE_MS });
-    if (region.beats.length > KEPT_BEATS) region.beats.shift();
+    region.changes.push({ at: now, idle: previous > lastInput || now - lastInput > WAKE_MS });
+    if (region.changes.length > KEPT_CHANGES) region.changes.shift();
   }
   stamps.set(node, { region, at: now, direct });
 }
@@ -38,7 +38,7 @@ function notePassing(node, parent) {
   if (!text || text.length > 300 || parent.checkVisibility?.() === false || closest(parent, "[contenteditable],textarea")) return;
   const around = [element, ...lineage(parent), ...element.querySelectorAll(":scope > [role]")].filter((each) => each instanceof Element);
   const within = around.map(roleOf).filter(Boolean);
-  step.passed.push({ role: roleOf(element) || "text", text, within, tone: classTone(element), touch: touchOf(came) });
+  step.passed.push({ role: roleOf(element) || "text", text, within, tone: classTone(element), element: selectorOf(element), mutation: mutationOf(came) });
   if (step.passed.length > KEPT_PASSED) step.passed.splice(KEPT_PASSED / 2, 1);
 }
 
@@ -47,7 +47,7 @@ function onMutations(records) {
   if (document.readyState === "loading" && step.began === Infinity) return;
   const now = Date.now();
   for (const { type, target, addedNodes, removedNodes, attributeName } of records) {
-    for (const { control, input } of handling.values()) if (input && !input.stirred) input.stirred = !holds(control, target);
+    for (const { control, input } of handling.values()) if (input && !input.mutated) input.mutated = !holds(control, target);
     if (removedNodes.length === 1) notePassing(removedNodes[0], target);
     if (type === "attributes") stamp(styleStamps, target, target.parentNode, `${target.tagName}@${attributeName}`, now);
     else if (type === "characterData") stamp(contentStamps, target.parentNode ?? target, target.parentNode, "#text", now);
@@ -65,34 +65,34 @@ function stampInStep(stamps, node) {
   return found?.at >= step.began ? found : undefined;
 }
 
-// Changes that come close together, as when a page first draws itself, count as one beat.
-function bursts(beats) {
-  const gaps = beats.map((beat, index) => (index ? beat.at - beats[index - 1].at : Infinity));
+// Changes that come close together, as when a page first draws itself, count as one.
+function bursts(changes) {
+  const gaps = changes.map((change, index) => (index ? change.at - changes[index - 1].at : Infinity));
   const longest = Math.max(0, ...gaps.slice(1));
-  return beats.filter((_, index) => gaps[index] >= longest / 4);
+  return changes.filter((_, index) => gaps[index] >= longest / 4);
 }
 
-function touchOf(found) {
+function mutationOf(found) {
   if (!found) return undefined;
-  const { beats, direct } = found.region;
-  const idle = bursts(beats.filter((beat) => beat.idle && beat.at < step.began));
+  const { changes, direct } = found.region;
+  const idle = bursts(changes.filter((change) => change.idle && change.at < step.began));
   const gap = idle.length > 1 ? (idle.at(-1).at - idle[0].at) / (idle.length - 1) : Infinity;
   const longestPause = 2.5 * gap + 200;
-  const stillGoing = idle.length && found.at - beats.findLast((beat) => beat.at < found.at - SAME_BEAT_MS)?.at < longestPause;
+  const stillGoing = idle.length && found.at - changes.findLast((change) => change.at < found.at - SAME_CHANGE_MS)?.at < longestPause;
   return {
     at: found.at / 1000,
     direct: found.direct,
     everDirect: direct >= step.began,
-    beats: beats.filter((beat) => beat.at >= step.began).length,
-    idleBeats: stillGoing ? idle.length : 0,
+    count: changes.filter((change) => change.at >= step.began).length,
+    idleCount: stillGoing ? idle.length : 0,
     hasStopped: Date.now() - found.at > longestPause,
   };
 }
 
-function touchAround(element) {
+function mutationAround(element) {
   const around = [...lineage(element)];
   const nearest = (stamps) => around.map((node) => stampInStep(stamps, node)).find(Boolean);
-  return touchOf(nearest(contentStamps) ?? nearest(styleStamps));
+  return mutationOf(nearest(contentStamps) ?? nearest(styleStamps));
 }
 
 function isOnTarget(element) {

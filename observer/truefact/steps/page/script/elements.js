@@ -70,6 +70,10 @@ function describe(element) {
   return name ? `${kind} "${name}"` : kind + (id ? `#${id}` : style ? `.${style}` : "");
 }
 
+// Such as `div.toast.error`. A name with a digit may be some record's, and is left out.
+const selectorOf = (element) =>
+  [element.localName, ...[...element.classList].filter((name) => /^[a-z_-]{1,40}$/i.test(name)).slice(0, 3)].join(".");
+
 function stateOf(element) {
   const states = element.disabled === true ? ["disabled"] : [];
   for (const name of element.getAttributeNames()) {

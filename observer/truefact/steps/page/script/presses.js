@@ -8,7 +8,7 @@ const FIELDS = "textarea,[contenteditable],input:not([type=checkbox],[type=radio
 const TOGGLES = "[type=checkbox],[role=checkbox],[role=switch],label:has([type=checkbox])";
 const OPENERS = "[aria-haspopup],[aria-expanded],[popovertarget],[commandfor]";
 
-let allowance = ALLOWANCE, refilled = Date.now(), current = null, glancing = 0, lastId = 0;
+let allowance = ALLOWANCE, refilled = Date.now(), current = null, readTimer = 0, lastId = 0;
 const ids = new WeakMap();
 
 // In a new document, the bindings arrive a little after the script does.
@@ -44,12 +44,12 @@ function coveredSubmit({ type, clientX, clientY }) {
 }
 
 function controlOf(event, element) {
-  if (event.type === "keydown" && (event.ctrlKey || event.metaKey)) return "enter";
+  if (event.type === "keydown" && (event.ctrlKey || event.metaKey)) return "button";
   if (event.type === "submit" || isSubmit(element)) return "submit";
   if (element.matches(BUTTONS)) return element.matches(OPENERS) ? "opener" : "button";
   if (element.matches("a")) return "link";
   if (event.key !== "Enter" && element.closest(TOGGLES)) return "toggle";
-  return event.key === "Enter" ? "enter" : element.matches(FIELDS) ? "field" : "other";
+  return event.key === "Enter" ? "button" : element.matches(FIELDS) ? "field" : "other";
 }
 
 // A form keeps its name when its page is loaded again. Its own fields can shadow its properties.
@@ -72,23 +72,23 @@ function begin(event, isPress) {
   const element = path.find((each) => each.matches(`${BUTTONS},${FIELDS},a`)) ?? coveredSubmit(event) ?? path[0];
   const form = event.type === "submit" ? path[0] : element.form;
   const began = Date.now(), closes = current?.isPress && began - current.at < OPEN_MS;
-  const onset = JSON.stringify({
+  const start = JSON.stringify({
     began: began / 1000,
     control: isPress ? controlOf(event, element) : element.matches(FIELDS) ? "field" : "other",
     form: formKey(form, element),
     searches: searches(form, element),
     isTop: window === top,
   });
-  clearTimeout(glancing);
+  clearTimeout(readTimer);
   const closing = closes && isPress ? read(false) : "null", reading = read(isPress);
   current = { isPress, at: began, event, target: path[0] };
-  truefactSensed(`{"onset":${onset.slice(0, -1)},"closing":${closing},"reading":${reading}}}`);
+  truefactSensed(`{"start":${start.slice(0, -1)},"closing":${closing},"reading":${reading}}}`);
 }
 
 // An agent may leave the page sooner than it can be asked what a submit led to.
-function glanceSoon() {
-  clearTimeout(glancing);
-  glancing = setTimeout(() => truefactSensed(`{"glance":${read(false)}}`));
+function readSoon() {
+  clearTimeout(readTimer);
+  readTimer = setTimeout(() => truefactSensed(`{"afterSubmit":${read(false)}}`));
 }
 
 const continues = (event) => current?.isPress &&
@@ -107,7 +107,7 @@ const HANDLERS = {
   },
   submit(event) {
     if (!current?.isPress || Date.now() - current.at > SUBMIT_FOLLOWS_MS) begin(event, true);
-    glanceSoon();
+    readSoon();
   },
   beforeinput: onEdit,
   input: onEdit,

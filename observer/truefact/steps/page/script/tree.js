@@ -43,19 +43,20 @@ function readTree() {
   const lines = [], fields = [], embeds = [], owners = [];
   let elements = 0, truncated = false, run = null;
 
-  function add(context, text, touch = context.content ?? context.style) {
+  function add(context, text, mutation = context.content ?? context.style) {
     const { element, role, within, tone } = context;
     const own = getComputedStyle(element);
     owners.push(element);
     lines.push({
-      role, text, within, id: idOf(element), state: context.state || undefined, touch: touchOf(touch),
+      role, text, within, id: idOf(element), state: context.state || undefined, mutation: mutationOf(mutation),
+      element: mutation && selectorOf(element),
       tone: tone || (NAMED.has(role) && role !== "heading" ? "" : colourTone(own.color, 50) || colourTone(own.backgroundColor, 15)) || undefined,
     });
   }
 
   function endRun() {
     const text = run && folded(run.text);
-    if (text) add(run.context, text, run.touch);
+    if (text) add(run.context, text, run.mutation);
     run = null;
   }
 
@@ -63,8 +64,8 @@ function readTree() {
     if (!run && !text.trim()) return;
     run ??= { text: "", context };
     run.text += text;
-    const touch = context.content ?? context.style;
-    if (touch && !(run.touch?.direct || run.touch?.at > touch.at)) run.touch = touch;
+    const mutation = context.content ?? context.style;
+    if (mutation && !(run.mutation?.direct || run.mutation?.at > mutation.at)) run.mutation = mutation;
   }
 
   function visit(element, outer, depth) {
@@ -138,7 +139,7 @@ function read({ selectors, begin }) {
     baseline = owners.map((element, index) => [element, tree.lines[index]]);
   } else {
     const identity = (line) => `${line.id} ${line.state} ${line.text}`, present = new Set(tree.lines.map(identity));
-    for (const [element, line] of baseline) if (!present.has(identity(line))) gone[line.id] = touchAround(element);
+    for (const [element, line] of baseline) if (!present.has(identity(line))) gone[line.id] = mutationAround(element);
   }
   const frame = {
     ...tree, gone,

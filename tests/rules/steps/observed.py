@@ -1,27 +1,40 @@
-"""Scenes built by hand. The page has been open since 0, and the click comes at 100."""
+"""Steps built by hand. The page has been open since 0, and the click comes at 100."""
 
-from truefact_rules.base.verdict import Judgement, Reason
-from truefact_rules.steps.account import account_for
+from truefact_rules.base.evidence import Evidence, Seen
+from truefact_rules.base.verdict import Reason
+from truefact_rules.outcome.table import decide_outcome
 from truefact_rules.steps.causes import shape_of
 from truefact_rules.steps.decide import decide
+from truefact_rules.steps.effects import effects_of
 from truefact_rules.steps.expect import ExpectationCheck, parse_expectations
-from truefact_rules.steps.patience import settles_at
-from truefact_rules.steps.reading import Frame, Input, TabReading, Touch, TreeLine
-from truefact_rules.steps.scene import Scene, SeenRequest
+from truefact_rules.steps.reading import Frame, Input, Mutation, TabReading, TreeLine
+from truefact_rules.steps.step import ObservedStep, SeenRequest
+from truefact_rules.steps.waits import settles_at
 from truefact_rules.traffic.events import Source
 from truefact_rules.traffic.outputs import Attempt, Sent, Write
 
 SHOP = "https://shop.example"
 CLICKED = 100.0
-AT_ONCE = Touch(CLICKED, direct=True, ever_direct=True)
+AT_ONCE = Mutation(CLICKED, direct=True, ever_direct=True)
+EVIDENCE_FOR = {
+    Reason.ACCEPTED: Seen.STATUS_OK,
+    Reason.REJECTED: Seen.STATUS_REJECTED,
+    Reason.SERVER_ERROR: Seen.STATUS_SERVER_ERROR,
+    Reason.ABORTED: Seen.ABORTED,
+    Reason.FORM_RETURNED: Seen.FORM_RETURNED,
+    Reason.JOB_FAILED: Seen.JOB_FAILED,
+    Reason.MOCKED: Seen.MOCK,
+    Reason.OUT_OF_ORDER: Seen.OUT_OF_ORDER,
+    Reason.UNCLEAR_REPLY: Seen.REPLY_UNCLEAR,
+}
 
 
 def page(*lines, url=SHOP + "/cart", document="first", **more):
     return TabReading("tab", (Frame(url, document=document, lines=lines, id="tab", **more),))
 
 
-def line(text, role="text", touch=AT_ONCE, **more):
-    return TreeLine(role, text, touch=touch, **more)
+def line(text, role="text", mutation=AT_ONCE, **more):
+    return TreeLine(role, text, mutation=mutation, **more)
 
 
 def event(kind="click", at=CLICKED, label='button "Pay"', **more):
@@ -29,7 +42,7 @@ def event(kind="click", at=CLICKED, label='button "Pay"', **more):
 
 
 def post(path="/orders", reason=Reason.ACCEPTED, at=CLICKED + 0.002):
-    """A reason of None is unanswered."""
+    """A reason of None is unanswered, and a list is the evidence itself."""
     return path, reason, at
 
 
@@ -38,7 +51,9 @@ def expected(kind, met, **more):
     return ExpectationCheck(parse_expectations({"kind": kind, **given})[0], met, **more)
 
 
-def scene(after=None, before=None, *, posts=(), inputs=None, now=CLICKED + 10, began=CLICKED - 0.05, **more):
+def observed(
+    after=None, before=None, *, posts=(), inputs=None, now=CLICKED + 10, began=CLICKED - 0.05, **more
+):
     requests, writes, unanswered = [], [], []
     for number, (path, reason, at) in enumerate(sorted(posts, key=lambda each: each[2])):
         url, ended = SHOP + path, at + 0.02 if reason else None
@@ -50,11 +65,13 @@ def scene(after=None, before=None, *, posts=(), inputs=None, now=CLICKED + 10, b
         if reason is None:
             unanswered.append(sent)
         elif at >= began:
-            attempt = Attempt(id=str(number), sent=sent, ended=ended, judgement=Judgement(reason))
+            found = reason if isinstance(reason, list) else [EVIDENCE_FOR[reason]]
+            judgement = decide_outcome(map(Evidence, found))
+            attempt = Attempt(id=str(number), sent=sent, ended=ended, judgement=judgement)
             writes.append(
                 Write(number=number, judgement=attempt.judgement, attempts=(attempt,), attempt_count=1)
             )
-    return Scene(
+    return ObservedStep(
         before=before or page(),
         after=after or before or page(),
         began=began,
@@ -69,9 +86,13 @@ def scene(after=None, before=None, *, posts=(), inputs=None, now=CLICKED + 10, b
     )
 
 
-def is_settled(scene):
-    return scene.now >= settles_at(account_for(scene), decide(scene))
+def decided(step):
+    return decide(effects_of(step))
+
+
+def is_settled(step):
+    return step.now >= settles_at(effects_of(step), decided(step))
 
 
 def reason_for(*pages, **more):
-    return decide(scene(*pages, **more)).judgement.reason.code
+    return decided(observed(*pages, **more)).judgement.reason.code

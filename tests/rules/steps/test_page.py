@@ -1,10 +1,13 @@
 """Steps that sent nothing."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
-from tests.rules.steps.scenes import CLICKED, SHOP, event, line, page, post, reason_for
-from truefact_rules.steps.reading import Dialog, Field, Located, PlannedAction, Touch
+from tests.rules.steps.observed import CLICKED, SHOP, event, line, page, post, reason_for
+from truefact_rules.base.vocabulary import entries, phrases
+from truefact_rules.steps.reading import Dialog, Field, Located, Mutation, PlannedAction
 
 ZIP = Field("zip", value="12", id=1, form=9)
 MARKED = replace(ZIP, invalid=True)
@@ -19,7 +22,7 @@ IN_DIALOG = {"within": ("dialog",)}
         ([], "no-change"),
         ([line("Mentve", tone="success")], "page-confirmed"),
         ([line("Profile updated", "alert")], "page-confirmed"),
-        ([line("Wedi cadw", "status")], "page-changed"),
+        ([line("Wedi cadw", "status")], "unclear-change"),
         ([line("Fix the failed payment", "listitem")], "page-changed"),
         ([line("Tuote on loppu")], "unclear-change"),
         ([line("Your changes were not saved")], "unclear-change"),
@@ -28,14 +31,11 @@ IN_DIALOG = {"within": ("dialog",)}
         ([line("Enviando…")], "unclear-change"),
         ([line("Poistetaanko?"), line("Kyllä", "button")], "unclear-change"),
         ([line("", "dialog"), line("Go Pro", "heading", **IN_DIALOG)], "unclear-change"),
-        (
-            [line("Session expired", "alertdialog", within=("alert",)), line("Sign in", "link", **IN_DIALOG)],
-            "login-wall",
-        ),
+        ([line("", "dialog"), line("Tuote on loppu", **IN_DIALOG), line("OK", "button")], "unclear-change"),
         ([line("Confirmez que vous êtes humain")], "captcha"),
     ],
 )
-def test_what_appears_confirms_or_casts_doubt_and_accuses_only_with_a_mechanism(lines, reason):
+def test_what_appears_confirms_or_casts_doubt_and_no_message_alone_accuses(lines, reason):
     assert reason_for(page(*lines)) == reason
 
 
@@ -56,8 +56,8 @@ def test_a_target_out_of_reach_accuses_only_when_nothing_was_sent(target, reason
 
 
 def test_a_click_that_only_closed_an_overlay_confirms_nothing():
-    before = page(line("10% off", id=5, touch=None))
-    after = page(gone={5: Touch(CLICKED, direct=True)})
+    before = page(line("10% off", id=5, mutation=None))
+    after = page(gone={5: Mutation(CLICKED, direct=True)})
     assert reason_for(after, before) == "page-changed"
     assert (
         reason_for(after, before, inputs=[event("pointerdown", covers='button "Pay"'), event()])
@@ -130,7 +130,9 @@ def test_a_toast_that_has_gone_still_confirms():
 
 def test_a_button_that_turned_disabled_is_waiting_whatever_it_now_says():
     before = page(line("Lähetä", "button", id=3))
-    after = page(line("Lähetetään", "button", id=3, state="disabled"), gone={3: Touch(CLICKED, direct=True)})
+    after = page(
+        line("Lähetetään", "button", id=3, state="disabled"), gone={3: Mutation(CLICKED, direct=True)}
+    )
     assert reason_for(after, before) == "unclear-change"
 
 
@@ -143,3 +145,10 @@ def test_a_ticked_box_does_not_speak_for_the_dead_button_after_it():
     ]
     assert reason_for(*pages, inputs=tick) == "value-set"
     assert reason_for(*pages, inputs=[*tick, event()]) == "no-change"
+
+
+@pytest.mark.parametrize("entry", entries("walls"))
+def test_each_entry_of_the_walls_vocabulary_matches_its_examples(entry):
+    given = entries("walls")[entry]
+    assert given["source"] and given["examples"]
+    assert [each for each in given["examples"] if not re.search(phrases("walls", entry), each, re.I)] == []

@@ -1,11 +1,14 @@
 """Everything that is known about a step. What the agent says of it is not among that."""
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
+from truefact_rules.base.evidence import Seen
 from truefact_rules.steps.expect import ExpectationCheck
 from truefact_rules.steps.reading import Dialog, Input, PlannedAction, TabReading
 from truefact_rules.traffic.events import READ_METHODS
-from truefact_rules.traffic.outputs import Sent, Write
+from truefact_rules.traffic.outputs import Excluded, OutOfScope, Sent, Write
 
 PROMPT_S = 0.15
 CLOCK_GRAIN_S = 0.002
@@ -35,7 +38,7 @@ class SeenRequest(Struct, frozen=True, kw_only=True):
         return self.status >= 400 or self.error not in ("", "ERR_ABORTED")
 
 
-class Scene(Struct, frozen=True, kw_only=True):
+class ObservedStep(Struct, frozen=True, kw_only=True):
     """A page of None could not be read. Times are the browser's."""
 
     before: TabReading | None
@@ -64,13 +67,13 @@ class Scene(Struct, frozen=True, kw_only=True):
     writes: tuple[Write, ...] = ()
     open_writes: tuple[Sent, ...] = ()
     """In flight, or waiting for a retry."""
-    out_of_scope: tuple[Sent, ...] = ()
-    excluded: tuple[Sent, ...] = ()
+    unjudged: tuple[Excluded | OutOfScope, ...] = ()
     checks: tuple[ExpectationCheck, ...] = ()
     reacted: bool = False
     """An earlier look saw the page answer an input at once, though that may have passed."""
     familiar: bool = False
     """The same control has been waited on before, and nothing came late."""
+    switched_off: Collection[Seen] = ()
 
     @property
     def last_input(self) -> float:
