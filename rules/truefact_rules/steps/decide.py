@@ -49,10 +49,10 @@ class StepDecision(Struct, frozen=True, kw_only=True):
         if sent and not (write and write.judgement.verdict is Verdict.DID_NOT_LAND):
             wire: Sequence[Evidence] = [Evidence(Seen.NO_ANSWER, "it is still open")]
         else:
-            sent = write and write.sent
-            wire = write.judgement.decision.evidence if write and write.judgement.decision else ()
+            sent = write.sent if write else None
+            wire = _evidence_of(write.judgement) if write else ()
         judgement = decide_outcome([*self.evidence, *wire], self.switched_off)
-        deciding, detail = judgement.decision and judgement.decision.evidence[0], judgement.detail
+        deciding, detail = next(iter(_evidence_of(judgement)), None), judgement.detail
         if sent and deciding not in self.evidence:  # The step's own name does not tell the request.
             request = " ".join(filter(None, (sent.method, path_of(sent.url), sent.operation)))
             return replace(judgement, detail=f"{detail} ({request})" if detail else request)
@@ -116,6 +116,10 @@ def expectation_evidence(checks: Sequence[ExpectationCheck]) -> Evidence | None:
     return Evidence(seen, ", ".join(str(check.expectation) for check in checks)) if new else None
 
 
+def _evidence_of(judgement: Judgement) -> tuple[Evidence, ...]:
+    return judgement.decision.evidence if judgement.decision else ()
+
+
 def _expected(checks: Sequence[ExpectationCheck], rest: StepDecision) -> Iterator[Evidence]:
     """Leaves out a check whose result says nothing, given the rest of the step."""
     if (found := expectation_evidence(checks)) is None:
@@ -130,7 +134,7 @@ def _expected(checks: Sequence[ExpectationCheck], rest: StepDecision) -> Iterato
         return
     # A wall takes things off the page, and a banner that gave way to an error is no confirmation.
     new = [check for check in checks if not check.held_before]
-    shown = otherwise.decision.evidence if otherwise.decision else ()
+    shown = _evidence_of(otherwise)
     is_undone = all(check.lapsed for check in new) and any(e.seen is Seen.PAGE_ERROR_MARK for e in shown)
     is_hidden = all(c.lapsed or c.expectation.absent for c in new) and any(
         e.side is Side.FAILURE for e in shown

@@ -61,7 +61,8 @@ def without_a_write(effects: Effects) -> Found:
         yield from (target_evidence(effects), wall_evidence(effects), value)
     else:
         yield from (target_evidence(effects), form_refusal(effects), _failed_request(effects))
-        yield from list(filter(None, shown_evidence(effects))) or [_lesser_change(effects, before, after)]
+        shown = [each for each in shown_evidence(effects) if each]
+        yield from shown or (_lesser_change(effects, before, after),)
         if (effects.own_changes() or effects.own_requests()) and (press := effects.unanswered_press()):
             yield Evidence(Seen.LAST_PRESS_IGNORED, f"nothing followed its last press, on {press.label}")
 
@@ -175,7 +176,7 @@ def _changed_lines(effects: Effects) -> Evidence | None:
     )
     if 0 < len(news) <= _FEW_LINES and all(is_sentence) and not (stored or effects.form_was_taken()):
         replaces_text = len(removed) > len(added) - len(news) and not step.submits
-        if not replaces_text or any(line.has_role("alert") for line in news):
+        if not replaces_text or any(line.tone or line.has_role("alert") for line in news):
             return Evidence(Seen.CHANGE_UNCLEAR, f"it shows {quoted(news[0].text)}")
     if news:
         return Evidence(Seen.PAGE_CHANGED, f"{quoted(str(news[0]))} appeared")

@@ -1,6 +1,8 @@
 """Performing an action with real input events, over our own connection."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import trio
 
@@ -10,7 +12,7 @@ from truefact.chrome.connection import CdpError
 from truefact.steps.page.reader import Reader
 from truefact.steps.page.world import World
 from truefact_rules.steps.reading import PlannedAction
-from truefact_rules.steps.values import method_of, wanted_value
+from truefact_rules.steps.values import method_of
 
 _REACH_S = 2.0
 _POINTER = ("click", "dblclick", "check", "uncheck")
@@ -19,6 +21,8 @@ _KEY_CODES = {
     "Enter": 13, "Tab": 9, "Escape": 27, "Backspace": 8, "Delete": 46, "Space": 32, "Home": 36, "End": 35,
     "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40,
 }  # fmt: skip
+
+Send = Callable[..., Awaitable[None]]
 
 
 def refuse_unless_doable(action: PlannedAction) -> None:
@@ -42,7 +46,7 @@ async def perform(reader: Reader, tab: str, action: PlannedAction) -> None:
     with suppress(CdpError):  # The action may end its own document. The verdict tells what came of it.
         if reached := await _reach(reader, tab, action.selector, needs_pointer=method in _POINTER):
             world, element = reached
-            await _do(reader, tab, world, element, action)
+            await _do(partial(_send, reader, tab, world), world, element, action)
             world.release()
 
 
@@ -58,58 +62,34 @@ async def _reach(reader: Reader, tab: str, selector: str, *, needs_pointer: bool
         await trio.sleep(0.1)
 
 
-async def _do(reader: Reader, tab: str, world: World, element: str, action: PlannedAction) -> None:
-    method = method_of(action)
-    text = action.arguments[0] if action.arguments else ""
-    if method in ("check", "uncheck") and await world.call_with(element, "isChecked") == (
-        wanted_value(action) == "checked"
-    ):
+async def _do(send: Send, world: World, element: str, action: PlannedAction) -> None:
+    method, text = method_of(action), action.arguments[0] if action.arguments else ""
+    if method in ("check", "uncheck") and await world.call_with(element, "isChecked") == (method == "check"):
         return
     if method in _POINTER:
         quad = (await world.command("DOM.getContentQuads", objectId=element))["quads"][0]
-        at = {"x": sum(quad[::2]) / 4, "y": sum(quad[1::2]) / 4}
-        await _send(reader, tab, world, "Input.dispatchMouseEvent", type="mouseMoved", **at)
+        mouse = partial(send, "Input.dispatchMouseEvent", x=sum(quad[::2]) / 4, y=sum(quad[1::2]) / 4)
+        await mouse(type="mouseMoved")
         for count in (1, 2) if method == "dblclick" else (1,):
-            for kind in "mousePressed", "mouseReleased":
-                await _send(
-                    reader,
-                    tab,
-                    world,
-                    "Input.dispatchMouseEvent",
-                    type=kind,
-                    button="left",
-                    clickCount=count,
-                    **at,
-                )
+            await mouse(type="mousePressed", button="left", clickCount=count)
+            await mouse(type="mouseReleased", button="left", clickCount=count)
     elif method == "selectoption":
         await world.call_with(element, "choose", list(action.arguments))
     elif method == "fill":
         if not await world.call_with(element, "readyToFill", text):
-            await (
-                _send(reader, tab, world, "Input.insertText", text=text)
-                if text
-                else _press(reader, tab, world, "Delete")
-            )
+            await (send("Input.insertText", text=text) if text else _press(send, "Delete"))
     else:
         await world.command("DOM.focus", objectId=element)
         for key in [text] if method == "press" else text:
-            await _press(reader, tab, world, "Enter" if key == "\n" else key)
+            await _press(send, "Enter" if key == "\n" else key)
 
 
-async def _press(reader: Reader, tab: str, world: World, key: str) -> None:
+async def _press(send: Send, key: str) -> None:
     text = {"Enter": "\r", "Space": " "}.get(key, key if len(key) == 1 else "")
     code = _KEY_CODES.get(key, ord(key.upper()[0]) if key.isascii() and key.isalnum() else 0)
-    named = {"key": " " if key == "Space" else key, "windowsVirtualKeyCode": code}
-    await _send(
-        reader,
-        tab,
-        world,
-        "Input.dispatchKeyEvent",
-        type="keyDown" if text else "rawKeyDown",
-        text=text,
-        **named,
-    )
-    await _send(reader, tab, world, "Input.dispatchKeyEvent", type="keyUp", **named)
+    keyboard = partial(send, "Input.dispatchKeyEvent", key=" " if key == "Space" else key)
+    await keyboard(type="keyDown" if text else "rawKeyDown", text=text, windowsVirtualKeyCode=code)
+    await keyboard(type="keyUp", windowsVirtualKeyCode=code)
 
 
 async def _send(reader: Reader, tab: str, world: World, method: str, **params: object) -> None:

@@ -110,4 +110,5 @@ async def check_now(observer: Observer, expect: object) -> tuple[Judgement, Evid
             break
         await trio.sleep(0.1)
     shown = PageEvidence(url_after=page.url if page else None, expectations=check_evidence(checker.checks))
-    return decide_outcome(filter(None, [expectation_evidence(checker.checks)])), Evidence(page=shown)
+    found = expectation_evidence(checker.checks)
+    return decide_outcome([found] if found else [], observer.settings.switched_off), Evidence(page=shown)

@@ -36,7 +36,7 @@ class Screenshots:
             )
             digest = hashlib.sha256(image).hexdigest()
             path = self._folder / f"{digest[:16]}.png"
-            path.mutation(mode=0o600)
+            path.touch(mode=0o600)
             path.write_bytes(image)
         except (CdpError, OSError):
             return None
