@@ -90,15 +90,14 @@ def differences(step: ObservedStep) -> list[LineDifference]:
     # A frame that did not answer is not one that went away.
     ids = [*new, *(frame for frame in old if frame not in new and step.after.whole)]
     found = [each for frame in ids for each in _in_frame(frame, old.get(frame), new.get(frame), asked)]
+    answer = Mutation(step.last_input, ever_direct=True)
     for dialog in (each for each in step.dialogs if each.type == "alert"):
-        line = TreeLine(
-            "alert", dialog.message, mutation=Mutation(step.last_input, ever_direct=True), element="alert()"
-        )
+        line = TreeLine("alert", dialog.message, mutation=answer, element="alert()")
         found.append(LineDifference(line, True, meaning_of_line(line, asked)))
-    passed = (
-        LineDifference(e, True, meaning_of_line(e, asked), has_passed=True) for e in step.after.passed()
-    )
-    return found + [each for each in passed if each.meaning]
+    for line in step.after.passed():
+        if meaning := meaning_of_line(line, asked):
+            found.append(LineDifference(line, True, meaning, has_passed=True))
+    return found
 
 
 def _in_frame(

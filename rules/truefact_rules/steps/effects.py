@@ -115,6 +115,10 @@ class Effects(Struct, frozen=True):
             now and now.value != was.value for was, now in self.field_pairs()
         )
 
+    def changed_storage(self) -> bool:
+        before, after = self.step.before, self.step.after
+        return bool(self.reacted and before and after and before.top.storage != after.top.storage)
+
     def may_have_worked(self) -> bool:
         """The page says so, took the form, or has a list that gained or lost an entry."""
         has_new_content = any(map(is_content, (*self.added(), *self.removed())))

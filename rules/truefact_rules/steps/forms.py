@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.page.refusals import Unsent, read_unsent
 from truefact_rules.steps.effects import Effects
-from truefact_rules.steps.messages import quoted
+from truefact_rules.steps.messages import LIVE, quoted
 from truefact_rules.steps.step import ObservedStep
 from truefact_rules.traffic.events import Source
 from truefact_rules.traffic.outputs import Sent
@@ -30,37 +30,30 @@ def form_refusal(effects: Effects) -> Evidence | None:
         return refusal
     if step.has_new_document or effects.may_have_worked():
         return None
-    pairs = effects.field_pairs()
+    pairs, added = effects.field_pairs(), effects.added()
     marked = frozenset(was.id for was, _ in pairs if was.invalid)
     # A form that refuses again shows nothing new, but sends the focus back to the field at fault.
     is_still = not effects.own_changes() or effects.unanswered_press()
-    invalid = frozenset(
-        was.id
-        for was, now in pairs
-        if now and now.invalid and (not was.invalid or (is_still and now.focused))
-    )
+    marked_now = {was.id: now for was, now in pairs if now and now.invalid}
+    invalid = {key: now for key, now in marked_now.items() if key not in marked or (is_still and now.focused)}
     # Any button takes the focus from a field, which many pages check just then.
-    left = {was.id for was, _ in pairs if was.focused}
-    marks_another = bool(invalid - marked - left and effects.added())
+    marks_another = any(was.id in invalid and not (was.invalid or was.focused) for was, _ in pairs)
     after = Look(
         notices=tuple(each.notice for each in effects.messages()),
-        lines=frozenset(line.text for line in effects.added()),
+        lines=frozenset(line.text for line in added),
         fields=frozenset(was.id for was, now in pairs if now),
-        invalid=invalid,
+        invalid=frozenset(invalid),
     )
     press = Unsent(
         Sent(method="SUBMIT", url="", began=step.began, source=Source()),
         Look(fields=after.fields, invalid=marked),
-        is_button=effects.reacted and not invalid - marked,
-        submits=step.submits or marks_another,
+        is_button=effects.reacted and not invalid and all(line.has_role(*LIVE) for line in added),
+        submits=step.submits or (marks_another and bool(added)),
         has_read=any(each.is_read for each in effects.own_requests()),
     )
     found = read_unsent(press, after)
     if found is None or found.seen is not Seen.PAGE_REFUSED_FORM:
         return None
-    names = (now.label or now.key for was, now in pairs if now and was.id in invalid)
-    marks = [f'"{name}" is marked invalid' for name in names][:1]
-    said = [
-        quoted(each) for each in [found.message or next((line.text for line in effects.added()), "")] if each
-    ]
-    return replace(found, detail=": ".join(marks + said), message=None)
+    marks = [f'"{field.label or field.key}" is marked invalid' for field in invalid.values()]
+    message = found.message or (added[0].text if added else "")
+    return replace(found, detail=": ".join(marks[:1] + [quoted(message)] * bool(message)), message=None)

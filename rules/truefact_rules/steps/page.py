@@ -20,7 +20,7 @@ from truefact_rules.steps.values import value_evidence
 from truefact_rules.steps.walls import wall_evidence
 from truefact_rules.traffic.outputs import OutOfScope
 
-_DIALOGS = ("dialog", "alertdialog")
+_PROSE = ("text", "alert", "status")
 _FEW_LINES = 3
 
 Found = Iterator[Evidence | None]
@@ -28,8 +28,10 @@ Found = Iterator[Evidence | None]
 
 def beside_a_write(effects: Effects) -> Found:
     step = effects.step
-    yield _intercepted(step)
-    yield wall_evidence(effects)
+    if over := cover(step):
+        yield _intercepted(over)
+    if wall := wall_evidence(effects):
+        yield replace(wall, detail=f"a write was sent, but {wall.seen.sentence}")
     if (value := value_evidence(effects)) and value.seen is Seen.VALUE_NOT_SET:
         yield replace(value, seen=Seen.VALUE_DIFFERS)
     # An earlier action of the step may have sent it, as typing saves a draft.
@@ -55,12 +57,13 @@ def without_a_write(effects: Effects) -> Found:
         yield Evidence(Seen.PAGE_UNREADABLE, "a browser dialog is open, and waits for an answer")
     elif before is None or after is None:
         yield Evidence(Seen.PAGE_UNREADABLE, "its tab closed" if step.is_closed else "it did not answer")
-    elif (step.has_new_document or step.popups) and cover(step):
-        yield _intercepted(step)
+    elif (step.has_new_document or step.popups) and (over := cover(step)):
+        yield _intercepted(over)
     elif value := value_evidence(effects):
         yield from (target_evidence(effects), wall_evidence(effects), value)
     else:
-        yield from (target_evidence(effects), form_refusal(effects), _failed_request(effects))
+        yield from (target_evidence(effects), form_refusal(effects))
+        yield from (Evidence(Seen.OTHER_REQUEST_FAILED, each) for each in _failed_requests(effects))
         shown = [each for each in shown_evidence(effects) if each]
         yield from shown or (_lesser_change(effects, before, after),)
         if (effects.own_changes() or effects.own_requests()) and (press := effects.unanswered_press()):
@@ -85,7 +88,7 @@ def shown_evidence(effects: Effects) -> Found:
     elif errors:
         yield said(errors[0], Seen.PAGE_ERROR_MARK)
     else:
-        yield _waiting(effects)
+        yield from (Evidence(Seen.PAGE_WAITING, each) for each in _waits(effects))
         yield said(successes[0], Seen.PAGE_SAYS_SUCCEEDED) if successes else _changed_lines(effects)
 
 
@@ -94,93 +97,75 @@ def said(message: Meaning, seen: Seen) -> Evidence:
     return replace(message.as_evidence(seen, f"it shows {quoted(message.notice.text)}"), message=None)
 
 
-def _intercepted(step: ObservedStep) -> Evidence | None:
-    over = cover(step)
-    return (
-        Evidence(Seen.CLICK_INTERCEPTED, f"{over} lay over the target, and took the click") if over else None
-    )
+def _intercepted(over: str) -> Evidence:
+    return Evidence(Seen.CLICK_INTERCEPTED, f"{over} lay over the target, and took the click")
 
 
 def _arrival(step: ObservedStep, page: TabReading) -> Evidence:
     if page.url.startswith("chrome-error:"):
-        loads = [e for e in step.requests if e.number >= step.first_request and e.navigates == page.tab]
-        return Evidence(
-            Seen.NAVIGATION_FAILED, (loads[-1].error or f"HTTP {loads[-1].status}") if loads else ""
-        )
+        last = next((each for each in reversed(step.requests) if each.navigates == page.tab), None)
+        return Evidence(Seen.NAVIGATION_FAILED, (last.error or f"HTTP {last.status}") if last else "")
     if page.top.status >= 400:
         return Evidence(Seen.NAVIGATION_FAILED, f"HTTP {page.top.status}")
     return Evidence(Seen.NAVIGATED, path_of(page.url) if page.url.startswith("http") else "")
 
 
-def _failed_request(effects: Effects) -> Evidence | None:
-    """One that has no verdict of its own in this step."""
+def _failed_requests(effects: Effects) -> Iterator[str]:
+    """Those that have no verdict of their own in this step."""
     step, own = effects.step, effects.own_requests()
     for write in step.writes:
         causes = (effects.cause_of(attempt.sent) for attempt in write.attempts)
         if write.judgement.verdict is not Verdict.LANDED and Cause.DOUBTFUL in causes:
-            named = f"{write.sent.method} {path_of(write.sent.url)}"
-            return Evidence(Seen.OTHER_REQUEST_FAILED, f"{named} failed meanwhile, and may be the step's")
+            yield f"{write.sent.method} {path_of(write.sent.url)} failed meanwhile, and may be the step's"
     for sent in (each.sent for each in step.unjudged if isinstance(each, OutOfScope)):
         request, host = request_of(sent, step.requests), host_of(sent.url)
         if request and request in own and (request.failed or not request.ended):
-            return Evidence(
-                Seen.OTHER_REQUEST_FAILED, f"a write to {host} did not succeed; add --api-origins {host}"
-            )
+            yield f"a write to {host} did not succeed; add --api-origins {host}"
     for request in own:
         is_direct = request.is_read and not request.navigates and step.is_direct(request.began)
         if is_direct and request.failed and step.before and host_of(request.url) == host_of(step.before.url):
-            named = f"{request.method} {path_of(request.url)}"
-            return Evidence(
-                Seen.OTHER_REQUEST_FAILED, f"its {named} failed ({request.status or request.error})"
-            )
-    return None
+            yield f"its {request.method} {path_of(request.url)} failed ({request.status or request.error})"
 
 
-def _waiting(effects: Effects) -> Evidence | None:
+def _waits(effects: Effects) -> Iterator[str]:
     step, added = effects.step, effects.added()
+    roles = {line.role for line in added}
     questions = [line for line in added if line.text.endswith(("?", "？", "؟")) and not is_content(line)]
     if effects.is_busy():
-        return Evidence(Seen.PAGE_WAITING, "it is still busy")
-    if any(line.role in _DIALOGS for line in added):
-        was_meant = any(each.opens for each in step.inputs) and not any(
-            e.role == "alertdialog" for e in added
-        )
-        counted = any(
-            each.difference.only_digits for each in effects.own_changes()
-        )  # As a cart's drawer does.
-        if questions or not (effects.successes() or was_meant or counted):
-            return Evidence(Seen.PAGE_WAITING, "a dialog opened, and may be waiting for an answer")
-    is_done = effects.successes() or effects.form_was_taken()
-    if questions and not is_done and any(line.role == "button" for line in added):
-        return Evidence(Seen.PAGE_WAITING, f"it asks {quoted(questions[0].text)}")
+        yield "it is still busy"
+    if roles & {"dialog", "alertdialog"}:
+        was_meant = any(each.opens for each in step.inputs) and "alertdialog" not in roles
+        # A cart's drawer opens as its count goes up.
+        if questions or not (effects.successes() or was_meant or _counts(effects)):
+            yield "a dialog opened, and may be waiting for an answer"
+    if questions and "button" in roles and not (effects.successes() or effects.form_was_taken()):
+        yield f"it asks {quoted(questions[0].text)}"
     for dialog in step.dialogs:
         if dialog.type != "alert" and not dialog.accepted and not effects.own_changes():
-            return Evidence(
-                Seen.PAGE_WAITING, f"its {dialog.type} dialog {quoted(dialog.message)} was dismissed"
-            )
-    return None
+            yield f"its {dialog.type} dialog {quoted(dialog.message)} was dismissed"
 
 
 def _changed_lines(effects: Effects) -> Evidence | None:
     """With no message to go by, a change of structure or state is an answer. A lone sentence may be a no."""
-    step, added, removed = effects.step, effects.added(), effects.removed()
-    if added and all(_turned_disabled(line, removed) for line in added) and len(removed) == len(added):
-        return Evidence(Seen.PAGE_WAITING, "a control was disabled, and nothing followed")
-    counts = {each.difference.line for each in effects.own_changes() if each.difference.only_digits}
+    added, removed, counts = effects.added(), effects.removed(), _counts(effects)
     news = [line for line in added if not _turned_disabled(line, removed)]
-    is_sentence = (
-        e.role in ("text", "alert", "status") and not is_content(e) and e not in counts for e in news
-    )
-    stored = (
-        effects.reacted and step.before and step.after and step.before.top.storage != step.after.top.storage
-    )
-    if 0 < len(news) <= _FEW_LINES and all(is_sentence) and not (stored or effects.form_was_taken()):
-        replaces_text = len(removed) > len(added) - len(news) and not step.submits
-        if not replaces_text or any(line.tone or line.has_role("alert") for line in news):
-            return Evidence(Seen.CHANGE_UNCLEAR, f"it shows {quoted(news[0].text)}")
-    if news:
-        return Evidence(Seen.PAGE_CHANGED, f"{quoted(str(news[0]))} appeared")
-    return Evidence(Seen.PAGE_CHANGED, f"{quoted(str(removed[0]))} is gone") if removed else None
+    has_lost_more = len(removed) > len(added) - len(news)
+    if not news and has_lost_more:
+        return Evidence(Seen.PAGE_CHANGED, f"{quoted(str(removed[0]))} is gone")
+    if not news:
+        return Evidence(Seen.PAGE_WAITING, "a control was disabled, and nothing followed") if added else None
+    sentences = [line for line in news if line.role in _PROSE and not is_content(line) and line not in counts]
+    is_marked = any(line.tone or line.has_role("alert") for line in news)
+    replaces_text = has_lost_more and not is_marked and not effects.step.submits
+    was_kept = effects.form_was_taken() or effects.changed_storage()
+    if len(sentences) == len(news) <= _FEW_LINES and not (replaces_text or was_kept):
+        return Evidence(Seen.CHANGE_UNCLEAR, f"it shows {quoted(news[0].text)}")
+    return Evidence(Seen.PAGE_CHANGED, f"{quoted(str(news[0]))} appeared")
+
+
+def _counts(effects: Effects) -> set[TreeLine]:
+    """The lines in which only a number changed."""
+    return {each.difference.line for each in effects.own_changes() if each.difference.only_digits}
 
 
 def _turned_disabled(line: TreeLine, removed: list[TreeLine]) -> bool:
@@ -198,9 +183,7 @@ def _lesser_change(effects: Effects, before: TabReading, after: TabReading) -> E
     if effects.changed_a_field() or (effects.reacted and len([*after.fields()]) > len([*before.fields()])):
         return Evidence(Seen.PAGE_CHANGED, "its fields changed")
     if effects.own_requests():
-        return Evidence(
-            Seen.CHANGE_UNCLEAR, "it sent no write that is judged, and the page shows nothing new"
-        )
+        return Evidence(Seen.CHANGE_UNCLEAR, "it sent no write, and the page shows nothing new")
     if before.url.rstrip("#") != after.url.rstrip("#"):
         return Evidence(Seen.CHANGE_UNCLEAR, "only the address changed")
     return Evidence(Seen.AMBIENT_CHANGE) if effects.changes or effects.requests else None
