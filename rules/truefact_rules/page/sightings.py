@@ -64,7 +64,8 @@ class Sightings:
         for notice in look.notices:
             text, is_marked = notice.text, notice.is_message or notice.tone is not None
             is_redrawn = text in texts and not (notice.floats or text in answers)
-            if (notice.node, text) in shown or is_redrawn:
+            is_echo = text in look.typed or text in before.typed  # The user's words, whatever they say.
+            if (notice.node, text) in shown or is_redrawn or is_echo:
                 continue
             if not is_awaited and is_marked and not notice.floats:
                 self._standing.put(text, None)

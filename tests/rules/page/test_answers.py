@@ -237,3 +237,9 @@ def test_a_frame_in_no_known_protocol_is_a_write_if_the_page_answers_it(notice, 
 )
 def test_a_link_acts_if_it_names_an_action(path, acts):
     assert names_an_action("https://notes.example" + path) is acts
+
+
+def test_a_page_that_repeats_what_was_typed_says_nothing_of_the_write():
+    (page := Page()).save()
+    page.show(toast("Payment failed twice", None), typed=frozenset({"Payment failed twice"}))
+    assert page.reasons() == ["accepted"]
