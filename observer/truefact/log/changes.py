@@ -51,7 +51,8 @@ def _switches(record: ObservedRecord) -> Iterator[Change]:
     if signs := _deciding_signs(found, record.verdict):
         ids = ", ".join(quoted(seen.id) for seen in signs)
         yield from offer("If this sign misleads all over your app.", f"ignore-evidence = [{ids}]", signs)
-    if found[0].seen in _SHOWN_BY_PAGE and record.reason not in _NOTHING_SENT:
+    has_no_reply = record.reason in _NOTHING_SENT or record.evidence.transactions == []
+    if found[0].seen in _SHOWN_BY_PAGE and not has_no_reply:
         yield from offer("To judge by replies alone.", "page-messages = false", _SHOWN_BY_PAGE)
 
 

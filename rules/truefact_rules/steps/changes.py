@@ -97,7 +97,7 @@ def differences(step: ObservedStep) -> list[LineDifference]:
     for line in step.after.passed():
         if meaning := meaning_of_line(line, asked):
             found.append(LineDifference(line, True, meaning, has_passed=True))
-    return found
+    return [each for each in found if not each.line.ignored]
 
 
 def _in_frame(

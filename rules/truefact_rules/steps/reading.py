@@ -34,6 +34,8 @@ class TreeLine(Struct, frozen=True):
     mutation: Mutation | None = None
     element: str = ""
     """For a line that changed, a selector such as `div.toast.error`."""
+    ignored: bool = False
+    """It is in an element that the user has said to ignore."""
 
     def __str__(self) -> str:
         return f"{self.role}: {self.text}".removesuffix(": ") + (f" [{self.state}]" if self.state else "")

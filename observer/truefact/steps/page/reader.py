@@ -110,12 +110,13 @@ class Reader:
         if not sessions or tab in self.open_dialogs or sessions[0] in self._stalled:
             return None
         frames: dict[str, Frame | None] = {tab: None}
-        whole = True
+        whole, ignored = True, self.observer.settings.ignored_elements
+        request = {"selectors": list(selectors), "begin": begin, "ignored": ",".join(ignored)}
 
         async def read_one(session: str, frame: str) -> None:
             frames[frame] = None
             with suppress(CdpError, ValueError):
-                frames[frame] = await _read_frame(await self._enter(session, frame), selectors, begin)
+                frames[frame] = await _read_frame(await self._enter(session, frame), request)
 
         async def read_session(session: str) -> None:
             nonlocal whole
@@ -236,8 +237,7 @@ def _frame_ids(tree: Json) -> Iterator[str]:
         yield from _frame_ids(child)
 
 
-async def _read_frame(place: World, selectors: Sequence[str], begin: bool) -> Frame:
-    request = {"selectors": list(selectors), "begin": begin}
+async def _read_frame(place: World, request: Json) -> Frame:
     text, suspected_hosts = await place.call("read", request)
     if suspected_hosts and await _open_closed_roots(place):
         text, _ = await place.call("read", request)

@@ -44,7 +44,7 @@ def test_without_the_flag_no_code_that_runs_in_a_page_is_loaded(start_watch, pag
 
 
 def test_a_folder_that_cannot_hold_screenshots_is_refused(tmp_path):
-    (tmp_path / "file").mutation()
+    (tmp_path / "file").touch()
 
     done = truefact("watch", "--page", "--screenshots", tmp_path / "file")
 

@@ -1,5 +1,6 @@
 import json
 
+import truefact
 from fixtures.ladder.rung import SAVED_PROBE, Rung, button, form
 from fixtures.ladder.site import Ladder
 from tests.support.commands import wait_until
@@ -184,3 +185,11 @@ def test_a_confirmation_does_not_settle_a_write_that_a_mock_answered(tr, show):
     url = show(button("await post('save'); say('Order placed', 'success')"))
     tr.page.route(url + "save", lambda route: route.fulfill(json={"id": 7}), times=1)
     assert tr.act(CLICK, expect=[{"kind": "text", "matches": "Order placed"}]).reason == "mocked"
+
+
+def test_an_ignored_element_casts_no_doubt_on_a_step(chrome, show, tmp_path):
+    (config := tmp_path / "truefact.toml").write_text('ignore-element = [".sync"]')
+    show(button("say('Saved'); add('<div class=sync><p role=alert class=error>Sync failed</div>')"))
+    with truefact.attach(port=chrome.port, config=config) as own:
+        outcome = own.act(CLICK)
+    assert (outcome.reason, outcome.evidence["outcome"]["found"][0]["element"]) == ("page-confirmed", "p")

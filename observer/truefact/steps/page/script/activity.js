@@ -9,7 +9,8 @@ const WATCHED = {
 const SAME_CHANGE_MS = 50, WAKE_MS = 1500, KEPT_CHANGES = 8, KEPT_PASSED = 40;
 
 const since = Date.now();
-const step = { began: Infinity, selector: "", passed: [] };
+const step = { began: Infinity, selector: "", ignored: "", passed: [] };
+const isIgnored = (element) => (step.ignored && !!closest(element, `:is(${step.ignored})`)) || undefined;
 const handling = new Map(); // From each event that is being handled to its report.
 // A region is a parent's children of one kind. Each changed node is stamped with its region.
 const regions = new WeakMap(), contentStamps = new WeakMap(), styleStamps = new WeakMap();
@@ -38,6 +39,7 @@ function notePassing(node, parent) {
   if (!text || text.length > 300 || parent.checkVisibility?.() === false || closest(parent, "[contenteditable],textarea")) return;
   const around = [element, ...lineage(parent), ...element.querySelectorAll(":scope > [role]")].filter((each) => each instanceof Element);
   const within = around.map(roleOf).filter(Boolean);
+  if (isIgnored(element) || isIgnored(parent)) return;
   step.passed.push({ role: roleOf(element) || "text", text, within, tone: classTone(element), element: selectorOf(element), mutation: mutationOf(came) });
   if (step.passed.length > KEPT_PASSED) step.passed.splice(KEPT_PASSED / 2, 1);
 }

@@ -49,7 +49,7 @@ function readTree() {
     owners.push(element);
     lines.push({
       role, text, within, id: idOf(element), state: context.state || undefined, mutation: mutationOf(mutation),
-      element: mutation && selectorOf(element),
+      element: mutation && selectorOf(element), ignored: isIgnored(element),
       tone: tone || (NAMED.has(role) && role !== "heading" ? "" : colourTone(own.color, 50) || colourTone(own.backgroundColor, 15)) || undefined,
     });
   }
@@ -129,7 +129,8 @@ function storageSum() {
 
 const documentId = `${performance.timeOrigin}/${Math.random()}`;
 
-function read({ selectors, begin }) {
+function read({ selectors, begin, ignored = step.ignored }) {
+  step.ignored = ignored;
   listen(window);
   onMutations(observer.takeRecords());
   if (begin) step.began = Infinity;
