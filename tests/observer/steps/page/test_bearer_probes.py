@@ -3,7 +3,7 @@
 import pytest
 
 import truefact
-from truefact_rules.page import patience
+from truefact_rules.steps import waits
 
 TOKEN = "t0ken-of-the-page"
 CLICK = {"selector": "#save", "method": "click"}
@@ -12,7 +12,7 @@ CLICK = {"selector": "#save", "method": "click"}
 @pytest.fixture
 def save(chrome, page, site, tmp_path, monkeypatch):
     """Presses a button that saves with `fetch`'s options as given. Gives the outcome."""
-    monkeypatch.setattr(patience, "EXPECT_S", 0)
+    monkeypatch.setattr(waits, "EXPECT_S", 0)
 
     def press(api, query="", *, sends_token=True, **probe):
         headers = f"headers: {{Authorization: 'Bearer {TOKEN}'}}," * sends_token

@@ -12,7 +12,7 @@ from fixtures.ladder.site import Ladder
 from tests.support import commands
 from truefact.chrome.launch import launch_chrome
 from truefact.log.reader import read_records
-from truefact_rules.page import patience
+from truefact_rules.steps import waits
 
 CLICK = {"selector": "#go", "method": "click"}
 
@@ -126,7 +126,7 @@ def test_a_probe_reaches_a_named_origin(chrome, tab, host, ladder):
 
 
 def test_a_probe_that_cannot_connect_is_inconclusive(chrome, tab, host, monkeypatch):
-    monkeypatch.setattr(patience, "EXPECT_S", 0)
+    monkeypatch.setattr(waits, "EXPECT_S", 0)
     tab.goto(host(button("post('save')")))
     with Ladder() as closed:
         pass
