@@ -150,7 +150,7 @@ class Seen(Enum):
 
     # What came of a step: what was declared
     PROBE_MET = _GOOD_PROOF, "your probe finds on the server what was not there before"
-    EXPECTATION_MET = _GOOD_PROOF, "the page shows what you expected, and did not before"
+    EXPECTATION_MET = _GOOD_PROOF, "what you expected holds"
     EXPECTATION_UNMET = _BAD_PROOF, "what you expected does not hold"
     EXPECTATION_UNCHECKED = _DOUBT_PROOF, "what you expected could not be checked"
     ONLY_READ = _DOUBT_PROOF, "the step was declared as a read"

@@ -122,9 +122,11 @@ def _evidence_of(judgement: Judgement) -> tuple[Evidence, ...]:
 
 def _expected(checks: Sequence[ExpectationCheck], rest: StepDecision) -> Iterator[Evidence]:
     """Leaves out a check whose result says nothing, given the rest of the step."""
-    if (found := expectation_evidence(checks)) is None:
+    found, otherwise = expectation_evidence(checks), rest.judgement
+    if found is None:
+        if checks and otherwise.verdict is Verdict.LANDED:  # They held before, so they only name the reason.
+            yield Evidence(Seen.EXPECTATION_MET, ", ".join(check.detail for check in checks))
         return
-    otherwise = rest.judgement
     if found.seen is Seen.EXPECTATION_UNMET:
         # It cannot hold yet while a write is unanswered, or before its field has taken the value.
         if otherwise.reason not in (*_UNANSWERED, Reason.VALUE_NOT_SET):

@@ -38,6 +38,7 @@ BANNER = page(line("Order placed", tone="success"))
         (Reason.ACCEPTED, [expected("text", False)], "expectation-unmet"),
         (Reason.SERVER_ERROR, [expected("probe", True)], "expectation-met"),
         (Reason.SERVER_ERROR, [expected("probe", True, held_before=True)], "server-error"),
+        (Reason.ACCEPTED, [expected("probe", True, held_before=True)], "expectation-met"),
         (Reason.ACCEPTED, [expected("probe", None)], "probe-failed"),
         (Reason.REJECTED, [expected("probe", None)], "rejected"),
         (Reason.ACCEPTED, [expected("probe", None), expected("text", False)], "expectation-unmet"),
