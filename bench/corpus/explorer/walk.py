@@ -43,8 +43,8 @@ class Storing:
 
 
 class Walk:
-    def __init__(self, user: User, data: Path, starts: list[Place]) -> None:
-        self.user, self.data = user, data
+    def __init__(self, user: User, data: Path, starts: list[Place], may_refuse: bool = True) -> None:
+        self.user, self.data, self._may_refuse = user, data, may_refuse
         self.storing: list[Storing] = []
         self._ahead = {place: (9 - number / 100, place) for number, place in enumerate(starts)}
         self._known = {shape(place.url) for place in starts}
@@ -62,7 +62,7 @@ class Walk:
                 if not (self.can_visit() or self._plans):
                     break
                 with suppress(Error):  # A page that changes under the explorer costs it one step.
-                    if self._plans and not (self.can_visit() and random.random() < 0.45):
+                    if self._plans and not (self.can_visit() and random.random() < 0.35):
                         random.choice(self._plans).pop(0)()
                     else:
                         self.visit()
@@ -192,15 +192,13 @@ class Walk:
             partial(step, storing) for step in (self.create, self.edit, self.delete, self._cancel)
         )
         bad = [partial(create, how) for how in random.sample(BAD_VALUES, 2)]
-        faulty = [
-            partial(self._with_fault, storing, step) for step in (create, random.choice([edit, delete]))
-        ]
+        faulty = partial(partial, self._with_fault, storing)
         # The steps of one run follow each other at once, as they need few page loads between them.
         runs = [
-            (create, edit, edit, bad[0]),
-            (create, create, delete, faulty[0]),
-            (create, edit, delete, cancel),
-            (bad[1], create, edit, faulty[1], delete),
+            (create, edit, bad[0], faulty(create)),
+            (create, create, delete, faulty(edit)),
+            (create, edit, delete, cancel, faulty(create)),
+            (bad[1], create, edit, faulty(delete), delete),
         ]
         return [partial(_in_turn, steps) for steps in runs]
 
@@ -215,7 +213,8 @@ class Walk:
 
     def _with_fault(self, storing: Storing, step: Callable[..., Action | None]) -> None:
         faults = [Fault("signed-out", self.user.signed_out)] if self.user.page.context.cookies() else []
-        if storing.records and (columns := columns_with(self.data, storing.records[-1].token)):
+        token = storing.records[-1].token if storing.records else ""
+        if self._may_refuse and token and (columns := columns_with(self.data, token)):
             faults.append(Fault("store-refuses", lambda: triggers(refusals(columns))))
         if faults and step(fault=self.user.random.choice(faults)):
             self.user.leave()
