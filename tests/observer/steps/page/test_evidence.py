@@ -1,10 +1,11 @@
 import json
 
+import truefact
 from fixtures.ladder.rung import SAVED_PROBE, Rung, button, form
 from fixtures.ladder.site import Ladder
 from tests.support.commands import wait_until
 from truefact.steps.session.api import open_session
-from truefact_rules.page import patience
+from truefact_rules.steps import waits
 
 CLICK = {"selector": "#go", "method": "click"}
 
@@ -132,7 +133,7 @@ def test_a_probe_carries_the_pages_cookies(tr, show):
 
 
 def test_an_unmet_probe_accuses_a_write_that_the_server_accepted(tr, show, monkeypatch):
-    monkeypatch.setattr(patience, "EXPECT_S", 0)
+    monkeypatch.setattr(waits, "EXPECT_S", 0)
     show(button("await post('forget'); say('Signed in')"))
     outcome = tr.act(CLICK, expect=SAVED_PROBE)
     assert (outcome.reason, outcome.retryable) == ("expectation-unmet", False)
@@ -142,7 +143,7 @@ def test_an_unmet_probe_accuses_a_write_that_the_server_accepted(tr, show, monke
 def test_a_probe_that_is_broken_or_out_of_scope_is_inconclusive_and_the_latter_is_never_sent(
     tr, show, monkeypatch
 ):
-    monkeypatch.setattr(patience, "EXPECT_S", 0)
+    monkeypatch.setattr(waits, "EXPECT_S", 0)
     show(button("post('save')"))
     with Ladder() as elsewhere:
         outcome = tr.act(
@@ -184,3 +185,11 @@ def test_a_confirmation_does_not_settle_a_write_that_a_mock_answered(tr, show):
     url = show(button("await post('save'); say('Order placed', 'success')"))
     tr.page.route(url + "save", lambda route: route.fulfill(json={"id": 7}), times=1)
     assert tr.act(CLICK, expect=[{"kind": "text", "matches": "Order placed"}]).reason == "mocked"
+
+
+def test_an_ignored_element_casts_no_doubt_on_a_step(chrome, show, tmp_path):
+    (config := tmp_path / "truefact.toml").write_text('ignore-element = [".sync"]')
+    show(button("say('Saved'); add('<div class=sync><p role=alert class=error>Sync failed</div>')"))
+    with truefact.attach(port=chrome.port, config=config) as own:
+        outcome = own.act(CLICK)
+    assert (outcome.reason, outcome.evidence["outcome"]["found"][0]["element"]) == ("page-confirmed", "p")
