@@ -11,7 +11,6 @@ from truefact.chrome.decoding import Encoded, decode
 from truefact.chrome.places import NOUNS, AttachedTarget, Places
 from truefact_rules.base.payload import MAX_BODY_BYTES
 from truefact_rules.base.recent import Recent
-from truefact_rules.base.urls import origin_of
 from truefact_rules.following.engine import Engine
 from truefact_rules.page import links
 from truefact_rules.traffic import events
@@ -167,7 +166,15 @@ class Translator:
         if response.from_service_worker:
             relayed = response.service_worker_response_source == "network"
             responder = Responder.WORKER_RELAY if relayed else Responder.WORKER_ALONE
-        return [events.Answered(head.request_id, self._time(head.timestamp), _reply(response), responder)]
+        return [
+            events.Answered(
+                head.request_id,
+                self._time(head.timestamp),
+                _reply(response),
+                responder,
+                response.from_disk_cache,
+            )
+        ]
 
     def _unheard_navigation(self, session: str, head: wire.ResponseHead) -> Sequence[Event]:
         url = head.response.url[:MAX_URL]
@@ -182,7 +189,7 @@ class Translator:
         if not (is_script or head.type in wire.FROM_SCRIPT):
             return ()
         time, url = self._time(head.timestamp), response.url[:MAX_URL]
-        kind, (last_kind, last_time) = (session, origin_of(url), response.mime_type), self._last_fetch
+        kind, (last_kind, last_time) = (session, url.partition("?")[0], response.mime_type), self._last_fetch
         if (
             kind == last_kind
             and response.status < 400
@@ -192,9 +199,19 @@ class Translator:
             return ()
         self._last_fetch = kind, time
         source = self.places.source(session, head.frame_id)
+        began = time - (head.timestamp - response.timing.request_time) if response.timing else time
         return [
             events.Fetched(
-                head.request_id, time, url, source, is_script, response.mime_type, response.status, session
+                head.request_id,
+                time,
+                url,
+                source,
+                is_script,
+                response.mime_type,
+                response.status,
+                session,
+                began,
+                response.from_disk_cache,
             )
         ]
 

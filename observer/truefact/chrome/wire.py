@@ -130,6 +130,8 @@ class RequestExtra(Wire):
 
 
 class _StatusAndType(Wire):
+    timing: _Timing | None = None
+    from_disk_cache: bool = False
     url: str = ""
     status: int = 0
     mime_type: str = ""

@@ -148,6 +148,17 @@ class Seen(Enum):
     RETRY_CONFLICT = _DOUBT_PROOF, "its retry met a conflict, after an attempt that may have applied"
     OUT_OF_ORDER = _DOUBT_SIGN, "an older save of the same thing was answered after it"
 
+    # What came of it: what the server later gave for the same thing
+    READ_BACK = _GOOD_PROOF, "a later read shows what was entered, or that the deleted thing is gone"
+    OLD_VALUE_IN_RECORD = _BAD_PROOF, "a fresh read of that very record gives a changed field's old value"
+    DIFFERS_ON_READ = _DOUBT_PROOF, "what the server gives back is not what was entered"
+    STILL_THERE = _DOUBT_PROOF, "the deleted thing is still there under its id"
+    SENT_EMPTY = _DOUBT_PROOF, "a field showed a value, and the request had it empty"
+    SUBMITTED_AS_GET = (
+        _DOUBT_SIGN,
+        "the form went out as a plain GET, as it does before its script has loaded",
+    )
+
     def __init__(self, kind: tuple[Grade, Side], sentence: str) -> None:
         self.grade, self.side = kind
         self.sentence = sentence

@@ -60,6 +60,11 @@ class Reason(Enum):
     POLL_FAILED = _UNSURE, "it was started, and the poll for its outcome failed"
     FAILED_READ = _UNSURE, "it is named like a read, but it failed, so nothing shows that it was one"
     FAILED_ON_ARRIVAL = _UNSURE, "the page that the user went to sent it while loading, and it failed"
+    KEPT = _YES, "the server kept it"
+    NOT_KEPT = _NO, "the server acknowledged it and did not keep it"
+    MAYBE_NOT_KEPT = _UNSURE, "the server acknowledged it, but may not have kept it"
+    SENT_EMPTY = _UNSURE, "what the page showed was not sent"
+    SUBMITTED_AS_GET = _UNSURE, "the form went out as a plain GET, probably before its script had loaded"
     RULE_ERROR = _UNSURE, "TrueFact failed while judging it"
 
     # The page

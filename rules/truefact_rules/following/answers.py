@@ -4,6 +4,7 @@ Besides writes, a page may answer a link that acts, and a press that sent a fram
 """
 
 from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -15,6 +16,7 @@ from truefact_rules.base.verdict import Verdict
 from truefact_rules.dialects.outcomes import status_evidence
 from truefact_rules.following.calls import Calls
 from truefact_rules.grouping.transactions import Transactions
+from truefact_rules.kept.unsent import sent_empty
 from truefact_rules.outcome.table import decide_outcome
 from truefact_rules.page import links
 from truefact_rules.page.sightings import NEVER, Instant, Sighting, Sightings
@@ -62,6 +64,10 @@ class Answers:
         if target not in self._pages:
             self._pages.put(target, Page(target))
         return self._pages[target]
+
+    def typed_in(self, source: events.Source) -> Collection[str]:
+        """What the page's fields have held lately."""
+        return self._page_for(source).sightings.values
 
     def awaits(self, socket_id: str) -> bool:
         return socket_id in self._by_id and self._timers.now < self._by_id[socket_id][1].until
@@ -186,6 +192,13 @@ class Answers:
             is_awaited = any(
                 each.answered < now and sightings.looked.time < each.until for each in page.awaited
             )
+            for each in page.awaited:  # The look at its request, while the fields are as they were sent.
+                if (
+                    sightings.looked < each.began
+                    and each.answered is NEVER
+                    and not (each.is_form or each.own)
+                ):
+                    each.unsent = sent_empty(each.asked.sent, event.look)
             sightings.see(event.look, now, is_awaited=is_awaited)
         self._tell(page)
 
@@ -262,7 +275,7 @@ class Answers:
         awaited, now = page.awaited, self._timers.now
         while awaited and awaited[0].answered < NEVER and now > awaited[0].until + 2 * ANSWER_S:
             awaited.popleft()
-        if not (page.sightings.news or any(each.own or each.signs_in for each in awaited)):
+        if not (page.sightings.news or any(each.own or each.signs_in or each.unsent for each in awaited)):
             return
         for each, evidence in page_evidence(page.sightings, list(awaited)).items():
             if each.number is None and each.own:

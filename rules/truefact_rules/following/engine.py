@@ -4,6 +4,7 @@ a write's request   flights --+
 a socket's frame    sockets --+-> calls (whose, and what came of it) -> transactions
 a read, an input    surroundings, which the others consult
 a look, a dialog    answers, which add evidence to a transaction
+a later read        read_backs, which do too
 """
 
 from truefact_rules.base.evidence import Evidence, Seen
@@ -12,6 +13,7 @@ from truefact_rules.following.answers import Answers
 from truefact_rules.following.calls import Calls
 from truefact_rules.following.flights import Flights
 from truefact_rules.following.presses import Presses
+from truefact_rules.following.read_backs import ReadBacks
 from truefact_rules.following.sockets import Sockets
 from truefact_rules.following.surroundings import Surroundings
 from truefact_rules.following.tickets import News, Tickets
@@ -37,7 +39,10 @@ class Engine:
         self._answers = answers = Answers(settings, timers, calls, transactions, emit)
         self._presses = Presses(timers, calls, answers, emit)
         self._sockets = Sockets(settings, timers, transactions, reads.activity, calls, answers, emit)
-        self._flights = Flights(settings, timers, reads, transactions, calls, answers, self._tickets, emit)
+        self._read_backs = read_backs = ReadBacks(timers, reads.history, calls, transactions, emit)
+        self._flights = Flights(
+            settings, timers, reads, transactions, calls, answers, self._tickets, read_backs, emit
+        )
 
     def feed(self, event: events.Event) -> list[Output]:
         try:
@@ -46,6 +51,8 @@ class Engine:
             if self.settings.reads_pages:
                 self._presses.hear(event)
                 self._answers.hear(event)
+            if self.settings.read_bodies:
+                self._read_backs.hear(event)
             self._route(event)
             self._flights.judge_those_in_turn()
         except Exception as error:  # One bad exchange must not end the watch; it is shown, and recorded.
@@ -71,18 +78,19 @@ class Engine:
         """What is sent from now on is no retry, copy or correction of what came before, as in a new test."""
         self._transactions.part()
         self._presses.part()
+        self._read_backs.part()
 
     def follows(self, request_id: str) -> bool:
         """Whether more events of this request are of any use."""
-        return request_id in self._flights or request_id in self._reads
+        return request_id in self._flights or request_id in self._reads or request_id in self._read_backs
 
     def awaits_socket(self, socket_id: str) -> bool:
         return self._sockets.has_open_calls(socket_id) or self._answers.awaits(socket_id)
 
     @property
     def follows_polls(self) -> bool:
-        """Whether any reply or pushed message could matter just now, as news of a ticket."""
-        return bool(self._tickets or self._flights)
+        """Whether any reply or pushed message could matter just now, as news of a write."""
+        return bool(self._tickets or self._flights) or self._read_backs.wants_every_read
 
     def in_flight(self) -> list[Sent]:
         """The writes with no verdict yet."""

@@ -1,5 +1,7 @@
 """Following each candidate write from its request to its verdict: what to wait for, and for how long."""
 
+from msgspec.structs import replace
+
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.timers import Timers
@@ -8,6 +10,7 @@ from truefact_rules.following.answers import Answers
 from truefact_rules.following.calls import Calls
 from truefact_rules.following.exchanges import attempt_of, links_of, sending_of, whose_by_reply
 from truefact_rules.following.pairing import Succession, Twins, speakers
+from truefact_rules.following.read_backs import ReadBacks
 from truefact_rules.following.sockets import ANSWER_WAIT_S
 from truefact_rules.following.surroundings import Surroundings, is_readable, want_body
 from truefact_rules.following.tickets import News, Tickets
@@ -51,10 +54,12 @@ class Flights:
         calls: Calls,
         answers: Answers,
         tickets: Tickets,
+        read_backs: ReadBacks,
         emit: Emit,
     ) -> None:
         self._settings, self._timers, self._reads, self._emit = settings, timers, reads, emit
         self._transactions, self._calls, self._answers, self._tickets = transactions, calls, answers, tickets
+        self._read_backs = read_backs
         self._twins, self._succession, self._overlaps = Twins(), Succession(), Overlaps()
         self._next_in_turn: list[Exchange] = []
         self._open: dict[str, Exchange] = {}
@@ -304,6 +309,10 @@ class Flights:
         sending.evidence += whose_by_reply(exchange, sending, outcome, attempt)
         if self._asks_after_a_ticket(exchange):
             sending.evidence.append(Evidence(Seen.REPEATS, "it asks after a job"))
+        entered = None
+        if self._settings.read_bodies and not attempt.has_failed:
+            entered = self._read_backs.read_reply(exchange, outcome, self._answers.typed_in(exchange.source))
+            links = replace(links, read_back=tuple(entered.findings.values()) if entered else ())
         whose, number = self._calls.conclude(sending, attempt, links, is_open=exchange.id in self._open)
         exchange.move(Stage.REPORTED)
         is_write = number is not None and whose in (Owner.USER, Owner.MAYBE_USER)
@@ -312,6 +321,9 @@ class Flights:
             self._reads.hosts.read_from(exchange.source, exchange.request.url)
         if whose is Exclusion.READ or isinstance(whose, Routine):
             self._pass_on(exchange, exchange.final_reply())
+            self._read_backs.read_by_post(exchange, exchange.final_reply())
+        if entered and is_write and number is not None:
+            self._read_backs.follow(number, exchange, entered, attempt.answered or attempt.ended)
         if number is None:
             self._close(exchange)
         elif is_write and outcome.ticket:

@@ -56,6 +56,8 @@ class Links(Struct, frozen=True, kw_only=True):
     """For one step of an upload: the call, without its bodies."""
     next_key: bytes | None = None
     resubmission: Resubmission | None = None
+    read_back: tuple[Evidence, ...] = ()
+    """What its own reply, or its redirect's page, shows of what it entered."""
     whose: Whose = Owner.USER
     decision: Decision | None = None
     """Of whose it is."""
@@ -127,6 +129,7 @@ class Transactions:
         if revisable:
             self._revisable.put(attempt.id, transaction)
         transaction.links = links
+        transaction.later["read-back"] = () if links.routine else links.read_back
         self._recent.put(transaction.number, transaction)
         self._settle(transaction, attempt)
         return transaction.number

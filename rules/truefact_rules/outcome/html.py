@@ -39,6 +39,13 @@ class HtmlReading(Struct, frozen=True):
     caused: frozenset[int] = frozenset()
     """The keys of the messages that this write raised, which do not belong to the site."""
     returned: Form | None = None
+    submitted: Form | None = None
+    """The form as it was served, on the page before."""
+    page: Page | None = None
+
+    @property
+    def has_objection(self) -> bool:
+        return any(each.side is not Side.SUCCESS for each in self.evidence)
 
 
 def is_html(reply: Reply) -> bool:
@@ -57,7 +64,7 @@ def read_html(exchange: Exchange, call: Call, ignored: Sequence[str]) -> HtmlRea
     reader = _Reader(exchange, call, page)
     evidence = tuple(reader.evidence())
     caused = frozenset(standing_key(each.notice.text) for each in reader.meanings)
-    return HtmlReading(evidence, caused, reader.returned)
+    return HtmlReading(evidence, caused, reader.returned, reader.source_form, page)
 
 
 class _Reader:

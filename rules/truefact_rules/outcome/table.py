@@ -15,6 +15,16 @@ from truefact_rules.base.table import Row, first_match
 from truefact_rules.base.verdict import Judgement, Reason, Verdict
 
 _SAYS_SUCCEEDED = Seen.HTML_SAYS_SUCCEEDED, Seen.PAGE_SAYS_SUCCEEDED
+_SAYS_FAILED = (
+    Seen.TO_SIGN_IN,
+    Seen.REPLY_SAYS_FAILED,
+    Seen.FORM_REFUSED,
+    Seen.HTML_SAYS_FAILED,
+    Seen.PASSWORD_ASKED,
+    Seen.PASSWORD_ASKED_AGAIN,
+    Seen.PAGE_SAYS_FAILED,
+    Seen.PAGE_SHOWS_REPLY,
+)
 _CONFIRMED = Seen.PROTOCOL_SUCCESS, Seen.JOB_DONE
 _DOES_NOT_TELL = (
     Seen.REPLY_UNCLEAR,
@@ -88,6 +98,24 @@ TABLE: tuple[Row[Reason], ...] = (
         },
     ),
     Row("overwritten", "An older save may have overwritten it.", {Seen.OUT_OF_ORDER: Reason.OUT_OF_ORDER}),
+    Row(
+        "not-kept",
+        "The server gave no error, but what it later gives is not what was entered.",
+        {
+            Seen.OLD_VALUE_IN_RECORD: Reason.NOT_KEPT,
+            Seen.DIFFERS_ON_READ: Reason.MAYBE_NOT_KEPT,
+            Seen.STILL_THERE: Reason.MAYBE_NOT_KEPT,
+            Seen.SENT_EMPTY: Reason.SENT_EMPTY,
+            Seen.SUBMITTED_AS_GET: Reason.SUBMITTED_AS_GET,
+        },
+        unless=(*_SAYS_FAILED, Seen.PENDING),
+    ),
+    Row(
+        "kept",
+        "A later read shows what was entered, and no message says that it failed.",
+        {Seen.READ_BACK: Reason.KEPT},
+        unless=(*_SAYS_FAILED, Seen.REPLY_HINTS_FAILURE, Seen.HTML_ERROR_MARK, Seen.TO_ERROR_ADDRESS),
+    ),
     Row(
         "saved-thing",
         "The reply returns the saved thing, and nothing in the reply objects.",

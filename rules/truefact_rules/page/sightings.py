@@ -40,6 +40,8 @@ class Sightings:
         self.news: deque[Sighting] = deque(maxlen=60)
         self.failures: deque[Instant] = deque(maxlen=32)
         """Of reads and of the page's own calls, which may raise an error too."""
+        self.values: Recent[str, None] = Recent(256)
+        """What its fields have held lately."""
         self._standing: Recent[str, None] = Recent(256)
 
     @property
@@ -71,6 +73,8 @@ class Sightings:
             elif is_awaited and text not in self._standing and (is_marked or not (is_new_view or is_blind)):
                 typed = not is_blind and bool(look.typed - before.typed)
                 self.news.append(Sighting(notice, self.looked, now, is_new_view or is_blind, typed))
+        for _, value in look.values[:100]:
+            self.values.put(value, None)
         self.sign_in_since = min(self.sign_in_since, now) if look.sign_in else NEVER
         self.look, self.looked = look, now
 

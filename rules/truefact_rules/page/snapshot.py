@@ -93,6 +93,7 @@ def read_snapshot(snapshot: Snapshot, ignored: Sequence[str] = ()) -> Look:
         notices=tuple(notices),
         lines=frozenset(text for frame in frames for text in frame.runs.values()),
         typed=frozenset(field.value for field in fields if field.value and not field.is_password),
+        values=tuple((field.name, field.value) for field in fields if field.value and not field.is_sensitive),
         fields=frozenset(field.id for field in fields),
         invalid=frozenset(field.id for field in fields if field.is_invalid),
         sign_in=frozenset(field.name for field in fields) if signs_in else frozenset(),

@@ -57,6 +57,7 @@ class Awaited:
     is_form: bool = False
     own: tuple[Evidence, ...] = ()
     """For a link or a frame, which has no evidence but this and the page's."""
+    unsent: Evidence | None = None
     told: tuple[Evidence, ...] = ()
     meanings: dict[Notice, Meaning | None] = field(default_factory=dict)
 
@@ -85,7 +86,9 @@ class Awaited:
 
 
 def page_evidence(page: Sightings, writes: Sequence[Awaited]) -> dict[Awaited, tuple[Evidence, ...]]:
-    found: dict[Awaited, list[Evidence]] = {write: list(_of_sign_in(page, write)) for write in writes}
+    found: dict[Awaited, list[Evidence]] = {
+        write: [*_of_sign_in(page, write), *filter(None, [write.unsent])] for write in writes
+    }
     for sighting in page.news:
         for write, evidence in _answered_by(sighting, page, writes):
             found[write].append(evidence)

@@ -76,6 +76,8 @@ class Fetched(Struct, frozen=True):
     media_type: str = ""
     status: int = 200
     channel: str = ""
+    began: float = 0.0
+    is_cached: bool = False
 
 
 class RequestBody(Struct, frozen=True):
@@ -106,6 +108,7 @@ class Answered(Struct, frozen=True):
     time: float
     reply: Reply
     responder: Responder = Responder.SERVER
+    is_cached: bool = False
 
 
 class AnsweredOnWire(Struct, frozen=True):

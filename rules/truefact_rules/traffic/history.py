@@ -92,6 +92,13 @@ class Earlier:
     def showed(self, text: str) -> bool:
         return any(shown.summary and text in shown.summary.text for shown in self._here())
 
+    def text(self) -> str:
+        return "\n".join(shown.summary.text for shown in self._here() if shown.summary)
+
+    def is_same(self, page: Page) -> bool:
+        summary = self.document.summary if self.document else None
+        return summary is not None and summary.lines == frozenset(map(standing_key, page.lines))
+
     def _site(self) -> list[Summary]:
         return [shown.summary for shown in (*self._here(), *self.elsewhere) if shown.summary]
 

@@ -49,6 +49,8 @@ class Look(Struct, frozen=True, kw_only=True):
     """Every text, for telling how much of the page is new."""
     typed: frozenset[str] = frozenset()
     """What its fields hold, apart from passwords."""
+    values: tuple[tuple[str, str], ...] = ()
+    """The same, each with its field's name, apart from all that are sensitive."""
     fields: frozenset[int] = frozenset()
     invalid: frozenset[int] = frozenset()
     """The fields that are marked so."""

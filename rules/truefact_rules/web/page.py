@@ -23,6 +23,7 @@ _REFRESH = re.compile(r"url\s?=\s?['\"]?([^'\"]+)", re.IGNORECASE)
 _CONTENT = frozenset("a button label legend nav footer code blockquote article tr".split())
 _NOT_TEXT = ["script", "style", "template", "noscript", "select", "textarea", "svg"]
 _BUTTONS = ("submit", "button", "image", "reset")
+_NAMED_BUTTONS = "button[name], input[type=submit][name]"
 _TYPED = ("text", "email", "tel", "url", "number", "search", "textarea", "date", "select")
 _SIGN_OUT_LINK = ", ".join(
     f"[{attribute}*='{word}' i]"
@@ -40,6 +41,11 @@ class Form(Struct, frozen=True):
     """Of every control that holds data, without one-time tokens."""
     typed: dict[str, str]
     """The values in the controls that a user types into."""
+    served: dict[str, str]
+    """The same, with the chosen option of each list."""
+    buttons: frozenset[str]
+    is_bare: bool
+    """It has no action and no method, so it is a script that sends it, or else a plain GET."""
     values: frozenset[str]
     passwords: tuple[str, ...]
     asks_username: bool
@@ -97,6 +103,18 @@ class Page:
         )
 
     @cached_property
+    def _links(self) -> list[tuple[str, LexborNode]]:
+        nodes = self._tree.css("a[href]")[:_MAX_CONTROLS]
+        return [(resolve(self.url, (node.attributes["href"] or "")[:500]), node) for node in nodes]
+
+    def links_to(self, address: str) -> list[str]:
+        """The texts of its links to a path with its query."""
+        return [node.text() for url, node in self._links if url.endswith(address)]
+
+    def links_below(self, path: str) -> bool:
+        return any(path_of(url).startswith(path) for url, _ in self._links)
+
+    @cached_property
     def headings(self) -> list[str]:
         """Its title, and its heading if it has only one."""
         headings = self._tree.css("h1, h2, h3")
@@ -146,6 +164,8 @@ class Page:
     def _form(self, owner: LexborNode | None, controls: list[LexborNode]) -> Form:
         names, values, passwords = set(), set(), []
         typed: dict[str, str] = {}
+        written: dict[str, str] = {}
+        chosen_options: dict[str, str] = {}
         asks_username = False
         for control in controls:
             attributes = control.attributes
@@ -153,6 +173,12 @@ class Page:
             kind = (attributes.get("type") or "text").lower() if control.tag == "input" else control.tag
             if kind in _BUTTONS or is_one_time(name):
                 continue
+            if (
+                kind == "select"
+                and (chosen := control.css_first("option[selected]"))
+                and "multiple" not in attributes
+            ):
+                chosen_options[name] = chosen.attributes.get("value") or chosen.text().strip()
             value = " ".join(
                 (control.text() if kind == "textarea" else attributes.get("value") or "").split()
             )
@@ -160,7 +186,9 @@ class Page:
             values.add(value)
             if kind == "password" and not self._visibility.is_hidden(control):
                 passwords.append(name)
-            elif kind in _TYPED and name and not self._visibility.is_hidden(control):
+            elif kind in _TYPED and name and kind != "select":
+                written[name] = value  # An editor may hide the field that it fills.
+            if kind in _TYPED and name and not self._visibility.is_hidden(control):
                 typed[name] = value
                 asks_username |= attributes.get("autocomplete") == "username" or bool(_USERNAME.search(name))
         return Form(
@@ -168,6 +196,12 @@ class Page:
             path=path_of(resolve(self.url, (owner.attributes.get("action") if owner else None) or "")),
             names=frozenset(names - {""}),
             typed=typed,
+            served=written | chosen_options,
+            buttons=frozenset(each.attributes.get("name") or "" for each in owner.css(_NAMED_BUTTONS))
+            if owner
+            else frozenset(),
+            is_bare=owner is not None
+            and not (owner.attributes.get("action") or owner.attributes.get("method")),
             values=frozenset(values - {""}),
             passwords=tuple(passwords),
             asks_username=asks_username,

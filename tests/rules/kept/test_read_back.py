@@ -1,0 +1,212 @@
+"""A save that the server acknowledged, against what the app's own later reads show of it."""
+
+import json
+
+import pytest
+
+from tests.support.traffic import PAGE, SITE, Traffic
+from truefact_rules.kept.values import Comparison, compare
+from truefact_rules.traffic import events, outputs
+from truefact_rules.web.notices import Look
+
+OLD, NEW = "Autumn catalogue", "Winter catalogue, second edition"
+
+
+@pytest.mark.parametrize(
+    ("sent", "got", "old", "wanted"),
+    [
+        ("  Fish & Chips ", "fish-chips", None, Comparison.SAME),
+        ("Fish & Chips", "<p>Fish &amp; Chips</p>", None, Comparison.SAME),
+        ("Crème brûlée", "creme-brulee", None, Comparison.SAME),
+        ("first line\nsecond line", "first line", None, None),
+        ("A long description", "A long…", None, None),
+        ("open sesame", "$2b$12$abcdefghijklmnopqrstuv", None, None),
+        ("0042", "42", "7", None),
+        ("1.5", "90", "60", None),
+        ("12.504", "12.50", "12.50", None),
+        ("2026-03-01", "01/03/2026", None, None),
+        (NEW, OLD, OLD, Comparison.OLD),
+        ("", OLD, OLD, Comparison.OLD),
+        ("", "made-by-the-server", None, None),
+        ("30", "12", "12", Comparison.OLD),
+        (NEW, "Winter cat", OLD, Comparison.CUT),
+        (NEW, "", None, Comparison.EMPTY),
+        ("2026-03-01", "2026-02-28", None, Comparison.MOVED),
+        ("12,50", "1250.00", None, Comparison.RESIZED),
+    ],
+)
+def test_only_a_difference_that_tidying_does_not_make_counts(sent, got, old, wanted):
+    assert compare(sent, got, old) is wanted
+
+
+class App(Traffic):
+    def fields_hold(self, **values):
+        self.feed(events.PageLooked("tab", self.now, Look(url=PAGE.page_url, values=tuple(values.items()))))
+
+    def read(self, path, body, status=200, *, began=None, **options):
+        self.wait(0.1)
+        request_id = f"read{next(self._ids)}"
+        self._bodies[request_id] = json.dumps(body).encode()
+        began = began or self.now - 0.01
+        kind = {"media_type": "application/json", "status": status, "began": began, **options}
+        self.feed(events.Fetched(request_id, self.now, SITE + path, PAGE, **kind))
+
+    def edit(self, says=b"", title=NEW):
+        self.fields_hold(title=OLD)
+        self.fields_hold(title=title)
+        self.post("/api/books/7", body={"title": title}, method="PATCH", says=says)
+        return self
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "wanted"),
+    [
+        ("/api/books/7", {"id": 7, "title": NEW.lower()}, "kept"),
+        ("/api/books", {"results": [{"id": 7, "title": NEW}]}, "kept"),
+        ("/api/books/7", {"id": 7, "title": OLD}, "not-kept"),
+        ("/api/books", [{"id": 7, "title": OLD}], "maybe-not-kept"),
+        ("/api/books/7", {"data": {"id": "7", "attributes": {"title": NEW[:9]}}}, "maybe-not-kept"),
+        ("/api/books", [{"id": 8, "title": OLD}], "accepted"),
+        ("/api/books", [], "accepted"),
+        ("/api/shelves", [{"id": 7, "title": "Top shelf"}], "accepted"),
+    ],
+)
+def test_what_a_later_json_read_does_to_an_edit(path, body, wanted):
+    (app := App().edit()).read(path, body)
+    assert app.reasons() == [wanted]
+
+
+def test_a_record_names_the_field_and_the_read_and_never_a_value():
+    (app := App().edit()).read("/api/books/7", {"id": 7, "title": OLD})
+    (write,) = app.end()
+    assert write.judgement.detail == "`title` came back with its old value, in the read of /api/books/7"
+
+
+@pytest.mark.parametrize(("title", "wanted"), [(NEW, "accepted"), (OLD, "maybe-not-kept")])
+def test_the_writes_own_reply_confirms_nothing_and_may_be_the_record_from_before(title, wanted):
+    assert App().edit({"id": 7, "title": title}).reasons() == [wanted]
+
+
+def test_a_later_read_that_shows_the_value_supersedes_the_doubt_and_settles_an_unclear_reply():
+    (app := App().edit({"message": "Númer 7"})).read("/api/books", [{"id": 7, "title": OLD}])
+    app.read("/api/books/7", {"id": 7, "title": NEW})
+    assert app.reasons() == ["kept"]
+
+
+def test_a_read_that_may_be_stale_counts_for_nothing():
+    began = (app := App()).now
+    app.edit().read("/api/books/7", {"id": 7, "title": OLD}, began=began)
+    app.read("/api/books/7", {"id": 7, "title": OLD}, is_cached=True)
+    assert app.reasons() == ["accepted"]
+
+
+def test_a_later_write_to_the_same_thing_ends_the_comparing():
+    app = App().edit().edit(title=OLD + " again")
+    app.read("/api/books/7", {"id": 7, "title": OLD + " again"})
+    assert app.reasons() == ["accepted", "kept"]
+
+
+def test_long_after_a_write_only_a_read_that_names_the_thing_is_fetched():
+    (app := App().edit()).wait(60)
+    asked = len(app.of(outputs.WantReplyBody))
+    app.read("/api/feed", [])
+    assert len(app.of(outputs.WantReplyBody)) == asked
+    app.read("/api/books/7", {"id": 7, "title": NEW})
+    assert app.reasons() == ["kept"]
+
+
+def test_a_created_things_own_address_answers_404():
+    (app := App()).post("/api/books", 201, {"title": NEW}, says={"id": 9, "title": NEW})
+    app.read("/api/books/9", {}, 404)
+    assert app.reasons() == ["maybe-not-kept"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "wanted"),
+    [
+        ("/api/books", [{"id": 7, "title": OLD}], 200, "maybe-not-kept"),
+        ("/api/books", [{"id": 7, "deleted_at": "2026-01-01"}], 200, "accepted"),
+        ("/api/books", [{"id": 8, "author": {"id": 7}}], 200, "accepted"),
+        ("/api/books/7", {}, 404, "kept"),
+    ],
+)
+def test_a_deleted_thing_that_is_still_there(path, body, status, wanted):
+    (app := App()).post("/api/books/7", 204, b"", method="DELETE", says=b"")
+    app.read(path, body, status)
+    assert app.reasons() == [wanted]
+
+
+def test_graphql_is_read_back_through_its_queries():
+    (app := App()).fields_hold(title=NEW)
+    mutation = {
+        "query": "mutation { renameBook(id: $id, title: $t) { id } }",
+        "variables": {"id": 7, "title": NEW},
+    }
+    app.post("/graphql", body=mutation, says={"data": {"renameBook": {"id": 7}}})
+    app.read("/graphql", {"data": {"books": [{"id": 7, "title": NEW[:9]}]}})
+    assert app.reasons() == ["maybe-not-kept"]
+
+
+def form(title, comment=""):
+    return f"<form method=post><input name=title value='{title}'><textarea name=comment>{comment}</textarea></form>"
+
+
+SAVED = f"<p class='alert alert-success'>“{NEW}” was saved</p>"
+
+
+@pytest.mark.parametrize(
+    ("page", "to", "after", "wanted"),
+    [
+        ("/books/7/edit", "/books/7/edit", SAVED + form(NEW), "kept"),
+        ("/books/7/edit", "/books/7/edit", SAVED + form(OLD), "not-kept"),
+        ("/books/7/edit", "/books/7/edit", form(NEW[:9]), "maybe-not-kept"),
+        ("/books/7/edit", "/books", f"{SAVED}<li>{NEW}", "kept"),
+        ("/books/7/edit", "/books", f"{SAVED}<a href=/books/7/edit>{OLD}</a>", "maybe-not-kept"),
+        ("/books/7/edit", "/books", f"{SAVED}<a href=/books/8/edit>{OLD}</a>", "confirmed"),
+        ("/books/7/edit", "/books", f"<li>{NEW[:9]}", "maybe-not-kept"),
+        ("/books/new", "/books/new", form(OLD), "redirected"),
+    ],
+)
+def test_what_the_page_after_a_form_shows(page, to, after, wanted):
+    app = App()
+    source = events.Source(tab="tab", frame="tab", target="tab", page_url=SITE + page, frame_url=SITE + page)
+    app.visit(page, form(OLD))
+    headers = {"content-type": "application/x-www-form-urlencoded"}
+    saving = app.begin(
+        page, f"title={NEW}&comment=Why+I+did+it", headers=headers, kind="Document", source=source
+    )
+    app.redirect(saving, 303, to)
+    app.answer(saving, 200, after, media_type="text/html")
+    assert app.reasons() == [wanted]
+
+
+def test_a_record_that_is_reopened_later_is_read_back():
+    (app := App()).visit("/cart", form(""))
+    app.submit("/books", {"title": NEW, "comment": ""}, "<h1>Books</h1>", to="/books")
+    app.wait(120)
+    app.visit("/books/9/edit", form(NEW[:12]))
+    assert app.reasons() == ["maybe-not-kept"]
+
+
+def test_a_field_that_shows_a_value_and_is_sent_empty():
+    saving = (app := App()).begin("/api/books", {"title": "", "year": "1999"})
+    app.fields_hold(title=NEW, year="1999")
+    app.answer(saving, 201, {"id": 9})
+    assert app.reasons() == ["sent-empty"]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "after", "wanted"),
+    [("", "", ["submitted-as-get"]), ("method=get", "", []), ("", "<li>A match", [])],
+)
+def test_a_form_that_went_out_as_a_plain_get_before_its_script_loaded(attributes, after, wanted):
+    page = f"<form {attributes}><input name=title><button>Add</button></form>"
+    (app := App()).visit("/cart", page)
+    app.visit("/cart?title=Buy+milk", page + after)
+    assert app.reasons() == wanted
+    assert all("milk" not in write.sent.url for write in app.writes)
+
+
+def test_nothing_is_read_back_without_bodies():
+    (app := App(read_bodies=False).edit()).read("/api/books/7", {"id": 7, "title": OLD})
+    assert app.reasons() == ["accepted"] and not app.of(outputs.WantReplyBody)
