@@ -1,4 +1,4 @@
-"""URL patterns, as users write them in rules and assertions.
+"""Patterns as users write them: for URLs in rules and assertions, and regular expressions.
 
 A pattern and a URL are compared as a person reads them, so escapes, punycode and a default port make no
 difference. An escaped `/`, `?` or `#` stays apart from a plain one: a URL quoted in a query is not a path.
@@ -6,9 +6,13 @@ difference. An escaped `/`, `?` or `#` stays apart from a plain one: a URL quote
 
 import re
 import unicodedata
+from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
+from typing import TypeVar
 from urllib.parse import unquote
+
+Compiled = TypeVar("Compiled")
 
 _URL = re.compile(r"(?P<origin>[a-zA-Z][\w+.-]*://[^/?#]*)?(?P<path>[^?#]*)(?P<query>\?[^#]*)?")
 _AUTHORITY = re.compile(r"^[\w*+.-]+://[^/?#*]*(?:\*\.[^/?#*]*)?")
@@ -17,6 +21,14 @@ _KEPT_IN_PATH = re.compile(r"(%(?:2F|3F|23|2A))", re.IGNORECASE)
 _KEPT_IN_QUERY = re.compile(r"(%(?:2F|3F|23|2A|26|3D))", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": ":80", "ws": ":80", "https": ":443", "wss": ":443"}
 _NAMES_A_PORT = re.compile(r":(?:80|443|\*)")
+
+
+def user_pattern(compile_with: Callable[[str, int], Compiled], source: str, flags: int = 0) -> Compiled:
+    """Raises ValueError, whichever of their many exceptions `re` and `regex` refuse it with."""
+    try:
+        return compile_with(source, flags)
+    except Exception as error:
+        raise ValueError(str(error)) from None
 
 
 def url_matches(pattern: str, url: str) -> bool:

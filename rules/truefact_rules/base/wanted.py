@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from truefact_rules.base.patterns import user_pattern
 from truefact_rules.base.text import plain_newlines
 from truefact_rules.base.values import ABSENT, as_text, quoted, same
 
@@ -87,6 +88,6 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
     if re.search(r"\{\d{5}", pattern):
         raise ValueError("matches has a pattern that repeats something more than 9,999 times")
     try:
-        return regex.compile(pattern)
-    except (regex.error, RecursionError, OverflowError) as error:
+        return user_pattern(regex.compile, pattern)
+    except ValueError as error:
         raise ValueError(f"matches is not a regular expression: {error}") from None

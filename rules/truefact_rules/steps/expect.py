@@ -8,6 +8,7 @@ from typing import Any
 import regex
 from msgspec import Struct
 
+from truefact_rules.base.patterns import user_pattern
 from truefact_rules.base.urls import path_of
 from truefact_rules.steps.reading import TabReading, TreeLine
 from truefact_rules.web.signin import is_sign_in_url
@@ -145,8 +146,8 @@ def _pattern(given: object) -> "regex.Pattern[str]":
     if re.search(r"\{\d{5}", source):
         raise ValueError("has a pattern that repeats something more than 9,999 times")
     try:
-        compiled = regex.compile(source, flags & (re.I | re.S | re.X) | regex.MULTILINE)
-    except (regex.error, RecursionError, OverflowError) as error:
+        compiled = user_pattern(regex.compile, source, flags & (re.I | re.S | re.X) | regex.MULTILINE)
+    except ValueError as error:
         raise ValueError(f"has a pattern that is not a regular expression: {error}") from None
     if compiled.search("") and compiled.search("\0"):
         raise ValueError("has a pattern that matches any text, so it would prove nothing")

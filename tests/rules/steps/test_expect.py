@@ -30,6 +30,7 @@ def one(**data):
         ([{"kind": "element"}], "lacks 'selector'"),
         ([{"kind": "text", "match": "a"}], "unknown key 'match'"),
         ([{"kind": "text", "matches": "("}], "not a regular expression"),
+        ([{"kind": "text", "matches": "(?V0)(?V1)a"}], "not a regular expression"),
         ([{"kind": "text", "matches": ".*"}], "matches any text"),
         ([{"kind": "text", "matches": "a{100000}"}], "more than 9,999"),
         ([{"kind": "probe", "get": "/", "status": True}], "needs a status"),

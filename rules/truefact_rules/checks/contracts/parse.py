@@ -15,6 +15,7 @@ from truefact_rules.checks.contracts.model import (
     Result,
     Schema,
     Shell,
+    Unverifiable,
 )
 from truefact_rules.checks.contracts.templates import stdout_pattern
 
@@ -39,7 +40,7 @@ def _is_shape(value: Any) -> bool:
 def _is_pattern(value: Any) -> bool:
     try:
         return isinstance(value, str) and stdout_pattern(value, None) is not None
-    except (re.error, OverflowError, RecursionError):
+    except Unverifiable:
         return False
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote
 
+from truefact_rules.base.patterns import user_pattern
 from truefact_rules.base.values import ABSENT, as_text, at_path
 from truefact_rules.checks.contracts.model import Unverifiable
 
@@ -75,8 +76,13 @@ def stdout_pattern(template: str, scope: Scope | None) -> re.Pattern[str]:
     """With no scope, only to see that it compiles. JavaScript's named groups are accepted."""
     pattern = re.sub(r"(?<!\\)\(\?<(?=[A-Za-z_])", "(?P<", template)
     if scope is None:
-        return re.compile(_ROOTED.sub("x", pattern))
-    return re.compile(fill_text(pattern, scope, lambda text: f"(?:{re.escape(text)})"))
+        pattern = _ROOTED.sub("x", pattern)
+    else:
+        pattern = fill_text(pattern, scope, lambda text: f"(?:{re.escape(text)})")
+    try:
+        return user_pattern(re.compile, pattern)
+    except ValueError:
+        raise Unverifiable("stdoutMatches is no regular expression once it is filled in") from None
 
 
 def _value_at(scope: Scope, path: str) -> Any:

@@ -221,6 +221,7 @@ def test_a_rule_that_matches_nothing_names_the_nearest_write():
     [
         ("sent = {}", "one field or more"),
         ("sent = { a = { matches = '(' } }", "not a regular expression"),
+        ("sent = { a = { matches = '(?V0)(?V1)a' } }", "not a regular expression"),
         ("sent = { a = { contains = '' } }", "contains needs"),
         ("sent = { a = { contains = 'x', b = 1 } }", "both a test and the key 'b'"),
         ("status = 422", 'add verdict = "did-not-land"'),

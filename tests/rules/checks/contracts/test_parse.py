@@ -43,6 +43,7 @@ def test_the_truecall_format_is_read():
         ({"check": "http", "url": "http://a.test", "equals": 1}, "post.equals needs a jsonPath"),
         ({"check": "shell", "cmd": "true", "exitCode": True}, "post.exitCode must be a whole number"),
         ({"check": "shell", "cmd": "true", "stdoutMatches": "("}, "valid regular expression"),
+        ({"check": "shell", "cmd": "true", "stdoutMatches": "(?a)(?u)a"}, "valid regular expression"),
         ({"check": "schema", "shape": {"id": "integer"}}, "post.shape must be an object"),
         ({"verify": "ctx => true", "describe": "x"}, "post.verify must be a function"),
         ({"verify": bool}, "post.describe is required"),

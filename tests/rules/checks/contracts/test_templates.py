@@ -58,3 +58,8 @@ def test_a_value_cannot_change_the_path(value):
 def test_a_value_cannot_change_the_host(url):
     with pytest.raises(Unverifiable, match="host"):
         fill_url(url, {"args": {"v": "b.test"}})
+
+
+def test_a_pattern_that_its_values_spoil_cannot_be_checked():
+    with pytest.raises(Unverifiable, match="no regular expression"):
+        stdout_pattern("(?<=a|{{args.v}})b", {"args": {"v": "long"}})
