@@ -44,7 +44,7 @@ class Translator:
         self._clock = clock
         self._epoch: float | None = None
         self._early_replies: Recent[str, tuple[Encoded, ...]] = Recent(1024)
-        self._large_requests: Recent[str, None] = Recent(256)
+        self._early_requests: Recent[str, wire.RequestExtra] = Recent(512)
         self._navigations: Recent[str, None] = Recent(256)
         self._sockets: Recent[str, str] = Recent(MAX_SOCKETS)
         self._has_forgotten_a_socket = False
@@ -131,8 +131,8 @@ class Translator:
                 head.request_id, time, request, source, gesture, witness, _trigger(full.initiator, gesture)
             )
         )
-        if head.request_id in self._large_requests:
-            told.append(events.RequestBody(head.request_id, None))
+        if extra := self._early_requests.pop(head.request_id, None):
+            told += _sent_on_wire(extra)
         told.extend(
             _on_wire(head.request_id, early) for early in self._early_replies.pop(head.request_id, ())
         )
@@ -146,13 +146,11 @@ class Translator:
         return is_page or (head.has_user_gesture and links.names_an_action(head.request.url))
 
     def _request_on_wire(self, _: str, params: Encoded) -> Sequence[Event]:
-        """Only here is an upload's size told, which spares us asking for a body that we would not read."""
         extra = decode(wire.RequestExtra, params)
-        length = extra.headers.upper or extra.headers.lower
-        if not length.isdecimal() or int(length) <= MAX_BODY_BYTES:
-            return ()
-        self._large_requests.put(extra.request_id, None)
-        return [events.RequestBody(extra.request_id, None)]
+        if self._engine.follows(extra.request_id):
+            return _sent_on_wire(extra)
+        self._early_requests.put(extra.request_id, extra)
+        return ()
 
     def _response(self, session: str, params: Encoded) -> Sequence[Event]:
         head = decode(wire.ResponseHead, params)
@@ -336,6 +334,21 @@ def _reply(response: wire.WireResponse) -> Reply:
     if response.mime_type:
         headers.setdefault("content-type", response.mime_type)
     return Reply(url=response.url[:MAX_URL], status=response.status, headers=headers, body=None)
+
+
+def _sent_on_wire(extra: wire.RequestExtra) -> list[Event]:
+    """Only here are cookies told, and an upload's size, which spares us asking for too large a body."""
+    added = extra.headers
+    credentials = {
+        "cookie": added.cookie or added.lower_cookie,
+        "authorization": added.authorization or added.lower_authorization,
+    }
+    told: list[Event] = (
+        [events.SentOnWire(extra.request_id, credentials)] if any(credentials.values()) else []
+    )
+    if (length := added.length or added.lower_length).isdecimal() and int(length) > MAX_BODY_BYTES:
+        told.append(events.RequestBody(extra.request_id, None))
+    return told
 
 
 def _on_wire(request_id: str, params: Encoded) -> events.AnsweredOnWire:

@@ -119,14 +119,20 @@ class RequestWillBeSent(Wire):
     initiator: Initiator | None = None
 
 
-class _Length(Wire):
-    upper: str = field(default="", name="Content-Length")
-    lower: str = field(default="", name="content-length")
+class _AddedHeaders(Wire):
+    """HTTP/2 spells them in lower case."""
+
+    length: str = field(default="", name="Content-Length")
+    lower_length: str = field(default="", name="content-length")
+    cookie: str = field(default="", name="Cookie")
+    lower_cookie: str = field(default="", name="cookie")
+    authorization: str = field(default="", name="Authorization")
+    lower_authorization: str = field(default="", name="authorization")
 
 
 class RequestExtra(Wire):
     request_id: str
-    headers: _Length = field(default_factory=_Length)
+    headers: _AddedHeaders = field(default_factory=_AddedHeaders)
 
 
 class _StatusAndType(Wire):

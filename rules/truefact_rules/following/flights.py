@@ -1,5 +1,7 @@
 """Following each candidate write from its request to its verdict: what to wait for, and for how long."""
 
+from collections.abc import Mapping
+
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.timers import Timers
@@ -28,6 +30,7 @@ from truefact_rules.traffic.outputs import (
     WantRequestBody,
 )
 from truefact_rules.traffic.settings import Settings
+from truefact_rules.web.credentials import credentials_in
 from truefact_rules.web.entries import secrets_among
 from truefact_rules.web.http import Reply
 from truefact_rules.whose.request import traits_of
@@ -79,6 +82,7 @@ class Flights:
         earlier = self._reads.history.earlier(source.frame, request)
         exchange = Exchange(event.id, event.time, request, source, event.user_action, moment, earlier)
         self._open[event.id] = exchange
+        self._confide_credentials(request.headers)
         self._twins.offer(exchange)
         self._timers.after(PENDING_AFTER_S, self._on_slow, event.id)
         if exchange.stage is Stage.FETCHING:
@@ -119,7 +123,8 @@ class Flights:
             or not self._calls.excludes(exchange.sent, proofs, is_silent=True)
         )
         if may_be_typed and (secrets := secrets_among(exchange.request.entries)):
-            self._emit(Confided(secrets))
+            action = exchange.request.url if exchange.is_form else ""  # It stood in the form's HTML.
+            self._emit(Confided(secrets, (exchange.source.page_url, exchange.source.frame_url, action)))
         if self._calls.excludes(exchange.sent, proofs, is_silent=is_told):
             exchange.move(Stage.EXCLUDED)
             self._close(exchange)
@@ -134,7 +139,14 @@ class Flights:
             self._transactions.begin(exchange.traits.key)
             self._succession.admit(exchange)
 
+    def _confide_credentials(self, headers: Mapping[str, str]) -> None:
+        if credentials := credentials_in(headers):
+            self._emit(Confided(credentials, are_credentials=True))
+
     def take(self, event: events.RequestEvent) -> None:
+        if isinstance(event, events.SentOnWire):
+            self._confide_credentials(event.headers)
+            return
         exchange = self._open[event.id]
         if isinstance(event, events.ReplyBody) and not self._settings.read_bodies:
             return

@@ -83,6 +83,13 @@ class RequestBody(Struct, frozen=True):
     body: bytes | None
 
 
+class SentOnWire(Struct, frozen=True):
+    """Headers that the browser added to any hop of a request, such as its cookies."""
+
+    id: str
+    headers: dict[str, str]
+
+
 class Redirected(Struct, frozen=True):
     id: str
     time: float
@@ -259,7 +266,9 @@ class End(Struct, frozen=True):
     why: str
 
 
-RequestEvent = RequestBody | Redirected | Answered | AnsweredOnWire | ReplyBody | Finished | Failed
+RequestEvent = (
+    RequestBody | SentOnWire | Redirected | Answered | AnsweredOnWire | ReplyBody | Finished | Failed
+)
 Event = (
     RequestSent
     | RequestEvent

@@ -109,9 +109,12 @@ class Gap(Struct, frozen=True):
 
 
 class Confided(Struct, frozen=True):
-    """What was entered in sensitive fields, which must be masked wherever it turns up from now on."""
+    """What was entered in sensitive fields or sent as credentials, to be masked wherever it turns up."""
 
     values: tuple[str, ...]
+    addresses: tuple[str, ...] = ()
+    """Those that the app had before the values were typed."""
+    are_credentials: bool = False
 
 
 class RuleFailed(Struct, frozen=True):

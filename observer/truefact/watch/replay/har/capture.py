@@ -107,6 +107,7 @@ class HarCapture(Capture):
         last = chain.hops[-1]
         for hop, to in pairwise(chain.hops):
             yield to.began, events.AnsweredOnWire(chain.id, hop.status, hop.reply.headers)
+            yield to.began, events.SentOnWire(chain.id, to.request.headers)
             reply = _reply(hop, b"")
             yield _timed(events.Redirected(chain.id, to.began, reply, to.request.method, to.url, hop.is_mock))
         if last.status:
