@@ -39,6 +39,7 @@ from truefact_rules.traffic.settings import Settings
 class Request(msgspec.Struct, frozen=True):
     op: Literal["ready", "begin", "writes", "check", "end", "close"]
     test: str = ""
+    parameters: tuple[tuple[str, str], ...] = ()
     off: bool = False
     rules: Json = {}
     calls: list[Call] = []
@@ -85,7 +86,7 @@ class Judge:
         if request.op == "ready":
             return {}
         if request.op == "begin":
-            ledger.tests.append(Test(request.test, self._last_end, request.off))
+            ledger.begin_test(request.test, request.parameters, self._last_end, is_off=request.off)
             return None
         test = ledger.tests[-1]
         await self._settle(test)

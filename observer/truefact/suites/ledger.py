@@ -3,14 +3,18 @@
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from truefact.log.recorder import Recorder, SomeRecord
 from truefact.log.records import ObservedRecord
+from truefact.reports.assertions.sent_fields import is_secret
 from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
+from truefact_rules.base.masking import Mask
+from truefact_rules.base.payload import Fields
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.checks.assertions import Assertions
 from truefact_rules.traffic.outputs import Background, Excluded, Finding, Gap, OutOfScope, Sent, Write
@@ -42,6 +46,13 @@ class Ledger(Transcriber):
     def __init__(self, recorder: Recorder, *, keep_messages: bool | None) -> None:
         super().__init__(recorder, keep_messages=keep_messages)
         self.tests = [Test(None, 0)]
+
+    def begin_test(self, name: str, parameters: Fields, since: float, *, is_off: bool) -> None:
+        """pytest writes the values of parameters into a test's id, and a password may be among them."""
+        is_masked = partial(is_secret, self.recorder.redactor)
+        secrets = (value for keys, value in parameters if any(map(is_masked, keys.split(" "))))
+        function, bracket, values = name.partition("[")
+        self.tests.append(Test(function + bracket + Mask.of_values(secrets).text(values), since, is_off))
 
     def append(self, record: SomeRecord, finding: Finding | None = None) -> SomeRecord:
         if not isinstance(record, ObservedRecord):

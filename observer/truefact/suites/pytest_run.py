@@ -1,7 +1,7 @@
 """The hooks of `pytest --truefact` around each test. Each process that runs tests has a judge."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from truefact.suites.client import Json, JudgeClient
 from truefact.suites.drivers import Calls, let_playwright_run
 from truefact.suites.pytest_fixture import WRITES, Writes
 from truefact.suites.pytest_summary import Summary
+from truefact_rules.web.entries import entries_in
 
 _HINT = "If the test wants that refusal, mark it with @pytest.mark.truefact_refused."
 
@@ -58,7 +59,8 @@ class Run:
                     judge.ask("ready")
             self._calls.made.clear()
             self._calls.follow_loaded_drivers()
-            judge.tell("begin", test=item.nodeid, off=bool(item.get_closest_marker("truefact_off")))
+            is_off = bool(item.get_closest_marker("truefact_off"))
+            judge.tell("begin", test=item.nodeid, off=is_off, parameters=_parameters(item))
             writes = item.stash[WRITES] = Writes(lambda: self._ask(item, "writes")["writes"])
             for marker in item.iter_markers("truefact_refused"):
                 writes.expect(*marker.args, **_refusal(marker))
@@ -126,6 +128,12 @@ class Run:
         item.session.shouldfail = "TrueFact has stopped"
         del item.stash[WRITES]
         pytest.fail(problem, pytrace=False)
+
+
+def _parameters(item: pytest.Item) -> Sequence[tuple[str, str]]:
+    """Each text and number in them with its name, by which the judge knows a password in the test's id."""
+    callspec = getattr(item, "callspec", None)
+    return entries_in(callspec.params) if callspec else ()
 
 
 def _refusal(marker: pytest.Mark) -> dict[str, Any]:
