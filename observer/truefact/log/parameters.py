@@ -27,7 +27,6 @@ _CHOICES = vocabulary(
 _NUMBER = re.compile(r"-?\d{1,3}(?:\.\d{1,2})?")
 _COUNT = re.compile(r"-?\d[\d.:TZ-]{0,25}")
 _ID = re.compile(r"(?:[\w.:-]{1,40},?){1,20}+")
-_NATIONAL_ID = re.compile(r"\d{3}-\d\d-\d{4}")
 _FILTER = re.compile(r"(?:eq|neq|in|is|gte?|lte?)\.\(?([^()]*)\)?")
 _CHOICE = re.compile(r"[\w./:,*$@()+-]{1,120}")
 _PLACE = re.compile(r"(?:https?://[\w.:-]+)?(?:/[\w.~:-]*)*")
@@ -41,7 +40,7 @@ def is_harmless(name: str, value: str) -> bool:
     if len(value) <= 1 or _NUMBER.fullmatch(value) or _is_action_word(value):
         return True
     word = _last_word(name)
-    return not _NATIONAL_ID.fullmatch(value) and bool(
+    return bool(
         ((not word or word in _COUNTS) and _COUNT.fullmatch(value))
         or (word in _IDS and _ID.fullmatch(value))
         or (word in _CHOICES and _CHOICE.fullmatch(value))

@@ -11,7 +11,8 @@ from truefact.log.parameters import is_harmless
 from truefact_rules.base.blanks import REDACTED, filled_in
 from truefact_rules.base.checksums import without_account_numbers
 from truefact_rules.base.masking import Mask, starred
-from truefact_rules.base.sensitive import KnownSecrets, is_sensitive_name
+from truefact_rules.base.patterns import user_pattern
+from truefact_rules.base.sensitive import KnownSecrets, is_sensitive_name, without_named_numbers
 
 # Readers depend on these, so they stay whole even when a hidden value is "2026" or "land".
 _OWN_WORDING = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|landed|did-not-land|inconclusive")
@@ -41,6 +42,7 @@ _URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/?#]+@")
 _PARAMETER = re.compile(r"([?&#;])([^\s?&#;=]{1,200})=([^\s&#\"<>]*)")
 _NAMELESS_VALUE = re.compile(r"(?<=[?&])(?!\d++(?![\w-]))(?=[A-Za-z_-]{0,64}\d)[\w-]{8,}+(?![^\s&#])")
 _ENDS_A_SENTENCE = ".,:;)'…"
+_PARAMETERS_OF_A_TEST = re.compile(r"(?=\[)|\Z")
 _LONGEST_KEPT = 1000
 _KNOWN_SECRET = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|$)"
@@ -102,10 +104,14 @@ class Redactor:
             self._typed.learn(new)
             self._forget_scrubbed()
 
-    def learn(self, values: Iterable[str]) -> None:
+    def learn(self, values: Iterable[str], *, are_credentials: bool = False) -> None:
         """The same for what was entered in sensitive fields, unless it turns up by mere chance."""
-        if self._typed.learn(values):
+        if self._typed.learn(values, are_credentials=are_credentials):
             self._forget_scrubbed()
+
+    def note_address(self, url: str) -> None:
+        """One that the app had before the next secret was typed, though no record has named it yet."""
+        self._typed.note_addresses(self._typed.mask(url))
 
     def learn_named(self, entries: Iterable[tuple[str, str]]) -> None:
         """Those of a request's values that are in fields which the user named."""
@@ -114,11 +120,17 @@ class Redactor:
 
     def without_typed(self, text: str) -> str:
         """The part of `scrub` that must come before a text is cut."""
-        return self._typed.mask(without_account_numbers(text))
+        return without_named_numbers(self._typed.mask(without_account_numbers(text)))
 
     def scrub_id(self, text: str) -> str:
         """For a request's id, which may look as random as it likes."""
-        return _KNOWN_SECRET.sub(REDACTED, self._typed.mask(self._star_hidden(text)))
+        return _KNOWN_SECRET.sub(REDACTED, self.without_typed(self._star_hidden(text)))
+
+    def scrub_test(self, name: str) -> str:
+        """A test's name was written before anything was typed. Only its parameters are data."""
+        title, parameters = _PARAMETERS_OF_A_TEST.split(name, 1) if "::" in name else (name, "")
+        title = self._typed.mask(self._star_hidden(title), spares_words=True)
+        return _UNCONFIGURED.scrub(title) + self.scrub(parameters)
 
     def _forget_scrubbed(self) -> None:
         # A new cache, since another thread may still be filling the old one.
@@ -149,6 +161,7 @@ class Redactor:
             text = _EMAIL.sub(REDACTED, text)
         text = self.without_typed(text)
         if "/" in text:
+            self._typed.note_addresses(text)
             text = _TOKEN_IN_PATH.sub(_scrub_path_token, text)
         if _MAY_HOLD_KNOWN_SECRET.search(text):
             text = _BASIC.sub(_scrub_basic, _KNOWN_SECRET.sub(REDACTED, text))
@@ -252,8 +265,10 @@ def _field_pattern(field: str | re.Pattern[str]) -> re.Pattern[str]:
         return field
     written = re.fullmatch(r"/(.+)/i?", field)
     try:
-        return re.compile(written[1] if written else rf"(?:^|[.\[]){re.escape(field)}\]?$", re.IGNORECASE)
-    except re.error as error:
+        return user_pattern(
+            re.compile, written[1] if written else rf"(?:^|[.\[]){re.escape(field)}\]?$", re.I
+        )
+    except ValueError as error:
         raise TrueFactError(
             f"the field to redact {field} is not a valid regular expression: {error}",
             "Give a plain name, or correct the pattern between the slashes.",

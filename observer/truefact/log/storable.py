@@ -1,6 +1,7 @@
 """Making a record fit to store: redacted, within limits, and the same in every JSON implementation."""
 
 import math
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -73,6 +74,8 @@ def storable(record: LogRecord, chain_fields: Json, redactor: Redactor) -> tuple
         return stored_text(str(value), redactor)
 
     fields = {"kind": record.kind, **_written(record)}
+    if test := fields.get("test"):
+        fields["test"] = Code(_within_limits(str(test), redactor.scrub_test))
     stored = {
         key: str(value) if key in _OWN_FIELDS and value else clean(value, 1) for key, value in fields.items()
     }
@@ -103,8 +106,12 @@ def _fields(shape: type[LogPart]) -> list[tuple[str, str, object]]:
 
 
 def stored_text(text: str, redactor: Redactor) -> str:
+    return _within_limits(text, redactor.scrub)
+
+
+def _within_limits(text: str, scrub: Callable[[str], str]) -> str:
     # Twice the limit is scrubbed, so that the cut cannot leave half a secret unrecognised.
-    scrubbed = str(redactor.scrub(text[: 2 * MAX_TEXT]))
+    scrubbed = str(scrub(text[: 2 * MAX_TEXT]))
     if len(scrubbed) > MAX_TEXT or len(text) > 2 * MAX_TEXT:
         scrubbed = scrubbed[:MAX_TEXT] + "…"
     if scrubbed.isascii():

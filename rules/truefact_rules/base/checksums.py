@@ -1,4 +1,4 @@
-"""Card numbers and IBANs, which their check digits give away wherever they stand."""
+"""Card numbers, IBANs and national ids, which their check digits or shape give away wherever they stand."""
 
 import re
 
@@ -37,14 +37,19 @@ _IBAN_LENGTHS = {
     for country in countries.split()
 }
 _IBAN_START = re.compile(r"(?:(?<![A-Za-z0-9])|(?<=%[2-7][0-9A-F])|(?<=IBAN))([A-Za-z]{2})(?= ?[0-9]{2})")
-_MAY_HOLD_ONE = re.compile(r"\d{4}")
+# Only those whose grouping no other number has: the SSN, Brazil's CPF and the UK's National Insurance number.
+_NATIONAL_ID = re.compile(
+    rf"{_NO_DIGIT_BEFORE}(?:\d{{3}}-\d\d-\d{{4}}|\d{{3}}\.\d{{3}}\.\d{{3}}-\d\d)(?!\d)"
+    r"|\b[A-Z]{2}(?: ?\d\d){3} ?[A-D]\b"
+)
+_MAY_HOLD_ONE = re.compile(r"\d\d ?\d")
 
 
 def without_account_numbers(text: str) -> str:
     """Each becomes as many stars."""
-    if len(text) < 13 or not _MAY_HOLD_ONE.search(text):
+    if len(text) < 9 or not _MAY_HOLD_ONE.search(text):
         return text
-    spans = []
+    spans = [found.span() for found in _NATIONAL_ID.finditer(text)]
     for found in _CARD.finditer(text):
         ends = [end for end in (found.end(2), found.end(1)) if end > 0]
         spans += [(found.start(), end) for end in ends if _is_card(text[found.start() : end])][:1]

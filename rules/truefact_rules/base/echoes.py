@@ -45,6 +45,7 @@ _CLOSING_QUOTES = "\"'`“”‘’»›」』)]>…"
 _UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u9fff"
 _WORD = re.compile(rf"\d+|[^\W\d_{_UNSPACED}]+|(?=\w)[{_UNSPACED}]")
 _SPACED_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{3,}}")
+_TOKEN = re.compile(r"[\w*+=-]{16,}", re.ASCII)
 _SENTENCE_WORDS = 5
 _NAME_WORDS, _NAME_LENGTH = 4, 80
 _EXCERPT_BYTES, _QUOTED_EXCERPT_BYTES = 16, 4
@@ -81,7 +82,12 @@ def without_echoes(message: str, typed: Iterable[str], named: Iterable[str] = ()
             if (is_telling or is_quoted) and (run in wholes or is_excerpt or is_long_number):
                 spelt.star(opening.start(), word.end())
                 done = last + 1
-    return str(spelt)
+    return _TOKEN.sub(_all_or_nothing, str(spelt))
+
+
+def _all_or_nothing(token: re.Match[str]) -> str:
+    """With a part starred, as in `****_key_7f3a9c21d4`, the rest could no longer be known for a secret."""
+    return "*" * len(token[0]) if "*" in token[0] and re.search(r"\d", token[0]) else token[0]
 
 
 def _is_telling(word: str, run: str) -> bool:

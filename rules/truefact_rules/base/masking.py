@@ -85,7 +85,7 @@ def _spellings(text: str) -> set[str]:
     from html import escape
 
     in_urls = (quote(text, safe="", errors="replace"), quote_plus(text, errors="replace"))
-    escaped = (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text))
+    escaped = (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text), ascii(text))
     return {text, " ".join(text.split()), escape(text), *in_urls, *(form[1:-1] for form in escaped)} - {""}
 
 

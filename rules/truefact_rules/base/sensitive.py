@@ -4,12 +4,14 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 
 from truefact_rules.base.echoes import COMMON_WORDS, OPENING_QUOTES
 from truefact_rules.base.recent import Recent
 from truefact_rules.base.spelling import Spelt, letters, plain
 
-MAX_SECRETS = 1000
+MAX_SECRETS, MAX_CREDENTIALS = 1000, 200
+_MAX_APP_WORDS = 5000
 _SHORTEST, _LONGEST = 3, 2000
 _UNMISTAKABLE = 6
 """Anything shorter is sought only as a whole word."""
@@ -34,8 +36,12 @@ _SENSITIVE_AUTOCOMPLETE = re.compile(r"password|cc-number|cc-csc|one-time-code")
 _SWITCHES = frozenset("true false null none undefined yes off".split())
 _AS_A_VALUE = re.compile(rf"(?:^|[{re.escape(OPENING_QUOTES)}:=]|\b(?:is|was|password)) ?$")
 _IN_AN_ORIGIN = re.compile(r"://[^\s/?#]*$")
+_IN_A_FIRST_SEGMENT = re.compile(r"(?:^|\s|://[^\s/?#]*)/[^\s/?#]*$")
 _IN_A_PATH_OR_STATUS = re.compile(r"(?:/[^\s?#]*|http )$")
 _DELIMITERS = "/?#&="
+_ADDRESS = re.compile(r"://[^\s?#]*")
+_WORD_OF_AN_ADDRESS = re.compile(r"(?<![^\W_])[^\W\d_]{3,15}(?![^\W_])")
+_NUMBER_IN_PROSE = re.compile(r"""(?: is| was)?[:=]? ["'#(]?([A-Z]{0,4}\d\w*(?:[ ./-]\d\w*)*)""")
 
 
 @lru_cache(maxsize=4096)
@@ -52,36 +58,61 @@ def is_sensitive_field(kind: str, autocomplete: str, names: Iterable[str]) -> bo
     return is_marked or any(map(is_sensitive_name, names))
 
 
+def without_named_numbers(text: str) -> str:
+    """Stars out a number that the words before it call sensitive, as in "passport no. X1234567"."""
+
+    def starred(found: re.Match[str]) -> str:
+        is_long = sum(map(str.isdigit, found[1])) >= _UNMISTAKABLE
+        is_named = is_long and is_sensitive_name(text[max(0, found.start() - 40) : found.start()])
+        return found[0].removesuffix(found[1]) + "*" * len(found[1]) if is_named else found[0]
+
+    return _NUMBER_IN_PROSE.sub(starred, text)
+
+
 class KnownSecrets:
-    """Values that were seen in sensitive fields. `mask` may be called from any thread."""
+    """Values from sensitive fields, and requests' credentials. `mask` may be called from any thread.
+
+    Stars where a secret stands by chance would give it away: `/******.php` tells the app's stock password.
+    So a secret that is a common word, or one that the app's addresses had before, goes only as a value.
+    """
 
     def __init__(self) -> None:
-        self._values: Recent[str, tuple[tuple[str, str], ...]] = Recent(MAX_SECRETS)
+        self._typed: Recent[str, tuple[tuple[str, str], ...]] = Recent(MAX_SECRETS)
+        # Kept apart, or a cookie that changes with each request would push the passwords out.
+        self._presented: Recent[str, tuple[tuple[str, str], ...]] = Recent(MAX_CREDENTIALS)
         self._sought: tuple[tuple[str, str], ...] = ()
+        self._ordinary = set(COMMON_WORDS)
 
-    def learn(self, values: Iterable[str]) -> bool:
+    def note_addresses(self, masked: str) -> None:
+        """The words of the text's URLs are the app's own, unless they are a secret that flowed there."""
+        for address in _ADDRESS.findall(masked) if len(self._ordinary) < _MAX_APP_WORDS else ():
+            self._ordinary.update(_WORD_OF_AN_ADDRESS.findall(plain(address)))
+
+    def learn(self, values: Iterable[str], *, are_credentials: bool = False) -> bool:
         """Whether any was new."""
-        is_new, given = False, list(values)
+        is_new, given, known = False, list(values), self._presented if are_credentials else self._typed
         in_boxes = "".join(value for value in given if len(value) == 1)  # A code may take a field a digit.
         for value in (*given, in_boxes):
-            if spellings := self._values.get(value) or _spellings(value):
-                is_new |= value not in self._values
-                self._values.put(value, spellings)
+            if spellings := known.get(value) or _spellings(value):
+                is_new |= value not in known
+                known.put(value, spellings)
         if is_new:
-            self._sought = tuple(each for spellings in self._values.values() for each in spellings)
+            self._sought = tuple(chain(*self._typed.values(), *self._presented.values()))
         return is_new
 
-    def mask(self, text: str) -> str:
+    def mask(self, text: str, *, spares_words: bool = False) -> str:
         if not self._sought:
             return text
         core = letters(text)
         found = [each for each in self._sought if each[0] in core and (each[0] or each[1] in plain(text))]
         found += self._cut_short(text)
+        if spares_words:
+            found = [each for each in found if len(each[0]) >= _UNMISTAKABLE and not each[1].isalpha()]
         if not found:
             return text
         spelt = Spelt(text)
         for sought, secret in found:
-            for start, end in _places(sought, secret, spelt.plain):
+            for start, end in _places(sought, secret, spelt.plain, self._ordinary):
                 # A pattern must still see where the parts of a URL begin.
                 spelt.star(start, end, "".join(each for each in _DELIMITERS if each not in secret))
         return str(spelt)
@@ -108,25 +139,28 @@ def _spellings(value: str) -> tuple[tuple[str, str], ...]:
     return tuple((letters(each), plain(each)) for each in (value, *encoded) if plain(each))
 
 
-def _places(sought: str, secret: str, text: str) -> Iterator[tuple[int, int]]:
+def _places(sought: str, secret: str, text: str, ordinary: set[str]) -> Iterator[tuple[int, int]]:
     if len(sought) < _SHORTEST:  # It is mostly punctuation.
         yield from (found.span() for found in re.finditer(re.escape(secret), text))
         return
     is_short = len(sought) < _UNMISTAKABLE
     is_word = is_short or (secret.isalpha() and len(secret) < 9)
+    lead, tail = secret[: secret.index(sought[0])], secret[secret.rindex(sought[-1]) + 1 :]
     for start, end in _runs(sought, text):
         before = text[max(0, start - 300) : start]
         is_inside = _joins(before[-1:]) or _joins(text[end : end + 1])
         is_scattered = is_short and not set(text[start:end]) <= set(secret + " +-\\")
-        # With the password "admin" or the code 422, stars in /admin/ or "HTTP 422" would only give it away.
+        start, end = start - len(lead) * before.endswith(lead), end + len(tail) * text.startswith(tail, end)
+        written = text[start:end]
         is_chance = (
-            (secret in COMMON_WORDS and not _AS_A_VALUE.search(before[-12:]))
+            (written in ordinary and not _AS_A_VALUE.search(before[-12:]))
+            or (is_short and written.isalpha() and written != secret)  # "otp" does not repeat "otp!".
+            or (written.isalpha() and len(written) < 16 and _IN_A_FIRST_SEGMENT.search(before))
             or (len(secret) == _SHORTEST and _IN_A_PATH_OR_STATUS.search(before))
             or _IN_AN_ORIGIN.search(before)
         )
         if not ((is_word and is_inside) or is_scattered or is_chance):
-            lead, tail = secret[: secret.index(sought[0])], secret[secret.rindex(sought[-1]) + 1 :]
-            yield start - len(lead) * before.endswith(lead), end + len(tail) * text.startswith(tail, end)
+            yield start, end
 
 
 def _runs(sought: str, text: str) -> Iterator[tuple[int, int]]:

@@ -43,7 +43,7 @@ HEX = "9f86d081884c7d659a2feaa0c55ad015"
         ("/share/s/Zx81kqPlm2aa and /2fa/verify/482913", "/share/s/[redacted] and /2fa/verify/[redacted]"),
         ("/accounts/reset/MQ/c7x1ab-0f3c5e9d1b2a/", "/accounts/reset/MQ/[redacted]/"),
         ("/a?k3j9x2mq&wsdl&1767000000000", "/a?[redacted]&wsdl&1767000000000"),
-        ("/a?reset_id=Zx81kq&user_id=123-45-6789", "/a?reset_id=[redacted]&user_id=[redacted]"),
+        ("/a?reset_id=Zx81kq&user_id=123-45-6789", "/a?reset_id=[redacted]&user_id=***********"),
         ("/a?next=%2Finvite%2F0b9e4c1e-7a55-4c0e-9d1b-2f6a8c3d5e7f", "/a?next=[redacted]"),
         ("/a?next=%2Fb%3Fq%3Dlamp&x=k3j9/x2mq", "/a?next=[redacted]&x=[redacted]/[redacted]"),
         ("Card 4111 1111 1111 1111 123 failed", f"Card {'*' * 19} 123 failed"),
@@ -160,6 +160,29 @@ def test_passwords_are_masked_under_the_names_that_forms_give_them():
     assert not any(map(masks, ["password_changed_at", "tokens", "state", "name"]))
 
 
-def test_a_bad_pattern_is_refused_by_name():
-    with pytest.raises(TrueFactError, match=r"/\(/ is not a valid regular expression"):
-        Redactor(["/(/"])
+@pytest.mark.parametrize(
+    "field", ["/(/", "/a{99999999999999999999}/", "/(?a)(?u)a/", f"/{'(' * 999}/"], ids=len
+)
+def test_a_bad_pattern_is_refused_by_name(field):
+    with pytest.raises(TrueFactError, match=f"{re.escape(field)} is not a valid regular expression"):
+        Redactor([field])
+
+
+@pytest.mark.parametrize(
+    ("message", "number"),
+    [
+        ("%s belongs to Bob", "078-05-1120"),
+        ("Already used by %s.", "QQ 12 34 56 C"),
+        ("Already used by %s.", "123.456.789-09"),
+        ("Bob has SSN %s already", "078051120"),
+        ("His national id is '%s'", "19850101-1234"),
+        ("Passport no. %s has expired", "X1234567"),
+    ],
+)
+def test_a_national_id_that_nobody_typed_goes_by_its_shape_or_its_name(message, number):
+    assert scrub(message % number) == message % ("*" * len(number))
+
+
+def test_other_numbers_stay():
+    text = "Order 078051120 of 2026-01-01, call 555-010-9999. A PIN 4 digits long. POST /pin/12345678"
+    assert scrub(text) == text

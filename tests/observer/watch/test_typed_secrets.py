@@ -29,6 +29,15 @@ def test_every_reader_shows_the_servers_message_and_id(start_watch, page, tmp_pa
     assert TRACE in gate
 
 
+def test_a_session_cookie_that_no_script_can_read_is_masked_in_a_message(start_watch, context, page, site):
+    watch, session = start_watch(), "k3j2h4g5f6d7s8a9"
+    context.add_cookies([{"name": "shop", "value": session, "url": site.url, "httpOnly": True}])
+    send(page, api("orders", status=409, body=json.dumps({"error": f"Session {session} is locked"})))
+    watch.stop()
+    assert watch.write("/orders")["evidence"]["network"]["message"] == f"Session {'*' * 16} is locked"
+    assert session not in watch.log.read_text() + watch.out
+
+
 def test_what_was_typed_is_masked_on_later_pages_and_in_later_requests(start_watch, page, site, tmp_path):
     plain, sensed = start_watch(), start_watch("--page", log=tmp_path / "sensed.jsonl")
     echoes = "TULIP-HARBOUR, 4000 0000 0000 0001, 078-05-1120, DE89 3704 0044 0532 0130 00"

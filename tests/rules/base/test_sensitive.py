@@ -46,6 +46,9 @@ def test_a_secret_is_found_when_cut_short_or_typed_a_digit_to_a_field():
         ("8080", "http://localhost:8080/a"),
         ("1234", "/orders/912345 /12/34"),
         ("true", "true"),
+        ("otp!", "Enter the otp again"),
+        ("admin!", "POST /a/admin/users"),
+        ("adminer", "POST /adminer.php at https://db.test/adminer/a"),
     ],
 )
 def test_a_match_by_mere_chance_stays(value, text):
@@ -59,6 +62,13 @@ def test_a_common_word_goes_where_it_is_given_as_the_value():
 def test_only_the_latest_secrets_are_remembered():
     values = [f"secret-{number:04}" for number in range(MAX_SECRETS + 1)]
     assert masked(f"{values[0]} {values[1]}", *values) == "secret-0000 ***********"
+
+
+def test_credentials_that_keep_changing_push_no_password_out():
+    secrets = KnownSecrets()
+    secrets.learn(["hunter2"])
+    secrets.learn([f"token-{number:04}" for number in range(MAX_SECRETS + 1)], are_credentials=True)
+    assert secrets.mask("hunter2 token-0000 token-1000") == "******* token-0000 **********"
 
 
 def test_sensitive_fields_are_known_by_name_or_label():
