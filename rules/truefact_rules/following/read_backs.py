@@ -101,7 +101,9 @@ class ReadBacks:
         """An earlier write to the same thing is followed no further, since this one may have changed it."""
         context = exchange.source.context
         for each in [each for each in self._writes if each.context == context]:
-            if each.number == number or each.entered.is_same_thing(entered):
+            # A new thing may take a deleted one's id, and an undo brings the thing back.
+            may_be_back = each.entered.deletes and not entered.deletes
+            if each.number == number or may_be_back or each.entered.is_same_thing(entered):
                 self._writes.remove(each)
         if entered.fields or (entered.deletes and (entered.ids or entered.form_values)):
             self._writes.append(_Write(entered, context, origin_of(exchange.request.url), answered, number))

@@ -36,15 +36,19 @@ def read_page(entered: Entered, page: Page, read: str, *, is_echo: bool = False)
         }
         if not _is_its_form(entered, form, page, found):
             continue
-        # A field such as a comment is empty whenever its form opens, and its text goes elsewhere.
-        for name in (name for name, each in found.items() if not (each is Comparison.EMPTY or name in shown)):
-            is_own = address_of(page.url) == entered.page_url and _names_one_thing(entered.page_url)
-            entered.note(name, found[name], read, is_own=is_own, is_echo=is_echo)
-            in_form.add(name)
+        is_own = address_of(page.url) == entered.page_url and _names_one_thing(entered.page_url)
+        for name, comparison in found.items():
+            # A field such as a comment is empty whenever its form opens, and its text goes elsewhere.
+            # But a history may quote a value that the field has lost, so the old value still casts doubt.
+            if comparison is Comparison.OLD or not (comparison is Comparison.EMPTY or name in shown):
+                entered.note(name, comparison, read, is_own=is_own and name not in shown, is_echo=is_echo)
+                in_form.add(name)
     for name, entry in entered.fields.items():
+        if name in in_form:
+            continue
         if name in shown:
             entered.note(name, Comparison.SAME, read, is_echo=is_echo)
-        elif name not in in_form and is_distinct(entry.sent):
+        elif is_distinct(entry.sent):
             entered.note(name, _in_text(entered, entry.sent, entry.old, page), read)
 
 

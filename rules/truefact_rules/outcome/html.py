@@ -128,13 +128,17 @@ class _Reader:
         return Meaning(Says.DOUBT, mark, None) if is_error and not is_harmless else None
 
     def _lines_that_stand_out(self) -> list[str]:
-        """All of a very short page, all that is new on one that came back, or else its only heading."""
+        """All of a short page, what is new on a known one, a failure on a new one, or its only heading."""
         page, was_seen = self.page, self.returned or self.earlier.has_seen(self.page.url)
         lines = self._unseen(page.lines) if was_seen or len(page.lines) <= _FEW_LINES else page.lines
         if len(lines) <= _FEW_LINES:
             # On a page that the write led on to, such words are more likely its content.
             mild = (None, Wording.TROUBLE, Wording.BAD_INPUT) if self.redirected else (None,)
             return [line for line in lines if wording_of(line) not in mild and page.speaks(line)]
+        if self.moved_on and not was_seen and not self._went_well:
+            failures = (line for line in lines[:_MAX_MARKS] if wording_of(line) is Wording.FAILURE)
+            if said := [line for line in self._unseen(failures) if page.speaks(line)]:
+                return said
         return self._unseen(line for line in page.headings if speaks_of_failure(line, self.asked.texts))
 
     def _unseen(self, lines: Iterable[str]) -> list[str]:
@@ -269,7 +273,9 @@ class _Reader:
             yield judge_redirect(target, self.request)
         if _SHOWS_AN_ERROR.search(script):
             yield Evidence(Seen.REPLY_HINTS_FAILURE, "its script shows an error")
-        sentences = (text for text in strings_in(script) if " " in text and not text.startswith("<"))
+        sentences = [text for text in strings_in(script) if " " in text and not text.startswith("<")]
+        if len(sentences) > _FEW_LINES and not is_script(self.call.landing):
+            return  # A page's script holds all the messages that it may ever show.
         if said := next((text for text in sentences if speaks_of_failure(text, self.asked.texts)), None):
             yield Evidence(Seen.REPLY_HINTS_FAILURE, "its script speaks of failure", said[:200])
 

@@ -9,7 +9,9 @@ from truefact_rules.web.resources import has_identity
 _SCRIPT_TYPES = ("text/javascript", "application/javascript", "application/x-javascript")
 _STRING = re.compile(r"""(["'`])((?:(?!\1)[^\\]|\\.)*+)(?:\1|\\?\Z)""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
-_GOES_TO = re.compile(r"""\blocation(?:(?:\.href)? ?= ?|\.(?:replace|assign)\()["']([^"']{1,2000})["']""")
+_GOES_TO = re.compile(
+    r"""\b(?:location(?:(?:\.href)? ?= ?|\.(?:replace|assign)\()|visit\()["']([^"']{1,2000})["']"""
+)
 
 
 def is_script(reply: Reply) -> bool:

@@ -178,7 +178,7 @@ class Page:
                 and (chosen := control.css_first("option[selected]"))
                 and "multiple" not in attributes
             ):
-                chosen_options[name] = chosen.attributes.get("value") or chosen.text().strip()
+                chosen_options[name] = chosen.attributes.get("value", chosen.text().strip()) or ""
             value = " ".join(
                 (control.text() if kind == "textarea" else attributes.get("value") or "").split()
             )

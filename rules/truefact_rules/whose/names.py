@@ -50,7 +50,10 @@ def gives_results(purpose: Purpose, call: Call) -> bool:
     if not isinstance(reply.json, dict):
         return True
     named = folded(reply.json)
-    has_content = own_keys(named) or any(isinstance(each, dict | list) for each in named.values())
+    is_wrapped = named.get("data") or named.get("result")
+    has_content = (
+        own_keys(named) or is_wrapped or any(isinstance(each, dict | list) for each in named.values())
+    )
     return (
         (bool(has_content) or not named)
         if is_named_as_read(purpose.name)

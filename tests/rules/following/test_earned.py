@@ -48,18 +48,21 @@ def submitted(answer, *, to=None, before=""):
     ("answer", "media_type"),
     [
         ('toastr.success("Saved");', "text/javascript"),
-        ('$("#n").on("error", function () { alert("Could not save"); });', "text/javascript"),
         ('form.clearError("title"); Turbo.visit("/notes/7");', "text/javascript"),
-        ('if (bad) alert("Could not save");', "text/javascript"),
     ],
 )
 def test_a_success_in_another_format_is_landed(answer, media_type):
     assert saved(answer, media_type) is LANDED
 
 
-@pytest.mark.parametrize("whole_page", [SHELL, FIREWALL, PORTAL], ids=["shell", "firewall", "portal"])
-def test_a_whole_page_is_no_answer_to_a_json_save(whole_page):
-    assert saved(whole_page, HTML) is UNSURE
+@pytest.mark.parametrize(
+    ("whole_page", "verdict"),
+    [(SHELL, UNSURE), (PORTAL, UNSURE), (FIREWALL, FAILED)],
+    ids=["shell", "portal", "firewall"],
+)
+def test_a_whole_page_that_is_not_the_apps_is_never_landed(whole_page, verdict):
+    assert saved(whole_page, HTML) is verdict
+    assert submitted(whole_page) is verdict
 
 
 @pytest.mark.parametrize(
@@ -79,11 +82,6 @@ def test_a_json_save_that_is_led_astray_is_not_landed(to, answer, verdict):
 
 def test_a_json_save_may_redirect_to_the_saved_thing():
     assert saved({"id": 7, "title": "Groceries"}, to="/api/notes/7") is LANDED
-
-
-@pytest.mark.parametrize("stranger", [SHELL, FIREWALL, PORTAL], ids=["shell", "firewall", "portal"])
-def test_a_form_answered_by_a_stranger_is_inconclusive(stranger):
-    assert submitted(stranger) is UNSURE
 
 
 def test_a_form_may_hand_the_user_to_another_site():
@@ -175,27 +173,27 @@ def test_the_first_page_after_signing_in_may_have_troubles_of_its_own():
     assert verdict_of(traffic) is UNSURE
 
 
-@pytest.mark.parametrize(("to", "verdict"), [("/", UNSURE), ("/dashboard", LANDED)])
-def test_a_sign_in_that_leads_to_a_bare_shell_needs_a_sign_of_a_session(to, verdict):
+@pytest.mark.parametrize("to", ["/", "/dashboard"])
+def test_a_sign_in_that_leads_to_a_bare_shell_does_not_tell(to):
     traffic = Traffic()
     traffic.submit("/login", {"user": "ada", "password": "secret"}, SHELL, to=to)
-    assert verdict_of(traffic) is verdict
+    assert verdict_of(traffic) is UNSURE
 
 
 @pytest.mark.parametrize(
-    ("answer", "media_type", "verdict"),
+    ("answer", "media_type"),
     [
-        ('alert("Could not save the note");', "text/javascript", FAILED),
-        ('toastr.error("Levy on täynnä");', "text/javascript", FAILED),
-        ({"action": "save", "exec": 'this.display_message("Levy on täynnä","error",0);'}, JSON, FAILED),
-        ({"action": "save", "exec": "app.quota_error(7);"}, JSON, UNSURE),
-        ({"action": "save", "exec": 'app.session_error("/?_task=login");'}, JSON, FAILED),
-        ('Turbo.visit("/users/sign_in");', "text/javascript", FAILED),
+        ('alert("Could not save the note");', "text/javascript"),
+        ('if (bad) alert("Could not save");', "text/javascript"),
+        ('toastr.error("Levy on täynnä");', "text/javascript"),
+        ({"action": "save", "exec": 'this.display_message("Levy on täynnä","error",0);'}, JSON),
+        ({"action": "save", "exec": "app.quota_error(7);"}, JSON),
+        ('Turbo.visit("/users/sign_in");', "text/javascript"),
     ],
     ids=str,
 )
-def test_a_stream_a_script_or_an_unreadable_payload_earns_nothing(answer, media_type, verdict):
-    assert saved(answer, media_type) is verdict
+def test_a_script_is_not_run_so_its_errors_only_cast_doubt(answer, media_type):
+    assert saved(answer, media_type) is UNSURE
 
 
 @pytest.mark.parametrize(

@@ -136,6 +136,13 @@ def test_a_deleted_thing_that_is_still_there(path, body, status, wanted):
     assert app.reasons() == [wanted]
 
 
+def test_a_new_thing_may_take_a_deleted_things_id():
+    (app := App()).post("/api/books/7", 204, b"", method="DELETE", says=b"")
+    app.post("/api/books", 201, body={"title": NEW}, says=b"")
+    app.read("/api/books", [{"id": 7, "title": NEW}])
+    assert app.reasons() == ["accepted", "kept"]
+
+
 def test_graphql_is_read_back_through_its_queries():
     (app := App()).fields_hold(title=NEW)
     mutation = {
@@ -160,6 +167,7 @@ SAVED = f"<p class='alert alert-success'>“{NEW}” was saved</p>"
         ("/books/7/edit", "/books/7/edit", SAVED + form(NEW), "kept"),
         ("/books/7/edit", "/books/7/edit", SAVED + form(OLD), "not-kept"),
         ("/books/7/edit", "/books/7/edit", form(NEW[:9]), "maybe-not-kept"),
+        ("/books/7/edit", "/books/7/edit", f"<li>Title changed to {NEW}</li>{form(OLD)}", "maybe-not-kept"),
         ("/books/7/edit", "/books", f"{SAVED}<li>{NEW}", "kept"),
         ("/books/7/edit", "/books", f"{SAVED}<a href=/books/7/edit>{OLD}</a>", "maybe-not-kept"),
         ("/books/7/edit", "/books", f"{SAVED}<a href=/books/8/edit>{OLD}</a>", "confirmed"),
