@@ -14,7 +14,7 @@ UNSEEN = "unseen"
 HIDDEN = "hidden"
 _WORST_FIRST = "did-not-land", "inconclusive", "landed"
 # The log keeps milliseconds, and the browser's clock is read apart from the harness's.
-_SKEW = 0.01
+_SKEW = 0.05
 
 # Each measure: the truths it is taken over, and the verdicts that count.
 MEASURES = {

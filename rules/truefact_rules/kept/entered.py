@@ -56,7 +56,7 @@ class Entered:
     def note(
         self, name: str, found: Comparison | None, read: str, *, is_own: bool = False, is_echo: bool = False
     ) -> None:
-        """`is_own`: a fresh read of that very record. `is_echo`: the write's reply, which proves no success."""
+        """`is_own`: a fresh read of that record. `is_echo`: the write's reply, which confirms nothing."""
         if found is Comparison.SAME:
             if not is_echo and (is_distinct(self.fields[name].sent) or name in self.findings):
                 self.findings[name] = Evidence(Seen.READ_BACK, f"in {read}")

@@ -1,7 +1,8 @@
 """Finding the entered thing in a JSON read.
 
-An object is that thing if it has its id and is of its kind, if it is what the thing's own address gives, or if
-one of its fields holds a distinct value that was entered. Absence proves nothing: paging and filters hide rows.
+An object is that thing if it has its id and is of its kind, if it is what the thing's own address gives, or
+if one of its fields holds a distinct value that was entered. Absence proves nothing, since paging
+and filters hide rows.
 """
 
 from truefact_rules.base.evidence import Evidence, Seen

@@ -27,8 +27,8 @@ def sent_empty(sent: object, look: Look) -> Evidence | None:
 
 
 def submitted_as_get(url: str, came_from: str, earlier: Earlier, page: Page) -> Evidence | None:
-    """A form that only a script can send was submitted before that script ran. The browser then loads the same
-    page again with the fields in its address, and the server takes no notice of them."""
+    """A form that only a script can send was submitted before that script ran. The browser then loads the
+    same page again with the fields in its address, and the server takes no notice of them."""
     fields = dict(parse_query(query_of(url)))
     if not fields or path_of(url) != path_of(came_from):
         return None

@@ -1,7 +1,7 @@
 """One value as it was sent, against the same value as it came back.
 
-Servers trim, lower-case, slugify, escape, split lines, hash, round and convert. So texts are compared by their
-letters and digits alone, and a difference counts only when it is of a kind that tidying does not make.
+Servers trim, lower-case, slugify, escape, split lines, hash, round and convert. So texts are compared by
+their letters and digits alone, and a difference counts only when it is of a kind that tidying does not make.
 """
 
 import html

@@ -29,6 +29,7 @@ _SAYS_FAILED = (
 )
 _CONFIRMED = Seen.PROTOCOL_SUCCESS, Seen.JOB_DONE
 _DOES_NOT_TELL = (
+    Seen.BODY_MISSING,
     Seen.REPLY_UNCLEAR,
     Seen.REPLY_UNREADABLE,
     Seen.FORM_RETURNED,
@@ -127,9 +128,16 @@ TABLE: tuple[Row[Reason], ...] = (
     ),
     Row(
         "kept",
-        "A later read shows what was entered, and no message says that it failed.",
+        "A later read shows what was entered, the form did not come back, and no message objects.",
         {Seen.READ_BACK: Reason.KEPT},
-        unless=(*_SAYS_FAILED, Seen.REPLY_HINTS_FAILURE, Seen.HTML_ERROR_MARK, Seen.TO_ERROR_ADDRESS),
+        # A duplicate is refused because what was entered is there already.
+        unless=(
+            *_SAYS_FAILED,
+            Seen.FORM_RETURNED,
+            Seen.REPLY_HINTS_FAILURE,
+            Seen.HTML_ERROR_MARK,
+            Seen.TO_ERROR_ADDRESS,
+        ),
     ),
     Row(
         "saved-thing",
@@ -138,7 +146,6 @@ TABLE: tuple[Row[Reason], ...] = (
         needs=[(Seen.SAVED_THING,)],
         unless=(
             Seen.REPLY_HINTS_FAILURE,
-            Seen.BODY_MISSING,
             *_DOES_NOT_TELL,
             *_NOT_THE_STEPS,
             Seen.VALUE_DIFFERS,
@@ -221,7 +228,6 @@ TABLE: tuple[Row[Reason], ...] = (
             Seen.FORM_REFUSED: Reason.DOUBTFUL_MARK,
             Seen.HTML_SAYS_FAILED: Reason.DOUBTFUL_MARK,
             Seen.PAGE_SAYS_FAILED: Reason.UNCLEAR_CHANGE,
-            Seen.BODY_MISSING: Reason.UNREADABLE_REPLY,
             Seen.NOTHING_HAPPENED: Reason.NO_CHANGE,
         },
     ),
@@ -230,7 +236,10 @@ TABLE: tuple[Row[Reason], ...] = (
         "confirmed",
         "The protocol or a new message in the reply says that it succeeded.",
         dict.fromkeys((Seen.PROTOCOL_SUCCESS, Seen.HTML_SAYS_SUCCEEDED), Reason.CONFIRMED),
-        unless=(Seen.PENDING,),
+        unless=(
+            Seen.BODY_MISSING,
+            Seen.PENDING,
+        ),
     ),
     Row(
         "marked",
@@ -268,6 +277,7 @@ TABLE: tuple[Row[Reason], ...] = (
         "Neither a reply nor the page tells.",
         {
             Seen.PENDING: Reason.AWAITING_COMPLETION,
+            Seen.BODY_MISSING: Reason.UNREADABLE_REPLY,
             Seen.REPLY_UNREADABLE: Reason.UNREADABLE_REPLY,
             Seen.REPLY_UNCLEAR: Reason.UNCLEAR_REPLY,
             Seen.FORM_RETURNED: Reason.FORM_RETURNED,

@@ -188,12 +188,15 @@ def test_a_sign_in_that_leads_to_a_bare_shell_does_not_tell(to):
         ('toastr.error("Levy on täynnä");', "text/javascript"),
         ({"action": "save", "exec": 'this.display_message("Levy on täynnä","error",0);'}, JSON),
         ({"action": "save", "exec": "app.quota_error(7);"}, JSON),
-        ('Turbo.visit("/users/sign_in");', "text/javascript"),
     ],
     ids=str,
 )
 def test_a_script_is_not_run_so_its_errors_only_cast_doubt(answer, media_type):
     assert saved(answer, media_type) is UNSURE
+
+
+def test_a_script_that_leads_to_sign_in_did_not_land():
+    assert saved('Turbo.visit("/users/sign_in");', "text/javascript") is FAILED
 
 
 @pytest.mark.parametrize(

@@ -155,7 +155,8 @@ def test_graphql_is_read_back_through_its_queries():
 
 
 def form(title, comment=""):
-    return f"<form method=post><input name=title value='{title}'><textarea name=comment>{comment}</textarea></form>"
+    fields = f"<input name=title value='{title}'><textarea name=comment>{comment}</textarea>"
+    return f"<form method=post>{fields}</form>"
 
 
 SAVED = f"<p class='alert alert-success'>“{NEW}” was saved</p>"
@@ -186,6 +187,14 @@ def test_what_the_page_after_a_form_shows(page, to, after, wanted):
     app.redirect(saving, 303, to)
     app.answer(saving, 200, after, media_type="text/html")
     assert app.reasons() == [wanted]
+
+
+def test_a_list_whose_blank_option_stays_chosen_was_not_changed():
+    blank = "<select name=shelf><option value='' selected>None</option></select></form>"
+    (app := App()).visit("/cart", form("").replace("</form>", blank))
+    after = form(NEW).replace("</form>", blank)
+    app.submit("/books", {"title": NEW, "comment": "", "shelf": ""}, after, to="/books/9/edit")
+    assert app.reasons() == ["kept"]
 
 
 def test_a_record_that_is_reopened_later_is_read_back():
