@@ -13,7 +13,7 @@ for source in dist/*.whl "git+file://$checkout"; do
   "$uv" venv -q --python "$checkout/.venv/bin/python" env
   "$uv" pip install -q --python env/bin/python "$source"
   env/bin/truefact demo >said 2>&1 || { cat said; exit 1; }
-  grep -q "2 landed, 2 did-not-land" said || { cat said; exit 1; }
+  grep -q "2 landed, 3 did-not-land" said || { cat said; exit 1; }
   env/bin/truefact verify truefact-demo.jsonl
   env/bin/truefact view truefact-demo.jsonl --out truefact-demo.html
   env/bin/python -c 'import truefact; [getattr(truefact, name) for name in truefact.__all__]'

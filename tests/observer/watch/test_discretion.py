@@ -113,18 +113,25 @@ def test_a_terminal_gets_colour_and_symbols_unless_no_color(start_watch, page, n
     assert mark in shown.decode() and (b"\x1b" in shown) == (not no_color)
 
 
-def test_the_demo_shows_its_four_lessons_and_leaves_a_log(tmp_path):
+def test_the_demo_shows_its_five_lessons_and_leaves_a_log(tmp_path):
     demo = truefact("demo", cwd=tmp_path)
-    assert demo.returncode == 0 and "Try next" in demo.stderr and "hold: teapot, rug." in demo.stderr
+    assert (
+        demo.returncode == 0 and "Try next" in demo.stderr and "teapot, rug, to go to 12 Mill" in demo.stderr
+    )
     records = [json.loads(line) for line in (tmp_path / "truefact-demo.jsonl").read_text().splitlines()]
     assert [
-        (each["action"][17:], each["reason"], len(each["evidence"]["network"]["attempts"]))
+        (
+            each["action"].removeprefix("POST /api/orders/"),
+            each["reason"],
+            len(each["evidence"]["network"]["attempts"]),
+        )
         for each in last_words(records)
     ] == [
         ("teapot", "accepted", 1),
         ("lamp", "server-error", 1),
         ("rug", "accepted", 2),
         ("clock", "error-reply", 1),
+        ("POST /addresses/1", "not-kept", 1),
     ]
     assert records[-1]["excluded"] == {"beacon": 1}
     assert [

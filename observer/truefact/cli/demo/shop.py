@@ -1,4 +1,4 @@
-"""The shop's server. `orders` is the truth that the verdicts can be held against."""
+"""The shop's server. `orders` and `street` are the truth that the verdicts can be held against."""
 
 import json
 import threading
@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
+from string import Template
+
+_ADDRESS_PATH = "/addresses/1"
 
 
 class Shop(ThreadingHTTPServer):
@@ -13,6 +16,8 @@ class Shop(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/"
         self.orders: list[str] = []
+        self.street = "12 Mill Lane"
+        self.banner = ""
         self._is_busy = True
 
     def order(self, item: str) -> tuple[int, dict[str, object]]:
@@ -31,10 +36,17 @@ class _Handler(BaseHTTPRequestHandler):
     server: Shop
 
     def do_GET(self) -> None:
-        self._send(200, "text/html", files("truefact.cli.demo").joinpath("shop.html").read_bytes())
+        name = "address.html" if self.path == _ADDRESS_PATH else "shop.html"
+        page = Template(files("truefact.cli.demo").joinpath(name).read_text(encoding="utf-8"))
+        html = page.safe_substitute(street=self.server.street, banner=self.server.banner)
+        self._send(200, "text/html", html.encode())
 
     def do_POST(self) -> None:
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path == _ADDRESS_PATH:
+            self.server.banner = "Address saved"  # The bug: the new street is never stored.
+            self._send(303, "text/html", b"")
+            return
         folder, _, item = self.path.rpartition("/")
         status, reply = self.server.order(item) if folder == "/api/orders" else (500, {})
         self._send(status, "application/json", json.dumps(reply).encode())
@@ -46,6 +58,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", media_type)
         self.send_header("Content-Length", str(len(body)))
+        if status == 303:
+            self.send_header("Location", self.path)
         self.end_headers()
         self.wfile.write(body)
 

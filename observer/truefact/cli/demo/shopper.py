@@ -24,11 +24,26 @@ class Shopper:
 
     async def order(self, item: str) -> str:
         """Click the item's button, and give what the page then says."""
-        box = await self._until(f"document.getElementById('{item}').getBoundingClientRect().toJSON()")
+        await self._click(item)
+        return str(await self._until(f"banner.textContent.endsWith('{item}') && banner.textContent"))
+
+    async def change_street(self, street: str) -> str:
+        """Open the address form, type over the old street and save. Give what the page then says."""
+        await self._click("address")
+        await self._click("street")
+        await self._do("Runtime.evaluate", expression="street.select()")
+        await self._do("Input.insertText", text=street)
+        await self._click("save")
+        return str(await self._until("banner.textContent"))
+
+    async def _click(self, element_id: str) -> None:
+        element = f"document.getElementById('{element_id}')"
+        box = await self._until(
+            f"document.readyState == 'complete' && {element}?.getBoundingClientRect().toJSON()"
+        )
         place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
         for action in ("mousePressed", "mouseReleased"):
             await self._do("Input.dispatchMouseEvent", type=action, button="left", clickCount=1, **place)
-        return str(await self._until(f"banner.textContent.endsWith('{item}') && banner.textContent"))
 
     async def _do(self, method: str, **params: Any) -> dict[str, Any]:
         return await self._connection.call(raw(method, **params), self._session, timeout=_PATIENCE_S)

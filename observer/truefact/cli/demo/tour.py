@@ -18,6 +18,7 @@ from truefact.watch.watcher import Watcher
 from truefact_rules.traffic.settings import Settings
 
 _ITEMS = ("teapot", "lamp", "rug", "clock")
+_NEW_STREET = "48 Harbour Road"
 
 
 def run_demo(*, as_json: bool, **log_options: Any) -> None:
@@ -32,10 +33,11 @@ def run_demo(*, as_json: bool, **log_options: Any) -> None:
         stored = ", ".join(shop.orders)
         log = printable(shlex.quote(str(transcriber.recorder.path)))
         report.remark(
-            f"\nThe page said every order was placed. The shop's own records hold: {stored}.\n"
+            "\nThe page said every order was placed, and the address saved.\n"
+            f"The shop's own records hold: {stored}, to go to {shop.street}.\n"
             "\nTry next:\n"
             f"  truefact verify {log}    # the chain is whole\n"
-            f"  truefact assert {log}    # exits 1, since not every order landed\n"
+            f"  truefact assert {log}    # exits 1, since not every write landed\n"
             f"  truefact view {log}      # the run as a page\n"
             "  truefact watch --launch --jsonl run.jsonl    # your own browsing, or an agent's"
         )
@@ -58,4 +60,8 @@ async def _shop(watcher: Watcher, endpoint: Endpoint, shop_url: str) -> None:
             said = await shopper.order(item)
             await watcher.settle(10)
             watcher.remark(f'The page says "{printable(said)}".')
+        watcher.remark(f"\nThe agent changes the address to {_NEW_STREET}.")
+        said = await shopper.change_street(_NEW_STREET)
+        await watcher.settle(10)
+        watcher.remark(f'The page says "{printable(said)}".')
     watcher.stop()
