@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from msgspec import UNSET, Meta, Struct, UnsetType, field, json, to_builtins
 from msgspec.structs import replace
 
-from truefact_rules.base.evidence import Decision
+from truefact_rules.base.evidence import Decision, Seen
 from truefact_rules.base.verdict import Judgement, Verdict
 
 FORMAT = 1
@@ -311,6 +311,13 @@ class ObservedRecord(LogRecord, frozen=True, kw_only=True):
     @property
     def times(self) -> int:
         return 1 if self.count is None else self.count
+
+    @property
+    def was_read_back(self) -> bool:
+        """Whether it landed, and a later read showed that it was stored."""
+        outcome = self.evidence.outcome
+        found = outcome.found if outcome and self.verdict is Verdict.LANDED else ()
+        return any(each.id == Seen.READ_BACK.id for each in found)
 
 
 class UnjudgedRecord(ObservedRecord, frozen=True, kw_only=True, tag="unjudged"):

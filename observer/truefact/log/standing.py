@@ -28,7 +28,7 @@ _MAX_KEPT = 1000
 def count(tally: Tally, seq: int | None, record: LogRecord) -> None:
     if type(record) is WriteRecord:
         corrected = record.corrected_seqs if record.corrects is not None or record.also_corrects else ()
-        tally.add(seq, record.verdict, record.supersedes, corrected)
+        tally.add(seq, record.verdict, record.supersedes, corrected, was_read_back=record.was_read_back)
     elif isinstance(record, BackgroundRecord | UnjudgedRecord):
         verdict = record.verdict if isinstance(record, BackgroundRecord) else None
         tally.add_aside(seq, verdict, record.times, record.supersedes)

@@ -9,7 +9,7 @@ from datetime import datetime
 import click
 from msgspec.structs import replace
 
-from truefact.base.printable import printable
+from truefact.base.printable import counted, printable
 from truefact.log.records import (
     BackgroundRecord,
     GapRecord,
@@ -60,6 +60,10 @@ def request_name(request: NetworkEvidence, place: str) -> str:
 
 def counts_text(counts: Mapping[str, int], *, zeros: bool = False) -> str:
     return ", ".join(f"{number:,} {verdict}" for verdict, number in counts.items() if number or zeros)
+
+
+def read_back_lines(read_back: int, landed: int) -> list[str]:
+    return [f"Read back: {read_back:,} of {counted(landed, 'landed write')}"] if landed else []
 
 
 def record_line(record: ObservedRecord, *, colour: bool, message: str | None = None) -> str:

@@ -140,6 +140,7 @@ class Judge:
         has_log = recorder.path and self._watcher.has_begun and not recorder.lost
         return {
             "counts": recorder.tally.counts,
+            "readBack": recorder.tally.read_back,
             "sawBrowser": self._launches.has_seen_any,
             "problems": problems,
             "warnings": warnings,

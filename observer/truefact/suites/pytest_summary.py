@@ -10,6 +10,7 @@ import pytest
 
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted, printable
+from truefact.log.wording import read_back_lines
 from truefact.suites.client import Json
 
 _LINES_SHOWN = 20
@@ -57,6 +58,9 @@ class Summary:
         terminalreporter.section("TrueFact")
         if total := counts.total():
             say(f"{counted(total, 'write')}: " + ", ".join(f"{n:,} {name}" for name, n in counts.items()))
+            read_back = sum(part.get("readBack", 0) for part in self._parts)
+            for line in read_back_lines(read_back, counts["landed"]):
+                say(line)
         else:
             saw_browser = any(part["sawBrowser"] for part in self._parts)
             why = "No writes seen" if saw_browser else "No test started a Chrome on this machine"

@@ -17,7 +17,15 @@ from truefact.log.records import (
     WriteRecord,
     timestamp,
 )
-from truefact.log.wording import badge, clock_time, counts_text, origin_text, record_line, request_line
+from truefact.log.wording import (
+    badge,
+    clock_time,
+    counts_text,
+    origin_text,
+    read_back_lines,
+    record_line,
+    request_line,
+)
 from truefact.watch.evidence import sent_evidence, server_message
 from truefact.watch.outlets import Outlet
 from truefact.watch.transcriber import Transcriber
@@ -101,6 +109,7 @@ class Report:
         recorder = transcriber.recorder
         self._explain()
         lines = ["", self._headline(recorder), *self._failed_lines(recorder.tally)]
+        lines += read_back_lines(recorder.tally.read_back, recorder.tally.counts[Verdict.LANDED])
         if transcriber.not_judged_count:
             latest = list(transcriber.not_judged)[-_GAPS_REPEATED:]
             lines.append(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from truefact_rules.base.verdict import Verdict
 
-_UNCOUNTED, _LANDED, _FAILED, _INCONCLUSIVE, _CORRECTED, _ASIDE = range(6)
+_UNCOUNTED, _LANDED, _READ_BACK, _FAILED, _INCONCLUSIVE, _CORRECTED, _ASIDE = range(7)
 _STATES: dict[str, int] = {Verdict.LANDED: _LANDED, Verdict.DID_NOT_LAND: _FAILED}
 
 
@@ -15,14 +15,20 @@ class Tally:
         self.gaps = 0
         self._first_seq = first_seq
         self._states = bytearray()
-        self._totals = [0] * 6
+        self._totals = [0] * 7
         self._corrections: dict[int, list[int]] = {}
         self._calls: dict[int, tuple[str, int]] = {}
         self.background = dict.fromkeys((verdict.value for verdict in Verdict), 0)
         """The page's own calls, by verdict."""
 
     def add(
-        self, seq: int | None, verdict: str, supersedes: int | None = None, corrects: Iterable[int] = ()
+        self,
+        seq: int | None,
+        verdict: str,
+        supersedes: int | None = None,
+        corrects: Iterable[int] = (),
+        *,
+        was_read_back: bool = False,
     ) -> None:
         """Count a write. `seq` is None for one that could not be stored."""
         state = _STATES.get(verdict, _INCONCLUSIVE)
@@ -34,7 +40,7 @@ class Tally:
                     self._move(earlier, _CORRECTED)
                     if seq is not None:
                         self._corrections.setdefault(seq, []).append(earlier)
-        self._put(seq, state)
+        self._put(seq, _READ_BACK if state == _LANDED and was_read_back else state)
 
     def add_aside(self, seq: int | None, verdict: str | None, calls: int, supersedes: int | None) -> None:
         """A record of requests that are no writes: the page's own, or with no verdict, unjudged ones."""
@@ -58,7 +64,7 @@ class Tally:
     def counts(self) -> dict[str, int]:
         """Writes by verdict. A corrected failure keeps its verdict, so it is among the did-not-land."""
         return {
-            Verdict.LANDED.value: self._totals[_LANDED],
+            Verdict.LANDED.value: self._totals[_LANDED] + self._totals[_READ_BACK],
             Verdict.DID_NOT_LAND.value: self._totals[_FAILED] + self._totals[_CORRECTED],
             Verdict.INCONCLUSIVE.value: self._totals[_INCONCLUSIVE],
         }
@@ -66,6 +72,11 @@ class Tally:
     @property
     def corrected(self) -> int:
         return self._totals[_CORRECTED]
+
+    @property
+    def read_back(self) -> int:
+        """The landed writes that a later read showed to be stored."""
+        return self._totals[_READ_BACK]
 
     @property
     def writes(self) -> int:

@@ -152,9 +152,9 @@ class Transactions:
     def add_evidence(self, number: int, reader: str, evidence: Sequence[Evidence]) -> None:
         """It takes the place of what that reader gave before."""
         if transaction := self._recent.get(number):
-            before = self._judgement(transaction)[0].reason
+            before = _gist(self._judgement(transaction)[0])
             transaction.later[reader] = evidence
-            if self._judgement(transaction)[0].reason is not before:
+            if _gist(self._judgement(transaction)[0]) != before:
                 self._settle(transaction, transaction.attempts[-1])
                 self._report(transaction)
 
@@ -276,7 +276,7 @@ class Transactions:
                 self._emit(_not_judged(transaction.attempts[-1]))
             return
         news = (
-            judgement.reason,
+            _gist(judgement),
             transaction.attempt_count,
             transaction.attempts[-1].status,
             links.routine,
@@ -297,6 +297,12 @@ class Transactions:
             whose=links.decision,
         )
         self._emit(Background(write, links.routine) if links.routine else write)
+
+
+def _gist(judgement: Judgement) -> tuple[Reason, bool]:
+    """A landed write that is read back is news even if its reason stays, as when the user's rule gave it."""
+    found = judgement.decision.evidence if judgement.decision and judgement.verdict is Verdict.LANDED else ()
+    return judgement.reason, any(each.seen is Seen.READ_BACK for each in found)
 
 
 def _not_judged(attempt: Attempt) -> Gap:

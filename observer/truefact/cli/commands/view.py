@@ -4,6 +4,7 @@ import click
 
 from truefact.base.printable import printable
 from truefact.cli.options import config_option, pubkey_option, remark
+from truefact.log.wording import read_back_lines
 from truefact.reports.output import open_page, refuse_to_overwrite, save
 from truefact.reports.view.content import read_content
 from truefact.reports.view.page import page_html
@@ -29,6 +30,8 @@ def command(log: str, out: str | None, public_key: str | None) -> None:
     else:
         save(page_html(content), path, "--out", mode=0o600)  # As private as the log.
         click.echo(printable(path))
+    for line in read_back_lines(content.read_back, content.landed):
+        click.echo(line, err=True)
     if not out and not open_page(path):
         remark(["no browser could be opened here; open the file in one"])
     remark(content.integrity.remarks)

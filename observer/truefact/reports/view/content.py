@@ -28,6 +28,8 @@ class ViewContent(Struct, frozen=True):
     integrity: Integrity
     gzipped_json: bytearray
     json_size: int
+    landed: int
+    read_back: int
 
 
 def read_content(path: str, public_key: str | None) -> ViewContent:
@@ -74,7 +76,9 @@ def read_content(path: str, public_key: str | None) -> ViewContent:
     }
     packer.add('],"explanations":[' + ",".join(explanations.places))
     packer.add(f"],{json_line(about)[1:]}")
-    return ViewContent(name, verdict, integrity, packer.finish(), packer.size)
+    landed = sum(run["counts"][Verdict.LANDED] for run in runs)
+    read_back = sum(run["readBack"] for run in runs)
+    return ViewContent(name, verdict, integrity, packer.finish(), packer.size, landed, read_back)
 
 
 class _Packer:
@@ -126,6 +130,7 @@ def _run(run: Run) -> Json:
         "verdict": run.verdict,
         "counts": run.tally.counts,
         "corrected": run.tally.corrected,
+        "readBack": run.tally.read_back,
         "gaps": run.tally.gaps,
         "background": {verdict: calls for verdict, calls in run.tally.background.items() if calls},
         "open": run.is_open,

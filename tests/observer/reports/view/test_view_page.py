@@ -101,7 +101,8 @@ def log(tmp_path):
 def test_it_opens_on_the_first_standing_failure_with_all_its_evidence(show, log):
     page = show(log)
     expect(page.locator("#verdict")).to_contain_text(
-        "Did not land2 of 5 writes landed, 3 did not (1 corrected later). 1 gap"
+        "Did not land2 of 5 writes landed, 3 did not (1 corrected later). "
+        "Read back: 0 of 2 landed writes. 1 gap"
     )
     expect(page.locator("#chain h2")).to_have_text("Chain intact · sealed · unsigned")
     expect(page.locator(SELECTED)).to_contain_text("click Buy")

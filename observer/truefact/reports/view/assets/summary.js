@@ -46,6 +46,7 @@ function showVerdict({ runs, verdict, chain, steps }) {
   ];
   const findings = [
     writes ? counts.filter(Boolean).join(", ") : "no writes were seen, which is not a success",
+    landed && `read back: ${number(sum((run) => run.readBack))} of ${counted(landed, "landed write")}`,
     notJudged.length > 0 &&
       `${counted(notJudged.length, "write")} failed out of scope, unjudged: ${nameOf(notJudged[0]).slice(0, 120)}${notJudged.length > 1 ? " and more" : ""}`,
     failedCalls && `${counted(failedCalls, "background call")} failed`,
