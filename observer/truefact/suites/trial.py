@@ -15,11 +15,12 @@ from truefact.reports.assertions.rule_file import assertions_of
 from truefact.suites.ledger import Entry, Test
 from truefact.suites.steps import Call, step_before
 from truefact.watch.evidence import sent_evidence, server_message
-from truefact_rules.base.verdict import Verdict
+from truefact_rules.base.verdict import Reason, Verdict
 from truefact_rules.checks.assertions import Assertions
 from truefact_rules.traffic.outputs import Sent
 
 _RECORDS_SHOWN = 10
+_LOSSES = {each.code for each in (Reason.NOT_KEPT, Reason.MAYBE_NOT_KEPT, Reason.SENT_EMPTY)}
 
 
 class Trial:
@@ -35,6 +36,7 @@ class Trial:
             if rule.verdict != (Verdict.LANDED,) and rule.bounds[1] != 0
         ]
         self._shared = Assertions(tuple(wanted), shared.forbid, shared.ignore)
+        self._losses: list[tuple[int | None, str]] = []
         self._doubts: list[tuple[int | None, str]] = []
 
     def check(self, test: Test, rules: Json, calls: Sequence[Call], hint: str) -> list[str]:
@@ -54,17 +56,19 @@ class Trial:
             record = entry.record
             is_unsure = type(record) is WriteRecord and record.verdict is Verdict.INCONCLUSIVE
             is_gap = isinstance(record, GapRecord)
-            if record.seq not in test.told and (is_unsure or is_gap or record.seq in doubted):
+            is_loss = type(record) is WriteRecord and record.reason in _LOSSES
+            if record.seq not in test.told and (is_loss or is_unsure or is_gap or record.seq in doubted):
                 where = f"  ({printable(test.name, 200)})" if test.name else ""
-                self._doubts.append((None if is_gap else record.seq, self._line(entry) + where))
+                listed = self._losses if is_loss else self._doubts
+                listed.append((None if is_gap else record.seq, self._line(entry) + where))
         test.entries.clear()
         return problems
 
     @property
     def doubts(self) -> list[str]:
-        """The records that fail no test, and yet are not landed."""
+        """The records that fail no test, and yet are not landed. Losses come first."""
         tally = self._recorder.tally
-        return [line for seq, line in self._doubts if seq is None or tally.is_last_word(seq)]
+        return [line for seq, line in self._losses + self._doubts if seq is None or tally.is_last_word(seq)]
 
     def name_of(self, sent: Sent) -> str:
         return request_subject(sent_evidence(sent, self._recorder.redactor.scrub))

@@ -52,6 +52,7 @@ class Attempted(Struct, frozen=True):
     sent: tuple[SentCall, ...] = ()
     is_exact: bool = False
     """It has not been through the log, so it has no blanks."""
+    was_read_back: bool = False
 
 
 class Selector(Struct, frozen=True, kw_only=True):
@@ -103,7 +104,7 @@ class Selector(Struct, frozen=True, kw_only=True):
 
 
 class ExpectRule(Selector, frozen=True, kw_only=True):
-    """Of the writes that it selects, it counts those with its `verdict`, `status` and `sent` fields."""
+    """Of the writes that it selects, it counts those that meet its `verdict`, `status`, `sent` and `kept`."""
 
     count: int | None = None
     min: int | None = None
@@ -112,6 +113,7 @@ class ExpectRule(Selector, frozen=True, kw_only=True):
     verdict: tuple[str, ...] = (Verdict.LANDED,)
     status: tuple[int, ...] = ()
     sent: tuple[tuple[str, Wanted], ...] = ()
+    kept: bool = False
 
     @property
     def bounds(self) -> tuple[int, int | None]:
@@ -122,6 +124,8 @@ class ExpectRule(Selector, frozen=True, kw_only=True):
     def counts(self, write: Attempted) -> bool | None:
         """For one that it selects. None if that turns on a field that is in doubt."""
         if write.verdict not in self.verdict or (self.status and write.status not in self.status):
+            return False
+        if self.kept and not write.was_read_back:
             return False
         if not self.sent:
             return True
@@ -207,6 +211,7 @@ def shortfall(rule: ExpectRule, score: Score, earlier: Score) -> str | None:
         status = " or ".join(map(str, rule.status))
         terms = " and ".join([f"status {status}"] * bool(status) + ["those fields"] * bool(rule.sent))
         wanted += " to " + " or ".join(_VERBS[each] for each in rule.verdict) + (terms and f" with {terms}")
+        wanted += " and be read back" * rule.kept
         did = f"{score.counted:,} of {score.selected:,} did" if score.selected else "none was sent"
         return f"expected {wanted}, and {did}"
     if rule.after and score.first:

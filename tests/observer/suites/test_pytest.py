@@ -46,7 +46,7 @@ def test_a_test_that_ends_before_its_reply_fails_with_verdict_message_and_step(r
 
 
 @pytest.mark.parametrize(
-    "name", ["good", "flaky", "wanted_refusal", "off", "form_refused_by_the_browser", "no_browser"]
+    "name", ["good", "kept", "flaky", "wanted_refusal", "off", "form_refused_by_the_browser", "no_browser"]
 )
 def test_these_pass(ran, name):
     assert ran.told[f"test_{name}"] == {}, ran.out
@@ -60,6 +60,7 @@ def test_these_pass(ran, name):
         ("same_refusal_unwanted", "failure", ["Too short"]),
         ("refusal_never_comes", "failure", ["expect *"]),
         ("wrong_value", "failure", ["Buy coffee", "Buy tea"]),
+        ("never_read_back", "failure", ["be read back", "Reopen or reload the record"]),
         ("fails_by_itself", "failure", ["its own error", "The disk is full"]),
         ("misspelt_rule", "failure", ["Did you mean 'count'?"]),
         ("teardown", "error", ["Out of stock"]),
@@ -68,6 +69,13 @@ def test_these_pass(ran, name):
 def test_these_fail_once(ran, name, phase, words):
     told = ran.told[f"test_{name}"]
     assert list(told) == [phase] and all(each in told[phase] for each in words), ran.out
+
+
+def test_the_summary_counts_what_was_read_back_and_lists_a_loss_that_failed_no_test(ran):
+    assert ran.told["test_ignored_loss"] == {}
+    summary = ran.out.partition("= TrueFact =")[2].splitlines()
+    assert summary[2].startswith("Read back: 1 of "), ran.out
+    assert "`title` came back with its old value" in summary[3] and "test_ignored_loss" in summary[3], ran.out
 
 
 def test_the_sealed_log_names_each_records_test_and_no_test_mends_anothers_write(ran):
@@ -92,7 +100,7 @@ def test_async_tests_in_parallel_workers_and_what_they_must_send_between_them(st
     ran = Ran(tmp_path, stage, "playwright-asyncio asyncio xdist", *options)
     assert ran.told["test_save[-GOOD]"] == {}, ran.out
     assert 'await page.click("#save")' in ran.told["test_save[-SLOW_500]"]["failure"]
-    assert "2 writes: 1 landed, 1 did-not-land, 0 inconclusive" in ran.out
+    assert "2 writes: 1 landed, 1 did-not-land, 0 inconclusive\nRead back: 0 of 1 landed write\n" in ran.out
     assert "expect */api/goods:" in ran.out and "expect */api/good " not in ran.out
     assert "expect */api/good:" not in ran.out
     replayed = truefact("replay", "test-results", "--json", cwd=tmp_path).stdout.splitlines()

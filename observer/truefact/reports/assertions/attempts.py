@@ -6,7 +6,7 @@ from truefact.log.reader import Entry
 from truefact.log.records import BackgroundRecord, ObservedRecord, UnjudgedRecord, WriteRecord
 from truefact.log.requests import requests_of, targets_of
 from truefact.reports.assertions.sent_fields import sent_calls
-from truefact_rules.base.verdict import Verdict
+from truefact_rules.base.verdict import Reason, Verdict
 from truefact_rules.checks.assertions import Attempted
 
 
@@ -31,6 +31,7 @@ def attempted(
             request.http_status,
             sent_calls(request, paths, record.times) if paths else (),
             is_exact,
+            request.reason == Reason.KEPT.code or (len(requests) == 1 and record.was_read_back),
         )
         for index, request in enumerate(requests)
     ]

@@ -64,6 +64,10 @@ def _rules(document: dict[str, Any], kind: str, shape: type[Rule], path: str) ->
             table["status"] = _statuses(table, where)
         if "verdict" in table:
             table["verdict"] = _verdicts(table["verdict"], where)
+        if "kept" in table and table.get("verdict", (Verdict.LANDED,)) != (Verdict.LANDED,):
+            raise TrueFactError(
+                f"{where} expects a write to be kept and not to land", "Remove kept or verdict."
+            )
         if "sent" in table:
             table["sent"] = _sent(table["sent"], where)
     return tuple(shape(**table) for table in tables)
@@ -125,7 +129,11 @@ def _check_table(table: dict[str, Any], known: tuple[str, ...], where: str) -> N
             raise TrueFactError(f"{where} has an unknown key {key!r}", suggest(key.lower(), known))
         if key in _NUMBERS and (type(value) is not int or value < 0):
             raise TrueFactError(f"{key} of {where} is not a count", "Give 0 or more, without quotes.")
-        if key not in (*_NUMBERS, "status", "sent", "verdict") and not (isinstance(value, str) and value):
+        if key == "kept" and value is not True:
+            raise TrueFactError(f"kept of {where} is not true", "Give true, without quotes, or leave it out.")
+        if key not in (*_NUMBERS, "status", "sent", "verdict", "kept") and not (
+            isinstance(value, str) and value
+        ):
             raise TrueFactError(f"{key} of {where} is not text", "Give one value, in quotes.")
     if not any(key in table for key in _SELECTING):
         raise TrueFactError(

@@ -15,6 +15,7 @@ from truefact.reports.assertions.sent_fields import MAX_STORED, content_in, is_s
 from truefact.reports.assertions.spool import Spool
 from truefact_rules.base.blanks import OMITTED, has_blanks, is_folded_url
 from truefact_rules.base.values import ABSENT, quoted
+from truefact_rules.base.verdict import Verdict
 from truefact_rules.base.wanted import Wanted
 from truefact_rules.checks.assertions import (
     Attempted,
@@ -33,6 +34,10 @@ if TYPE_CHECKING:
 MAX_CITED = 100
 
 _ON_THE_SPOT = "Give the rules to `watch --with` or `replay --with`"
+_READ_IT_BACK = (
+    "It landed, but no later read showed what was entered. Reopen or reload the record after saving, "
+    "and do not use --no-body-errors"
+)
 _DOUBTS = {
     Doubt.NOT_KEPT: f"is not in the log, which keeps only the fields that rules named. {_ON_THE_SPOT}",
     Doubt.REDACTED: f"is redacted in the log. {_ON_THE_SPOT}, which see it before that",
@@ -119,8 +124,11 @@ class Expectations:
         problem = shortfall(rule, score, earlier)
         if problem and not score.selected and (nearest := self._nearest.to(rule)):
             return f"{problem}. {nearest}"
-        if problem and score.counted < rule.bounds[0] and progress.closest_miss:
-            return f"{problem}. {'; '.join(progress.closest_miss)}"
+        if problem and score.counted < rule.bounds[0]:
+            if progress.closest_miss:
+                return f"{problem}. {'; '.join(progress.closest_miss)}"
+            if rule.kept and any(_landed_unread(entry.record) for entry in progress.cited.entries):
+                return f"{problem}. {_READ_IT_BACK}"
         return problem
 
     def _weighed(
@@ -212,6 +220,10 @@ class Prohibitions:
                 yield unsure.case(name, f"cannot be decided: {_blank_in(unsure.latest[0])}")
             else:
                 yield Case(name, is_rule=True)
+
+
+def _landed_unread(record: ObservedRecord) -> bool:
+    return record.verdict is Verdict.LANDED and not record.was_read_back
 
 
 def _might_match(rule: Selector, write: Attempted) -> bool:

@@ -9,6 +9,7 @@ import pytest
 
 from fixtures.log_builder import cli, record_run, write
 from tests.support.traffic import Traffic
+from truefact.base.errors import TrueFactError
 from truefact.log.reader import LogReader
 from truefact.log.recorder import Recorder
 from truefact.reports.assertions.gate import SUITE, Gate, judge_logs
@@ -58,6 +59,35 @@ def gated(rules, *sends, **options):
 
 def post(body, url="/api/orders", status=201, **options):
     return lambda traffic: traffic.post(url, status, body, **{"says": {"id": 1}, **options})
+
+
+def renaming(*, then_read):
+    def send(traffic):
+        traffic.post("/api/books/7", 200, {"title": "Winter catalogue"}, method="PATCH", says={"ok": True})
+        traffic.wait(0.1)
+        if then_read:
+            traffic.visit("/books/7", "<h1>Winter catalogue</h1>")
+
+    return send
+
+
+@pytest.mark.parametrize("then_read", [True, False])
+def test_kept_wants_the_write_read_back_and_the_summaries_count_it(then_read):
+    live, later = gated('[[expect]]\nurl = "*"\nkept = true', renaming(then_read=then_read))
+    for passes, said in live, later:
+        assert passes is then_read
+        assert ("be read back, and 0 of 1 did. It landed, but no later read" in said) is not then_read
+    for said in live[1], cli("view", "run.jsonl", "--out", "run.html").stderr:
+        assert f"Read back: {then_read:d} of 1 landed write\n" in said + "\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [({"kept": "yes"}, "is not true"), ({"kept": True, "verdict": "did-not-land"}, "kept and not to land")],
+)
+def test_a_kept_that_makes_no_sense_is_refused(keys, words):
+    with pytest.raises(TrueFactError, match=words):
+        assertions_of({"expect": [{"url": "*", **keys}]}, "this test")
 
 
 def multipart(fields, files=(), **options):
