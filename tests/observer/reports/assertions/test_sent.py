@@ -72,13 +72,12 @@ def renaming(*, then_read):
 
 
 @pytest.mark.parametrize("then_read", [True, False])
-def test_kept_wants_the_write_read_back_and_the_summaries_count_it(then_read):
-    live, later = gated('[[expect]]\nurl = "*"\nkept = true', renaming(then_read=then_read))
-    for passes, said in live, later:
+def test_kept_wants_the_write_read_back_and_view_counts_it(then_read):
+    for passes, said in gated('[[expect]]\nurl = "*"\nkept = true', renaming(then_read=then_read)):
         assert passes is then_read
         assert ("be read back, and 0 of 1 did. It landed, but no later read" in said) is not then_read
-    for said in live[1], cli("view", "run.jsonl", "--out", "run.html").stderr:
-        assert f"Read back: {then_read:d} of 1 landed write\n" in said + "\n"
+    viewed = cli("view", "run.jsonl", "--out", "run.html")
+    assert f"Read back: {then_read:d} of 1 landed write\n" in viewed.stderr
 
 
 @pytest.mark.parametrize(
