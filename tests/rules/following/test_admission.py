@@ -165,3 +165,13 @@ def test_the_users_rule_has_the_last_word(rule, url, options, outcome):
 def test_a_bad_rule_is_refused_with_its_number_and_a_fix(rule, complaint):
     with pytest.raises(TrueFactError, match=f"rule 1 in my.toml.*{complaint}"):
         make_settings(rules=[rule], rules_from="my.toml")
+
+
+def test_a_write_that_your_rule_calls_landed_is_reported_again_when_it_is_read_back():
+    traffic = Traffic(make_settings(rules=[{"url": "/api/books/7", "success": {"status": 200}}]))
+    traffic.post("/api/books/7", 200, {"title": "Winter catalogue"}, method="PATCH")
+    traffic.wait(0.1)
+    traffic.visit("/books/7", "<h1>Winter catalogue</h1>")
+    (write,) = traffic.end()
+    assert write.judgement.reason.code == "declared-success"
+    assert "read-back" in [each.seen.id for each in write.judgement.decision.evidence]
