@@ -70,6 +70,8 @@ class Corrections:
             self._unsent.put(page, [*self._unsent.get(page, [])[-_MAX_FAILURES:], number])
         if form is None:
             return None
+        if self._landed.get((form.key, form.press)) == number:  # It was called landed until now.
+            self._landed.pop((form.key, form.press), None)
         sent, failure = attempt.sent, _Failure(number, attempt, form)
         if sent.method in ("PUT", "PATCH"):
             place = sent.source.context, sent.url
