@@ -163,4 +163,5 @@ def measure(name: str, scored: Iterable[Scored]) -> tuple[int, int]:
 
 
 def _during(case: Case, write: Write) -> bool:
-    return case.t0 - _SKEW <= write.began <= case.t1
+    """A no-write case may begin just after a sign-in, which is not its own."""
+    return case.t0 - (0 if case.truth == "no-write" else _SKEW) <= write.began <= case.t1

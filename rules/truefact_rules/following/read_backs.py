@@ -29,6 +29,7 @@ from truefact_rules.traffic.history import Earlier, History
 from truefact_rules.traffic.outputs import Emit, Sent, WantReplyBody
 from truefact_rules.web.http import Reply
 from truefact_rules.web.page import Page
+from truefact_rules.web.signin import signs_in
 
 MAX_WRITES = 16
 MAX_READS = 30
@@ -81,7 +82,7 @@ class ReadBacks:
     def read_reply(self, exchange: Exchange, outcome: Outcome, typed: Collection[str]) -> Entered | None:
         """What a write entered, with what its own reply or its redirect's page shows of that."""
         call, html = outcome.call, outcome.html
-        if call is None or call.reply.status >= 400:
+        if call is None or call.reply.status >= 400 or signs_in(call.request):
             return None
         form = html.submitted if html and exchange.is_form else None
         entered = entered_by(call, exchange.purpose, exchange.source.frame_url, form, typed)

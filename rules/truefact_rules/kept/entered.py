@@ -59,7 +59,7 @@ class Entered:
         """`is_own`: a fresh read of that record. `is_echo`: the write's reply, which confirms nothing."""
         if found is Comparison.SAME:
             if not is_echo and (is_distinct(self.fields[name].sent) or name in self.findings):
-                self.findings[name] = Evidence(Seen.READ_BACK, f"in {read}")
+                self.findings[name] = Evidence(Seen.READ_BACK, f"{read} shows it")
         elif found and not self.was_read_back(name):
             is_sure = (
                 found is Comparison.OLD and is_own and not is_echo and is_distinct(self.fields[name].sent)

@@ -197,6 +197,12 @@ def test_a_list_whose_blank_option_stays_chosen_was_not_changed():
     assert app.reasons() == ["kept"]
 
 
+def test_the_name_that_a_sign_in_shows_is_no_saved_value():
+    (app := App()).visit("/cart", "<form method=post><input name=user><input name=password type=password>")
+    app.submit("/login", {"user": "librarian", "password": "secret"}, "<h1>Hello librarian</h1>", to="/books")
+    assert app.reasons() == ["redirected"]
+
+
 def test_a_record_that_is_reopened_later_is_read_back():
     (app := App()).visit("/cart", form(""))
     app.submit("/books", {"title": NEW, "comment": ""}, "<h1>Books</h1>", to="/books")
