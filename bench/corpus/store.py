@@ -28,20 +28,7 @@ RECORDINGS = CACHE / "corpus"
 COMMITTED = Path(__file__).resolve().parents[2] / "fixtures" / "corpus"
 
 # Recorded and labelled, but not scored, so that a change of the rules can meet them at first sight.
-SET_ASIDE: set[str] = {
-    "explored/cacti",
-    "explored/lektor",
-    "explored/phpliteadmin",
-    "explored/postorius",
-    "explored/shaarli",
-    "explored/sqlite-web",
-    "planted/dash",
-    "planted/datasette",
-    "planted/django-admin",
-    "planted/roundup",
-    "suite/rdmo",
-    "suite/umap",
-}
+SET_ASIDE: set[str] = set()
 
 
 class _Header(msgspec.Struct):

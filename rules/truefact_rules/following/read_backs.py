@@ -29,7 +29,7 @@ from truefact_rules.traffic.history import Earlier, History
 from truefact_rules.traffic.outputs import Emit, Sent, WantReplyBody
 from truefact_rules.web.http import Reply
 from truefact_rules.web.page import Page
-from truefact_rules.web.signin import signs_in
+from truefact_rules.web.signin import is_sign_in_url
 
 MAX_WRITES = 16
 MAX_READS = 30
@@ -82,7 +82,7 @@ class ReadBacks:
     def read_reply(self, exchange: Exchange, outcome: Outcome, typed: Collection[str]) -> Entered | None:
         """What a write entered, with what its own reply or its redirect's page shows of that."""
         call, html = outcome.call, outcome.html
-        if call is None or call.reply.status >= 400 or signs_in(call.request):
+        if call is None or call.reply.status >= 400 or is_sign_in_url(call.request.url):
             return None
         form = html.submitted if html and exchange.is_form else None
         entered = entered_by(call, exchange.purpose, exchange.source.frame_url, form, typed)

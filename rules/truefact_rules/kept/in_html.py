@@ -47,7 +47,9 @@ def read_page(entered: Entered, page: Page, read: str, *, is_echo: bool = False)
         if name in in_form:
             continue
         if name in shown:
-            entered.note(name, Comparison.SAME, read, is_echo=is_echo)
+            # A history or a list of recent actions may quote it, so only the page that cast a doubt lifts it.
+            if name not in entered.findings or entered.findings[name].detail.endswith(read):
+                entered.note(name, Comparison.SAME, read, is_echo=is_echo)
         elif is_distinct(entry.sent):
             entered.note(name, _in_text(entered, entry.sent, entry.old, page), read)
 
@@ -82,6 +84,9 @@ def _without(lines: list[str], messages: list[str]) -> list[str]:
 
 def _is_its_form(entered: Entered, form: Form, page: Page, found: dict[str, Comparison | None]) -> bool:
     """It holds a value that was entered, or it is the same form of a thing that was there before."""
+    texts = [comparison for name, comparison in found.items() if is_distinct(entered.fields[name].sent)]
+    if texts.count(Comparison.EMPTY) > max(len(texts) / 2, 1):
+        return False  # It is a blank form, in which a default may equal what was sent.
     for name, comparison in found.items():
         if comparison in (Comparison.SAME, Comparison.CUT) and is_distinct(form.served[name]):
             return form.served[name] != entered.fields[name].old or address_of(page.url) == entered.page_url
@@ -115,7 +120,9 @@ def _offers_it_again(entered: Entered, page: Page) -> bool:
             if not is_id(path.rstrip("/").rpartition("/")[2])
             else path
         )
-        is_linked = bool(page.links_to(entered.url)) or (entered.is_first_read and page.links_below(own))
+        is_linked = bool(page.links_to(entered.url)) or (
+            entered.is_first_read and _names_one_thing(own) and page.links_below(own)
+        )
         return is_linked or any(form.path == path and "?" not in entered.url for form in page.forms)
     return bool(entered.form_values) and any(
         form.path == path and entered.form_values <= form.values and not form.typed for form in page.forms

@@ -203,6 +203,19 @@ def test_the_name_that_a_sign_in_shows_is_no_saved_value():
     assert app.reasons() == ["redirected"]
 
 
+def test_another_page_that_quotes_a_lost_value_lifts_no_doubt():
+    (app := App()).visit("/cart", form(""))
+    app.submit("/books", {"title": NEW, "comment": ""}, form(NEW[:12]), to="/books/9/edit")
+    app.visit("/home", f"<h2>Recent actions</h2><li>{NEW}")
+    assert app.reasons() == ["maybe-not-kept"]
+
+
+def test_a_delete_whose_id_is_in_its_query_is_not_undone_by_any_link():
+    (app := App()).visit("/cart", form(""))
+    app.submit("/db.php?action=delete&id=7", {"sure": "1"}, "<a href=/db.php?id=8>Next</a>", to="/db.php")
+    assert app.reasons() == ["redirected"]
+
+
 def test_a_record_that_is_reopened_later_is_read_back():
     (app := App()).visit("/cart", form(""))
     app.submit("/books", {"title": NEW, "comment": ""}, "<h1>Books</h1>", to="/books")
