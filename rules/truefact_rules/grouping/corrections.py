@@ -71,6 +71,8 @@ class Corrections:
         if form is None:
             return None
         sent, failure = attempt.sent, _Failure(number, attempt, form)
+        if self._landed.get((form.key, form.press)) == number:  # Later evidence has overturned it.
+            del self._landed[form.key, form.press]
         if sent.method in ("PUT", "PATCH"):
             place = sent.source.context, sent.url
             self._by_url.put(place, [*self._by_url.get(place, [])[-_MAX_FAILURES:], failure])

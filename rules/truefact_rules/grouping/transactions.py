@@ -275,12 +275,14 @@ class Transactions:
                 transaction.said = True
                 self._emit(_not_judged(transaction.attempts[-1]))
             return
+        is_landed = judgement.verdict is Verdict.LANDED
+        corrects = transaction.corrects if is_landed and not links.routine else ()
         news = (
             judgement.reason,
             transaction.attempt_count,
             transaction.attempts[-1].status,
             links.routine,
-            transaction.corrects,
+            corrects,
         )
         if news == transaction.said:
             return
@@ -291,7 +293,7 @@ class Transactions:
             attempts=tuple(transaction.attempts),
             attempt_count=transaction.attempt_count,
             possible_duplicate=transaction.possible_duplicate and not links.routine,
-            corrects=() if links.routine else transaction.corrects,
+            corrects=corrects,
             is_by_page=any(each.message == judgement.message for each in transaction.later.get("page", ())),
             deciding=deciding,
             whose=links.decision,
