@@ -70,7 +70,9 @@ class Presses:
             press.was_handled |= heard.event == "submit"
             return
         if press and heard.event not in _AFTERMATH and not (is_press and press.is_release):
-            self._judge(heard.tab)
+            press.is_over = True
+            if press.is_found:
+                self._judge(heard.tab)
         is_release = (
             heard.event in ("pointerup", "mouseup") and heard.time - self._went_down < _QUICK_RELEASE_S
         )
@@ -90,17 +92,20 @@ class Presses:
         before = page.sightings.look if page.sightings.has_seen_document else None
         self._open[heard.tab] = Unsent(sent, before, is_release, was_handled=heard.event == "submit")
         self._emit(WantPress(heard.tab, heard.time, is_release))
-        self._timers.after(SEND_S, self._on_due, (heard.tab, heard.time))
 
     def _on_found(self, found: events.PressFound) -> None:
         if not (press := self._open.get(found.tab)) or press.sent.began != found.began:
             return
         press.is_button, press.is_invalid = found.is_button, found.is_invalid
         press.submits = found.submits or (press.was_handled and found.is_in_form)
-        if press.is_button or press.submits:
-            self._emit(WantLook(found.tab, SEND_S * press.submits))
-        else:
+        if not (press.is_button or press.submits):
             del self._open[found.tab]
+        elif press.is_over:
+            self._judge(found.tab)
+        else:  # The wait starts only now, since a busy page may be slow to say what was pressed.
+            press.is_found = True
+            self._emit(WantLook(found.tab, SEND_S * press.submits))
+            self._timers.after(SEND_S, self._on_due, (found.tab, found.began))
 
     def _on_read(self, source: events.Source, *, navigates: bool) -> None:
         if navigates:
@@ -116,7 +121,7 @@ class Presses:
     def _judge(self, tab: str) -> None:
         if press := self._open.pop(tab, None):
             sightings, sent = self._answers.page_of(tab).sightings, press.sent
-            is_fresh = (
+            is_fresh = press.is_found and (
                 sightings.look is not press.before or sightings.looked.time > sent.began + _SAME_PRESS_S
             )
             if evidence := read_unsent(press, sightings.look if is_fresh else None):

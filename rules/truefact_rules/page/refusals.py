@@ -27,6 +27,10 @@ class Unsent:
     """The last look at the same document."""
     is_release: bool = False
     """No click was heard, so it counts only if the browser shows that it refused a form."""
+    is_found: bool = False
+    """What was pressed became known before the user went on."""
+    is_over: bool = False
+    """The user has gone on to something else."""
     is_button: bool = False
     submits: bool = False
     is_invalid: bool = False
