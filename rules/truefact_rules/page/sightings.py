@@ -30,6 +30,8 @@ class Sighting(Struct, frozen=True, eq=False):
     is_in_new_view: bool = False
     """It came with another document, address or view, which may have messages of its own."""
     follows_typing: bool = False
+    held: frozenset[str] | None = None
+    """What the page's fields held then, or None if it had no fields."""
 
 
 class Sightings:
@@ -73,7 +75,8 @@ class Sightings:
                 self._standing.put(text, None)
             elif is_awaited and text not in self._standing and (is_marked or not (is_new_view or is_blind)):
                 typed = not is_blind and bool(look.typed - before.typed)
-                self.news.append(Sighting(notice, self.looked, now, is_new_view or is_blind, typed))
+                held = look.typed if look.fields else None
+                self.news.append(Sighting(notice, self.looked, now, is_new_view or is_blind, typed, held))
         for _, value in look.values[:100]:
             self.values.put(value, None)
         self.sign_in_since = min(self.sign_in_since, now) if look.sign_in else NEVER

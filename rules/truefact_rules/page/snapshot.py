@@ -12,6 +12,7 @@ from truefact_rules.base.sensitive import is_sensitive_field
 from truefact_rules.web.notices import Element, Look, Notice, is_selected, selector_of
 from truefact_rules.web.signin import is_sign_in_form
 from truefact_rules.web.tones import (
+    CARRIERS,
     MESSAGE_BOXES,
     TONE_ATTRIBUTES,
     Tone,
@@ -352,7 +353,9 @@ def _marks_of(tag: str, attributes: tuple[tuple[str, str], ...]) -> tuple[Tone |
     # ng-invalid is there before anyone types.
     given["class"] = " ".join((given.get("class", "").replace("ng-invalid", ""), *parts))
     names = names_of(tag, given)
-    return named_tone(names), names_a_message(names)
+    # A colour or `text-danger` may show a state, but `form-error` is a place kept for a message.
+    holds_errors = any(named_tone([name]) is Tone.ERROR and CARRIERS.intersection(name) for name in names)
+    return named_tone(names), names_a_message(names) or holds_errors
 
 
 @lru_cache(maxsize=512)

@@ -147,11 +147,10 @@ def _kind_of_error(
     if says is Says.WARNING or write.left < sighting.seen or sighting.follows_typing:
         return None
     # A form that is emptied or opened after a save checks itself, and asks for input under its fields.
-    return (
-        None
-        if says is Says.BAD_INPUT and not (meaning.notice.floats or sighting.is_in_new_view)
-        else Seen.PAGE_ERROR_MARK
-    )
+    is_fresh_form = sighting.held is not None and not any(map(write.asked.mentions, sighting.held))
+    if says is Says.BAD_INPUT and is_fresh_form and not (meaning.notice.floats or sighting.is_in_new_view):
+        return None
+    return Seen.PAGE_ERROR_MARK
 
 
 def _follows_into_view(meaning: Meaning, write: Awaited) -> bool:
