@@ -63,7 +63,7 @@ def test_only_commands_that_listen_or_read_are_ever_sent(spawn_watch, chrome, pa
         ),
         *("Network.enable", "Network.getResponseBody", "Network.streamResourceContent"),
         *("Runtime.runIfWaitingForDebugger", "Runtime.getIsolateId"),
-        *("Log.enable", "Log.startViolationsReport"),
+        *("Log.enable", "Log.startViolationsReport", "Page.enable"),
         *("DOM.getDocument", "DOM.getOuterHTML", "DOM.querySelector", "DOM.disable"),
         *(
             "DOMSnapshot.captureSnapshot",

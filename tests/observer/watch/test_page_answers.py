@@ -33,17 +33,22 @@ CASES = {
         "<div id=host></div>",
         "await send(); toast('<p role=status data-type=error>Ekki tókst að vista</p>',"
         " host.attachShadow({mode: 'closed'}))",
-        FAILED,
+        UNSURE,
     ),
-    "icon": ("", f"await send(); toast('{ICON}<p role=status>Ekki tókst að vista</p>')", FAILED),
+    "icon": ("", f"await send(); toast('{ICON}<p role=status>Ekki tókst að vista</p>')", UNSURE),
     "inline": (
         "<div id=note></div>",
         "await send(); note.innerHTML = '<span style=color:red>The name is too long</span>'",
+        UNSURE,
+    ),
+    "inline-words": (
+        "<div id=note></div>",
+        "await send(); note.innerHTML = '<span style=color:red>Could not save the note</span>'",
         FAILED,
     ),
     "named": ("<p id=no hidden class=form-error>Ekki tókst</p>", "await send(); no.hidden = false", UNSURE),
-    "sign": ("", "await send(); toast('<p role=status>❌ Ekki tókst að vista</p>')", FAILED),
-    "status": ("", "await send(); toast('<p class=ui-alert data-status=error>Ekki tókst</p>')", FAILED),
+    "sign": ("", "await send(); toast('<p role=status>❌ Ekki tókst að vista</p>')", UNSURE),
+    "status": ("", "await send(); toast('<p class=ui-alert data-status=error>Ekki tókst</p>')", UNSURE),
     "chat": (
         "<div id=talk></div>",
         "await send(); talk.innerHTML = '<div class=message>Sorry, I could not find that order.</div>'",
@@ -94,6 +99,20 @@ def test_a_message_overrules_a_bare_status_only_if_it_answers_the_write(watched)
         watch.until(lambda name=name, wanted=wanted: said(watch, name) == [wanted])
     assert {name: said(watch, name) for name in CASES} == {name: [case[2]] for name, case in CASES.items()}
     assert "Could not save" not in watch.log.read_text()
+
+
+def test_an_alert_that_says_it_failed_fails_the_write_and_is_left_for_the_driver(watched):
+    watch, context, site = watched
+    page, dialogs = context.new_page(), []
+    page.on("dialog", lambda dialog: dialogs.append(dialog))
+    script = "await send(); alert('Could not save')"
+    page.goto(site.page("/alerting", PAGE % ("", json.dumps(api("alerted", body="")), script)))
+    with page.expect_event("dialog"):
+        page.evaluate("void setTimeout(() => go.click())")
+    watch.until(lambda: said(watch, "alerted") == [FAILED])
+    dialogs[0].accept()  # Chrome refuses this if the dialog has been answered.
+    page.wait_for_function("window.done")
+    assert [each.message for each in dialogs] == ["Could not save"]
 
 
 def test_an_action_link_gets_its_verdict_from_the_flash_that_follows(watched):

@@ -56,7 +56,6 @@ class Page(Traffic):
         (b"", toast("Delete this note?"), "accepted"),
         (b"", toast("Saved, but the mail could not be sent", Tone.WARNING), "accepted"),
         (b"", toast("Overdue", is_boxed=False, floats=False), "accepted"),
-        (b"", toast("Title is required", floats=False), "accepted"),
         (b"", SAVED, "accepted"),
         ({"ok": True}, ERROR, "unclear-change"),
         ({"ok": True}, toast("Only 2 left in stock"), "confirmed"),
@@ -90,6 +89,25 @@ def test_red_accuses_only_with_words_that_say_that_this_action_failed(url, body,
     (page := Page()).save(url=url, body=body)
     page.show(toast(text))
     assert page.reasons() == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("fields", "typed", "wanted"),
+    [({5}, (), "accepted"), ({5}, NOTE.values(), "unclear-change"), ((), (), "unclear-change")],
+)
+def test_a_fields_error_casts_doubt_unless_the_form_has_been_emptied(fields, typed, wanted):
+    (page := Page()).show(fields=frozenset(fields), typed=frozenset(NOTE.values()))
+    page.save()
+    page.show(toast("Title is required", floats=False), fields=frozenset(fields), typed=frozenset(typed))
+    assert page.reasons() == [wanted]
+
+
+def test_a_write_that_the_page_overturns_is_told_once_more_and_corrects_nothing():
+    (page := Page()).save()
+    page.show(ERROR)
+    page.end()
+    said = [(each.judgement.reason.code, each.corrects) for each in page.writes]
+    assert said == [("accepted", ()), ("page-error", ())]
 
 
 @pytest.mark.parametrize("looks_before_the_reply", [0, 1])
@@ -208,6 +226,16 @@ def test_a_press_that_sent_nothing_is_refused_only_on_two_signs(found, shown, af
     page.feed(events.PressFound("tab", page.of(outputs.WantPress)[-1].began, **found))
     page.show(*shown, **after)
     assert page.reasons() == wanted
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_a_refused_form_is_seen_however_late_the_page_says_what_was_pressed(goes_on):
+    (page := Page()).click()
+    page.wait(3)
+    if goes_on:
+        page.feed(events.UserActed("tab", page.now, 0.002, event="keydown", source=PAGE))
+    page.feed(events.PressFound("tab", page.of(outputs.WantPress)[-1].began, submits=True, is_invalid=True))
+    assert page.reasons() == ["validation-error"]
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_it_gives_the_row_both_sides_and_the_element_without_the_pages_text(repl
 
     assert f"truefact explain {replayed.log}" in replayed.out
     assert said.startswith("#1 did-not-land POST shop.test/notes/17 (200)")
-    assert 'The row "says-failed" decided: A new message says that it failed' in said
+    assert 'The row "says-failed" decided: The reply says that it failed' in said
     assert "[html-says-failed, a sign that decided] in p.alert.alert-danger; its words say" in said
     assert "For success: - the status is a success [status-ok, a proof]" in said
     assert "Could not save" not in replayed.log.read_text()

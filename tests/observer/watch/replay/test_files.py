@@ -47,7 +47,10 @@ def zipped(**members):
 def test_how_a_file_was_saved_changes_nothing(replay, text, saved):
     plain, variant = replay(text.encode()), replay(saved(text))
     assert plain.writes[0]["action"] == "POST /api/café"
-    assert (variant.status, variant.out) == (plain.status, plain.out)
+    assert (variant.status, variant.out.replace(variant.log.name, plain.log.name)) == (
+        plain.status,
+        plain.out,
+    )
 
 
 @pytest.mark.parametrize(

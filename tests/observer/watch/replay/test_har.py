@@ -89,7 +89,7 @@ def test_a_redirect_chain_is_joined_up_in_whatever_order_it_is_listed(replay, as
         entry(
             "POST", "/notes", 303, at=1, sent=TYPED, text=None, asks=asks, tells={"Location": "notes/new#top"}
         ),
-        entry("GET", "/notes/new", at=1.02, text=f'<p class="error">Nein.</p>{FORM}', asks=asks),
+        entry("GET", "/notes/new", at=1.02, text=f'<p class="error">Could not save.</p>{FORM}', asks=asks),
     ]
     [write] = replay(har(*reversed(entries))).writes
     assert write["verdict"] == "did-not-land"

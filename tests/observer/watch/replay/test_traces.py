@@ -28,7 +28,7 @@ SCRIPTS = {
         "<p id=said class='shut bad'>The name is too long</p>",
         "await send(); said.classList.remove('shut')",
         204,
-        FAILED,
+        ("inconclusive", "unclear-change"),
     ),
     "shadow": (
         "<div id=host></div>",
