@@ -1,5 +1,6 @@
 """What one message says of a write. HTML replies, live pages, dialogs, traces and steps all ask here."""
 
+import re
 from enum import Enum
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from truefact_rules.web.tones import Tone
 from truefact_rules.web.wording import Wording, is_reminder, wording_of
 
 _SHORT = 40
+_FIRST_PERSON = re.compile(r"\bI(?:['’]m| am| can| could| do| was)")
 
 
 class Says(Enum):
@@ -52,7 +54,9 @@ def _says(notice: Notice, wording: Wording | None) -> Says | None:
         # In red it may be a deletion's confirmation, or "Changed meanwhile". Either way it accuses nothing.
         return Says.SUCCEEDED if tone is not Tone.ERROR and (is_marked or len(notice.text) < _SHORT) else None
     if wording is Wording.FAILURE:
-        return Says.FAILED if is_marked and tone is not Tone.SUCCESS else Says.DOUBT
+        # An app says "we". A chat's answer says "I", and may apologise for anything.
+        is_chat = tone is None and not notice.floats and _FIRST_PERSON.search(notice.text)
+        return Says.FAILED if is_marked and tone is not Tone.SUCCESS and not is_chat else Says.DOUBT
     if wording is Wording.PENDING:
         return None
     if tone is Tone.SUCCESS and notice.is_message:
