@@ -149,10 +149,11 @@ class Answers:
             page.unprompted = frame, url
             return
         page.pressed = 0.0
-        if (earlier := self._by_id.get(frame.id)) and earlier[1].number is None:
-            if now - earlier[1].began.time < BURST_S:
+        if earlier := self._by_id.get(frame.id, (None, None))[1]:
+            if earlier.number is None and now - earlier.began.time < BURST_S:
                 return
-            earlier[1].left = self._now()  # Its answer would have come by now, and this frame may get one.
+            # Its answer would have come by now, and this frame may get one.
+            earlier.left = min(earlier.left, self._now())
         if awaited := self.expect(frame.id, sent, Asked(frame.text)):
             awaited.own, awaited.is_slow = (Evidence(Seen.UNKNOWN_FRAME),), True
 

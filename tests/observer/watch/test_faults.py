@@ -135,8 +135,8 @@ def test_ctrl_z_detaches_first_and_resuming_records_a_gap(start_watch, context, 
     send(page, api("unseen"))
     watch.process.send_signal(signal.SIGCONT)
     watch.attached(times=2)
-    send(page, api("seen"))
-    assert watch.verdicts() == [("POST /api/seen", "landed", "accepted")]
+    send(page, api("order"))
+    assert watch.verdicts() == [("POST /api/order", "landed", "accepted")]
     assert gaps(watch) == ["suspended"]
 
 

@@ -286,7 +286,7 @@ def test_a_form_is_compared_with_the_page_that_it_came_from(start_watch, context
 
 def test_a_large_refusal_is_judged_by_its_head_while_the_rest_is_still_to_come(start_watch, page):
     watch = start_watch()
-    export = api("export", chunked=1, body='{"success":false,"log":"', pad=1100 << 10, rest='"}')
-    page.evaluate("url => { fetch(url, {method: 'POST', body: '{}'}).then(reply => reply.text()) }", export)
-    written = watch.write("/export")
+    order = api("order", chunked=1, body='{"success":false,"log":"', pad=1100 << 10, rest='"}')
+    page.evaluate("url => { fetch(url, {method: 'POST', body: '{}'}).then(reply => reply.text()) }", order)
+    written = watch.write("/order")
     assert (written["verdict"], written["reason"]) == ("did-not-land", "error-reply")

@@ -93,7 +93,7 @@ SCENES = {
     "presence": clicked(
         "await post({{presence}}); await post({{prefs}}, {sidebarCollapsed: true}, {method: 'PUT'})",
         {"presence": {"status": 503}, "prefs": {}},
-        [("presence", "presence", NO), ("view-state", "prefs", YES)],
+        [("write", "presence", UNSURE), ("view-state", "prefs", YES)],
     ),
     "look-up": Scene(
         "box.oninput = () => post({{cities}}, {text: box.value}).then(end)",

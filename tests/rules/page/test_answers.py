@@ -51,6 +51,7 @@ class Page(Traffic):
         (b"", toast("Save failed"), "page-error"),
         (b"", toast("Could not save. You have unsaved changes."), "page-error"),
         (b"", toast("Ekki tókst að vista"), "unclear-change"),
+        (b"", toast("Sorry, I could not find that order.", None, floats=False), "unclear-change"),
         (b"", toast("Could not load the comments"), "unclear-change"),
         (b"", toast("This is a preview. It is not saved yet!"), "accepted"),
         (b"", toast("Delete this note?"), "accepted"),
@@ -252,6 +253,17 @@ def test_a_frame_in_no_known_protocol_is_a_write_if_the_page_answers_it(notice, 
     page.frame("~drawn~", sent=False)
     page.show(notice)
     assert page.reasons() == wanted
+
+
+def test_a_shortcuts_frame_gets_its_own_answer_soon_after_another_frame_got_one():
+    page = Page()
+    for notice in SAVED, ERROR:
+        page.wait(1)
+        page.feed(events.UserActed("tab", page.now, 0.002, event="keydown", source=PAGE))
+        page.frame("~save~")
+        page.frame("~drawn~", sent=False)
+        page.show(notice)
+    assert page.reasons() == ["page-confirmed", "page-error"]
 
 
 @pytest.mark.parametrize(
