@@ -49,7 +49,7 @@ def test_only_commands_that_listen_or_read_are_ever_sent(spawn_watch, chrome, pa
         send(page, api("order"))
         watch.stop()
     sent = relay.commands()
-    assert {"Network.enable", "Network.getResponseBody"} <= sent
+    assert "Network.enable" in sent and sent & {"Network.getResponseBody", "Network.streamResourceContent"}
     assert sent <= {
         *(
             "Browser.getVersion",
