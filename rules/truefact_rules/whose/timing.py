@@ -8,6 +8,7 @@ from truefact_rules.base.urls import path_of, query_of
 from truefact_rules.traffic.activity import LONGEST_PAUSE_S, Moment
 from truefact_rules.traffic.events import Source, Trigger, Witness
 from truefact_rules.traffic.purpose import CURSOR_KEYS, Purpose
+from truefact_rules.whose.names import name_evidence
 
 _SHORT_PAUSE_S = 1.2
 _PERSON_REACTS_S = 2.0
@@ -20,7 +21,7 @@ def timing_evidence(purpose: Purpose, moment: Moment, source: Source) -> Iterato
         yield Evidence(Seen.PRESSED)
     elif not source.is_worker and _is_loading(purpose, moment):
         yield Evidence(Seen.WHILE_LOADING)
-        if purpose.looks_meant and source.is_popup and not moment.visit.has_scripts:
+        if source.is_popup and not moment.visit.has_scripts and _may_be_meant(purpose):
             yield Evidence(Seen.CARRIES_LINK_TOKEN, "so slight a popup was opened to make this call")
         elif _carries_link_token(purpose, moment.visit.url):
             yield Evidence(Seen.CARRIES_LINK_TOKEN)
@@ -30,9 +31,18 @@ def timing_evidence(purpose: Purpose, moment: Moment, source: Source) -> Iterato
         yield Evidence(Seen.NO_INPUT)
 
 
+def _may_be_meant(purpose: Purpose) -> bool:
+    """It looks meant, or at least is named like no read and no call of the page's own."""
+    return purpose.looks_meant or not (list(name_evidence(purpose)) or _has_only_cursors(purpose))
+
+
+def _has_only_cursors(purpose: Purpose) -> bool:
+    return bool(purpose.keys) and purpose.keys <= CURSOR_KEYS
+
+
 def _would_be_heard(purpose: Purpose, moment: Moment) -> bool:
     """A click that the page's own timer makes is not heard, so it must also look like a program's call."""
-    is_a_programs = moment.visit.has_scripts or (bool(purpose.keys) and purpose.keys <= CURSOR_KEYS)
+    is_a_programs = moment.visit.has_scripts or _has_only_cursors(purpose)
     return moment.witness is Witness.INPUTS and moment.visit.arrived is not None and is_a_programs
 
 

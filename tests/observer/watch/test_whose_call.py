@@ -71,8 +71,7 @@ SCENES = {
     "widget": clicked(
         "await post({{messages}}, {text: 'Hello there'})",
         {"messages": far("widget.helpco.test", status=500)},
-        [],
-        gaps=["write-not-judged"],
+        [("write", "messages", NO)],
     ),
     "dead-button": Scene(
         "const started = post({{hello}}, {screen: 'home'}); go.onclick = () => started.then(end)",
@@ -96,7 +95,7 @@ SCENES = {
         [("write", "presence", UNSURE), ("view-state", "prefs", YES)],
     ),
     "look-up": Scene(
-        "box.oninput = () => post({{cities}}, {text: box.value}).then(end)",
+        "box.oninput = () => post({{cities}}, {q: box.value}).then(end)",
         {"cities": {"body": '["Bergen"]'}},
         [("look-up", "cities", YES)],
         act="type",
