@@ -93,6 +93,7 @@ SCENES = {
         "await post({{presence}}); await post({{prefs}}, {sidebarCollapsed: true}, {method: 'PUT'})",
         {"presence": {"status": 503}, "prefs": {}},
         [("write", "presence", UNSURE), ("view-state", "prefs", YES)],
+        in_har=False,
     ),
     "look-up": Scene(
         "box.oninput = () => post({{cities}}, {q: box.value}).then(end)",

@@ -25,7 +25,7 @@ VERDICTS = [
     ("/api/refused", "did-not-land"),
     ("/api/denied", "did-not-land"),
     ("/socket", "did-not-land"),
-    ("/form/invalid", "did-not-land"),
+    ("/form/invalid", "inconclusive"),
     ("/form/saved", "landed"),
     ("/form/expired", "did-not-land"),
 ]
