@@ -16,7 +16,7 @@ EXPECTED = dict(tour.VERDICTS)
 @pytest.fixture(autouse=True)
 def _toured_calls_are_writes(tmp_path):
     """The tour sends them as it loads, with no user."""
-    paths = [path for path in [*EXPECTED, "/api/alone"] if path.startswith("/api/")]
+    paths = [path for path in [*EXPECTED, "/api/alone"] if not path.startswith("/form/")]
     (tmp_path / "truefact.toml").write_text(
         "".join(f'[[rule]]\nurl = "{path}"\njudge = true\n' for path in paths)
     )

@@ -95,7 +95,7 @@ def test_a_trace_gives_the_verdicts_that_watch_gave(replay, context, site, start
 
 
 def test_each_chunk_of_a_trace_has_its_own_writes_and_no_others(replay, context, tmp_path):
-    paths = [path for path, _ in tour.VERDICTS if path.startswith("/api/")]
+    paths = [path for path, _ in tour.VERDICTS if not path.startswith("/form/")]
     (tmp_path / "truefact.toml").write_text(
         "".join(f'[[rule]]\nurl = "{each}"\njudge = true\n' for each in paths)
     )
