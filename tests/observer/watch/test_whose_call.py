@@ -71,8 +71,7 @@ SCENES = {
     "widget": clicked(
         "await post({{messages}}, {text: 'Hello there'})",
         {"messages": far("widget.helpco.test", status=500)},
-        [],
-        gaps=["write-not-judged"],
+        [("write", "messages", NO)],
     ),
     "dead-button": Scene(
         "const started = post({{hello}}, {screen: 'home'}); go.onclick = () => started.then(end)",
@@ -93,10 +92,11 @@ SCENES = {
     "presence": clicked(
         "await post({{presence}}); await post({{prefs}}, {sidebarCollapsed: true}, {method: 'PUT'})",
         {"presence": {"status": 503}, "prefs": {}},
-        [("presence", "presence", NO), ("view-state", "prefs", YES)],
+        [("write", "presence", UNSURE), ("view-state", "prefs", YES)],
+        in_har=False,
     ),
     "look-up": Scene(
-        "box.oninput = () => post({{cities}}, {text: box.value}).then(end)",
+        "box.oninput = () => post({{cities}}, {q: box.value}).then(end)",
         {"cities": {"body": '["Bergen"]'}},
         [("look-up", "cities", YES)],
         act="type",

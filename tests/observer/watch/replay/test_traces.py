@@ -28,7 +28,7 @@ SCRIPTS = {
         "<p id=said class='shut bad'>The name is too long</p>",
         "await send(); said.classList.remove('shut')",
         204,
-        FAILED,
+        ("inconclusive", "unclear-change"),
     ),
     "shadow": (
         "<div id=host></div>",
@@ -95,7 +95,7 @@ def test_a_trace_gives_the_verdicts_that_watch_gave(replay, context, site, start
 
 
 def test_each_chunk_of_a_trace_has_its_own_writes_and_no_others(replay, context, tmp_path):
-    paths = [path for path, _ in tour.VERDICTS if path.startswith("/api/")]
+    paths = [path for path, _ in tour.VERDICTS if not path.startswith("/form/")]
     (tmp_path / "truefact.toml").write_text(
         "".join(f'[[rule]]\nurl = "{each}"\njudge = true\n' for each in paths)
     )
