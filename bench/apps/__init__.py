@@ -6,7 +6,7 @@
 - `stored(app)`, if its store is not SQLite or plain files under `app.data`: all that the store holds.
 - `drive(app, page)`, if it has scripted cases.
 - `PAGES`, the paths that the explorer starts from, and `AVOID`, a pattern of what it must not press.
-- `STAYS_LOCKED`, if it keeps SQLite's write lock after an error, so that its store must not be made to refuse.
+- `STAYS_LOCKED`, if it keeps SQLite's write lock after an error. Its store is then never made to refuse.
 """
 
 from importlib import import_module
