@@ -98,6 +98,7 @@ class _Reader:
                 (
                     self._of_password_field(),
                     self._of_form() or self._of_whole_page() or self._of_lone_message(),
+                    self._of_unmarked_failure(),
                 ),
             )
 
@@ -128,17 +129,13 @@ class _Reader:
         return Meaning(Says.DOUBT, mark, None) if is_error and not is_harmless else None
 
     def _lines_that_stand_out(self) -> list[str]:
-        """All of a short page, what is new on a known one, a failure on a new one, or its only heading."""
+        """All of a very short page, all that is new on one that came back, or else its only heading."""
         page, was_seen = self.page, self.returned or self.earlier.has_seen(self.page.url)
         lines = self._unseen(page.lines) if was_seen or len(page.lines) <= _FEW_LINES else page.lines
         if len(lines) <= _FEW_LINES:
             # On a page that the write led on to, such words are more likely its content.
             mild = (None, Wording.TROUBLE, Wording.BAD_INPUT) if self.redirected else (None,)
             return [line for line in lines if wording_of(line) not in mild and page.speaks(line)]
-        if self.moved_on and not was_seen and not self._went_well:
-            failures = (line for line in lines[:_MAX_MARKS] if wording_of(line) is Wording.FAILURE)
-            if said := [line for line in self._unseen(failures) if page.speaks(line)]:
-                return said
         return self._unseen(line for line in page.headings if speaks_of_failure(line, self.asked.texts))
 
     def _unseen(self, lines: Iterable[str]) -> list[str]:
@@ -290,6 +287,16 @@ class _Reader:
             return None
         detail = "its one new message does not plainly say that it succeeded"
         return Evidence(Seen.REPLY_UNCLEAR, detail, messages[0].text[:200], messages[0].element)
+
+    def _of_unmarked_failure(self) -> Evidence | None:
+        """Among much else that is new, such words may be the page's content, so they only cast doubt."""
+        if self.meanings or signs_in(self.request):
+            return None
+        lines = self._unseen(self.page.lines)[:_MAX_MARKS]
+        failures = (line for line in lines if wording_of(line, self.asked.texts) is Wording.FAILURE)
+        if said := next(filter(self.page.speaks, failures), None):
+            return Evidence(Seen.HTML_ERROR_MARK, "a new line speaks of failure", said[:200])
+        return None
 
     def _of_whole_page(self) -> Evidence | None:
         """Nothing objects, but is this the app's answer? It may be a firewall's page, or a bare shell."""

@@ -109,6 +109,8 @@ def test_an_unmarked_line_of_failure_decides_only_on_a_page_that_was_seen_before
     answer = page("<p>Could not copy the file</p>")
     assert submitted(answer, to="/files") is FAILED
     assert submitted(answer, to="/folders") is UNSURE
+    rows = "".join(f"<h2>Folder {name}</h2>" for name in "ABCDE")
+    assert submitted(page(f"<p>Could not copy the file</p>{rows}"), to="/files") is UNSURE
 
 
 @pytest.mark.parametrize("to", [None, "/files"])
