@@ -115,13 +115,11 @@ def _offers_it_again(entered: Entered, page: Page) -> bool:
     """The page still has the form or the link that deletes this very thing, or the link to its own page."""
     path = path_of(entered.url)
     if _names_one_thing(entered.url):
-        own = (
-            path.rstrip("/").rpartition("/")[0] + "/"
-            if not is_id(path.rstrip("/").rpartition("/")[2])
-            else path
-        )
-        is_linked = bool(page.links_to(entered.url)) or (
-            entered.is_first_read and _names_one_thing(own) and page.links_below(own)
+        segments = path.split("/")
+        last_id = max((at for at, segment in enumerate(segments) if is_id(segment)), default=None)
+        own = None if last_id is None else "/".join(segments[: last_id + 1])
+        is_linked = bool(
+            page.links_to(entered.url) or (own and entered.is_first_read and page.links_below(own))
         )
         return is_linked or any(form.path == path and "?" not in entered.url for form in page.forms)
     return bool(entered.form_values) and any(

@@ -112,7 +112,8 @@ class Page:
         return [node.text() for url, node in self._links if url.endswith(address)]
 
     def links_below(self, path: str) -> bool:
-        return any(path_of(url).startswith(path) for url, _ in self._links)
+        """Or to that very path."""
+        return any(f"{path_of(url)}/".startswith(f"{path}/") for url, _ in self._links)
 
     @cached_property
     def headings(self) -> list[str]:

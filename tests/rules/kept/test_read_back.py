@@ -216,6 +216,13 @@ def test_a_delete_whose_id_is_in_its_query_is_not_undone_by_any_link():
     assert app.reasons() == ["redirected"]
 
 
+@pytest.mark.parametrize(("link", "wanted"), [("/books/7", "maybe-not-kept"), ("/books/70", "redirected")])
+def test_the_page_after_a_delete_still_links_to_the_thing(link, wanted):
+    (app := App()).visit("/cart", form(""))
+    app.submit("/books/7/actions/delete", {"sure": "1"}, f"<a href={link}>A book</a>", to="/books")
+    assert app.reasons() == [wanted]
+
+
 def test_a_record_that_is_reopened_later_is_read_back():
     (app := App()).visit("/cart", form(""))
     app.submit("/books", {"title": NEW, "comment": ""}, "<h1>Books</h1>", to="/books")
