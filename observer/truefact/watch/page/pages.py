@@ -32,7 +32,7 @@ class Pages:
         self._connection, self._translator, self._settings = connection, translator, settings
         self._feed, self._publish = feed, publish
         self._pages: dict[str, Looks] = {}
-        self._questions: set[trio.Event] = set()
+        self._questions: dict[trio.Event, tuple[str, trio.CancelScope]] = {}
         self._has_failed = False
 
     def hear_dialogs(self, attached: wire.Attached) -> None:
@@ -52,7 +52,11 @@ class Pages:
     def want(self, want: WantLook | WantPress) -> None:
         if isinstance(want, WantPress):
             if page := self._page_of(want.tab):
-                self._questions.add(answered := trio.Event())
+                # Only the latest press counts, and two questions at once would void each other's node ids.
+                for tab, scope in self._questions.values():
+                    if tab == want.tab:
+                        scope.cancel()
+                self._questions[answered := trio.Event()] = want.tab, trio.CancelScope()
                 self._spawn(self._find_press, page, want, answered)
         elif page := self._page_of(want.target):
             page.want(want)
@@ -75,9 +79,10 @@ class Pages:
 
     async def _find_press(self, page: Looks, want: WantPress, answered: trio.Event) -> None:
         try:
-            self._feed(await find_press(page, want))
+            with self._questions[answered][1]:
+                self._feed(await find_press(page, want))
         finally:
-            self._questions.discard(answered)
+            del self._questions[answered]
             answered.set()
 
     def _page_of(self, target_id: str) -> Looks | None:
