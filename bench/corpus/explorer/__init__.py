@@ -14,7 +14,7 @@ from bench.corpus.explorer.walk import Walk
 from bench.corpus.store import Source
 
 NAMES = APPS
-_SECONDS, _MOST_SAVES = 600, 70
+_SECONDS, _MOST_SAVES = 270, 70
 _MOST_LOADS, _LOADS_OF_A_PAGE = 16, 2
 
 
