@@ -32,6 +32,7 @@ from bench.corpus.store import Source, read_lines
 NAMES = (
     *("django-admin", "drf", "flask-admin", "ihatemoney", "roundup", "trac"),
     *("dash", "datasette", "prefect", "strawberry"),
+    *("appbuilder", "django-wiki", "piccolo", "starlette-admin"),
 )
 _SECONDS, _ENOUGH_LOSSES = 420, 6
 _NEAR_VISITS = 2

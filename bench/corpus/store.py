@@ -28,7 +28,11 @@ RECORDINGS = CACHE / "corpus"
 COMMITTED = Path(__file__).resolve().parents[2] / "fixtures" / "corpus"
 
 # Recorded and labelled, but not scored, so that a change of the rules can meet them at first sight.
-SET_ASIDE: set[str] = set()
+SET_ASIDE = {
+    f"{kind}/{app}"
+    for kind in ("explored", "planted")
+    for app in ("appbuilder", "django-wiki", "helpdesk", "machina", "piccolo", "starlette-admin")
+}
 
 
 class _Header(msgspec.Struct):

@@ -70,8 +70,6 @@ class Corrections:
             self._unsent.put(page, [*self._unsent.get(page, [])[-_MAX_FAILURES:], number])
         if form is None:
             return None
-        if self._landed.get((form.key, form.press)) == number:  # It was called landed until now.
-            self._landed.pop((form.key, form.press), None)
         sent, failure = attempt.sent, _Failure(number, attempt, form)
         if self._landed.get((form.key, form.press)) == number:  # Later evidence has overturned it.
             del self._landed[form.key, form.press]
