@@ -14,6 +14,12 @@ from truefact.chrome.hook import HookDoor, hook_variables
 from truefact.watch.launches import Launches
 from truefact.watch.watcher import Watcher
 
+_NO_BROWSER_ADVICE = """\
+Have the command start a Chrome on this machine. Browser-Use 1.x takes a cloud browser unless it is given
+  Agent(..., browser=Browser("chromium"))
+If its browser runs already, in a container or in the cloud, watch that instead, with no command:
+  truefact watch --port PORT    or    truefact watch --cdp-url URL"""
+
 
 class Child:
     def __init__(self, command: Sequence[str]) -> None:
@@ -46,9 +52,7 @@ class Child:
             self.status = status if status >= 0 else 128 - status
         if not launches.has_seen_any:
             watcher.gap("no-browser", "the command started no Chrome that could be watched")
-            watcher.remark(
-                "If it uses a browser that was running already, watch that with --port or --cdp-url."
-            )
+            watcher.remark(_NO_BROWSER_ADVICE)
 
 
 def _is_in_foreground() -> bool:

@@ -21,11 +21,15 @@ _LOOK_AT_LOG_EVERY_S = 1
 
 
 @contextmanager
-def live_report(*, as_json: bool = False, show_excluded: bool = False) -> Iterator[Report]:
-    out = Printer(sys.stdout)
+def live_report(
+    *, as_json: bool = False, show_excluded: bool = False, has_command: bool = False
+) -> Iterator[Report]:
+    """A command's stdout is its own, unless the records are asked for."""
+    stream = sys.stderr if has_command and not as_json else sys.stdout
+    out = Printer(stream)
     # A single queue keeps verdicts and remarks in order.
-    err = out if _go_to_one_place() else Printer(sys.stderr)
-    colour = wants_colour(sys.stderr if as_json else sys.stdout)
+    err = out if stream is sys.stderr or _go_to_one_place() else Printer(sys.stderr)
+    colour = wants_colour(sys.stderr if as_json else stream)
     try:
         yield Report(out, err, colour=colour, as_json=as_json, show_excluded=show_excluded)
     finally:

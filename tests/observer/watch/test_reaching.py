@@ -38,7 +38,7 @@ def test_a_command_runs_as_it_is_and_each_of_its_browsers_is_watched(spawn_watch
     watch.process.stdin.flush()
     assert watch.wait() == 7
     assert [each["action"] for each in watch.records("write")] == ["POST /api/agent0", "POST /api/agent1"]
-    assert "agent read go None" in watch.out
+    assert watch.out == "agent read go None\n" and "Run landed" in watch.err
     assert truefact("assert", watch.log, "--strict", "--pubkey", tmp_path / "key.pub").returncode == 0
 
 
@@ -49,7 +49,8 @@ def test_signals_reach_the_command_and_its_end_ends_the_watch(spawn_watch, numbe
     watch = spawn_watch("--", sys.executable, "-c", script)
     watch.until(lambda: "up" in watch.out)
     assert watch.stop(number) == 5
-    assert watch.records()[-1]["kind"] == "seal"
+    assert [each.get("reason", each["kind"]) for each in watch.records()] == ["run", "no-browser", "seal"]
+    assert 'Browser("chromium")' in watch.err
 
 
 def test_launch_starts_a_visible_browser_on_the_port_and_ends_it(spawn_watch, driver, site, tmp_path):

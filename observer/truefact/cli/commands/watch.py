@@ -58,7 +58,8 @@ def command(
 ) -> None:
     """Attach to Chrome and give each write a verdict: landed, did-not-land or inconclusive.
 
-    With a COMMAND, run it, watch each Chrome that it starts, and end when it does.
+    With a COMMAND, run it, watch each Chrome that it starts, and end when it does. Its stdout stays its own:
+    verdicts go to stderr, unless --json asks for them.
     """
     from truefact.watch.child import Child
     from truefact.watch.locate import locate_now, locator
@@ -74,7 +75,9 @@ def command(
         raise TrueFactError("--screenshots needs --page", "Add --page, or drop --screenshots.")
     locate = locator(**browser)
     with ExitStack() as cleanup:
-        report = cleanup.enter_context(live_report(as_json=as_json, show_excluded=show_excluded))
+        report = cleanup.enter_context(
+            live_report(as_json=as_json, show_excluded=show_excluded, has_command=bool(program))
+        )
         report.outlets = cleanup.enter_context(open_outlets(report.remark, webhook=webhook, otel=otel))
         transcriber = reporting_transcriber(report, **options)
         cleanup.callback(transcriber.recorder.close)
