@@ -48,6 +48,7 @@ class Translator:
         self._sockets: Recent[str, str] = Recent(MAX_SOCKETS)
         self._has_forgotten_a_socket = False
         self._streams: Recent[str, str] = Recent(MAX_SOCKETS)
+        self._last_authorization = ""
         self._last_fetch: tuple[object, float] = (None, 0.0)
         self._handlers: dict[str, Callable[[str, Encoded], Sequence[Event]]] = {
             "Network.requestWillBeSent": self._request,
@@ -149,6 +150,11 @@ class Translator:
         if self._engine.follows(extra.request_id):
             return _sent_on_wire(extra)
         self._early_requests.put(extra.request_id, extra)
+        # A write's reply may repeat a token that only reads present.
+        token = extra.headers.authorization or extra.headers.lower_authorization
+        if token and token != self._last_authorization:
+            self._last_authorization = token
+            return [events.SentOnWire(extra.request_id, {"authorization": token})]
         return ()
 
     def _response(self, session: str, params: Encoded) -> Sequence[Event]:

@@ -104,14 +104,15 @@ class Redactor:
             self._typed.learn(new)
             self._forget_scrubbed()
 
-    def learn(self, values: Iterable[str], *, are_credentials: bool = False) -> None:
-        """The same for what was entered in sensitive fields, unless it turns up by mere chance."""
-        if self._typed.learn(values, are_credentials=are_credentials):
-            self._forget_scrubbed()
+    def learn(
+        self, values: Iterable[str], earlier: Iterable[str] = (), *, are_credentials: bool = False
+    ) -> None:
+        """The same for what was entered in sensitive fields, unless it turns up by mere chance.
 
-    def note_address(self, url: str) -> None:
-        """One that the app had before the next secret was typed, though no record has named it yet."""
-        self._typed.note_addresses(self._typed.mask(url))
+        `earlier` are addresses and text that the app had before, though no record has named them.
+        """
+        if self._typed.learn(values, earlier, are_credentials=are_credentials):
+            self._forget_scrubbed()
 
     def learn_named(self, entries: Iterable[tuple[str, str]]) -> None:
         """Those of a request's values that are in fields which the user named."""

@@ -133,9 +133,8 @@ class FindingSink:
     def __call__(self, finding: Finding) -> None:
         transcriber = self._transcriber
         if isinstance(finding, Confided):
-            for url in finding.addresses:
-                transcriber.recorder.redactor.note_address(url)
-            transcriber.recorder.redactor.learn(finding.values, are_credentials=finding.are_credentials)
+            redactor = transcriber.recorder.redactor
+            redactor.learn(finding.values, finding.earlier, are_credentials=finding.are_credentials)
         elif isinstance(finding, Write):
             self.record(finding, write_record(finding, keep_messages=transcriber.keep_messages))
         elif isinstance(finding, Background):

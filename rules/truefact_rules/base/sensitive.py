@@ -40,7 +40,7 @@ _IN_A_FIRST_SEGMENT = re.compile(r"(?:^|\s|://[^\s/?#]*)/[^\s/?#]*$")
 _IN_A_PATH_OR_STATUS = re.compile(r"(?:/[^\s?#]*|http )$")
 _DELIMITERS = "/?#&="
 _ADDRESS = re.compile(r"://[^\s?#]*")
-_WORD_OF_AN_ADDRESS = re.compile(r"(?<![^\W_])[^\W\d_]{3,15}(?![^\W_])")
+_APP_WORD = re.compile(r"(?<![^\W_])[^\W\d_]{3,15}(?![^\W_])")
 _NUMBER_IN_PROSE = re.compile(r"""(?: is| was)?[:=]? ["'#(]?([A-Z]{0,4}\d\w*(?:[ ./-]\d\w*)*)""")
 
 
@@ -73,7 +73,7 @@ class KnownSecrets:
     """Values from sensitive fields, and requests' credentials. `mask` may be called from any thread.
 
     Stars where a secret stands by chance would give it away: `/******.php` tells the app's stock password.
-    So a secret that is a common word, or one that the app's addresses had before, goes only as a value.
+    So a secret that is a common word, or one that the app had before it was typed, goes only as a value.
     """
 
     def __init__(self) -> None:
@@ -86,11 +86,15 @@ class KnownSecrets:
     def note_addresses(self, masked: str) -> None:
         """The words of the text's URLs are the app's own, unless they are a secret that flowed there."""
         for address in _ADDRESS.findall(masked) if len(self._ordinary) < _MAX_APP_WORDS else ():
-            self._ordinary.update(_WORD_OF_AN_ADDRESS.findall(plain(address)))
+            self._ordinary.update(_APP_WORD.findall(plain(address)))
 
-    def learn(self, values: Iterable[str], *, are_credentials: bool = False) -> bool:
-        """Whether any was new."""
+    def learn(
+        self, values: Iterable[str], earlier: Iterable[str] = (), *, are_credentials: bool = False
+    ) -> bool:
+        """Whether any was new. One that is a word of the `earlier` texts is the app's own word too."""
         is_new, given, known = False, list(values), self._presented if are_credentials else self._typed
+        if words := {plain(value) for value in given if value.isalpha() and value not in known}:
+            self._ordinary |= words.intersection(_APP_WORD.findall(self.mask(plain("\n".join(earlier)))))
         in_boxes = "".join(value for value in given if len(value) == 1)  # A code may take a field a digit.
         for value in (*given, in_boxes):
             if spellings := known.get(value) or _spellings(value):

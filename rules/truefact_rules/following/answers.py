@@ -70,6 +70,10 @@ class Answers:
         """What the page's fields have held lately."""
         return self._page_for(source).sightings.values
 
+    def shown_in(self, source: events.Source) -> Collection[str]:
+        """The page's text at the last look."""
+        return self._page_for(source).sightings.look.lines
+
     def awaits(self, socket_id: str) -> bool:
         return socket_id in self._by_id and self._timers.now < self._by_id[socket_id][1].until
 
@@ -106,7 +110,7 @@ class Answers:
         # A sensitive field may have been filled since the last look.
         names = {name for name, _ in page.sightings.look.sensitive}
         if isinstance(asked.sent, dict) and names:
-            self._confide([value for name, value in asked.sent.items() if name in names])
+            self._confide(page, [value for name, value in asked.sent.items() if name in names])
         awaited = Awaited(call_id, sent, asked, now, signs_in=signs_in, is_form=call_id in self._navigations)
         page.awaited.append(awaited)
         self._by_id.put(call_id, (page, awaited))
@@ -183,16 +187,16 @@ class Answers:
             page.awaited.remove(awaited)
         self._by_id.pop(awaited.id, None)
 
-    def _confide(self, values: list[object]) -> None:
+    def _confide(self, page: Page, values: list[object]) -> None:
         if secrets := tuple(each for each in values if each and isinstance(each, str)):
-            self._emit(Confided(secrets))
+            self._emit(Confided(secrets, page.sightings.look.lines))
 
     def _on_look(self, page: Page, event: events.PageLooked) -> None:
         now, sightings = self._now(), page.sightings
         if event.look is None:
             sightings.looked = now if sightings.has_seen_document else sightings.looked
         else:
-            self._confide([value for _, value in event.look.sensitive])
+            self._confide(page, [value for _, value in event.look.sensitive])
             is_awaited = any(
                 each.answered < now and sightings.looked.time < each.until for each in page.awaited
             )

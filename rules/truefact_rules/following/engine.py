@@ -7,7 +7,7 @@ a look, a dialog    answers, which add evidence to a transaction
 a later read        read_backs, which do too
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.timers import Timers
@@ -24,6 +24,7 @@ from truefact_rules.grouping.transactions import Transactions
 from truefact_rules.traffic import events
 from truefact_rules.traffic.outputs import Confided, Gap, Output, RuleFailed, Sent
 from truefact_rules.traffic.settings import Settings
+from truefact_rules.web.credentials import credentials_in
 from truefact_rules.web.entries import secrets_among
 
 
@@ -112,9 +113,12 @@ class Engine:
             case events.RequestSent():
                 if secrets := secrets_among(event.request.query.items()):
                     self._emit(Confided(secrets))
+                self._confide_credentials(event.request.headers)
                 self._reads.sent(event)
                 if event.request.method not in events.READ_METHODS:
                     self._flights.sent(event)
+            case events.SentOnWire():
+                self._confide_credentials(event.headers)
             case events.Tick() | events.PageLooked() | events.DialogOpened() | events.PressFound():
                 pass
             case events.Fetched():
@@ -150,6 +154,10 @@ class Engine:
             case _ if event.id in self._reads:
                 if (frame := self._reads.take(event)) is not None:
                     self._flights.navigated(frame)
+
+    def _confide_credentials(self, headers: Mapping[str, str]) -> None:
+        if credentials := credentials_in(headers):
+            self._emit(Confided(credentials, are_credentials=True))
 
     def _cut_short(self, why: str, target: str | None) -> None:
         evidence = Evidence(Seen.CUT_SHORT, why)

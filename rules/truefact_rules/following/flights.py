@@ -1,7 +1,5 @@
 """Following each candidate write from its request to its verdict: what to wait for, and for how long."""
 
-from collections.abc import Mapping
-
 from msgspec.structs import replace
 
 from truefact_rules.base.evidence import Evidence, Seen
@@ -33,7 +31,6 @@ from truefact_rules.traffic.outputs import (
     WantRequestBody,
 )
 from truefact_rules.traffic.settings import Settings
-from truefact_rules.web.credentials import credentials_in
 from truefact_rules.web.entries import secrets_among
 from truefact_rules.web.http import Reply
 from truefact_rules.whose.request import traits_of
@@ -87,7 +84,6 @@ class Flights:
         earlier = self._reads.history.earlier(source.frame, request)
         exchange = Exchange(event.id, event.time, request, source, event.user_action, moment, earlier)
         self._open[event.id] = exchange
-        self._confide_credentials(request.headers)
         self._twins.offer(exchange)
         self._timers.after(PENDING_AFTER_S, self._on_slow, event.id)
         if exchange.stage is Stage.FETCHING:
@@ -129,7 +125,9 @@ class Flights:
         )
         if may_be_typed and (secrets := secrets_among(exchange.request.entries)):
             action = exchange.request.url if exchange.is_form else ""  # It stood in the form's HTML.
-            self._emit(Confided(secrets, (exchange.source.page_url, exchange.source.frame_url, action)))
+            source = exchange.source
+            earlier = (source.page_url, source.frame_url, action, *self._answers.shown_in(source))
+            self._emit(Confided(secrets, earlier))
         if self._calls.excludes(exchange.sent, proofs, is_silent=is_told):
             exchange.move(Stage.EXCLUDED)
             self._close(exchange)
@@ -144,14 +142,7 @@ class Flights:
             self._transactions.begin(exchange.traits.key)
             self._succession.admit(exchange)
 
-    def _confide_credentials(self, headers: Mapping[str, str]) -> None:
-        if credentials := credentials_in(headers):
-            self._emit(Confided(credentials, are_credentials=True))
-
     def take(self, event: events.RequestEvent) -> None:
-        if isinstance(event, events.SentOnWire):
-            self._confide_credentials(event.headers)
-            return
         exchange = self._open[event.id]
         if isinstance(event, events.ReplyBody) and not self._settings.read_bodies:
             return

@@ -1,6 +1,6 @@
 """What the rules give back: findings, and requests for bodies and for looks at a page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from msgspec import Struct
 
@@ -112,8 +112,8 @@ class Confided(Struct, frozen=True):
     """What was entered in sensitive fields or sent as credentials, to be masked wherever it turns up."""
 
     values: tuple[str, ...]
-    addresses: tuple[str, ...] = ()
-    """Those that the app had before the values were typed."""
+    earlier: Collection[str] = ()
+    """Addresses and text that the app had before the values were typed."""
     are_credentials: bool = False
 
 

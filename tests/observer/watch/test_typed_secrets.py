@@ -38,6 +38,35 @@ def test_a_session_cookie_that_no_script_can_read_is_masked_in_a_message(start_w
     assert session not in watch.log.read_text() + watch.out
 
 
+def test_a_token_that_only_a_read_presented_is_masked_in_a_writes_message(start_watch, page):
+    watch, token = start_watch(), "k3j2h4g5f6d7s8a9"
+    send(page, api("me"), method="GET", body=None, headers={"Authorization": f"Bearer {token}"})
+    send(page, api("orders", status=409, body=json.dumps({"error": f"Client {token} is locked"})))
+    watch.stop()
+    assert watch.write("/orders")["evidence"]["network"]["message"] == f"Client {'*' * 16} is locked"
+
+
+def test_a_cookie_that_only_a_page_load_presented_is_masked(start_watch, context, page, site):
+    watch, session = start_watch(), "k3j2h4g5f6d7s8a9"
+    context.add_cookies([{"name": "sid", "value": session, "domain": "127.0.0.1", "path": "/live"}])
+    page.goto(site.page("/live", "<h1>Live</h1>"))
+    send(page, api("orders", status=409, body=json.dumps({"error": f"Client {session} is locked"})))
+    watch.stop()
+    assert watch.write("/orders")["evidence"]["network"]["message"] == f"Client {'*' * 16} is locked"
+
+
+def test_a_word_that_the_page_showed_before_it_was_typed_stays_in_a_later_path(start_watch, page, site):
+    watch = start_watch()
+    page.goto(site.page("/shop", "<p>A blue teapot</p><input type=password>"))
+    send(page, api("visits"))
+    watch.write("/visits")
+    page.fill("input", "teapot")
+    send(page, api("in"), body='{"password": "teapot"}', headers={"Content-Type": "application/json"})
+    send(page, api("orders/teapot"))
+    watch.stop()
+    assert watch.records("write")[-1]["action"] == "POST /api/orders/teapot"
+
+
 def test_what_was_typed_is_masked_on_later_pages_and_in_later_requests(start_watch, page, site, tmp_path):
     plain, sensed = start_watch(), start_watch("--page", log=tmp_path / "sensed.jsonl")
     echoes = "TULIP-HARBOUR, 4000 0000 0000 0001, 078-05-1120, DE89 3704 0044 0532 0130 00"
