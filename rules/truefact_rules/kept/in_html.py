@@ -4,6 +4,8 @@ A message is no evidence, since it may quote a value that was never stored. Nor 
 row that holds the old value.
 """
 
+import re
+
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.urls import path_of
 from truefact_rules.kept.entered import THING, Entered, address_of
@@ -20,6 +22,7 @@ from truefact_rules.web.names import is_id, words_of
 from truefact_rules.web.page import Form, Page
 
 _FOR_A_NEW_THING = frozenset(("new", "add", "create"))
+_QUOTATION = re.compile(r'["“]([^"“”]+)["”]')
 
 
 def read_page(entered: Entered, page: Page, read: str, *, is_echo: bool = False) -> None:
@@ -96,7 +99,7 @@ def _is_its_form(entered: Entered, form: Form, page: Page, found: dict[str, Comp
 
 
 def _in_text(entered: Entered, sent: str, old: str | None, page: Page) -> Comparison | None:
-    """The thing's own link still has its old name, or a new line is the start of what was entered."""
+    """Its own link still has its old name, or a new line or quotation is the start of what was entered."""
     if (
         old
         and _names_one_thing(entered.page_url)
@@ -104,7 +107,8 @@ def _in_text(entered: Entered, sent: str, old: str | None, page: Page) -> Compar
     ):
         return Comparison.OLD
     start = essence(sent)[:6]
-    lines = (line for line in page.lines if len(line) < len(sent) and essence(line).startswith(start))
+    texts = (text for line in page.lines for text in (line, *_QUOTATION.findall(line)))
+    lines = (line for line in texts if len(line) < len(sent) and essence(line).startswith(start))
     is_shortened = any(
         is_cut(sent, line) and line != old and line not in entered.earlier_lines for line in lines
     )

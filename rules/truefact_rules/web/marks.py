@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truefact_rules.web import tones
-from truefact_rules.web.markup import Visibility, ancestors
+from truefact_rules.web.markup import Visibility, ancestors, is_in_data_row
 from truefact_rules.web.notices import Element, Notice, is_selected, selector_of
 from truefact_rules.web.tones import ANNOUNCED, CARRIERS, Tone, names_of, words_in
 
@@ -61,7 +61,7 @@ def _mark(node: LexborNode, visibility: Visibility) -> Notice | None:
     is_bare = any(name in (["error"], ["errors"], ["success"], ["warning"]) for name in names)
     is_boxed = is_announced or (is_carried or is_bare if tone else tones.names_a_message(names))
     # What holds fields is their wrapper, and a mark in a list's entry is that entry's state.
-    is_entry = not form and not (tone and is_carried) and any(each.tag == "tr" for each in around)
+    is_entry = not form and not (tone and is_carried) and is_in_data_row(node)
     if not (tone or is_boxed) or is_entry or (not is_announced and node.css_first(_CONTROLS)):
         return None
     text = visibility.text(node, _MAX_MESSAGE)

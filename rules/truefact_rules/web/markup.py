@@ -70,6 +70,12 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
         parent = parent.parent
 
 
+def is_in_data_row(node: LexborNode) -> bool:
+    """A row that holds another table only lays the page out, as browsers also assume for screen readers."""
+    row = next((each for each in ancestors(node) if each.tag == "tr"), None)
+    return row is not None and row.css_first("table") is None
+
+
 class Visibility:
     """What one document hides, by its markup and its own style elements. Linked sheets are unknown."""
 

@@ -11,7 +11,7 @@ from truefact_rules.base.urls import path_of, resolve
 from truefact_rules.web.embedded import destination_in
 from truefact_rules.web.identity import is_one_time
 from truefact_rules.web.marks import find_marks
-from truefact_rules.web.markup import Visibility, ancestors, parse_html
+from truefact_rules.web.markup import Visibility, ancestors, is_in_data_row, parse_html
 from truefact_rules.web.notices import Notice
 from truefact_rules.web.signin import is_sign_in_form
 
@@ -20,7 +20,7 @@ _MAX_FURNITURE = 300
 _BLANK_TEXT = 40
 _DOCUMENT = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 _REFRESH = re.compile(r"url\s?=\s?['\"]?([^'\"]+)", re.IGNORECASE)
-_CONTENT = frozenset("a button label legend nav footer code blockquote article tr".split())
+_CONTENT = frozenset("a button label legend nav footer code blockquote article".split())
 _NOT_TEXT = ["script", "style", "template", "noscript", "select", "textarea", "svg"]
 _BUTTONS = ("submit", "button", "image", "reset")
 _NAMED_BUTTONS = "button[name], input[type=submit][name]"
@@ -96,7 +96,7 @@ class Page:
             else ()
         )
         run = next((each for each in runs if " ".join((each.text_content or "").split()) == line), None)
-        if run is None or run.parent is None or self._visibility.is_hidden(run.parent):
+        if run is None or run.parent is None or self._visibility.is_hidden(run.parent) or is_in_data_row(run):
             return False
         return not any(
             each.tag in _CONTENT or "help" in (each.attributes.get("class") or "") for each in ancestors(run)

@@ -143,6 +143,14 @@ def test_a_message_that_is_all_that_changed_has_to_be_understood(content, to):
     assert submitted(page(content), to=to) is UNSURE
 
 
+def test_a_table_that_lays_the_page_out_hides_no_failure_but_a_row_of_data_is_content():
+    rows = "".join(f"<tr><td>Folder {name}</td></tr>" for name in "ABCDE")
+    said = "<div>Could not copy the file</div>"
+    layout = f"<table><tr><td>{said}<table>{rows}</table></td></tr></table>"
+    assert submitted(page(layout), to="/files") is UNSURE
+    assert submitted(page(f"<table><tr><td>{said}</td></tr>{rows}</table>"), to="/files") is LANDED
+
+
 def test_an_unmarked_line_can_say_that_nothing_changed():
     assert submitted(page("<p>No changes were made</p>"), to="/files") is UNSURE
 

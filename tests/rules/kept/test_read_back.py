@@ -173,6 +173,7 @@ SAVED = f"<p class='alert alert-success'>“{NEW}” was saved</p>"
         ("/books/7/edit", "/books", f"{SAVED}<a href=/books/7/edit>{OLD}</a>", "maybe-not-kept"),
         ("/books/7/edit", "/books", f"{SAVED}<a href=/books/8/edit>{OLD}</a>", "confirmed"),
         ("/books/7/edit", "/books", f"<li>{NEW[:9]}", "maybe-not-kept"),
+        ("/books/7/edit", "/books", f'<pre>"id": 7, "title": "{NEW[:9]}"</pre>', "maybe-not-kept"),
         ("/books/new", "/books/new", form(OLD), "redirected"),
     ],
 )
