@@ -12,7 +12,6 @@ from truefact.base.printable import counted, wants_colour
 from truefact.base.printer import Printer
 from truefact.chrome.connection import sole_error
 from truefact.log.recorder import Recorder
-from truefact.watch.child import Child
 from truefact.watch.report import Report
 from truefact.watch.signals import handle_signals
 from truefact.watch.watcher import Watcher
@@ -50,14 +49,18 @@ def _go_to_one_place() -> bool:
 
 
 def run_watch(
-    watcher: Watcher, report: Report, watch: Callable[[], Awaitable[None]], *, child: Child | None = None
+    watcher: Watcher,
+    report: Report,
+    watch: Callable[[], Awaitable[None]],
+    *,
+    forward: Callable[[int], None] | None = None,
 ) -> None:
-    """Seals whatever run has begun, even when `watch` raises."""
+    """Seals whatever run has begun, even when `watch` raises. `forward` takes signals for a command."""
 
     async def main() -> None:
         with sole_error():
             async with trio.open_nursery() as nursery:
-                await nursery.start(handle_signals, watcher, child.forward if child else None)
+                await nursery.start(handle_signals, watcher, forward)
                 nursery.start_soon(_look_after_log, recorder)
                 try:
                     await watch()

@@ -94,7 +94,7 @@ def command(
         )
         child = Child(program) if program else None
         if child:
-            run_watch(watcher, report, partial(child.run, watcher), child=child)
+            run_watch(watcher, report, partial(child.run, watcher), forward=child.forward)
         elif follow:
             run_watch(watcher, report, partial(watcher.follow, locate))
         else:
