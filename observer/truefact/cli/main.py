@@ -27,7 +27,7 @@ COMMANDS = {
     "replay": "Judge Playwright traces, a HAR file or a CDP recording.",
     "serve": "Bracket actions from any language, over stdio.",
     "hook": "Check a coding agent's tool calls.",
-    "mcp": "Serve verdicts to an MCP client.",
+    "mcp": "Add verdicts to a browser MCP server's results.",
     "extract": "Check claims against a page.",
     "read-view": "Print a page's main content as Markdown.",
     "compact-view": "Print a page's headings, text, links and controls.",

@@ -73,6 +73,11 @@ class Engine:
         self._presses.judge_all()
         return self._drain()
 
+    def driver_clicked(self, source: events.Source, since: float, time: float) -> list[Output]:
+        """In that tab, between those times."""
+        self._presses.driver_clicked(source, since, time)
+        return self._drain()
+
     def leave_presses(self, on_unknown_frame: Callable[[Sent], None]) -> None:
         """A script in the page tells more of those that send only frames, or nothing."""
         self._presses.is_on, self._answers.takes_frames = False, on_unknown_frame
@@ -102,6 +107,10 @@ class Engine:
     def awaiting_retry(self) -> list[Sent]:
         """The writes that are judged, and held back in case a retry or another part follows."""
         return self._transactions.waiting()
+
+    def awaiting_send(self) -> list[Sent]:
+        """The presses that seem refused by the last look, and are held back in case the page still sends."""
+        return self._presses.seem_refused()
 
     def _drain(self) -> list[Output]:
         outputs = self._outputs.copy()

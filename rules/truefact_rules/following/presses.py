@@ -6,6 +6,7 @@ whose handlers take under a microsecond, so a quick release of the pointer is lo
 
 import math
 
+from truefact_rules.base.evidence import Evidence
 from truefact_rules.base.timers import Timers
 from truefact_rules.base.urls import origin_of
 from truefact_rules.following.answers import BURST_S, Answers
@@ -26,7 +27,7 @@ class Presses:
         self.is_on = True
         self._timers, self._calls, self._answers, self._emit = timers, calls, answers, emit
         self._open: dict[str, Unsent] = {}
-        self._parted = self._went_down = -math.inf
+        self._parted = self._went_down = self._pressed = -math.inf
 
     def part(self) -> None:
         """A press after this is no second click on what was sent before it."""
@@ -57,12 +58,21 @@ class Presses:
             case events.End():
                 self.judge_all()
 
+    def driver_clicked(self, source: events.Source, since: float, time: float) -> None:
+        """Chrome reports no click at all on a page that listens for none."""
+        if self.is_on and self._pressed < since:
+            self._begin(events.UserActed(source.tab, time), source, is_release=True)
+
+    def seem_refused(self) -> list[Sent]:
+        return [press.sent for tab, press in self._open.items() if self._read(tab, press)]
+
     def judge_all(self) -> None:
         for tab in list(self._open):
             self._judge(tab)
 
     def _on_input(self, heard: events.UserActed) -> None:
         press, is_press = self._open.get(heard.tab), heard.event in ("click", "submit")
+        self._pressed = heard.time if is_press else self._pressed
         if heard.event in ("pointerdown", "mousedown"):
             self._went_down = heard.time + heard.lasted
         within = SEND_S if heard.event == "submit" else _SAME_PRESS_S
@@ -81,6 +91,7 @@ class Presses:
 
     def _begin(self, heard: events.UserActed, source: events.Source, *, is_release: bool) -> None:
         self._open.pop(heard.tab, None)
+        self._pressed = heard.time
         page, now = self._answers.page_of(heard.tab), self._timers.now
         # A second click on a form that is being sent meets the page's own guard against one.
         sending = (each for each in page.awaited if each.began.time > self._parted)
@@ -119,10 +130,13 @@ class Presses:
             self._judge(tab)
 
     def _judge(self, tab: str) -> None:
-        if press := self._open.pop(tab, None):
-            sightings, sent = self._answers.page_of(tab).sightings, press.sent
-            is_fresh = press.is_found and (
-                sightings.look is not press.before or sightings.looked.time > sent.began + _SAME_PRESS_S
-            )
-            if evidence := read_unsent(press, sightings.look if is_fresh else None):
-                self._calls.adopt(sent, f"press/{sent.began}", (), [evidence], sent.began, None)
+        if (press := self._open.pop(tab, None)) and (evidence := self._read(tab, press)):
+            sent = press.sent
+            self._calls.adopt(sent, f"press/{sent.began}", (), [evidence], sent.began, None)
+
+    def _read(self, tab: str, press: Unsent) -> Evidence | None:
+        sightings = self._answers.page_of(tab).sightings
+        is_fresh = press.is_found and (
+            sightings.look is not press.before or sightings.looked.time > press.sent.began + _SAME_PRESS_S
+        )
+        return read_unsent(press, sightings.look if is_fresh else None)

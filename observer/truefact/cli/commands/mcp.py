@@ -1,3 +1,5 @@
+import sys
+from contextlib import nullcontext
 from importlib.util import find_spec
 from typing import Any
 
@@ -7,6 +9,7 @@ from truefact.base.errors import TrueFactError
 from truefact.cli.options import (
     browser_options,
     config_option,
+    flags_given,
     log_options,
     models_options,
     rule_options,
@@ -15,7 +18,7 @@ from truefact.cli.options import (
 )
 
 
-@click.command()
+@click.command(context_settings={"allow_interspersed_args": False})
 @browser_options
 @click.option(
     "--contracts",
@@ -26,9 +29,7 @@ from truefact.cli.options import (
 @click.option(
     "--tools",
     type=click.Choice(["all", "writes"]),
-    default="all",
-    show_default=True,
-    help="With writes, leave out the tb_* tools for reading and searching.",
+    help="Our own tools; writes leaves out tb_*, which read and search.  [default: all; none with a COMMAND]",
 )
 @log_options
 @rule_options
@@ -37,31 +38,42 @@ from truefact.cli.options import (
 @click.option("--searxng", metavar="URL", help="The SearXNG instance for tb_search.")
 @models_options
 @config_option
+@click.argument("program", nargs=-1, metavar="[-- COMMAND...]", type=click.UNPROCESSED)
 def command(
+    program: tuple[str, ...],
     contracts: tuple[str, ...],
-    tools: str,
+    tools: str | None,
     keep_messages: bool | None,
     use_models: bool,
     models_from: str | None,
     **options: Any,
 ) -> None:
-    """Serve verdicts over MCP on stdio, beside any browser server that uses the same Chrome."""
-    if find_spec("mcp") is None:
-        raise TrueFactError("the MCP server needs the mcp extra", "Run: pip install 'truefact[mcp]'")
-    from truefact.checks.contracts.load import load_contracts
+    """Run COMMAND, a browser's MCP server, and add each write's verdict to the tool call's own result.
+
+    \b
+      truefact mcp --jsonl run.jsonl -- npx @playwright/mcp
+
+    With no COMMAND, serve tools that give the verdicts, beside a browser server that uses the same Chrome.
+    """
+    from truefact.cli.mcp.connects_to import connects_to
+    from truefact.cli.mcp.run import Run
     from truefact.watch.locate import locator
 
-    locate, settings = locator(**take_browser(options)), take_settings(options)
+    browser, settings = take_browser(options), take_settings(options)
     claim_options = {name: options.pop(name) for name in ("allow_files", "allow_private", "searxng")}
     claim_options["models"] = models_from or ("default" if use_models else None)
-    loaded = load_contracts(contracts)
-    from truefact.cli.mcp.server import serve
+    locate = connects_to(program) if program and not flags_given(browser) else locator(**browser)
+    if program and not (tools or contracts):
+        sys.exit(Run(settings, keep_messages, options, relays=True).relay(program, locate, nullcontext({})))
+    if find_spec("mcp") is None:
+        raise TrueFactError("TrueFact's own tools need the mcp extra", "Run: pip install 'truefact[mcp]'")
+    from truefact.checks.contracts.load import load_contracts
+    from truefact.cli.mcp.server import for_relay, own_server, serve
 
-    serve(
-        locate,
-        settings,
-        loaded,
-        keep_messages=keep_messages,
-        claim_options=claim_options if tools == "all" else None,
-        log_options=options,
-    )
+    loaded, reads = load_contracts(contracts), tools == "all" or not (tools or program)
+    run = Run(settings, keep_messages, options, relays=bool(program))
+    server = own_server(run, loaded, claim_options if reads else None)
+    if locate and not program:
+        serve(server, run, locate)
+    else:
+        sys.exit(run.relay(program, locate, for_relay(server)))

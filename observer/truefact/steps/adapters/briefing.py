@@ -1,12 +1,14 @@
 """What an agent is told of its writes, and how its last word compares with them."""
 
 import threading
+from collections.abc import Callable
 
 from msgspec import Struct
 
 from truefact.log.advice import explained, told
-from truefact.log.records import GapRecord, LogRecord, WriteRecord
+from truefact.log.records import GapRecord, LogRecord, ObservedRecord, WriteRecord
 from truefact.log.standing import Standing
+from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Reason, Verdict
 
 _MAX_TOLD_AT_ONCE = 5
@@ -39,25 +41,35 @@ class Briefing:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._untold: dict[object, str] = {}
+        self._untold: Recent[object, tuple[ObservedRecord, str]] = Recent(_MAX_KEPT)
+        self._landed_attempts: Recent[int | None, object] = Recent(_MAX_KEPT)
         self._standing = Standing()
 
-    def hear(self, record: LogRecord) -> None:
+    def hear(self, record: LogRecord, message: str | None = None) -> None:
+        """`message` is the site's own, already redacted."""
+        if not isinstance(record, ObservedRecord):
+            return
         with self._lock:
+            was_told = record.supersedes not in self._untold
             for earlier in (record.supersedes, *self._standing.take(record, explained)):
                 self._untold.pop(earlier, None)
-            if sentence := sentence_for(record):
-                self._untold[object() if record.seq is None else record.seq] = sentence
-            if len(self._untold) > _MAX_KEPT:
-                del self._untold[next(iter(self._untold))]
+            network = record.evidence.network
+            if record.verdict is Verdict.LANDED and network and network.attempts:
+                self._landed_attempts.put(record.seq, network.attempts)
+                if was_told and self._landed_attempts.get(record.supersedes) == network.attempts:
+                    return  # A later read has only confirmed it.
+            if sentence := sentence_for(record, message):
+                self._untold.put(object() if record.seq is None else record.seq, (record, sentence))
 
-    def news(self) -> str:
+    def news(self, is_due: Callable[[ObservedRecord], bool] = lambda _: True) -> str:
         """One sentence for each write since the last call. In a flood, failures come first."""
         with self._lock:
-            untold, self._untold = self._untold, {}
+            due = {key: sentence for key, (record, sentence) in self._untold.items() if is_due(record)}
+            for key in due:
+                del self._untold[key]
             failed = {failure.seq for failure in self._standing.failures}
-        chosen = sorted(untold, key=failed.__contains__)[-_MAX_TOLD_AT_ONCE:]
-        return "\n".join(sentence for key, sentence in untold.items() if key in chosen)
+        chosen = sorted(due, key=failed.__contains__)[-_MAX_TOLD_AT_ONCE:]
+        return "\n".join(sentence for key, sentence in due.items() if key in chosen)
 
     def objection(self) -> str:
         with self._lock:
@@ -72,7 +84,7 @@ class Briefing:
         return f"TrueFact refused your `done`, because {' And '.join(grounds)} Do that, or report failure."
 
 
-def sentence_for(record: LogRecord) -> str:
+def sentence_for(record: ObservedRecord, message: str | None) -> str:
     """Empty for a step that the agent needs no word about, such as a field that took its value."""
     if isinstance(record, GapRecord) and record.not_judged:
         return f"TrueFact: this seemed to fail and could not be judged: {explained(record)}"
@@ -80,10 +92,10 @@ def sentence_for(record: LogRecord) -> str:
         return ""
     was_sent = record.evidence.network is not None
     if record.verdict == Verdict.DID_NOT_LAND:
-        return f"TrueFact: this did NOT land, whatever the page says: {explained(record)}"
+        return f"TrueFact: this did NOT land, whatever the page says: {explained(record, message)}"
     if record.verdict == Verdict.LANDED:
         is_write = was_sent or record.reason == Reason.PAGE_CONFIRMED.code
         return f"TrueFact: this has landed, so do not repeat it: {told(record)}" if is_write else ""
     if was_sent:
-        return f"TrueFact: this may or may not have landed: {explained(record)}"
+        return f"TrueFact: this may or may not have landed: {explained(record, message)}"
     return f"TrueFact: this had no effect: {told(record)}" if record.reason == Reason.NO_CHANGE.code else ""

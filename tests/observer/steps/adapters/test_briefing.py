@@ -62,3 +62,14 @@ def test_success_claimed_without_evidence_is_not_called_false():
 
     assert not comparison.false_success
     assert str(comparison) == "the agent claims success, but the run is inconclusive"
+
+
+def test_a_later_read_that_confirms_a_write_is_no_news_but_sending_it_again_is():
+    def landed(seq, attempts, **links):
+        attempt = {"startedAt": "", "durationMs": 1, "status": 200, "reason": "accepted", "redirects": []}
+        network = {"method": "PUT", "url": "http://shop.test/a", "attempts": [attempt] * attempts}
+        briefing.hear(judged("save", Judgement(Reason.ACCEPTED), {"network": network}, seq=seq, **links))
+        return bool(briefing.news())
+
+    briefing = Briefing()
+    assert [landed(1, 1), landed(2, 1, supersedes=1), landed(3, 2, supersedes=2)] == [True, False, True]
