@@ -132,10 +132,10 @@ class Observer:
 
     def driver_clicked(self, since: float, until: float) -> None:
         """Look for a form that the browser refused. Among several tabs, one could show an older refusal."""
-        followed = self.targets.followed.items()
-        tabs = [session for session, info in followed if info.type == "page" and info.url.startswith("http")]
+        pages = (session for session, info in self.targets.followed.items() if info.type == "page")
+        tabs = [tab for tab in map(self.translator.places.source, pages) if tab.page_url.startswith("http")]
         if len(tabs) == 1 and self.settings.reads_pages:
-            self._deliver(self.engine.driver_clicked(self.translator.places.source(tabs[0]), since, until))
+            self._deliver(self.engine.driver_clicked(tabs[0], since, until))
 
     def part(self) -> None:
         """What is done from now on neither repeats nor mends what came before, as in a new test."""
