@@ -6,9 +6,9 @@
    seen, so waiting that long again shows whether it repeats.
 """
 
-import math
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from enum import Enum
 
@@ -66,18 +66,16 @@ def request_of(sent: Sent, requests: Sequence[SeenRequest]) -> SeenRequest | Non
 
 def attribute(step: ObservedStep, *, answered: bool) -> list[RequestCause]:
     """For each request since the step began. `answered`: the page shows something new."""
-    requests, first, claimed = step.requests, step.first_request, step.claimed
-    by_shape: dict[int, list[SeenRequest]] = {}
-    for request in requests:
-        by_shape.setdefault(request.shape, []).append(request)
+    began, by_shape = step.began - CLOCK_GRAIN_S, defaultdict(list)
+    for request in step.requests:
+        by_shape[request.shape].append(request)
     found: list[RequestCause] = []
     own: list[SeenRequest] = []
-    for request in (each for each in requests if each.number >= first):
+    for request in (each for each in step.requests if each.began >= began):
         alike = by_shape[request.shape]
-        idle = _idle([each for each in alike if each.number < first and each.number not in claimed], step)
-        known = any(each.number in claimed for each in alike)
-        repeats = [each for each in alike if each.number >= first and each is not request]
-        found.append(_attribute(request, idle, repeats, own, step, known=known, answered=answered))
+        idle = _idle([each for each in alike if each.began < began and not each.is_claimed], step)
+        repeats = [each for each in alike if each.began >= began and each is not request]
+        found.append(_attribute(request, idle, repeats, own, step, answered=answered))
         if found[-1].is_own:
             own.append(request)
     return found
@@ -104,25 +102,27 @@ def _attribute(
     own: list[SeenRequest],
     step: ObservedStep,
     *,
-    known: bool,
     answered: bool,
 ) -> RequestCause:
-    began = request.began
-    if step.is_direct(began) and not _is_on_beat(request, idle, repeats, step):
-        return RequestCause(request, Cause.STEP)
-    if len(idle) >= 2 or step.is_too_early(began):
+    began, is_polled = request.began, len(idle) >= 2
+    if step.is_direct(began):
+        # A timer that is due during a click fires just after it.
+        is_inside = any(each.began + 0.001 <= began <= each.ended for each in step.inputs)
+        return RequestCause(request, Cause.DOUBTFUL if is_polled and not is_inside else Cause.STEP)
+    if is_polled or step.is_too_early(began):
         return RequestCause(request, Cause.PAGE)
-    is_top = bool(request.navigates) and request.navigates == request.tab
-    if is_top or (request.navigates and not request.is_read and not idle) or _is_again(request, own, step):
+    # A retry, a next part, or a service worker's copy of a request that is surely the step's.
+    is_again = any(each.shape == request.shape and step.is_direct(each.began) for each in own)
+    if request.loads_its_tab or (request.navigates and not request.is_read and not idle) or is_again:
         return RequestCause(request, Cause.STEP)
-    if any(
-        each.navigates == request.tab == _acting_tab(step, each) and _ended_by(each, began) for each in own
-    ):
+    loads = [each for each in own if each.navigates == request.tab != ""]
+    is_in_popup = bool(step.inputs) and request.tab != step.inputs[0].tab
+    # A document's script runs before all of it has come, so its status is enough.
+    if not is_in_popup and any(each.status not in (0, 204) and each.began < began - 0.005 for each in loads):
         return RequestCause(request, Cause.DOUBTFUL)  # The next page's own doing, as it loads.
     follows = any(each.ended and -0.01 <= began - each.ended <= PROMPT_S for each in own)
-    in_popup = any(each.navigates == request.tab != "" for each in own)
-    prompt = follows or in_popup or step.is_prompt(began)
-    if prompt and known and not idle:
+    prompt = follows or bool(loads) or step.is_prompt(began)
+    if prompt and not idle and any(each.is_claimed and each.shape == request.shape for each in step.requests):
         return RequestCause(request, Cause.STEP)
     unseen_for = min([began, *(each.began for each in repeats)]) - (idle[-1] if idle else step.since)
     gaps = [abs(each.began - began) for each in repeats if not step.is_direct(each.began)]
@@ -131,30 +131,3 @@ def _attribute(
     if (gaps and not in_a_burst) or (not prompt and (idle or not answered)):
         return RequestCause(request, Cause.DOUBTFUL)
     return RequestCause(request, Cause.UNPROVEN, began + proof_wait(unseen_for, prompt=prompt))
-
-
-def _acting_tab(step: ObservedStep, otherwise: SeenRequest) -> str:
-    return step.inputs[0].tab if step.inputs else otherwise.tab
-
-
-def _ended_by(request: SeenRequest, time: float) -> bool:
-    """A document's script runs before all of it has come, so its status is enough."""
-    return bool(request.navigates) and request.status not in (0, 204) and request.began < time - 0.005
-
-
-def _is_on_beat(
-    request: SeenRequest, idle: list[float], repeats: list[SeenRequest], step: ObservedStep
-) -> bool:
-    """A timer that is due during a click fires just after it. Then no other request falls on that beat."""
-    is_inside = any(each.began + 0.001 <= request.began <= each.ended for each in step.inputs)
-    if len(idle) < 2 or is_inside:
-        return False
-    period = (idle[-1] - idle[0]) / (len(idle) - 1)
-    previous = max([idle[-1], *(each.began for each in repeats if each.began < request.began)])
-    following = min((each.began for each in repeats if each.began >= request.began), default=math.inf)
-    return 0.8 * period <= request.began - previous <= 3 * period and following - previous > 1.5 * period
-
-
-def _is_again(request: SeenRequest, own: list[SeenRequest], step: ObservedStep) -> bool:
-    """A retry, a next part, or a service worker's copy of a request that is surely the step's."""
-    return any(each.shape == request.shape and step.is_direct(each.began) for each in own)

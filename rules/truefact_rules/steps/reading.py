@@ -16,8 +16,6 @@ class Mutation(Struct, frozen=True, rename="camel"):
     """Other changes since the step began."""
     idle_count: int = 0
     """Changes shortly before the step, with no input behind them."""
-    has_stopped: bool = False
-    """It has since been still for longer than a timer behind those would allow."""
 
 
 class TreeLine(Struct, frozen=True):
@@ -97,7 +95,7 @@ class Frame(Struct, frozen=True, rename="camel"):
     embeds: tuple[str, ...] = ()
     """The addresses of visible frames, and the class names of visible captcha widgets."""
     storage: int = 0
-    """A checksum of local and session storage."""
+    """The size of local and session storage."""
     targets: dict[str, Located] = {}
     id: str = ""
 

@@ -1,6 +1,7 @@
 """Everything that is known about a step. What the agent says of it is not among that."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
@@ -12,22 +13,28 @@ from truefact_rules.traffic.outputs import Excluded, OutOfScope, Sent, Write
 
 PROMPT_S = 0.15
 CLOCK_GRAIN_S = 0.002
+_DIGITS = re.compile(r"\d+")
 
 
-class SeenRequest(Struct, frozen=True, kw_only=True):
+class SeenRequest(Struct, eq=False):
     """A request, or with method `WS` a frame sent on a socket. `ended` is when its answer came."""
 
-    number: int
     method: str
     url: str
     shape: int
     began: float
-    ended: float | None = None
-    status: int = 0
-    error: str = ""
     tab: str = ""
     navigates: str = ""
     """The frame that it loads a document into."""
+    ended: float | None = None
+    status: int = 0
+    error: str = ""
+    is_claimed: bool = False
+    """It was an earlier step's own."""
+
+    @property
+    def loads_its_tab(self) -> bool:
+        return self.navigates == self.tab != ""
 
     @property
     def is_read(self) -> bool:
@@ -61,9 +68,6 @@ class ObservedStep(Struct, frozen=True, kw_only=True):
     """The step's own tab is gone."""
     requests: tuple[SeenRequest, ...] = ()
     """Those from before the step too."""
-    first_request: int = 0
-    claimed: frozenset[int] = frozenset()
-    """The requests that were earlier steps' own."""
     writes: tuple[Write, ...] = ()
     open_writes: tuple[Sent, ...] = ()
     """In flight, or waiting for a retry."""
@@ -102,3 +106,9 @@ class ObservedStep(Struct, frozen=True, kw_only=True):
 
     def is_too_early(self, time: float) -> bool:
         return bool(self.inputs) and time < min(each.began for each in self.inputs) - CLOCK_GRAIN_S
+
+
+def control_of(page: TabReading | None, inputs: Sequence[Input]) -> str:
+    """What a step used, and on which page."""
+    used = [each for each in inputs if each.type == "click"] or inputs
+    return f"{page.url.partition('?')[0] if page else ''} {_DIGITS.sub('0', used[-1].label if used else '')}"

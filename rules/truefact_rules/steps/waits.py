@@ -34,7 +34,7 @@ def settles_at(effects: Effects, decision: StepDecision) -> float:
 
 def _for_traffic(effects: Effects, decision: StepDecision) -> float:
     step, own = effects.step, effects.own_requests()
-    if effects.open_writes() or any(each.navigates == each.tab != "" and not each.ended for each in own):
+    if effects.open_writes() or any(each.loads_its_tab and not each.ended for each in own):
         return step.acted + LONGEST_S
     is_loading = any(page.top.loading for page in (step.after, *step.popups) if page)
     is_unread = (step.after is None and not step.is_closed) or len(step.popups) < min(step.tabs_opened, 1)
@@ -84,13 +84,15 @@ def _for_page(effects: Effects, decision: StepDecision) -> float:
         return step.acted + _SILENCE_S
     if judgement.reason in _PLAIN_STOPS or (step.has_new_document and judgement.verdict is Verdict.LANDED):
         return 0
+    sent_frame = any(each.method == "WS" for each in effects.own_requests())
     if judgement.verdict is Verdict.INCONCLUSIVE:
         if not step.inputs and not effects.own_requests():
             return step.acted + (0 if step.kind == "auto" else _UNDO_S)
         is_waiting = any("disabled" in line.state for line in effects.added())
-        sent_frame = any(each.method == "WS" for each in effects.own_requests())
         return step.last_input + (_BUSY_S if is_waiting else _READ_S if sent_frame else _SILENCE_S)
     if step.familiar and judgement.verdict is Verdict.LANDED:
         return 0
+    if sent_frame and judgement.reason is Reason.PAGE_CHANGED:  # It may be only the start of the answer.
+        return step.last_input + _SILENCE_S
     is_value = judgement.reason in (Reason.VALUE_SET, Reason.VALUE_NOT_SET)
     return step.last_input + (_VALUE_S if is_value else _UNDO_S)

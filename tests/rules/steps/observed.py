@@ -58,9 +58,7 @@ def observed(
     for number, (path, reason, at) in enumerate(sorted(posts, key=lambda each: each[2])):
         url, ended = SHOP + path, at + 0.02 if reason else None
         shape = shape_of("POST", url, "")
-        requests.append(
-            SeenRequest(number=number, method="POST", url=url, shape=shape, began=at, ended=ended, tab="tab")
-        )
+        requests.append(SeenRequest(method="POST", url=url, shape=shape, began=at, ended=ended, tab="tab"))
         sent = Sent(method="POST", url=url, began=at, source=Source())
         if reason is None:
             unanswered.append(sent)
@@ -79,7 +77,6 @@ def observed(
         now=now,
         inputs=(event(),) if inputs is None else tuple(inputs),
         requests=tuple(requests),
-        first_request=sum(each.began < began for each in requests),
         writes=tuple(writes),
         open_writes=tuple(unanswered),
         **more,

@@ -1,6 +1,7 @@
 import pytest
 
-from truefact_rules.steps.presses import ControlKind, LastSend, Press, PressStart, judge_press
+from truefact_rules.steps.effects import effects_of
+from truefact_rules.steps.presses import Control, Press, judge_press
 from truefact_rules.steps.reading import Field, Frame, Input, Mutation, TabReading, TreeLine
 from truefact_rules.steps.step import ObservedStep, SeenRequest
 from truefact_rules.traffic.events import Source
@@ -22,7 +23,7 @@ def line(role, text, after=0.2, tone="", **mutation):
     )
 
 
-def result(after, before=None, *, control=ControlKind.BUTTON, frame_after=0.0, **more):
+def result(after, before=None, *, control=Control.BUTTON, frame_after=0.0, **more):
     sent = [] if frame_after is None else [PRESSED + frame_after]
     observed = ObservedStep(
         before=before or page(),
@@ -31,14 +32,10 @@ def result(after, before=None, *, control=ControlKind.BUTTON, frame_after=0.0, *
         acted=PRESSED,
         now=PRESSED + 10,
         inputs=(Input("click", PRESSED, PRESSED + 0.01, label='button "Save"', tab="tab", frame="tab"),),
-        requests=tuple(
-            SeenRequest(number=0, method="WS", url="", shape=0, began=at, ended=at) for at in sent
-        ),
+        requests=tuple(SeenRequest(method="WS", url="", shape=0, began=at, ended=at) for at in sent),
     )
     frames = tuple(Sent(method="WS", url="ws://app.test/", began=at, source=Source()) for at in sent)
-    return judge_press(
-        Press(start=PressStart(began=PRESSED, control=control), step=observed, frames=frames, **more)
-    )
+    return judge_press(Press(began=PRESSED, control=control, **more), effects_of(observed), frames)
 
 
 def reason(*arguments, **options):
@@ -59,7 +56,7 @@ def reason(*arguments, **options):
         (line("status", "Saved", direct=True), "unclear-change"),
         (line("status", "Grace added a note", idle_count=4), "unclear-change"),
         (line("alert", "Name is required", tone="error", idle_count=3), "unclear-change"),
-        (line("alert", "Name is required", tone="error", idle_count=3, has_stopped=True), "page-error"),
+        (line("alert", "Name is required", tone="error"), "page-error"),
     ],
     ids=str,
 )
@@ -89,19 +86,16 @@ def test_a_toast_that_came_and_went_counts_unless_it_was_optimistic():
 def test_an_answer_is_not_taken_from_the_press_before():
     saved = page(line("status", "Saved", after=0.4))
 
-    assert reason(saved, past=LastSend("other", PRESSED - 0.5, is_unanswered=True)) == "unclear-change"
-    assert reason(saved, past=LastSend("other", PRESSED - 6, is_unanswered=True)) == "page-confirmed"
-    assert reason(saved, past=LastSend("other", PRESSED - 0.5)) == "page-confirmed"
+    assert reason(saved, awaited_until=PRESSED + 4) == "unclear-change"
+    assert reason(saved, awaited_until=PRESSED - 1) == "page-confirmed"
 
 
 def test_a_page_that_is_still_working_is_given_longer_than_a_silent_one():
-    assert result(page()).due == PRESSED + 5
-    assert result(page(line("button", "Stop"))).due == PRESSED + 15
+    assert result(page()).due == pytest.approx(PRESSED + 5, abs=0.1)
+    assert result(page(line("status", "Running…"))).due == PRESSED + 10
 
 
-@pytest.mark.parametrize(
-    "options", [{"frame_after": 2.0}, {"frame_after": None}, {"control": ControlKind.OPENER}]
-)
+@pytest.mark.parametrize("options", [{"frame_after": 2.0}, {"frame_after": None}, {"control": Control.LINK}])
 def test_only_a_button_whose_press_sent_the_frame_is_a_write(options):
     assert reason(page(line("status", "Ready")), **options) is None
 

@@ -5,7 +5,7 @@ from typing import Any
 from truefact.log.records import Json
 from truefact.steps.adapters.calls import key_kind, key_name
 from truefact.steps.adapters.turn import strings_in
-from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.engine.bracket import Plan
 from truefact.steps.session.plans import plan_of
 
 # These leave the page alone. Whatever it sends meanwhile is still judged, as a write of its own.

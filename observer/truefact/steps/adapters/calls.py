@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.engine.bracket import Plan
 from truefact.steps.session.plans import plan_of
 
 NAVIGATIONS = ("goto", "reload", "go_back", "go_forward")

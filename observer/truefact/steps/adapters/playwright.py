@@ -13,7 +13,7 @@ from truefact.steps.adapters.attachment import Attachment
 from truefact.steps.adapters.calls import ACTIONS, NAVIGATIONS, arguments_of, plan_call
 from truefact.steps.adapters.subclass import handing_out, override, refuse_unless_it_has
 from truefact.steps.adapters.turn import bracket, bracket_async
-from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.engine.bracket import Plan
 from truefact.steps.session.plans import plan_of
 from truefact.steps.session.session import Session
 

@@ -15,7 +15,7 @@ from truefact.log.outcome import Outcome, attach_outcome
 from truefact.log.records import AgentClaim, Evidence, GapRecord, Json, WriteRecord
 from truefact.log.wording import brief
 from truefact.steps.adapters.attachment import Attachment, Hold
-from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.engine.bracket import Plan
 from truefact.steps.session.plans import failure_claim
 from truefact.steps.session.waiting import then
 from truefact_rules.base.verdict import Judgement, Reason

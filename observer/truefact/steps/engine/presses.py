@@ -1,91 +1,126 @@
-"""`watch --page`: steps that start from a press. Each is followed until its result stands."""
+"""`watch --page`: steps that start from a press, and what the page showed of each write."""
 
+import math
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
 import trio
+from msgspec.structs import replace
 
 from truefact.log.records import ScreenshotEvidence
-from truefact.steps.engine.bracket import KEPT, keep
-from truefact.steps.engine.held import HeldWrites
-from truefact.steps.engine.press_bracket import NEVER_WRITES, PressBracket
+from truefact.steps.engine.bracket import Bracket, Plan, keep
 from truefact.steps.engine.records import StepRecords
 from truefact.steps.engine.routing import StepRouter
-from truefact.steps.engine.sockets import SocketGaps
-from truefact.steps.page.reader import Reader, SensorMessage
-from truefact.steps.page.screenshots import Screenshots
+from truefact.steps.page.reader import Reader
+from truefact.steps.page.screenshots import screenshot_folder
 from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Companion
+from truefact_rules.base.recent import Recent
 from truefact_rules.base.verdict import Verdict
+from truefact_rules.steps.causes import Cause
 from truefact_rules.steps.effects import effects_of
-from truefact_rules.steps.presses import (
-    ControlKind,
-    LastSend,
-    Press,
-    PressResult,
-    judge_press,
-    prompted_frames,
-)
-from truefact_rules.steps.reading import Input, TabReading
+from truefact_rules.steps.presses import Control, Press, PressResult, judge_press, name_of
+from truefact_rules.steps.reading import Frame, TabReading
 from truefact_rules.steps.step import CLOCK_GRAIN_S, ObservedStep
 from truefact_rules.traffic.outputs import Background, Finding, Gap, RuleFailed, Sent, Write
 
 _LAST_LOOK_S = 3.0
 _LONGEST_STEP_S = 30.0
-_ONLY_BY_FRAMES = (*NEVER_WRITES, ControlKind.LINK, ControlKind.TOGGLE)
+_STILL_S, _LONGEST_HOLD_S = 0.12, 1.0
+_MAX_HELD = 500
 
 
 def page_sensor(transcriber: Transcriber, *, screenshots: str | None) -> Companion:
-    camera = Screenshots(screenshots) if screenshots else None
+    folder = screenshot_folder(screenshots)
 
     @asynccontextmanager
     async def companion(observer: Observer, sink: FindingSink) -> AsyncIterator[None]:
-        steps = None
+        steps = PressedSteps(observer, StepRecords(transcriber, sink), folder)
         try:
-            async with trio.open_nursery() as nursery:
-                steps = PressedSteps(observer, StepRecords(transcriber, sink), camera, nursery)
+            async with trio.open_nursery() as steps.nursery:
                 yield
-                nursery.cancel_scope.cancel()
+                steps.nursery.cancel_scope.cancel()
             await steps.look_once_more()
         finally:
-            if steps:
-                steps.end()
+            steps.end()
 
     return companion
 
 
-class PressedSteps(StepRouter[PressBracket]):
-    def __init__(
-        self, observer: Observer, records: StepRecords, screenshots: Screenshots | None, nursery: trio.Nursery
-    ) -> None:
-        super().__init__(Reader(observer, on_sensed=self._on_sensed), records, screenshots)
-        self._nursery = nursery
+class PressBracket(Bracket):
+    """Only the pressed document was read beforehand, so no other is compared with it."""
+
+    SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 0.05, 0.4
+    result = PressResult()
+
+    def __init__(self, reader: Reader, tab: str, press: Press, reading: Frame | None) -> None:
+        super().__init__(Plan(tab=tab), reader)
+        self.press, self.began, self.acted = press, press.began, press.began
+        self.frames: list[Sent] = []
+        """What went out since, on the app's sockets in no known protocol."""
+        self.is_open, self.is_cut = True, False
+        if reading:
+            self._befores[tab] = TabReading(tab, (replace(reading, passed=()),), whole=False)
+        self._skew = (reading.time if reading else press.began) - self.now()
+
+    def see(self, *frames: Frame) -> TabReading | None:
+        """Gives the pressed document, if it is among these."""
+        same = [each for each in frames if self.before and each.document == self.before.top.document]
+        page = TabReading(self.tab, (replace(same[0], id=""),), whole=False) if same else None
+        if page and not self.is_cut and (self.after is None or self.after.top.time <= page.top.time):
+            self.after = page
+        return page
+
+    def answer_to(self, write: Write, page: TabReading | None) -> TabReading | None:
+        """`page` is the tab now, which may show what was done next too."""
+        if page is None or (self.is_cut and self.after and self.after.top.time >= write.attempts[-1].ended):
+            return self.after
+        return self.see(*page.frames) or (page if self.press.is_top else None)
+
+    async def look(self, *, is_last: bool = False) -> None:
+        may_matter = self.press.control is not Control.OTHER and self.is_open
+        if may_matter and (page := await self._reader.read(self.tab)):
+            self.see(*page.frames)
+
+    def judge(self, now: float) -> float:
+        if not self.is_open:
+            return 0
+        self.effects = effects_of(self.observed(now))
+        self.result = judge_press(self.press, self.effects, self.frames)
+        return self.result.due
+
+
+class PressedSteps(StepRouter):
+    nursery: trio.Nursery
+
+    def __init__(self, observer: Observer, records: StepRecords, screenshots: Path | None) -> None:
+        super().__init__(Reader(observer, screenshots=screenshots, on_sensed=self._on_sensed), records)
+        observer.engine.leave_presses(self._on_unknown_frame)
         self._brackets: deque[PressBracket] = deque(maxlen=32)
-        self._followed: list[PressBracket] = []
-        self._has_failed = self._has_ended = False
-        self._sockets = SocketGaps(records.sink)
-        self._held = HeldWrites(self.reader, records, self._look, self._photograph, self._guard)
-        self._spawn(self._held.run)
+        self._held: list[tuple[Write, PressBracket | None]] = []
+        """Writes wait here, in order, so that their records can hold what the page then showed."""
+        self._socket_gaps: dict[str, Gap] = {}
+        self._is_judged: Recent[str, bool] = Recent(256)
+        """For each socket, whether its use so far has ended in a judged press. Then it leaves no gap."""
+        self._has_failed = self._is_holding = False
 
     async def look_once_more(self) -> None:
         if not self._observer.connection.closed.is_set():
             with trio.move_on_after(_LAST_LOOK_S), self._guard():
-                for bracket in list(self._followed):
+                for bracket in list(self._brackets):
                     await bracket.look()
-                    await self._finish(bracket)
-                await self._held.read_and_record()
+                await self._record_held()
 
     def end(self) -> None:
-        self._has_ended = True
-        with self._guard():
-            for bracket in list(self._followed):
-                press = bracket.press()
-                self._conclude(bracket, press, judge_press(press), None)
-        self._held.record()
-        self._sockets.end()
-        self._brackets.clear()
+        for bracket in self._brackets:
+            self._conclude(bracket)
+        self._release(len(self._held), {})
+        for place, gap in self._socket_gaps.items():
+            if not self._is_judged.get(place):
+                self._records.sink(gap)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -104,139 +139,133 @@ class PressedSteps(StepRouter[PressBracket]):
             with self._guard():
                 await task(*arguments)
 
-        if not self._has_ended and not self._nursery.cancel_scope.cancel_called:
-            self._nursery.start_soon(guarded)
+        if not self.nursery.cancel_scope.cancel_called:
+            self.nursery.start_soon(guarded)
 
-    def _latest(self, tab: str) -> PressBracket | None:
-        return next((each for each in reversed(self._brackets) if each.tab == tab), None)
-
-    def _current(self, tab: str) -> PressBracket | None:
-        latest = self._latest(tab)
-        return latest if latest and not latest.is_cut else None
-
-    def _at(self, tab: str, time: float) -> PressBracket | None:
-        """The last to begin before then, unless that was long before."""
-        for bracket in reversed(self._brackets):
-            if bracket.tab == tab and bracket.began <= time + CLOCK_GRAIN_S:
-                last = bracket.inputs[-1].ended if bracket.inputs else bracket.began
-                return bracket if time - last < _LONGEST_STEP_S else None
-        return None
+    def _at(self, tab: str, time: float = math.inf) -> PressBracket | None:
+        earlier = (each for each in reversed(self._brackets) if each.began <= time + CLOCK_GRAIN_S)
+        return next((each for each in earlier if each.tab == tab), None)
 
     def _behind(self, sent: Sent) -> PressBracket | None:
-        return self._at(self._tab_of(sent), sent.began)
-
-    def _tab_of(self, sent: Sent) -> str:
         """A service worker's write is taken to come from the tab last used."""
-        return self._brackets[-1].tab if sent.source.is_service_worker and self._brackets else sent.source.tab
+        tab = self._brackets[-1].tab if sent.source.is_service_worker and self._brackets else sent.source.tab
+        bracket = self._at(tab, sent.began)
+        return bracket if bracket and sent.began - bracket.began < _LONGEST_STEP_S else None
 
-    async def _look(self, tab: str) -> TabReading | None:
-        bracket = self._current(tab)
-        return await (bracket.look() if bracket else self.reader.read(tab))
-
-    def _on_sensed(self, tab: str, sensed: SensorMessage) -> None:
-        if self._has_ended or self._nursery.cancel_scope.cancel_called:
+    def _on_sensed(self, tab: str, press: Press | None, reading: Frame | None) -> None:
+        """A frame has read itself, as a press began or just after a submit."""
+        if (previous := self._at(tab)) and reading:
+            previous.see(reading)
+        if press is None:
             return
-        previous, start = self._latest(tab), sensed.start
         with self._guard():
             if previous:
-                previous.see((start.closing or start.reading) if start else sensed.after_submit)
-                if start or sensed.left_unasked:
-                    self._cut(previous)
-            if start is None:
-                return
-            past = previous.last_send if previous else LastSend()
-            if previous:
-                previous.cut_at = start.began
-            bracket = PressBracket(self.reader, self._traffic, tab, start, past, self._behind)
-            self._brackets.append(bracket)
+                self._conclude(previous, until=press.began)
+                previous.is_cut = True
+                press = press.after(previous.press, previous.result)
+            self._brackets.append(bracket := PressBracket(self.reader, tab, press, reading))
             self._records.secrets.learn(ObservedStep(before=bracket.before, after=None))
-            self._follow_if_needed(bracket)
-            if start.control is not ControlKind.FIELD:
+            if press.control not in (Control.FIELD, Control.LINK):
+                self._spawn(self._follow, bracket)
+            if press.control is not Control.FIELD:
                 self._observer.pages.before_press(tab)
-
-    def _on_input(self, heard: Input) -> None:
-        super()._on_input(heard)
-        if bracket := self._at(heard.tab, heard.began):
-            self._follow_if_needed(bracket)
-
-    def _on_unknown_frame(self, frame: Sent) -> None:
-        self._sockets.heard(frame)
-        if bracket := self._behind(frame):
-            keep(bracket.frames, frame)
-            self._follow_if_needed(bracket)
-
-    def _on_finding(self, finding: Finding) -> None:
-        if self._has_ended:
-            return self._records.sink(finding)
-        if isinstance(finding, Gap) and finding.reason == "socket-not-judged":
-            return self._sockets.hold(finding)
-        if isinstance(finding, Background):
-            self._held.drop(finding.call.number)
-        return super()._on_finding(finding)
-
-    def _on_write(self, write: Write, bracket: PressBracket | None) -> None:
-        if bracket and len(bracket.writes) > KEPT // 2:  # Each has its own record, so a sample will do.
-            del bracket.writes[list(bracket.writes)[KEPT // 4]]
-        self._held.hold(write, bracket, self._tab_of(write.sent))
-
-    def _follow_if_needed(self, bracket: PressBracket) -> None:
-        may_matter = bracket.frames or bracket.submits or bracket.start.control not in _ONLY_BY_FRAMES
-        if may_matter and not bracket.is_recorded and not bracket.is_followed:
-            bracket.is_followed = True
-            self._followed.append(bracket)
-            self._spawn(self._follow, bracket)
-
-    def _cut(self, bracket: PressBracket) -> None:
-        """What is known already is recorded at once, ahead of whatever corrects it."""
-        bracket.is_cut = True
-        press = bracket.press()
-        effects = effects_of(press.step)
-        if effects.own_writes() or effects.open_writes():
-            bracket.last_send = LastSend(bracket.start.form, bracket.began)
-        if bracket.is_followed:
-            result = judge_press(press)
-            if result.frame or result.verdict is Verdict.DID_NOT_LAND:
-                self._conclude(bracket, press, result, None)
-            elif result.decision is None:
-                self._note_unjudged_frames(press)
 
     async def _follow(self, bracket: PressBracket) -> None:
         await bracket.settle()
-        if bracket.is_followed:
-            await self._finish(bracket)
+        is_shown = bracket.is_open and self._earns_a_record(bracket)
+        self._conclude(bracket, await self.reader.photograph(bracket.tab) if is_shown else None)
 
-    async def _finish(self, bracket: PressBracket) -> None:
-        press = bracket.press()
-        result = judge_press(press)
-        is_shown = self._earns_a_record(press, result) and not bracket.is_cut
-        self._conclude(bracket, press, result, await self._photograph(bracket.tab) if is_shown else None)
-
-    def _earns_a_record(self, press: Press, result: PressResult) -> bool:
-        if result.verdict is Verdict.LANDED and result.frame is None:
-            return press.start.form in self._records.refusals
-        return result.decision is not None
+    def _earns_a_record(self, bracket: PressBracket) -> bool:
+        decision, frame = bracket.result.decision, bracket.result.frame
+        if decision and decision.judgement.verdict is Verdict.LANDED and frame is None:
+            return bracket.press.form in self._records.refusals
+        return decision is not None
 
     def _conclude(
-        self, bracket: PressBracket, press: Press, result: PressResult, picture: ScreenshotEvidence | None
+        self, bracket: PressBracket, picture: ScreenshotEvidence | None = None, until: float = math.inf
     ) -> None:
-        if not bracket.is_followed:
+        """`until` is when the next thing was done in its tab."""
+        if not bracket.is_open:
             return
-        bracket.is_followed = False
-        self._followed.remove(bracket)
-        decision, frame, form = result.decision, result.frame, press.start.form
-        if frame:
-            self._sockets.note(frame, is_judged=True)
-            is_open = bracket.is_cut and result.verdict is Verdict.INCONCLUSIVE
-            bracket.last_send = LastSend(form, frame.began, is_open)
-        else:
-            self._note_unjudged_frames(press)
-        if decision and self._earns_a_record(press, result):
-            bracket.is_recorded = True
-            self._records.step(press.name, press.step, decision, form, picture, frame=frame)
+        with self._guard():
+            bracket.judge(min(until, bracket.now()))
+            step, result, form = bracket.effects.step, bracket.result, bracket.press.form
+            if result.frame:
+                self._is_judged.put(_place(result.frame.url), True)
+            for frame in result.unjudged:
+                if gap := self._socket_gaps.pop(_place(frame.url), None):
+                    self._records.sink(gap)
+            if result.decision and self._earns_a_record(bracket):
+                name = name_of(bracket.press, step)
+                self._records.step(name, step, result.decision, form, picture, frame=result.frame)
+        bracket.is_open = False
 
-    def _note_unjudged_frames(self, press: Press) -> None:
-        for frame in prompted_frames(press, effects_of(press.step)):
-            if press.start.control in (ControlKind.OTHER, ControlKind.TOGGLE):
-                self._sockets.miss(frame)
-            elif press.start.control is ControlKind.FIELD:
-                self._sockets.note(frame, is_judged=False)
+    def _on_unknown_frame(self, frame: Sent) -> None:
+        """Typing sends frames too, and they count as judged once a press follows."""
+        bracket, place = self._behind(frame), _place(frame.url)
+        is_typed = bracket is not None and bracket.press.control is Control.FIELD
+        self._is_judged.put(place, self._is_judged.get(place, False) and not is_typed)
+        if bracket:
+            keep(bracket.frames, frame)
+
+    def _on_finding(self, finding: Finding) -> None:
+        if isinstance(finding, Background):
+            self._held = [each for each in self._held if each[0].number != finding.call.number]
+        is_of_a_socket = isinstance(finding, Gap) and finding.reason == "socket-not-judged"
+        if isinstance(finding, Gap) and is_of_a_socket and _place(finding.target or "") in self._is_judged:
+            self._socket_gaps[_place(finding.target or "")] = finding
+        else:
+            super()._on_finding(finding)
+
+    def _on_write(self, write: Write) -> None:
+        if (bracket := self._behind(write.attempts[-1].sent)) and bracket.is_open:
+            bracket.writes[write.number] = write
+        self._held.append((write, bracket))
+        if len(self._held) > _MAX_HELD:  # In a flood the verdicts go on, with what evidence there is.
+            self._release(len(self._held), {})
+        elif not self._is_holding:
+            self._is_holding = True
+            self._spawn(self._record_held)
+
+    async def _record_held(self) -> None:
+        """Those that wait in one tab share its readings."""
+        while batch := list(self._held):
+            shown = {}
+            with self._guard():
+                for tab in {bracket.tab if bracket else write.sent.source.tab for write, bracket in batch}:
+                    shown[tab] = await self._read_when_still(tab), await self.reader.photograph(tab)
+            self._release(sum(each in self._held for each in batch), shown)
+        self._is_holding = False
+
+    async def _read_when_still(self, tab: str) -> TabReading | None:
+        page, deadline = await self.reader.read(tab), trio.current_time() + _LONGEST_HOLD_S
+        while trio.current_time() < deadline and self.reader.sessions(tab):
+            await trio.sleep(_STILL_S)
+            earlier, page = page, await self.reader.read(tab) or page
+            if earlier and page and not page.top.loading and _text(earlier) == _text(page):
+                break
+        return page
+
+    def _release(
+        self, count: int, shown: dict[str, tuple[TabReading | None, ScreenshotEvidence | None]]
+    ) -> None:
+        due, self._held = self._held[:count], self._held[count:]
+        for write, bracket in due:
+            page, picture = shown.get(bracket.tab if bracket else write.sent.source.tab, (None, None))
+            with self._guard():
+                step, form = ObservedStep(before=None, after=page), ""
+                if bracket:
+                    step = replace(bracket.observed(bracket.now()), after=bracket.answer_to(write, page))
+                    is_own = effects_of(step).cause_of(write.sent) is not Cause.PAGE
+                    form = bracket.press.form if is_own else ""
+                self._records.write(write, step, form, picture)
+                continue
+            self._records.sink(write)
+
+
+def _place(url: str) -> str:
+    return url.partition("?")[0]
+
+
+def _text(page: TabReading) -> list[str]:
+    return [str(line) for line in page.lines()]

@@ -1,77 +1,56 @@
 """Giving each of a browser's inputs, dialogs, new tabs and findings to the step that it belongs to."""
 
+import math
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar
 
 from truefact.chrome import wire
-from truefact.log.records import ScreenshotEvidence
 from truefact.steps.engine.bracket import Bracket, keep
 from truefact.steps.engine.records import StepRecords
 from truefact.steps.page.reader import Reader
-from truefact.steps.page.screenshots import Screenshots
-from truefact.steps.page.traffic import Traffic
 from truefact_rules.steps.reading import Dialog, Input
 from truefact_rules.traffic.outputs import Background, Excluded, Finding, OutOfScope, Sent, Write
 
-B = TypeVar("B", bound=Bracket)
 
-
-class StepRouter(ABC, Generic[B]):
+class StepRouter(ABC):
     """Build it before the observer attaches to any target. Every finding reaches the log through it."""
 
-    def __init__(self, reader: Reader, records: StepRecords, screenshots: Screenshots | None) -> None:
-        self.reader, self._records, self._screenshots = reader, records, screenshots
-        self._observer = observer = reader.observer
-        self._traffic = Traffic(observer)
-        observer.subscribe(self._on_finding)
-        observer.engine.leave_presses(self._on_unknown_frame)
-        observer.targets.on_attach.append(self._on_attach)
-        reader.on_input.append(self._on_input)
-        reader.on_dialog.append(self._on_dialog)
+    def __init__(self, reader: Reader, records: StepRecords) -> None:
+        self.reader, self._records, self._observer = reader, records, reader.observer
+        reader.on_input, reader.on_dialog = self._on_input, self._on_dialog
+        reader.observer.subscribe(self._on_finding)
+        reader.observer.targets.on_attach.append(self._on_attach)
 
     @abstractmethod
-    def _current(self, tab: str) -> B | None:
-        """The step that what happens in this tab just now belongs to."""
+    def _at(self, tab: str, time: float = math.inf) -> Bracket | None:
+        """The step that what happened in this tab at that time belongs to."""
 
     @abstractmethod
-    def _at(self, tab: str, time: float) -> B | None: ...
+    def _on_write(self, write: Write) -> None:
+        """See that it gets a record."""
 
-    @abstractmethod
-    def _behind(self, sent: Sent) -> B | None: ...
-
-    @abstractmethod
-    def _on_write(self, write: Write, bracket: B | None) -> None:
-        """See that it gets a record. Its bracket, if it has one, holds it already."""
-
-    def _on_unknown_frame(self, frame: Sent) -> None:
-        """A step that is announced needs none, since it is judged whatever it sends."""
-
-    async def _photograph(self, tab: str) -> ScreenshotEvidence | None:
-        return await self._screenshots.take(self.reader, tab) if self._screenshots else None
+    def _behind(self, sent: Sent) -> Bracket | None:
+        return self._at(sent.source.tab, sent.began)
 
     def _on_finding(self, finding: Finding) -> None:
         if isinstance(finding, Write):
-            if bracket := self._behind(finding.attempts[-1].sent):
-                bracket.writes[finding.number] = finding
-            self._on_write(finding, bracket)
-            return
+            return self._on_write(finding)
         if isinstance(finding, Background):  # It may have been taken for a write at first.
             if bracket := self._behind(finding.call.attempts[-1].sent):
                 bracket.writes.pop(finding.call.number, None)
             self._records.withdraw(finding.call.number)
         elif isinstance(finding, Excluded | OutOfScope) and (bracket := self._behind(finding.sent)):
             keep(bracket.unjudged, finding)
-        self._records.sink(finding)
+        return self._records.sink(finding)
 
     def _on_input(self, heard: Input) -> None:
         if bracket := self._at(heard.tab, heard.began):
             keep(bracket.inputs, heard)
 
     def _on_dialog(self, tab: str, dialog: Dialog) -> None:
-        if bracket := self._current(tab):
+        if bracket := self._at(tab):
             keep(bracket.dialogs, (tab, dialog))
 
     def _on_attach(self, attached: wire.Attached) -> None:
         info = attached.target_info
-        if info.type == "page" and (bracket := self._current(info.opener_id)):
+        if info.type == "page" and (bracket := self._at(info.opener_id)):
             bracket.opened[info.target_id] = info.opener_id

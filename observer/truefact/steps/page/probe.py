@@ -29,7 +29,7 @@ async def probe(reader: Reader, tab: str, expectation: StepExpectation, pages: S
     url, headers = probe_url(expectation.get, pages), dict(expectation.headers)
     if not url.lower().startswith(("http://", "https://")) or "\\" in url.partition("?")[0]:
         return ProbeReply(problem="it is not an http(s) address")
-    pages_own = reader.authorizations.sent_to(url, tab)
+    pages_own = reader.traffic.authorizations.get((tab, origin_of(url)), "")
     is_in_scope = origin_of(url) in map(origin_of, pages) or is_named(
         url, reader.observer.settings.api_origins
     )

@@ -1,8 +1,10 @@
 """Reading tabs through our isolated world, and hearing the input that they get."""
 
+import base64
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 import trio
@@ -12,12 +14,14 @@ from truefact.chrome import wire
 from truefact.chrome.commands import Json, raw
 from truefact.chrome.connection import CdpError
 from truefact.chrome.decoding import decode
+from truefact.log.records import ScreenshotEvidence
 from truefact.steps.page import world
-from truefact.steps.page.authorizations import Authorizations
+from truefact.steps.page.screenshots import save_screenshot
+from truefact.steps.page.traffic import Traffic
 from truefact.steps.page.world import World
 from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
-from truefact_rules.steps.presses import PressStart
+from truefact_rules.steps.presses import Press
 from truefact_rules.steps.reading import Dialog, Frame, Input, TabReading
 
 MAX_FRAMES = 30
@@ -25,41 +29,36 @@ _FRAME_TIMEOUT_S = 2.0
 _NOT_CONTENT = ("chrome-extension:", "devtools:", "chrome-untrusted:")
 
 
-class SensorMessage(msgspec.Struct, rename="camel"):
-    """A press begins, a frame has read itself after a submit, or the tab left without the page asking."""
+class _Report(msgspec.Struct):
+    """An input was handled; or a frame has read itself, as a press began or just after a submit."""
 
-    start: PressStart | None = None
-    after_submit: Frame | None = None
-    left_unasked: bool = False
+    input: Input | None = None
+    press: Press | None = None
+    reading: Frame | None = None
 
 
 class Reader:
-    """`on_input` hears each input event once its handlers have run; `on_dialog` hears a tab's dialogs."""
-
     def __init__(
         self,
         observer: Observer,
         *,
         listen: bool = True,
-        on_sensed: Callable[[str, SensorMessage], None] | None = None,
+        screenshots: Path | None = None,
+        on_sensed: Callable[[str, Press | None, Frame | None], None] | None = None,
     ) -> None:
         """Without `listen` it only reads when asked, and leaves nothing to run in later documents.
 
-        With `on_sensed`, each frame also reads itself as a press begins.
+        With `on_sensed`, each frame also reads itself as a press begins, unless it is too large.
         """
         self.input_times: deque[float] = deque(maxlen=200)
-        self.on_input: list[Callable[[Input], None]] = []
-        self.on_dialog: list[Callable[[str, Dialog], None]] = []
+        self.on_input: Callable[[Input], None] = lambda _: None
+        self.on_dialog: Callable[[str, Dialog], None] = lambda *_: None
         self.open_dialogs: dict[str, Dialog] = {}
-        self.connection = observer.connection
-        self.observer, self._on_sensed = observer, on_sensed
-        self._asked_to_leave: set[str] = set()
+        self.observer, self.connection, self.traffic = observer, observer.connection, Traffic()
+        self._screenshots, self._on_sensed = screenshots, on_sensed
         self._by_activity: Recent[str, None] = Recent(256)
         self._frames: Recent[tuple[str, int], str] = Recent(1024)
         self._stalled: set[str] = set()
-        self.authorizations = Authorizations(observer.translator.places)
-        if listen and not on_sensed:  # The sensor's steps declare nothing, so they never probe.
-            observer.connection.listeners.append(self.authorizations.on_event)
         if listen:
             observer.targets.prepare.append(lambda new: self._prepare(new.session_id, new.target_info))
             observer.connection.listeners.append(self._on_event)
@@ -138,6 +137,15 @@ class Reader:
         whole = whole and len(answered) == len(frames) and self._stalled.isdisjoint(sessions)
         return TabReading(tab, answered, whole) if frames[tab] else None
 
+    async def photograph(self, tab: str) -> ScreenshotEvidence | None:
+        """None when the tab is gone or does not draw, or the disk refuses. The verdict does not need it."""
+        if self._screenshots and tab not in self.open_dialogs:
+            with suppress(CdpError, OSError):
+                top = await self.top_world(tab)
+                taken = await top.command("Page.captureScreenshot", format="png", optimizeForSpeed=True)
+                return save_screenshot(base64.b64decode(taken["data"]), self._screenshots)
+        return None
+
     async def worlds(self, tab: str) -> list[World]:
         """One for each frame that answers, the top frame's first."""
         entered = []
@@ -173,62 +181,42 @@ class Reader:
         if info.type not in ("page", "iframe") or info.url.startswith(_NOT_CONTENT):
             return
         self.connection.send(raw("Page.enable"), session)
-        for source in (world.press_script(), world.script()) if self._on_sensed else (world.script(),):
-            script = {"source": source, "worldName": world.NAME, "runImmediately": True}
-            self.connection.send(raw("Page.addScriptToEvaluateOnNewDocument", **script), session)
-        self._bind(session)  # A binding reaches only the worlds that exist, and the script has made ours.
-
-    def _bind(self, session: str) -> None:
-        for name in (world.PRESS_BINDING, world.INPUT_BINDING) if self._on_sensed else (world.INPUT_BINDING,):
-            self.connection.send(
-                raw("Runtime.addBinding", name=name, executionContextName=world.NAME), session
-            )
+        source = world.script(senses_presses=bool(self._on_sensed))
+        script = {"source": source, "worldName": world.NAME, "runImmediately": True}
+        self.connection.send(raw("Page.addScriptToEvaluateOnNewDocument", **script), session)
+        world.bind(self.connection, session)
 
     def _on_event(self, method: str, session: str, params: msgspec.Raw) -> None:
-        if method.startswith("Network.") or not (
-            target := self.observer.translator.places.sessions.get(session)
-        ):
+        translator = self.observer.translator
+        if not (target := translator.places.sessions.get(session)):
             return
         tab = target.tab.id
         with suppress(ValueError, KeyError):  # An event that cannot be read must not end the connection.
-            if method == "Runtime.bindingCalled":
-                self._on_binding(session, tab, decode(Json, params))
-            elif method == "Page.frameRequestedNavigation" and decode(Json, params)["frameId"] == tab:
-                self._asked_to_leave.add(tab)
+            if method.startswith("Network."):
+                is_shared = target.type not in ("page", "iframe", "worker")
+                self.traffic.hear(method, "" if is_shared else tab, params, translator.now)
+            elif (
+                method == "Runtime.bindingCalled" and (call := decode(Json, params))["name"] == world.BINDING
+            ):
+                frame = self._frames.get((session, call["executionContextId"]), "")
+                self._on_report(tab, frame, decode(_Report, call["payload"]))
             elif method == "Page.frameNavigated":
-                self._on_navigated(session, tab, decode(Json, params)["frame"])
+                world.bind(self.connection, session)
+                if (shown := decode(Json, params)["frame"])["id"] == tab and shown["url"] != "about:blank":
+                    self._by_activity.put(tab, None)
             elif method == "Page.javascriptDialogOpening":
                 opened = decode(Json, params)
                 self.open_dialogs[tab] = Dialog(opened["type"], opened["message"][:500])
             elif method == "Page.javascriptDialogClosed" and (dialog := self.open_dialogs.pop(tab, None)):
-                for listener in self.on_dialog:
-                    listener(tab, replace(dialog, accepted=decode(Json, params)["result"]))
+                self.on_dialog(tab, replace(dialog, accepted=decode(Json, params)["result"]))
 
-    def _on_navigated(self, session: str, tab: str, frame: Json) -> None:
-        # Without Runtime.enable, which pages can detect, a binding does not outlive its document.
-        self._bind(session)
-        if frame["id"] != tab:
-            return
-        if frame["url"] != "about:blank":
+    def _on_report(self, tab: str, frame: str, report: _Report) -> None:
+        if report.input:
             self._by_activity.put(tab, None)
-        if self._on_sensed and tab not in self._asked_to_leave:
-            self._on_sensed(tab, SensorMessage(left_unasked=True))
-        self._asked_to_leave.discard(tab)
-
-    def _on_binding(self, session: str, tab: str, call: Json) -> None:
-        if call["name"] == world.PRESS_BINDING and self._on_sensed:
-            sensed = decode(SensorMessage, call["payload"])
-            if sensed.start:
-                self._asked_to_leave.discard(tab)
-            self._on_sensed(tab, sensed)
-        if call["name"] != world.INPUT_BINDING:
-            return
-        frame = self._frames.get((session, call["executionContextId"]), "")
-        heard = replace(decode(Input, call["payload"]), tab=tab, frame=frame)
-        self._by_activity.put(tab, None)
-        self.input_times.append(heard.began)
-        for listener in self.on_input:
-            listener(heard)
+            self.input_times.append(report.input.began)
+            self.on_input(replace(report.input, tab=tab, frame=frame))
+        elif self._on_sensed:
+            self._on_sensed(tab, report.press, report.reading)
 
 
 def _frame_ids(tree: Json) -> Iterator[str]:

@@ -12,32 +12,23 @@ from truefact.chrome.connection import CdpError, Connection
 from truefact_rules.web.tones import TONE_WORDS
 
 NAME = "truefact"
-INPUT_BINDING = "truefactInput"
-PRESS_BINDING = "truefactSensed"
+BINDING = "truefactReport"
 ANSWER_TIMEOUT_S = 5.0
 _PARTS = ("elements", "targets", "activity", "tree", "actions")
 _ABSENT = "truefact is not installed"
 
 
 @cache
-def press_script() -> str:
-    """It goes ahead of `script`, so that a frame has been read by the time that an input is timed."""
-    body = f"globalThis.sensed = document;\n{_source('presses')}"
-    return f"if (globalThis.sensed !== document) (() => {{\n{body}\n}})();"
-
-
-@cache
-def script() -> str:
-    body = "\n".join(map(_source, _PARTS))
+def script(*, senses_presses: bool = False) -> str:
+    files = (
+        Path(__file__).with_name("script") / f"{part}.js" for part in _PARTS + ("presses",) * senses_presses
+    )
+    body = "\n".join(file.read_text(encoding="utf-8") for file in files)
     tones: dict[str, list[str]] = {}
     for word, tone in TONE_WORDS.items():
         tones.setdefault(tone.value, []).append(word)
     body = f"const TONE_WORDS = {json.dumps(tones)};\n{body}"
     return f"if (globalThis.truefact?.document !== document) (() => {{\n{body}\n}})();"
-
-
-def _source(part: str) -> str:
-    return (Path(__file__).with_name("script") / f"{part}.js").read_text(encoding="utf-8")
 
 
 class World(Struct, frozen=True):
@@ -94,8 +85,13 @@ async def enter(connection: Connection, session: str, frame: str) -> World:
     created = await connection.call(
         raw("Page.createIsolatedWorld", frameId=frame, worldName=NAME), session, timeout=ANSWER_TIMEOUT_S
     )
-    connection.send(raw("Runtime.addBinding", name=INPUT_BINDING, executionContextName=NAME), session)
+    bind(connection, session)
     return World(connection, session, frame, created["executionContextId"])
+
+
+def bind(connection: Connection, session: str) -> None:
+    """Without Runtime.enable, which pages can detect, a binding reaches only the worlds that exist."""
+    connection.send(raw("Runtime.addBinding", name=BINDING, executionContextName=NAME), session)
 
 
 def _result(answer: Json) -> Json:

@@ -14,7 +14,7 @@ from truefact.chrome.launch import launch_chrome
 from truefact.log.file import LogInUse
 from truefact.log.keys import KeySource
 from truefact.log.recorder import Recorder
-from truefact.steps.page.screenshots import Screenshots
+from truefact.steps.page.screenshots import screenshot_folder
 from truefact.steps.session.driver import Driver
 from truefact.steps.session.session import Session
 from truefact.watch.config_file import DEFAULT_CONFIG, session_options
@@ -91,7 +91,7 @@ def open_session(
         endpoint = locate_now(locator(port=port, cdp_url=cdp_url, user_data_dir=user_data_dir))
     else:
         endpoint = Endpoint("", bridge=cdp_fd)
-    screenshots = Screenshots(given["screenshots"]) if given.get("screenshots") else None
+    screenshots = screenshot_folder(given.get("screenshots"))
     recorder = _recorder(given, must_have_log=options.get("jsonl") is not None)
     transcriber = Transcriber(recorder, keep_messages=given.get("keep_messages"), listener=listener)
     driver = Driver(source, settings, transcriber, screenshots)

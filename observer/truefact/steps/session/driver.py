@@ -4,6 +4,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import trio
@@ -13,11 +14,10 @@ from truefact.base.errors import TrueFactError
 from truefact.chrome.connection import CdpError, sole_error
 from truefact.chrome.endpoint import Endpoint
 from truefact.log.records import AgentClaim, Evidence, JudgedRecord, WriteRecord
-from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.engine.bracket import Plan
 from truefact.steps.engine.calls import CalledSteps
 from truefact.steps.engine.records import StepRecords
 from truefact.steps.page.act import perform
-from truefact.steps.page.screenshots import Screenshots
 from truefact.watch.observer import Observer
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact.watch.watcher import Watcher
@@ -34,7 +34,7 @@ class Driver:
     """Calls run one at a time, in the order in which they were submitted."""
 
     def __init__(
-        self, source: str, settings: Settings, transcriber: Transcriber, screenshots: Screenshots | None
+        self, source: str, settings: Settings, transcriber: Transcriber, screenshots: Path | None
     ) -> None:
         self._transcriber, self._screenshots = transcriber, screenshots
         self.watcher = Watcher(settings, transcriber, source=source, companion=self._companion)

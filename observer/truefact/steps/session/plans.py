@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from truefact.base.errors import TrueFactError
 from truefact.log.records import AgentClaim
-from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.engine.bracket import Plan
 from truefact.steps.page.checks import expectations
 from truefact_rules.steps.reading import PlannedAction
 

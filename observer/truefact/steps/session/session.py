@@ -17,7 +17,7 @@ from truefact.base.errors import TrueFactError
 from truefact.checks.readback.run import ReadBackRun
 from truefact.log.outcome import Outcome, attach_outcome
 from truefact.log.records import AgentClaim
-from truefact.steps.engine.call_bracket import Plan
+from truefact.steps.engine.bracket import Plan
 from truefact.steps.page.act import refuse_unless_doable
 from truefact.steps.session.driver import Driver
 from truefact.steps.session.own_page import open_async_page, open_page

@@ -87,7 +87,6 @@ function mutationOf(found) {
     everDirect: direct >= step.began,
     count: changes.filter((change) => change.at >= step.began).length,
     idleCount: stillGoing ? idle.length : 0,
-    hasStopped: Date.now() - found.at > longestPause,
   };
 }
 
@@ -128,11 +127,12 @@ function noteOverflow(event, field) {
   return !!overflows.get(field);
 }
 
+// Any other key may be part of a password.
+const keyOf = ({ key, ctrlKey, metaKey }) => (key === "Enter" ? key : key === "s" && (ctrlKey || metaKey) ? "Ctrl+S" : undefined);
+const isSubmit = (element) => !!element.form && /^(submit|image)$/.test(element.type);
+
 function inputOf(event, element, control) {
-  const saves = event.key === "s" && (event.ctrlKey || event.metaKey);
-  const key = event.key === "Enter" ? "Enter" : saves ? "Ctrl+S" : undefined; // Any other may be part of a password.
-  const type = event.type === "beforeinput" ? "input" : event.type;
-  const pressesSubmit = event.type === "click" && /^(submit|image)$/.test(control.type);
+  const type = event.type === "beforeinput" ? "input" : event.type, key = keyOf(event);
   return {
     type,
     label: describe(control),
@@ -140,7 +140,7 @@ function inputOf(event, element, control) {
     key,
     onTarget: !!step.selector && isOnTarget(element),
     disabled: isDisabled(control),
-    submits: event.type === "submit" || (!!control.form && (pressesSubmit || (key === "Enter" && control.tagName === "INPUT"))),
+    submits: type === "submit" || (type === "click" && isSubmit(control)) || (key === "Enter" && control.tagName === "INPUT" && !!control.form),
     opens: control.matches("[aria-haspopup],[aria-controls],[aria-expanded],[popovertarget],[commandfor]"),
     forwards: control.tagName === "LABEL" && !!control.control,
     covers: controlUnder(event, element),
@@ -149,7 +149,15 @@ function inputOf(event, element, control) {
   };
 }
 
-const heard = new WeakSet();
+const heard = new WeakSet(), sensors = {}; // By event type, what presses.js does first.
+
+// In a new document, the binding arrives a little after the script does.
+const unsent = [];
+function report(message, tries = 500) {
+  if (message && unsent.length < 50) unsent.push(message);
+  if (globalThis.truefactReport) unsent.splice(0).forEach((each) => truefactReport(each));
+  else if (tries) setTimeout(report, 10, null, tries - 1);
+}
 
 function onInput(event) {
   const element = event.composedPath()[0];
@@ -157,6 +165,7 @@ function onInput(event) {
   if (heard.has(event) || !(element instanceof Element)) return;
   if (closedRoots.has(element) && event.currentTarget === window && event.composed && event.type !== "pointerdown") return;
   heard.add(event);
+  sensors[event.type]?.(event);
   onMutations(observer.takeRecords());
   const control = event.submitter ?? closest(element, CONTROLS) ?? element;
   const isReported = event.type === "beforeinput" ? noteOverflow(event, element) : REPORTED.includes(event.type);
@@ -167,7 +176,7 @@ function onInput(event) {
     onMutations(observer.takeRecords());
     handling.delete(event);
     top.removeEventListener(event.type, end);
-    if (input) globalThis.truefactInput?.(JSON.stringify({ ...input, began: began / 1000, ended: Date.now() / 1000 }));
+    if (input) report(JSON.stringify({ input: { ...input, began: began / 1000, ended: Date.now() / 1000 } }));
   };
   handling.set(event, { control, input });
   // A real event's microtasks have run when it has bubbled. A scripted one's wait for the script to end.

@@ -24,7 +24,8 @@ const idOf = (node) => ids.get(node) ?? (ids.set(node, ++lastId), lastId);
 const rootOf = (element) => element.shadowRoot ?? closedRoots.get(element);
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
 const folded = (text) => (text ?? "").replace(/\s+/g, " ").trim();
-const attribute = (element, name) => element.getAttribute(name) ?? "";
+// A form's fields can shadow its methods.
+const attribute = (element, name) => Element.prototype.getAttribute.call(element, name) ?? "";
 
 function* lineage(node) {
   for (; node; node = parentOf(node)) yield node;

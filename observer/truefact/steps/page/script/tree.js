@@ -114,34 +114,25 @@ function readTree() {
   return { lines, fields, embeds, owners, truncated };
 }
 
-function storageSum() {
-  let sum = 0;
+function storageSize() {
   try {
-    for (const store of [localStorage, sessionStorage]) for (const [key, value] of Object.entries(store)) {
-      const text = key + value.length + value.slice(0, 2000) + value.slice(-2000);
-      for (let index = 0; index < text.length; index++) sum = (sum * 31 + text.charCodeAt(index)) | 0;
-    }
+    return [localStorage, sessionStorage].flatMap(Object.entries).flat().reduce((sum, text) => sum + text.length, 0);
   } catch {
     return 0; // A sandboxed or data: document has no storage.
   }
-  return sum;
 }
 
 const documentId = `${performance.timeOrigin}/${Math.random()}`;
 
-function read({ selectors, begin, ignored = step.ignored }) {
+// With `begin`, a step begins. With `closes` too, this is also the last reading of the step before.
+function read({ selectors, begin, closes, ignored = step.ignored }) {
   step.ignored = ignored;
   listen(window);
   onMutations(observer.takeRecords());
-  if (begin) step.began = Infinity;
+  if (begin && !closes) Object.assign(step, { began: Infinity, passed: [] });
   const { owners, ...tree } = readTree(), gone = {};
-  if (begin) {
-    Object.assign(step, { began: Date.now(), selector: selectors[0] ?? "", passed: [] });
-    baseline = owners.map((element, index) => [element, tree.lines[index]]);
-  } else {
-    const identity = (line) => `${line.id} ${line.state} ${line.text}`, present = new Set(tree.lines.map(identity));
-    for (const [element, line] of baseline) if (!present.has(identity(line))) gone[line.id] = mutationAround(element);
-  }
+  const identity = (line) => `${line.id} ${line.state} ${line.text}`, present = new Set(tree.lines.map(identity));
+  for (const [element, line] of baseline) if (!present.has(identity(line))) gone[line.id] = mutationAround(element);
   const frame = {
     ...tree, gone,
     passed: step.passed,
@@ -152,9 +143,13 @@ function read({ selectors, begin, ignored = step.ignored }) {
     since: since / 1000,
     status: performance.getEntriesByType("navigation")[0]?.responseStatus ?? 0,
     loading: document.readyState === "loading",
-    storage: storageSum(),
+    storage: storageSize(),
     targets: Object.fromEntries(selectors.filter(Boolean).map((selector) => [selector, targetOf(selector)])),
   };
+  if (begin) {
+    Object.assign(step, { began: Date.now(), selector: selectors[0] ?? "", passed: [] });
+    baseline = owners.map((element, index) => [element, tree.lines[index]]);
+  }
   return [JSON.stringify(frame), suspectedHosts.length];
 }
 
