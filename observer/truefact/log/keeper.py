@@ -10,9 +10,9 @@ The run goes on counting as it did. After a rotation, each line is numbered and 
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain, count
+from itertools import chain, count, islice
 from tempfile import SpooledTemporaryFile
 from typing import IO, TYPE_CHECKING
 
@@ -22,9 +22,8 @@ from truefact.base.errors import TrueFactError
 from truefact.log.canonical import canonical
 from truefact.log.file import LogFile
 from truefact.log.keys import signed_line
-from truefact.log.line import decode_plain
-from truefact.log.records import MAX_LINE_BYTES, Json, timestamp
-from truefact.log.rotation import Copy, is_at, longest_copy, path_of_open_file
+from truefact.log.records import Json, timestamp
+from truefact.log.rotation import is_at, longest_copy, path_of_open_file
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -36,12 +35,18 @@ _CLOCK_SLACK_S = 120  # A file server stamps files by its own clock.
 
 
 class _Chain(msgspec.Struct):
-    """A record's number in the file is `shift` below that in the run. Those before `oldest` are gone."""
+    """The live file's. A record's number there is `shift` below that in the run."""
 
-    next_seq: int
-    head: str
+    spare: IO[bytes]
+    next_seq: int = 0
+    head: str = ""
+    earlier: int = 0
+    """How many of its records are of earlier runs."""
+    spared_from: int = 0
+    """The first that `spare` holds."""
     shift: int = 0
     oldest: int = 0
+    """The first that may be referred to."""
 
 
 class Keeper:
@@ -55,14 +60,12 @@ class Keeper:
         self._home = self._place = os.path.abspath(file.path)  # The program may change folder.
         self._key = key
         self._say = say
-        self._chain = _Chain(file.next_seq, file.last.hash if file.last else "")
-        self._earlier = file.next_seq
-        """How many of the file's records are of earlier runs."""
-        self._spare: IO[bytes] | None = self._new_spare()
+        earlier, head = file.next_seq, file.last.hash if file.last else ""
+        self._chain = _Chain(self._new_spare(), earlier, head, earlier, earlier)
         self._header = self._opening = self._last_line = b""
         self._since = time.time() - _CLOCK_SLACK_S
         self._size = 0
-        self._moved_copy: Copy | None = None
+        self._moved_copy: tuple[int, str] | None = None
         self._retry_at = 0.0
 
     @property
@@ -79,7 +82,7 @@ class Keeper:
         if previous == now.head:
             self._write(line, digest, now)
         else:
-            self._write_relinked(_decoded(line), now.shift, now.oldest - now.shift, now)
+            self._write_relinked(_decoded(line), now.shift, now)
         if len(self._opening) < _OPENING_BYTES:
             self._opening = self.file.read(0, _OPENING_BYTES)
         self._size = self.file.size
@@ -106,7 +109,7 @@ class Keeper:
             if self._size and (self._is_rotated() or not self.file.stat().st_nlink):
                 self.lost += self._chain.next_seq
         finally:
-            self._drop_spare()
+            _discard(self._chain.spare)
             self.file.close()
 
     def _is_rotated(self) -> bool:
@@ -118,7 +121,7 @@ class Keeper:
             self._restore()
             self._say(f"{was} was deleted or replaced; it is written again, whole, as {self.path}")
         elif os.path.exists(self._place) and (empty := _claim_if_empty(self._place)):
-            self._moved_copy = Copy(moved_to, identity.st_size)
+            self._moved_copy = self._chain.next_seq, moved_to
             self._switch_to(empty)
         else:
             self.path = self._place = moved_to
@@ -144,82 +147,50 @@ class Keeper:
             self.path = self._place = restored.path
 
     def _switch_to(self, file: LogFile) -> None:
-        old, self.file = self.file, file
-        with suppress(OSError):
-            old.close()
+        _discard(self.file)
+        self.file = file
 
     def _start_afresh(self) -> None:
         left = self.file.read(0, self._size)
         # A line of ours may have gone in just after the cut. Anything else is somebody's.
         if left.strip() and left != self._last_line:
             self._say(f"{self.path} was written over; what it held is in {self.file.set_aside(left)}")
-        copy = self._moved_copy or longest_copy(self._place, self._opening, self._since)
-        old, spare = self._chain, self._spare
-        self._spare = self._new_spare()
+        held, copy = self._moved_copy or longest_copy(self._place, self._opening, self._since)
+        old, new = self._chain, _Chain(self._new_spare())
+        resumes_at = max(held, old.spared_from)
+        self.file.empty()
         try:
-            self._chain, lost = self._rewrite(self._lines_past(spare, copy), copy)
+            if resumes_at > old.earlier:
+                where = f"are in {os.path.basename(copy)}" if held == resumes_at else "were lost"
+                why = f"the log was rotated, and this run's earlier records {where}"
+                gap = {"kind": "gap", "timestamp": timestamp(), "reason": "log-rotated", "why": why}
+                for record in (_decoded(self._header), gap):
+                    self._write_relinked(record, 0, new)
+            shift = resumes_at - new.next_seq
+            new.shift, new.oldest = old.shift + shift, max(new.next_seq, old.oldest - shift)
+            old.spare.seek(0)
+            for line in islice(old.spare, resumes_at - old.spared_from, None):
+                self._write_relinked(_decoded(line), shift, new)
         except OSError:
-            self._drop_spare()
-            self._spare = spare
+            _discard(new.spare)
             self.file.empty()
             raise
-        if spare:
-            with suppress(OSError):
-                spare.close()
-        self._moved_copy, self._earlier, self._size = None, 0, self.file.size
+        _discard(old.spare)
+        self._chain, self._moved_copy, self._size = new, None, self.file.size
         self._opening = self.file.read(0, _OPENING_BYTES)
-        if lost:
-            self.lost += lost
+        if held < resumes_at:
+            self.lost += resumes_at - held
             self.problem = f"it was emptied, and no copy beside it holds all {old.next_seq:,} of its records"
-        if copy and self._chain.oldest > old.oldest:
-            self._say(f"{self.path} was rotated; the run's earlier records are in {copy.path}")
+        if held > old.earlier:
+            self._say(f"{self.path} was rotated; the run's earlier records are in {copy}")
         else:
             self._say(f"{self.path} was emptied; this run is written again")
 
-    def _lines_past(self, spare: IO[bytes] | None, copy: Copy | None) -> Iterator[bytes]:
-        """Those of this run that the copy does not hold whole."""
-        if spare is None:
-            return
-        own = spare.seek(0, os.SEEK_END)
-        held = (copy.size if copy else 0) - (self._size - own)
-        # From a little way back, to find where the line that the copy ends in begins.
-        start = spare.seek(max(0, min(held, own) - MAX_LINE_BYTES))
-        spare.seek(start + spare.read(max(0, held - start)).rfind(b"\n") + 1)
-        yield from spare
-
-    def _rewrite(self, lines: Iterator[bytes], copy: Copy | None) -> tuple[_Chain, int]:
-        """Gives the new chain, and how many records are in neither file."""
-        old, new = self._chain, _Chain(0, "")
-        first = next(lines, None)
-        resumes_at = _decoded(first)["seq"] if first else old.next_seq
-        is_split = resumes_at > self._earlier
-        is_covered = copy is not None and is_split and (first is not None or copy.size >= self._size)
-        lost = 0 if is_covered else max(0, resumes_at - (copy.count_lines() if copy else 0))
-        self.file.empty()
-        if is_split:
-            header = _decoded(self._header)
-            where = f"are in {os.path.basename(copy.path)}" if copy and not lost else "were lost"
-            why = f"the log was rotated, and this run's earlier records {where}"
-            gap = {"kind": "gap", "timestamp": timestamp(), "reason": "log-rotated", "why": why}
-            for record in (header, gap):
-                self._write_relinked(record, 0, 0, new)
-        shift = resumes_at - new.next_seq
-        new.shift, new.oldest = old.shift + shift, max(old.oldest, resumes_at + old.shift)
-        for line in chain([first] if first else [], lines):
-            record = _decoded(line)
-            if record["prevHash"] == new.head:
-                self._write(line, record["hash"], new)
-            else:
-                self._write_relinked(record, shift, resumes_at - shift, new)
-        if not is_split:
-            new.oldest = old.oldest
-        return new, lost
-
-    def _write_relinked(self, record: Json, shift: int, floor: int, onto: _Chain) -> None:
-        """References move down by `shift`, and go if that takes them below `floor`."""
+    def _write_relinked(self, record: Json, shift: int, onto: _Chain) -> None:
+        """References move down by `shift`, and go if they are to records that the file lacks."""
 
         def kept(*seqs: int | None) -> list[int]:
-            return [seq - shift for seq in seqs if seq is not None and seq - shift >= floor]
+            return [seq - shift for seq in seqs if seq is not None and seq - shift >= onto.oldest]
 
         supersedes = kept(record.pop("supersedes", None))
         corrects = kept(record.pop("corrects", None), *record.pop("alsoCorrects", ()))
@@ -230,28 +201,26 @@ class Keeper:
         if corrects[1:]:
             record["alsoCorrects"] = corrects[1:]
         record = {name: value for name, value in record.items() if name not in ("hash", "sig")}
-        line, digest, _ = signed_line(
-            _body(record | {"seq": onto.next_seq, "prevHash": onto.head}), self._key
-        )
+        body = canonical(record | {"seq": onto.next_seq, "prevHash": onto.head})
+        line, digest, _ = signed_line(body, self._key)
         self._write(line, digest, onto)
 
     def _write(self, line: bytes, digest: str, onto: _Chain) -> None:
         self.file.append(line)
         onto.next_seq, onto.head, self._last_line = onto.next_seq + 1, digest, line
         try:
-            if self._spare:
-                self._spare.write(line)
+            onto.spare.write(line)
         except OSError:  # The log itself has more need of the room.
-            self._drop_spare()
+            _discard(onto.spare)
+            onto.spare, onto.spared_from = self._new_spare(), onto.next_seq
 
     def _new_spare(self) -> IO[bytes]:
         return SpooledTemporaryFile(_SPARE_IN_MEMORY, dir=os.path.dirname(self._place))
 
-    def _drop_spare(self) -> None:
-        spare, self._spare = self._spare, None
-        if spare:
-            with suppress(OSError):
-                spare.close()
+
+def _discard(file: IO[bytes] | LogFile) -> None:
+    with suppress(OSError):
+        file.close()
 
 
 def _claim_if_empty(path: str) -> LogFile | None:
@@ -266,12 +235,3 @@ def _claim_if_empty(path: str) -> LogFile | None:
 
 def _decoded(line: bytes) -> Json:
     return msgspec.json.decode(line, type=Json)
-
-
-def _body(record: Json) -> bytes:
-    """In canonical form, by the quick way wherever that gives the same bytes."""
-    body = msgspec.json.encode(record, order="sorted")
-    with suppress(msgspec.DecodeError, ValueError):
-        if body.isascii() and decode_plain(body):
-            return body
-    return canonical(record)

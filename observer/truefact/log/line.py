@@ -29,7 +29,6 @@ class Stretch(msgspec.Struct, frozen=True):
     first_seq: int
     records: int
     signed: int
-    lines: int
     head: str
 
 
@@ -41,7 +40,7 @@ def _plain_float(text: str) -> float:
     return number
 
 
-decode_plain = msgspec.json.Decoder(dict, float_hook=_plain_float).decode
+_decode_plain = msgspec.json.Decoder(dict, float_hook=_plain_float).decode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -51,7 +50,7 @@ def check_line(line: bytes) -> tuple[Json | None, str | None]:
     if size > MAX_LINE_BYTES:
         raise OverLimit(f"is longer than {MAX_LINE_BYTES >> 20} MiB")
     try:
-        record = decode_plain(line)
+        record = _decode_plain(line)
         claimed = record.pop("hash")
         signature = record.pop("sig", "")
         body = _encode_sorted(record)
@@ -76,50 +75,27 @@ def opens_a_log(line: bytes) -> bool:
     return b'{"actor":'.startswith(line[:9])
 
 
-def signer_after(record: Json, signer: str | None) -> str | None:
-    """The key in force from this record on."""
-    named = record.get("publicKey") if record.get("kind") == "run" else signer
-    return named if named and isinstance(named, str) else None
-
-
-def check_block(task: tuple[bytes, str | None, bool]) -> Stretch | bool:
-    """Whether every hash and signature holds; a `Stretch` if more than that is known.
-
-    The task is the block, the key in force before it, and whether no run may replace that key.
-    """
-    block, signer, pinned = task
-    lines = block.splitlines()
+def check_block(task: tuple[bytes, str | None]) -> Stretch | None:
+    """None unless each line is a sound record that follows the last, inside one run with that key."""
+    block, signer = task
     first: Json = {}
-    head, seq, signed, unbroken = "", 0, 0, True
-    spare = 1  # One blank line for each record.
-    for line in lines:
+    head, records, signed = "", 0, 0
+    for line in block.splitlines():
         try:
             record, problem = check_line(line)
         except OverLimit:
-            return False
-        if record is None or problem:
-            spare -= 1
-            if spare < 0 or len(line) > 1024 or line.strip():  # The reader keeps count of such lines.
-                return False
-            continue
-        spare += 1
-        if record.get("kind") in ("run", "seal"):
-            unbroken = False
-            signer = signer if pinned else signer_after(record, signer)
-        if "sig" in record:
-            signed += 1
-            if signer and not signature_holds(record, signer):
-                return False
-        if not first:
-            first = record
-            unbroken = unbroken and type(record.get("seq")) is int
-            seq = record["seq"] if unbroken else 0
-        elif record.get("prevHash") != head or record.get("seq") != seq:
-            unbroken = False
-        head, seq = record["hash"], seq + 1
-    if not first or not unbroken:
-        return True
-    return Stretch(first.get("prevHash"), first["seq"], seq - first["seq"], signed, len(lines), head)
+            return None
+        if record is None or problem or record.get("kind") in ("run", "seal"):
+            return None
+        first = first or record
+        if type(first.get("seq")) is not int or record.get("seq") != first["seq"] + records:
+            return None
+        if records and record.get("prevHash") != head:
+            return None
+        if "sig" in record and signer and not signature_holds(record, signer):
+            return None
+        head, records, signed = record["hash"], records + 1, signed + ("sig" in record)
+    return Stretch(first.get("prevHash"), first["seq"], records, signed, head) if records else None
 
 
 def signature_holds(record: Json, public_key: str) -> bool:

@@ -21,10 +21,8 @@ from truefact.log.line import (
     Stretch,
     check_block,
     check_line,
-    decode_plain,
     opens_a_log,
     signature_holds,
-    signer_after,
 )
 from truefact.log.records import FORMAT, Json, JudgedRecord, LogRecord, RunRecord, SealRecord
 from truefact.log.source import file_chunks, line_blocks, log_name
@@ -133,39 +131,33 @@ class LogReader:
     def resume(self, chunks: Iterator[bytes]) -> Iterator[Entry[Any] | Flaw | Run]:
         """In place of iterating, for a log that grows: the items in the whole lines that come next."""
         for block in line_blocks(chunks, self.name):
-            yield from self._line_by_line(block, False, False)
+            yield from self._line_by_line(block, skim=False)
 
     def _read(self, *, skim: bool) -> Iterator[Entry[Any] | Flaw | Run]:
-        for block, vouched in self._blocks():
-            if isinstance(vouched, Stretch) and (run := self._continued_by(vouched)):
+        for block, stretch in self._blocks():
+            if stretch and (run := self._continued_by(stretch)):
                 yield from () if skim else self._entries_of(block, run)
-                self.head = vouched.head
-                self.records += vouched.records
-                self.signed += vouched.signed
-                self._line += vouched.lines
+                self.head = stretch.head
+                self.records += stretch.records
+                self.signed += stretch.signed
+                self._line += stretch.records
             else:
-                yield from self._line_by_line(block, bool(vouched), skim)
+                yield from self._line_by_line(block, skim=skim)
         if self._run:
             yield self._run
 
     def _entries_of(self, stretch: bytes, run: Run) -> Iterator[Entry[Any]]:
-        seq = self.records
-        for line, record in enumerate(map(vouched_record, stretch.splitlines()), self._line + 1):
-            if record is not None:
-                count(run.tally, seq, record)
-                yield Entry(line, seq, record, run)
-                seq += 1
+        for place, record in enumerate(map(vouched_record, stretch.splitlines())):
+            count(run.tally, self.records + place, record)
+            yield Entry(self._line + place + 1, self.records + place, record, run)
 
-    def _line_by_line(self, block: bytes, vouched: bool, skim: bool) -> Iterator[Entry[Any] | Flaw | Run]:
+    def _line_by_line(self, block: bytes, *, skim: bool) -> Iterator[Entry[Any] | Flaw | Run]:
         """The chain is checked on each line's JSON, which holds all that its hash covers."""
         lines = block.splitlines()
         unended = 0 if block.endswith((b"\n", b"\r")) else self._line + len(lines)
         for line in lines:
             self._line += 1
-            try:
-                json, problem = (decode_plain(line), None) if vouched else self._check(line)
-            except (msgspec.DecodeError, ValueError):
-                json, problem = self._check(line)
+            json, problem = self._check(line)
             if json is None:
                 self._note_useless(line)
                 if problem:
@@ -185,7 +177,7 @@ class LogReader:
                 self._unsound += 1
                 self._note_useless(line)
             if self._run_is_signed or "sig" in json:
-                problem = problem or self._signature_problem(json, vouched)
+                problem = problem or self._signature_problem(json)
                 self.signed += "sig" in json
             if problem:
                 yield self._flaw(json, problem)
@@ -216,12 +208,12 @@ class LogReader:
                 record = record.correcting([seq - drift for seq in record.corrected_seqs])
         return record
 
-    def _blocks(self) -> Iterator[tuple[bytes, Stretch | bool]]:
-        """Each block, and whether a worker has found all its hashes and signatures sound."""
+    def _blocks(self) -> Iterator[tuple[bytes, Stretch | None]]:
+        """Each block, and what a worker has found of it."""
         blocks = line_blocks(self._chunks, self.name)
         done = 0
         for block in blocks:
-            yield block, False
+            yield block, None
             done += len(block)
             if self._parallel and done + self.signed * _SIGNATURE_AS_BYTES > _BYTES_BEFORE_WORKERS:
                 from truefact.base.workers import core_count, on_all_cores
@@ -230,9 +222,9 @@ class LogReader:
                     self._parallel = False
                     continue
                 # Workers run ahead with the key of the moment. Where a run brings another, we check again.
-                tasks = ((ahead, self._signer, self.public_key is not None) for ahead in blocks)
-                for (ahead, signer, _), sound in on_all_cores(check_block, tasks):
-                    yield ahead, signer == self._signer and sound
+                tasks = ((ahead, self._signer) for ahead in blocks)
+                for (ahead, signer), stretch in on_all_cores(check_block, tasks):
+                    yield ahead, stretch if signer == self._signer else None
 
     def _continued_by(self, stretch: Stretch) -> Run | None:
         """None if its lines must be read one by one, because something about them may need saying."""
@@ -275,7 +267,8 @@ class LogReader:
                     f"and this release reads up to format {FORMAT}",
                     "Upgrade TrueFact.",
                 )
-        self._signer = self.public_key or signer_after(record, self._signer)
+        named = record.get("publicKey") if kind == "run" else self._signer
+        self._signer = self.public_key or (named if named and isinstance(named, str) else None)
         self._run_is_signed = bool(self.public_key) or (
             kind == "run" and (bool(self._signer) or "sig" in record)
         )
@@ -304,12 +297,12 @@ class LogReader:
             return f"does not follow the line before it (seq {seq} where {due} is due): {cause}"
         return "does not follow the line before it: a line was replaced, removed or reordered"
 
-    def _signature_problem(self, record: Json, vouched: bool) -> str | None:
+    def _signature_problem(self, record: Json) -> str | None:
         if "sig" not in record:
             in_signed_run = self._run and self._run.header and self._run.header.public_key
             stripped = in_signed_run or not self.public_key
             return "has no signature" + (", though its run is signed: it was stripped" if stripped else "")
-        if vouched or not self._signer or signature_holds(record, self._signer):
+        if not self._signer or signature_holds(record, self._signer):
             return None
         if not self.public_key:
             return "has a signature that does not match the key its run names"

@@ -1,23 +1,12 @@
 """Finding where a log's records went, after it was moved or emptied."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
-
-from msgspec import Struct
+from itertools import chain
 
 from truefact.base.errors import TrueFactError
-from truefact.log.source import GZIP_MAGIC, file_chunks, line_blocks
-
-
-class Copy(Struct, frozen=True):
-    """It holds the log's first `size` bytes."""
-
-    path: str
-    size: int
-
-    def count_lines(self) -> int:
-        return sum(block.count(b"\n") for block in _blocks(self.path))
+from truefact.log.source import file_chunks, line_blocks
+from truefact.log.typed import sound_record
 
 
 def path_of_open_file(identity: os.stat_result) -> str | None:
@@ -38,33 +27,22 @@ def is_at(path: str, identity: os.stat_result) -> bool:
         return False
 
 
-def longest_copy(path: str, opening: bytes, since: float) -> Copy | None:
-    """Of the files beside it that were written after `since`, and that begin as it did."""
-    copies = []
+def longest_copy(path: str, opening: bytes, since: float) -> tuple[int, str]:
+    """How many records it holds, and its path. Of the files beside it that were written after `since`."""
+    copies = [(0, "")]
     with os.scandir(os.path.dirname(path)) as entries:
         for entry in entries:
             with suppress(OSError, TrueFactError):
-                is_recent = entry.path != path and entry.is_file() and entry.stat().st_mtime >= since
-                if is_recent and (size := _size_if_it_opens_so(entry.path, opening)):
-                    copies.append(Copy(entry.path, size))
-    return max(copies, key=lambda copy: copy.size, default=None)
+                if entry.path != path and entry.is_file() and entry.stat().st_mtime >= since:
+                    copies.append((_records_held(entry.path, opening), entry.path))
+    return max(copies)
 
 
-def _size_if_it_opens_so(path: str, opening: bytes) -> int:
-    with open(path, "rb") as file:
-        start = file.read(len(opening))
-        if start == opening or (opening.startswith(start) and b"\n" in start):
-            return file.seek(0, os.SEEK_END)
-    if not start.startswith(GZIP_MAGIC):
-        return 0
-    start, size = b"", 0
-    for block in _blocks(path):
-        start += block[: len(opening) - len(start)]
-        if not opening.startswith(start):
-            return 0
-        size += len(block)
-    return size
-
-
-def _blocks(path: str) -> Iterator[bytes]:
-    return line_blocks(file_chunks(path), path)
+def _records_held(path: str, opening: bytes) -> int:
+    """None unless it begins as the log did. It may be gzipped, or end in half a line."""
+    blocks = line_blocks(file_chunks(path), path)
+    first, whole = next(blocks, b""), b""
+    for block in chain([first], blocks) if first.startswith(opening) or opening.startswith(first) else ():
+        whole = block if block.endswith(b"\n") else whole
+    last = sound_record(whole.rstrip().rpartition(b"\n")[2])
+    return last.seq + 1 if last and last.seq is not None else 0

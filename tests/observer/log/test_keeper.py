@@ -74,6 +74,18 @@ def test_copy_and_truncate_loses_nothing_not_even_a_record_between_the_two(log, 
     assert (gap["reason"], fourth["supersedes"]) == ("log-rotated", third["seq"])
 
 
+def test_a_second_rotation_takes_the_later_copy_though_it_is_the_shorter(log, run_with):
+    def rotate(name):
+        log.with_name(name).write_bytes(log.read_bytes())
+        log.write_text("")
+
+    record_run(log, write("/0"), write("/1"))
+    recorder = run_with(lambda write_b: (rotate("first"), write_b(), rotate("second")))
+
+    held = [actions(log.with_name(name)) for name in ("first", "second", log.name)]
+    assert (held, recorder.lost) == (["01a", "b", "cd"], 0)
+
+
 def test_move_and_create_goes_on_in_the_new_file(log, run_with):
     moved = log.with_name("run.jsonl.1")
     recorder = run_with(lambda write_b: (write_b(), log.rename(moved), log.touch()))
