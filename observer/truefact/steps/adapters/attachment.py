@@ -18,14 +18,6 @@ _SHOWN = 3
 WAYS_TO_A_BROWSER = ("port", "cdp_url", "user_data_dir")
 
 
-class Hold:
-    """A call's hold on the one step that may be open: until it has been `called`, then judged and `left`."""
-
-    def __init__(self) -> None:
-        self.called = threading.Event()
-        self.left = threading.Event()
-
-
 class Attachment:
     """A wrapped object's `.truefact`. Only the names without an underscore are public."""
 
@@ -38,8 +30,7 @@ class Attachment:
         self._owns_session = session is None
         self._listener = listener
         self._opening = threading.Lock()
-        self._place = Hold()
-        self._place.left.set()
+        self._open_turn: Any = None
         self._closed = False
 
     @property

@@ -1,6 +1,8 @@
 """One call of a framework, bracketed as a step."""
 
 import asyncio
+import math
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any
@@ -8,15 +10,14 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from truefact.base.effects import describe
 from truefact.base.errors import TrueFactError
 from truefact.checks.readback.run import Written
-from truefact.log.outcome import Outcome, attach_outcome
-from truefact.log.records import AgentClaim, Evidence, GapRecord, Json, WriteRecord
+from truefact.log.outcome import Outcome
+from truefact.log.records import AgentClaim, Evidence, Json, WriteRecord
 from truefact.log.wording import brief
-from truefact.steps.adapters.attachment import Attachment, Hold
+from truefact.steps.adapters.attachment import Attachment
 from truefact.steps.engine.bracket import Plan
-from truefact.steps.session.plans import failure_claim
+from truefact.steps.session.session import Step
 from truefact.steps.session.waiting import then
 from truefact_rules.base.verdict import Judgement, Reason
 
@@ -39,37 +40,33 @@ def returned(_: object) -> Told:
     return Told(claim=AgentClaim(True, ""))
 
 
-class _Turn:
+class _Turn(Step):
     """One call's step. Whatever goes wrong on our side, the call is still made and its result delivered."""
 
     def __init__(self, link: Attachment, plan: Plan) -> None:
-        self._link, self.session = link, link._open()
+        super().__init__(
+            link._open(), replace(plan, kind="write") if plan.kind == "auto" and plan.expect else plan
+        )
+        self._link, self._told, self._known_gaps = link, Told(), link._not_judged()
         self._begun: Future[None] | None = None
-        self._place = Hold()
-        self._known_gaps: list[GapRecord] = []
-        self._plan = replace(plan, kind="write") if plan.kind == "auto" and plan.expect else plan
-        self.session.transcriber.recorder.redactor.hide(plan.secrets)
+        self._holds_until = time.monotonic() + _QUEUE_S
+        self._session.transcriber.recorder.redactor.hide(plan.secrets)
 
-    def begin(self) -> Future[None]:
-        if not self._link._place.left.is_set():
+    def _begin(self) -> Future[None]:
+        if self._link._open_turn:
             return _NOTHING
-        self._link._place = self._place
-        self._known_gaps = self._link._not_judged()
-        self._begun = self.session.begin(self._plan)
+        self._link._open_turn, self._begun = self, self._session.begin(self._plan)
         return then(self._begun, lambda _: None, lambda _: None)
 
-    def finish(self, told: Told, *, wait: bool = True) -> Future[Outcome]:
-        if self._begun is None:
+    def _end(self, claim: AgentClaim | None, *, wait: bool) -> Future[Outcome]:
+        if (ending := self._begun) is None:
             return then(_NOTHING, lambda _: self._unjudged("it ran within another step"))
-        self._place.called.set()
-        has_failed = self._begun.done() and self._begun.exception()
-        ending = (
-            self._begun
-            if has_failed
-            else self.session.finish(action=told.action, claim=told.claim, wait=wait)
-        )
-        (ending if wait else _NOTHING).add_done_callback(lambda _: self._place.left.set())
-        return then(ending, self._with_gaps, lambda error: self._unjudged(_cause(error)))
+        self._holds_until = math.inf
+        has_failed = ending.done() and ending.exception()
+        action, claim = self._told.action, claim or self._told.claim
+        ended = ending if has_failed else self._session.finish(action=action, claim=claim, wait=wait)
+        (ended if wait else _NOTHING).add_done_callback(lambda _: setattr(self._link, "_open_turn", None))
+        return then(ended, self._with_gaps, lambda error: self._unjudged(_cause(error)))
 
     def _with_gaps(self, outcome: Outcome) -> Outcome:
         gaps = (gap for gap in self._link._not_judged() if gap not in self._known_gaps)
@@ -81,42 +78,22 @@ class _Turn:
         return Outcome(WriteRecord.of(self._plan.name, Judgement(Reason.PAGE_UNREADABLE, why), Evidence()))
 
 
-def bracket(link: Attachment, plan: Plan, call: Callable[[], Any], tell: Tell = returned) -> Any:
+def bracket(link: Attachment, plan: Plan, call: Callable[[], Any]) -> Any:
     """The call's result or exception, with its `.truefact`."""
-    turn = _Turn(link, plan)
-    try:
-        turn.session.wait(turn.begin())
-        result = call()
-    except BaseException as error:
-        finished = turn.finish(_raised(error), wait=isinstance(error, Exception))
-        attach_outcome(error, turn.session.wait(finished))
-        raise
-    return _with_outcome(result, turn.session.wait(turn.finish(tell(result))))
+    with _Turn(link, plan) as turn:
+        turn._told = returned(result := call())
+    return _with_outcome(result, turn.truefact)
 
 
 async def bracket_async(
     link: Attachment, plan: Plan, call: Callable[[], Awaitable[Any]], tell: Tell = returned
 ) -> Any:
-    turn = _Turn(link, plan)
-    await _queue(link)
-    try:
-        await asyncio.wrap_future(turn.begin())
-        result = await call()
-    except Exception as error:
-        attach_outcome(error, await asyncio.wrap_future(turn.finish(_raised(error))))
-        raise
-    except BaseException as error:  # Cancelled: the step gets its record, but nobody is kept waiting.
-        turn.finish(_raised(error), wait=False)
-        raise
-    return _with_outcome(result, await asyncio.wrap_future(turn.finish(tell(result))))
-
-
-async def _queue(link: Attachment) -> None:
-    """Concurrent calls take turns, unless the open step's call may be waiting for this one, its handler."""
-    while not (place := link._place).left.is_set():
-        if not await asyncio.to_thread(place.called.wait, _QUEUE_S):
-            return
-        await asyncio.to_thread(place.left.wait)
+    """Concurrent calls take turns, but not for long: the open step's call may be waiting for this one."""
+    while link._open_turn and time.monotonic() < link._open_turn._holds_until:
+        await asyncio.sleep(0.01)
+    async with _Turn(link, plan) as turn:
+        turn._told = tell(result := await call())
+    return _with_outcome(result, turn.truefact)
 
 
 def strings_in(data: object) -> tuple[str, ...]:
@@ -128,10 +105,6 @@ def strings_in(data: object) -> tuple[str, ...]:
 
 def _cause(error: BaseException) -> str:
     return error.cause if isinstance(error, TrueFactError) else f"TrueFact failed with {type(error).__name__}"
-
-
-def _raised(error: BaseException) -> Told:
-    return Told(claim=failure_claim(describe(error)))
 
 
 class _Text(str):

@@ -214,16 +214,15 @@ class Step:
         return f"Step({self._plan.name!r}, {self._outcome!r})"
 
     def __enter__(self) -> Self:
-        self._session.wait(self._session.begin(self._plan))
+        self._session.wait(self._begin())
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._keep(self._session.wait(self._finish(error)), error)
 
     async def __aenter__(self) -> Self:
-        beginning = self._session.begin(self._plan)
         try:
-            await awaited(beginning)
+            await awaited(self._begin())
         except TrueFactError:
             raise
         except BaseException as cancelled:  # The step opens all the same, and nobody else would end it.
@@ -234,10 +233,16 @@ class Step:
     async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._keep(await awaited(self._finish(error)), error)
 
+    def _begin(self) -> "Future[None]":
+        return self._session.begin(self._plan)
+
+    def _end(self, claim: AgentClaim | None, *, wait: bool) -> "Future[Outcome]":
+        return self._session.finish(claim=claim, wait=wait)
+
     def _finish(self, error: BaseException | None) -> "Future[Outcome]":
         claim = None if error is None else failure_claim(describe(error))
         # Ctrl-C and cancellation leave no time to look.
-        return self._session.finish(claim=claim, wait=error is None or isinstance(error, Exception))
+        return self._end(claim, wait=error is None or isinstance(error, Exception))
 
     def _keep(self, outcome: Outcome, error: BaseException | None) -> None:
         self._outcome = outcome
