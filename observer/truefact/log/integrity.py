@@ -22,13 +22,10 @@ class Integrity:
     def sound_part(self, items: Iterable[Entry[Any] | Flaw | Run]) -> Iterator[Entry[Any] | Run]:
         """The reader's items up to the first flaw."""
         for item in items:
-            if type(item) is Entry:
-                yield item
-                continue
             self.note(item)
             if self.flaw:
                 return
-            if isinstance(item, Run):
+            if not isinstance(item, Flaw):
                 yield item
 
     def note(self, item: Entry[Any] | Flaw | Run) -> None:

@@ -31,7 +31,7 @@ class Wanted(Struct, frozen=True):
         if self.test == "matches":
             if not isinstance(self.value, str) or len(self.value) > _MAX_PATTERN:
                 raise ValueError(f"matches needs a pattern, as text of up to {_MAX_PATTERN:,} characters")
-            _compiled(self.value)
+            compiled(self.value)
         elif self.test == "contains" and (self.value in ("", None) or isinstance(self.value, dict | list)):
             raise ValueError("contains needs one text or number")
 
@@ -48,7 +48,7 @@ class Wanted(Struct, frozen=True):
         items = found if isinstance(found, list) else [found]
         texts = [plain_newlines(as_text(item)) for item in items if isinstance(item, str | int | float)]
         try:
-            pattern = _compiled(self.value)
+            pattern = compiled(self.value)
             return any(pattern.search(text, timeout=MATCH_LIMIT_S / len(texts)) for text in texts)
         except TimeoutError:
             return None
@@ -82,12 +82,12 @@ def alike(wanted: Any, found: Any) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _compiled(pattern: str) -> "regex.Pattern[str]":
+def compiled(pattern: str, flags: int = 0, subject: str = "matches") -> "regex.Pattern[str]":
     import regex
 
     if re.search(r"\{\d{5}", pattern):
-        raise ValueError("matches has a pattern that repeats something more than 9,999 times")
+        raise ValueError(f"{subject} repeats something more than 9,999 times")
     try:
-        return user_pattern(regex.compile, pattern)
+        return user_pattern(regex.compile, pattern, flags)
     except ValueError as error:
-        raise ValueError(f"matches is not a regular expression: {error}") from None
+        raise ValueError(f"{subject} is not a regular expression: {error}") from None

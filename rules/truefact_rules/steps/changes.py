@@ -31,19 +31,13 @@ def compare(before: TabReading | None, after: TabReading | None) -> tuple[Lines,
 
 def _beyond(lines: Sequence[TreeLine], others: Sequence[TreeLine]) -> Lines:
     """Of lines that read the same, the surplus is among those whose own element has no such line."""
-    kept = {(line.id, line.role, line.text, line.state) for line in others}
-    surplus = Counter((line.role, line.text, line.state) for line in lines)
-    surplus.subtract((line.role, line.text, line.state) for line in others)
-    candidates = [index for index, line in enumerate(lines) if surplus[line.role, line.text, line.state] > 0]
-    chosen = []
-    for index in sorted(
-        candidates, key=lambda i: (lines[i].id, lines[i].role, lines[i].text, lines[i].state) in kept
-    ):
-        key = lines[index].role, lines[index].text, lines[index].state
-        if surplus[key] > 0:
-            surplus[key] -= 1
-            chosen.append(index)
-    return tuple(lines[index] for index in sorted(chosen))
+    kept = {(line.id, str(line)) for line in others}
+    unmatched, surplus = Counter(map(str, others)), set()
+    for index, line in sorted(enumerate(lines), key=lambda each: (each[1].id, str(each[1])) not in kept):
+        unmatched[str(line)] -= 1
+        if unmatched[str(line)] < 0:
+            surplus.add(index)
+    return tuple(lines[index] for index in sorted(surplus))
 
 
 class LineDifference(Struct, frozen=True):
@@ -121,7 +115,9 @@ def explain(
 ) -> list[Change]:
     own = [each for each in requests if each.is_own]
     others = [each.request for each in requests if not each.is_own]
-    used = {each.frame for each in step.inputs} | {each.request.navigates for each in own}
+    pressed = {each.document for each in step.inputs}
+    used = {frame.id for frame in (step.before.frames if step.before else ()) if frame.document in pressed}
+    used.update(each.request.navigates for each in own)
     if step.after and step.has_new_document:
         used.add(step.after.top.id)
     return [

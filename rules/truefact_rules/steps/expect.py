@@ -3,20 +3,19 @@
 import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
-from typing import Any
+from typing import Annotated, Literal
 
 import regex
-from msgspec import Struct
+from msgspec import Meta, Struct, ValidationError, convert
 
-from truefact_rules.base.patterns import user_pattern
 from truefact_rules.base.urls import path_of
+from truefact_rules.base.wanted import compiled
 from truefact_rules.steps.reading import TabReading, TreeLine
 from truefact_rules.web.signin import is_sign_in_url
 
 MAX_EXPECTATIONS = 50
 DENIED = (401, 403)
 _MAX_TEXT = 2000
-_MAX_HEADERS = 30
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[\t -~]{0,16384}", re.ASCII)
 _MATCH_TIMEOUT_S = 0.5
 _PASSWORD_FIELD = re.compile(r"""type=["']?password""", re.IGNORECASE)
@@ -26,6 +25,18 @@ _KEYS = {
     "url": ("matches", "absent"),
     "probe": ("get", "text", "status", "headers", "absent"),
 }
+
+
+_Text = Annotated[str, Meta(pattern=r"\S", max_length=_MAX_TEXT)]
+
+
+class _Given(Struct):
+    role: _Text = ""
+    selector: _Text = ""
+    get: _Text = ""
+    status: Annotated[int, Meta(ge=200, le=599)] | Literal["ok"] = "ok"
+    headers: Annotated[dict[str, str], Meta(max_length=30)] = {}
+    absent: bool = False
 
 
 class StepExpectation(Struct, frozen=True, kw_only=True):
@@ -102,56 +113,36 @@ def _parse(item: object) -> StepExpectation:
         )
     if _KEYS[kind][0] not in given:
         raise ValueError(f"lacks {_KEYS[kind][0]!r}")
-    status, absent = given.get("status", "ok"), given.get("absent", False)
-    if status != "ok" and not (type(status) is int and 200 <= status <= 599):
-        raise ValueError('needs a status from 200 to 599, or "ok"')
-    if not isinstance(absent, bool):
-        raise ValueError("needs true or false for 'absent'")
+    try:
+        typed = convert(given, _Given)
+    except ValidationError as error:  # It never quotes a header, which may be a secret.
+        raise ValueError(f"has a wrong value: {error}") from None
+    for name, value in typed.headers.items():
+        if ":" in name or not _HEADER.fullmatch(f"{name}:{value.strip()}"):
+            raise ValueError("needs each header's name and value as one line of ASCII text")
+        if name.lower() in ("cookie", "host", "origin", "referer"):
+            raise ValueError(f"has the header {name}, which only the browser may set")
     pattern = given.get("matches", given.get("text"))
     return StepExpectation(
         kind=kind,
         pattern=None if pattern is None else _pattern(pattern),
-        role=_text(given, "role").lower(),
-        selector=_text(given, "selector"),
-        get=_text(given, "get"),
-        status=None if status == "ok" else status,
-        headers=_headers(given.get("headers", {})),
-        absent=absent,
+        role=typed.role.strip().lower(),
+        selector=typed.selector.strip(),
+        get=typed.get.strip(),
+        status=None if typed.status == "ok" else typed.status,
+        headers=tuple((name.lower(), value.strip()) for name, value in typed.headers.items()),
+        absent=typed.absent,
     )
-
-
-def _headers(given: object) -> tuple[tuple[str, str], ...]:
-    """No error quotes one, since it may be a secret."""
-    if not isinstance(given, Mapping) or len(given) > _MAX_HEADERS:
-        raise ValueError(f"needs an object of at most {_MAX_HEADERS} names and values for 'headers'")
-    for name, value in given.items():
-        if not isinstance(value, str) or ":" in str(name) or not _HEADER.fullmatch(f"{name}:{value.strip()}"):
-            raise ValueError("needs each header's name and value as one line of ASCII text")
-        if str(name).lower() in ("cookie", "host", "origin", "referer"):
-            raise ValueError(f"has the header {name}, which only the browser may set")
-    return tuple((str(name).lower(), value.strip()) for name, value in given.items())
-
-
-def _text(given: Mapping[Any, Any], key: str) -> str:
-    value = given.get(key, "")
-    if not isinstance(value, str) or (key in given and not value.strip()) or len(value) > _MAX_TEXT:
-        raise ValueError(f"needs text of 1 to {_MAX_TEXT} characters for {key!r}")
-    return value.strip()
 
 
 def _pattern(given: object) -> "regex.Pattern[str]":
     source, flags = (given.pattern, given.flags) if isinstance(given, re.Pattern) else (given, 0)
     if not isinstance(source, str) or len(source) > _MAX_TEXT:
         raise ValueError(f"needs a regular expression, as text of up to {_MAX_TEXT} characters")
-    if re.search(r"\{\d{5}", source):
-        raise ValueError("has a pattern that repeats something more than 9,999 times")
-    try:
-        compiled = user_pattern(regex.compile, source, flags & (re.I | re.S | re.X) | regex.MULTILINE)
-    except ValueError as error:
-        raise ValueError(f"has a pattern that is not a regular expression: {error}") from None
-    if compiled.search("") and compiled.search("\0"):
+    pattern = compiled(source, flags & (re.I | re.S | re.X) | regex.MULTILINE, "has a pattern that")
+    if pattern.search("") and pattern.search("\0"):
         raise ValueError("has a pattern that matches any text, so it would prove nothing")
-    return compiled
+    return pattern
 
 
 def check_page(expectation: StepExpectation, page: TabReading | None) -> ExpectationCheck:
@@ -182,9 +173,8 @@ def check_probe(expectation: StepExpectation, reply: ProbeReply) -> ExpectationC
     status, wanted = reply.status, expectation.status
     if reply.problem:
         return ExpectationCheck(expectation, None, reply.problem)
-    if reply.redirected_to and path_of(reply.redirected_to).rstrip("/") != path_of(expectation.get).rstrip(
-        "/"
-    ):
+    is_moved = path_of(reply.redirected_to).rstrip("/") != path_of(expectation.get).rstrip("/")
+    if reply.redirected_to and is_moved:
         found = f"it redirects to {path_of(reply.redirected_to)}"
         if wanted and 300 <= wanted < 400:
             return _check(expectation, True, True, found)

@@ -156,7 +156,7 @@ class Input(Struct, frozen=True, rename="camel"):
     """For `invalid`, the browser's words."""
     field: Field | None = None
     tab: str = ""
-    frame: str = ""
+    document: str = ""
 
     @property
     def is_press(self) -> bool:

@@ -107,8 +107,8 @@ def _edits(step: ObservedStep) -> list[tuple[Field, str]]:
             given.clear()
         # A page undoes a toggle while it handles the click, so only the click shows what was meant.
         elif each.field and each.type == ("click" if each.field.type in _TOGGLES else "input"):
-            given[each.frame, each.field.id] = each.field
-    now = {(frame.id, field.id): field for frame in step.after.frames for field in frame.fields}
+            given[each.document, each.field.id] = each.field
+    now = {(frame.document, field.id): field for frame in step.after.frames for field in frame.fields}
     old = {field.id for field in step.before.fields()} if step.before else set()
     drawn_again = {field.key: field for field in step.after.fields() if field.id not in old}
     # A driver may fire one more event once the page has had its way, so the last one can mislead.

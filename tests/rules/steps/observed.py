@@ -38,7 +38,7 @@ def line(text, role="text", mutation=AT_ONCE, **more):
 
 
 def event(kind="click", at=CLICKED, label='button "Pay"', **more):
-    return Input(kind, at, at + 0.004, label, tab="tab", frame="tab", **more)
+    return Input(kind, at, at + 0.004, label, tab="tab", document="first", **more)
 
 
 def post(path="/orders", reason=Reason.ACCEPTED, at=CLICKED + 0.002):

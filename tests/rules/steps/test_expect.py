@@ -33,8 +33,11 @@ def one(**data):
         ([{"kind": "text", "matches": "(?V0)(?V1)a"}], "not a regular expression"),
         ([{"kind": "text", "matches": ".*"}], "matches any text"),
         ([{"kind": "text", "matches": "a{100000}"}], "more than 9,999"),
-        ([{"kind": "probe", "get": "/", "status": True}], "needs a status"),
-        ([{"kind": "element", "selector": "a", "absent": "yes"}], "true or false"),
+        ([{"kind": "probe", "get": "/", "status": True}], "got `bool` - at `..status`"),
+        (
+            [{"kind": "element", "selector": "a", "absent": "yes"}],
+            "Expected `bool`, got `str` - at `..absent`",
+        ),
     ],
 )
 def test_a_bad_expectation_is_refused_with_its_cause(data, cause):

@@ -31,7 +31,7 @@ def result(after, before=None, *, control=Control.BUTTON, frame_after=0.0, **mor
         began=PRESSED,
         acted=PRESSED,
         now=PRESSED + 10,
-        inputs=(Input("click", PRESSED, PRESSED + 0.01, label='button "Save"', tab="tab", frame="tab"),),
+        inputs=(Input("click", PRESSED, PRESSED + 0.01, label='button "Save"', tab="tab", document="one"),),
         requests=tuple(SeenRequest(method="WS", url="", shape=0, began=at, ended=at) for at in sent),
     )
     frames = tuple(Sent(method="WS", url="ws://app.test/", began=at, source=Source()) for at in sent)

@@ -44,9 +44,8 @@ class _Turn(Step):
     """One call's step. Whatever goes wrong on our side, the call is still made and its result delivered."""
 
     def __init__(self, link: Attachment, plan: Plan) -> None:
-        super().__init__(
-            link._open(), replace(plan, kind="write") if plan.kind == "auto" and plan.expect else plan
-        )
+        kind = "write" if plan.kind == "auto" and plan.expect else plan.kind
+        super().__init__(link._open(), replace(plan, kind=kind))
         self._link, self._told, self._known_gaps = link, Told(), link._not_judged()
         self._begun: Future[None] | None = None
         self._holds_until = time.monotonic() + _QUEUE_S

@@ -57,7 +57,6 @@ class Reader:
         self.observer, self.connection, self.traffic = observer, observer.connection, Traffic()
         self._screenshots, self._on_sensed = screenshots, on_sensed
         self._by_activity: Recent[str, None] = Recent(256)
-        self._frames: Recent[tuple[str, int], str] = Recent(1024)
         self._stalled: set[str] = set()
         if listen:
             observer.targets.prepare.append(lambda new: self._prepare(new.session_id, new.target_info))
@@ -115,7 +114,7 @@ class Reader:
         async def read_one(session: str, frame: str) -> None:
             frames[frame] = None
             with suppress(CdpError, ValueError):
-                frames[frame] = await _read_frame(await self._enter(session, frame), request)
+                frames[frame] = await _read_frame(await world.enter(self.connection, session, frame), request)
 
         async def read_session(session: str) -> None:
             nonlocal whole
@@ -152,18 +151,13 @@ class Reader:
         for session in self.sessions(tab)[:MAX_FRAMES]:
             for frame in await self._frames_of(session):
                 with suppress(CdpError):
-                    entered.append(await self._enter(session, frame))
+                    entered.append(await world.enter(self.connection, session, frame))
         return entered
 
     async def top_world(self, tab: str) -> World:
         if not (sessions := self.sessions(tab)):
             raise CdpError("its tab is closed")
-        return await self._enter(sessions[0], tab)
-
-    async def _enter(self, session: str, frame: str) -> World:
-        entered = await world.enter(self.connection, session, frame)
-        self._frames.put((session, entered.context), frame)
-        return entered
+        return await world.enter(self.connection, sessions[0], tab)
 
     async def _frames_of(self, session: str) -> list[str]:
         try:
@@ -195,11 +189,8 @@ class Reader:
             if method.startswith("Network."):
                 is_shared = target.type not in ("page", "iframe", "worker")
                 self.traffic.hear(method, "" if is_shared else tab, params, translator.now)
-            elif (
-                method == "Runtime.bindingCalled" and (call := decode(Json, params))["name"] == world.BINDING
-            ):
-                frame = self._frames.get((session, call["executionContextId"]), "")
-                self._on_report(tab, frame, decode(_Report, call["payload"]))
+            elif method == "Runtime.bindingCalled":
+                self._on_report(tab, decode(Json, params))
             elif method == "Page.frameNavigated":
                 world.bind(self.connection, session)
                 if (shown := decode(Json, params)["frame"])["id"] == tab and shown["url"] != "about:blank":
@@ -210,11 +201,14 @@ class Reader:
             elif method == "Page.javascriptDialogClosed" and (dialog := self.open_dialogs.pop(tab, None)):
                 self.on_dialog(tab, replace(dialog, accepted=decode(Json, params)["result"]))
 
-    def _on_report(self, tab: str, frame: str, report: _Report) -> None:
+    def _on_report(self, tab: str, call: Json) -> None:
+        if call["name"] != world.BINDING:
+            return
+        report = decode(_Report, call["payload"])
         if report.input:
             self._by_activity.put(tab, None)
             self.input_times.append(report.input.began)
-            self.on_input(replace(report.input, tab=tab, frame=frame))
+            self.on_input(replace(report.input, tab=tab))
         elif self._on_sensed:
             self._on_sensed(tab, report.press, report.reading)
 

@@ -70,7 +70,7 @@ def test_a_malformed_or_out_of_turn_line_is_refused_with_its_cause_and_serving_g
     refusals = {
         b"{nope": "not JSON",
         b"\xff\xfe": "not JSON",
-        b'{"id": NaN}': "not JSON",
+        b'{"id": NaN}': "id is not",
         b"[" * 200_000: "nested too deeply",
         b"x" * (3 << 20): "longer than 1 MiB",
         b"[1]": "not a JSON object",

@@ -135,6 +135,7 @@ function inputOf(event, element, control) {
   const type = event.type === "beforeinput" ? "input" : event.type, key = keyOf(event);
   return {
     type,
+    document: documentId,
     label: describe(control),
     href: control.tagName === "A" ? control.href : undefined,
     key,
