@@ -31,12 +31,13 @@ def compare(before: TabReading | None, after: TabReading | None) -> tuple[Lines,
 
 def _beyond(lines: Sequence[TreeLine], others: Sequence[TreeLine]) -> Lines:
     """Of lines that read the same, the surplus is among those whose own element has no such line."""
-    kept = {(line.id, str(line)) for line in others}
-    unmatched, surplus = Counter(map(str, others)), set()
-    for index, line in sorted(enumerate(lines), key=lambda each: (each[1].id, str(each[1])) not in kept):
-        unmatched[str(line)] -= 1
-        if unmatched[str(line)] < 0:
-            surplus.add(index)
+    texts, other_texts = list(map(str, lines)), list(map(str, others))
+    kept = {(line.id, text) for line, text in zip(others, other_texts, strict=True)}
+    unmatched, surplus = Counter(other_texts), []
+    for index in sorted(range(len(lines)), key=lambda each: (lines[each].id, texts[each]) not in kept):
+        unmatched[texts[index]] -= 1
+        if unmatched[texts[index]] < 0:
+            surplus.append(index)
     return tuple(lines[index] for index in sorted(surplus))
 
 

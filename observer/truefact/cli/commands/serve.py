@@ -37,6 +37,19 @@ def command(cdp_fd: int | None, **options: Any) -> None:
     {"id":1,"op":"before","kind":"write","action":{"selector":"#pay","method":"click"}}
     {"id":1,"op":"after"}     once you have acted; the reply holds the step's record
     {"op":"close"}
+
+    `before` also takes `name`, `expect`, and `url` for a `nav`. `after` takes `threw`, your driver's error,
+    which is stored as `agent_claim`. A line that is malformed, out of turn or over 1 MiB gets
+    {"ok":false,"error":"..."}, and serving goes on. The end of input seals the log. It exits 1 only if the
+    browser was lost or the log refused a record.
+
+    With --cdp-fd you relay a session such as Playwright's `new_cdp_session`. A tab that its page opens is
+    a gap. Each line is JSON:
+
+    \b
+    {"i":id,"m":method,"p":params}                    it sends
+    {"i":id,"r":result} or {"i":id,"x":"error"}       you answer
+    {"e":method,"p":params}                           you pass on each event
     """
     from truefact.steps.session.api import open_session
     from truefact.steps.session.serve import serve

@@ -14,7 +14,12 @@ from truefact.log.reader import Entry, LogReader
 @json_option
 @config_option
 def command(log: str, public_key: str | None, allow_open: bool, head: str | None, as_json: bool) -> None:
-    """Check the chain, seals and signatures of LOG (a file, a .gz file, or - for standard input)."""
+    """Check the chain, seals and signatures of LOG (a file, a .gz file, or - for standard input).
+
+    It says nothing of verdicts. It exits 0 if the log is sound, 1 with the first broken line, and 2 if it
+    cannot read the file. An empty file fails. So does half a last line, and with --pubkey a missing seal,
+    unless --allow-open is given. --json gives {ok, line, problem, records, runs, openRuns, signed, head}.
+    """
     if head is not None and not (head := head.strip().lower()):
         raise TrueFactError("--head is empty", "Give the hash that was printed when the run was sealed.")
     reader = LogReader(log, public_key=public_key, parallel=True)
