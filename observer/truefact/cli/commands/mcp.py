@@ -60,19 +60,24 @@ def command(
     from truefact.watch.locate import locator
 
     browser, settings = take_browser(options), take_settings(options)
-    claim_options = {name: options.pop(name) for name in ("allow_files", "allow_private", "searxng")}
-    claim_options["models"] = models_from or ("default" if use_models else None)
+    files, private, searxng = map(options.pop, ("allow_files", "allow_private", "searxng"))
     locate = connects_to(program) if program and not flags_given(browser) else locator(**browser)
     if program and not (tools or contracts):
         sys.exit(Run(settings, keep_messages, options, relays=True).relay(program, locate, nullcontext({})))
     if find_spec("mcp") is None:
         raise TrueFactError("TrueFact's own tools need the mcp extra", "Run: pip install 'truefact[mcp]'")
+    from truefact.checks.claims.access import Access
     from truefact.checks.contracts.load import load_contracts
     from truefact.cli.mcp.server import for_relay, own_server, serve
 
-    loaded, reads = load_contracts(contracts), tools == "all" or not (tools or program)
+    loaded = load_contracts(contracts)
     run = Run(settings, keep_messages, options, relays=bool(program))
-    server = own_server(run, loaded, claim_options if reads else None)
+    server = own_server(run, loaded)
+    if tools == "all" or not (tools or program):
+        from truefact.cli.mcp.reading_tools import register
+
+        models = models_from or ("default" if use_models else None)
+        register(server, Access(files, private), searxng, models, run.recorder)
     if locate and not program:
         serve(server, run, locate)
     else:

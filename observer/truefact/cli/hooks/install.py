@@ -15,7 +15,6 @@ from truefact.base.errors import TrueFactError
 from truefact.base.textfile import read_text
 from truefact.checks.contracts.load import BUILTIN, contracts_for, load_contracts
 from truefact.cli.hooks.payload import EVENTS, STOP
-from truefact.cli.hooks.respond import Setup
 from truefact.log.keys import load_signing_key
 from truefact.log.redact import Redactor
 
@@ -25,11 +24,11 @@ _SPARE_S = 20
 _MERGE_BY_HAND = "Correct it and install again; it was not changed."
 
 
-def install_hook(setup: Setup) -> Path:
+def install_hook(host: str, files: Sequence[str], watch_log: str | None, log: dict[str, Any]) -> Path:
     """Check the set-up while there is someone to tell, and merge it into the settings in this folder."""
-    contracts, log = load_contracts(setup.contracts), setup.log
+    contracts = load_contracts(files)
     Redactor(log["redact_fields"])
-    if log["jsonl"] and log["jsonl"] == setup.watch_log:
+    if log["jsonl"] and log["jsonl"] == watch_log:
         raise TrueFactError("--jsonl and --watch-log are one file", "A log has one writer; give two paths.")
     if log["jsonl"] and not os.path.isdir(folder := os.path.dirname(log["jsonl"])):
         raise TrueFactError(f"the log's folder {folder} does not exist", "Make it, or give another path.")
@@ -37,26 +36,23 @@ def install_hook(setup: Setup) -> Path:
         raise TrueFactError("--signing-key is not a file", "Give a path; a key never goes into the settings.")
     load_signing_key(log["signing_key"])
     arguments: list[str | Path] = []
-    for path in setup.contracts:
+    for path in files:
         arguments += ["--contracts", path if path == BUILTIN else Path(path)]
-    paths = {"--jsonl": log["jsonl"], "--watch-log": setup.watch_log, "--signing-key": log["signing_key"]}
+    paths = {"--jsonl": log["jsonl"], "--watch-log": watch_log, "--signing-key": log["signing_key"]}
     arguments += [word for flag, path in paths.items() if path for word in (flag, Path(path))]
     arguments += [f"--actor={name}={text}" for name, text in log["actor"].items()]
     arguments += [f"--redact-field={field}" for field in log["redact_fields"]]
     slowest_ms = max(
         sum(each.longest_ms for each in contracts_for(one.tool, contracts) or [one]) for one in contracts
     )
-    project = Path.cwd()
-    command = _hook_command(setup.host, arguments, project)
-    return _merge(setup.host, command, project, timeout_s=_SPARE_S + math.ceil(slowest_ms / 1000))
+    return _merge(host, _hook_command(host, arguments), timeout_s=_SPARE_S + math.ceil(slowest_ms / 1000))
 
 
-def _hook_command(host: str, arguments: Sequence[str | Path], project: Path) -> str:
+def _hook_command(host: str, arguments: Sequence[str | Path]) -> str:
     """It must work from any folder, and without the environment that TrueFact was installed in."""
-    script = Path(sys.executable).with_name("truefact")
-    program: list[str | Path] = (
-        [script] if script.is_file() else [Path(sys.executable), "-P", "-m", "truefact"]
-    )
+    project, python = Path.cwd(), Path(sys.executable)
+    script = python.with_name("truefact")
+    program: list[str | Path] = [script] if script.is_file() else [python, "-P", "-m", "truefact"]
 
     def word(argument: str | Path) -> str:
         if isinstance(argument, str):
@@ -68,9 +64,9 @@ def _hook_command(host: str, arguments: Sequence[str | Path], project: Path) -> 
     return " ".join(map(word, [*program, "hook", host, *arguments]))
 
 
-def _merge(host: str, command: str, project: Path, *, timeout_s: int) -> Path:
+def _merge(host: str, command: str, *, timeout_s: int) -> Path:
     """An earlier entry of ours is replaced where it stands."""
-    path = project / SETTINGS[host]
+    path = Path.cwd() / SETTINGS[host]
     text = read_text(path, "the settings file") if path.exists() else ""
     try:
         settings = json.loads(text) if text.strip() else {}

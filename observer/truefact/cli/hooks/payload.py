@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from msgspec import Struct
+import msgspec
+from msgspec import field
 
 from truefact.base.errors import TrueFactError
 from truefact_rules.base.text import text_of
@@ -11,52 +12,47 @@ from truefact_rules.base.text import text_of
 MAX_PAYLOAD_BYTES = 64 << 20
 AFTER_TOOL, AFTER_FAILURE, STOP = "PostToolUse", "PostToolUseFailure", "Stop"
 EVENTS = {"claude-code": (AFTER_TOOL, AFTER_FAILURE, STOP), "codex": (AFTER_TOOL, STOP)}
+_OTHER_BLOCKS = ("image", "audio", "resource", "resource_link")
 
 
-class Event(Struct, frozen=True):
+class Event(msgspec.Struct):
     """`continuing` is true when the turn goes on only because a Stop hook objected.
 
-    `subagent` is empty for the main agent. A tool that failed has an `error` and no `result`.
+    The main agent has no `subagent`. A tool that failed has an `error` and no `result`.
     """
 
-    name: str
-    session: str
-    subagent: str
-    cwd: str
-    transcript: str
-    tool: str
-    args: Any
-    result: Any
-    error: str
-    interrupted: bool
-    continuing: bool
+    name: str = field(default=AFTER_TOOL, name="hook_event_name")
+    session: str = field(default="", name="session_id")
+    subagent: str = field(default="", name="agent_id")
+    cwd: str = ""
+    transcript: str = field(default="", name="transcript_path")
+    tool: str = field(default="", name="tool_name")
+    args: Any = field(default_factory=dict, name="tool_input")
+    result: Any = None
+    error: Any = ""
+    interrupted: bool = field(default=False, name="is_interrupt")
+    continuing: bool = field(default=False, name="stop_hook_active")
+
+    @property
+    def follows_tool(self) -> bool:
+        return self.name in (AFTER_TOOL, AFTER_FAILURE)
 
 
 def parse_event(data: bytes) -> Event:
     fix = "The agent runs this command; set that up with --install."
     if len(data) > MAX_PAYLOAD_BYTES:
         raise TrueFactError(f"the hook's input is over {MAX_PAYLOAD_BYTES >> 20} MiB, and was not checked")
-    payload = _json_or(text_of(data), None)
-    if not isinstance(payload, dict):
+    if not isinstance(payload := _json_or(text_of(data), None), dict):
         raise TrueFactError("the hook's input is not a JSON object", fix)
-    tool = _text(payload, "tool_name")
-    name = _text(payload, "hook_event_name") or (AFTER_TOOL if tool else "")
-    if not name or (name in (AFTER_TOOL, AFTER_FAILURE) and not tool):
-        raise TrueFactError(f"the hook's input has no {'tool_name' if name else 'hook_event_name'}", fix)
-    args = payload.get("tool_input") or {}
-    return Event(
-        name=name,
-        session=_text(payload, "session_id"),
-        subagent=_text(payload, "agent_id"),
-        cwd=_text(payload, "cwd"),
-        transcript=_text(payload, "transcript_path"),
-        tool=tool,
-        args=_json_or(args, args) if isinstance(args, str) else args,
-        result=tool_result(payload.get("tool_response", payload.get("tool_output"))),
-        error=_text(payload, "error"),
-        interrupted=payload.get("is_interrupt") is True,
-        continuing=payload.get("stop_hook_active") is True,
-    )
+    try:
+        event = msgspec.convert({name: value for name, value in payload.items() if value is not None}, Event)
+    except ValueError as error:
+        raise TrueFactError(f"the hook's input is not valid: {error}", fix) from None
+    if event.follows_tool and not event.tool:
+        raise TrueFactError("the hook's input has no tool_name", fix)
+    event.args = _json_or(event.args, event.args) if isinstance(event.args, str) else event.args
+    event.result = tool_result(payload.get("tool_response", payload.get("tool_output")))
+    return event
 
 
 def tool_result(response: Any) -> Any:
@@ -67,7 +63,7 @@ def tool_result(response: Any) -> Any:
     blocks = wrapper.get("content") if isinstance(wrapper, dict) else None
     if not isinstance(blocks, list) or not all(map(_is_block, blocks)) or not (blocks or wrapper is response):
         return response
-    text = "\n".join(_text(block, "text") for block in blocks if block["type"] == "text")
+    text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
     answer = wrapper.get("structuredContent") or _json_or(text, None)
     if isinstance(answer, list):
         return answer
@@ -81,17 +77,9 @@ def feedback(event: Event, text: str) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
 
 
-def _text(fields: dict[str, Any], name: str) -> str:
-    return value if isinstance(value := fields.get(name), str) else ""
-
-
 def _is_block(block: Any) -> bool:
-    if not isinstance(block, dict):
-        return False
-    return "text" in block if block.get("type") == "text" else block.get("type") in _OTHER_BLOCKS
-
-
-_OTHER_BLOCKS = ("image", "audio", "resource", "resource_link")
+    kind = block.get("type") if isinstance(block, dict) else None
+    return isinstance(block.get("text"), str) if kind == "text" else kind in _OTHER_BLOCKS
 
 
 def _json_or(text: str, otherwise: Any) -> Any:

@@ -1,7 +1,7 @@
-"""One tool call against its contracts: the records of it, and what the model does not know yet."""
+"""One tool call against its contracts: what the model does not know yet, and the records of it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +12,6 @@ from truefact.checks.contracts.evaluate import ToolCall, contract_record, evalua
 from truefact.checks.contracts.results import Verification
 from truefact.cli.hooks.payload import AFTER_FAILURE, Event
 from truefact.log.advice import inert
-from truefact.log.records import WriteRecord
 from truefact.log.redact import Redactor
 from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.model import Contract, Finding
@@ -20,20 +19,24 @@ from truefact_rules.checks.contracts.model import Contract, Finding
 _REFUSED = Finding(False, HELD.expected, "the tool reported an error")
 
 
-def check_call(
-    event: Event, contracts: Sequence[Contract], redactor: Redactor
-) -> tuple[list[WriteRecord], list[str]]:
+def check_call(event: Event, contracts: Sequence[Contract], host: str, log: dict[str, Any]) -> Iterator[str]:
+    """`log` are the keywords of Recorder. The news is given first, so that a full disk loses none."""
     with suppress(OSError):  # The tool may have removed the folder that it ran in.
         os.chdir(event.cwd or ".")
-    failed = event.name == AFTER_FAILURE
-    call = tool_call(event.tool, event.args, ABSENT if failed else event.result, ABSENT, redactor.masks)
-    claim = agent_claim(_said(event), call.mask, raised=failed)
+    failed, masks = event.name == AFTER_FAILURE, Redactor(log["redact_fields"]).masks
+    call = tool_call(event.tool, event.args, ABSENT if failed else event.result, ABSENT, masks)
     findings = [_finding(event, contract, call) for contract in contracts]
-    records = [
-        contract_record(contract, call, finding, claim=claim)
-        for contract, finding in zip(contracts, findings, strict=True)
-    ]
-    return records, [f"TrueFact: {inert(line, 1200)}" for line in _news(event, findings)]
+    yield from (f"TrueFact: {inert(line, 1200)}" for line in _news(event, findings))
+    if log["jsonl"]:
+        from truefact.log.recorder import Recorder
+
+        claim = agent_claim(_said(event), call.mask, raised=failed)
+        recorder = Recorder(**{**log, "actor": {"agent": host, **log["actor"]}})
+        recorder.begin("hook", settings={"host": host, "session": event.session})
+        for contract, finding in zip(contracts, findings, strict=True):
+            recorder.append(contract_record(contract, call, finding, claim=claim))
+        recorder.seal()
+        recorder.refuse_if_incomplete()
 
 
 def _finding(event: Event, contract: Contract, call: ToolCall) -> Finding:

@@ -8,14 +8,15 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import datetime
 from typing import BinaryIO
 
 import msgspec
 
 from truefact.base.errors import TrueFactError
-from truefact.cli.hooks.payload import Event
+from truefact.base.printable import counted
+from truefact.cli.hooks.payload import STOP, Event
 from truefact.log.advice import explained
 from truefact.log.follow import Bookmark, marked_records
 from truefact.log.records import ObservedRecord, timestamp
@@ -23,6 +24,8 @@ from truefact.log.standing import STANDING_MARKS, Failure, Standing
 from truefact_rules.base.verdict import Verdict
 
 _LOCK_WAIT_S = 5
+_MAX_LISTED = 5
+_HEADINGS = {True: "did not land, whatever the page shows", False: "seemed to fail, but could not be judged"}
 _FORGET_OLD_SESSIONS = (
     "DELETE FROM places WHERE rowid NOT IN (SELECT rowid FROM places ORDER BY 1 DESC LIMIT 64)"
 )
@@ -32,8 +35,19 @@ class SessionPlace(Bookmark):
     standing: list[Failure] = msgspec.field(default_factory=list)
 
 
-@contextmanager
-def standing_failures(path: str, event: Event) -> Iterator[Standing]:
+def failure_lines(path: str, event: Event) -> Iterator[str]:
+    due = _due_failures(path, event)
+    for judged, what in _HEADINGS.items():
+        if texts := [each.text for each in due if each.judged is judged]:
+            yield f"TrueFact: {counted(len(texts), 'browser write')} {what}."
+            yield from (f"- {text}" for text in texts[-_MAX_LISTED:])
+            if len(texts) > _MAX_LISTED:
+                yield f"- and {len(texts) - _MAX_LISTED:,} before these"
+    if due and event.name == STOP:
+        yield "Before you stop, do that or tell the user that it failed."
+
+
+def _due_failures(path: str, event: Event) -> list[Failure]:
     """What was told and objected to is kept for that agent's next call."""
     state = f"{path}.hook-state"
     try:
@@ -46,11 +60,13 @@ def standing_failures(path: str, event: Event) -> Iterator[Standing]:
                 key, place = _place_of(event, places)
                 standing = Standing(place.standing)
                 _catch_up(place, standing, log, event.transcript)
-                yield standing
+                at_stop = list if event.continuing else standing.to_object_to
+                due = at_stop() if event.name == STOP else standing.to_tell()
                 place.standing = standing.kept
                 places.execute("REPLACE INTO places VALUES (?, ?)", (key, msgspec.json.encode(place)))
                 places.execute(_FORGET_OLD_SESSIONS)
                 places.execute("COMMIT")
+                return due
     except OSError as error:
         raise TrueFactError(
             f"cannot follow the watch log {path}: {error.strerror}",

@@ -22,7 +22,6 @@ from truefact.checks.contracts.load import contracts_for
 from truefact.checks.contracts.results import Verification
 from truefact.cli.hooks.payload import tool_result
 from truefact.cli.mcp.answers import RunAnswers
-from truefact.cli.mcp.reading_tools import register
 from truefact.cli.mcp.relay import OwnTools
 from truefact.cli.mcp.run import Run
 from truefact.log.advice import inert
@@ -33,7 +32,10 @@ from truefact_rules.checks.contracts.edits import worst
 from truefact_rules.checks.contracts.model import Contract
 
 Wait = Annotated[float, Field(ge=0, le=50, description="Seconds to wait for pending writes")]
-_READ_ONLY = ToolAnnotations(read_only_hint=True)
+Like = Annotated[
+    str, Field(min_length=1, max_length=2000, description="A URL or path with *, or a word in one")
+]
+Method = Annotated[str, Field(description="Such as POST; any by default")]
 _WAIT_S = 10
 _KINDS = (
     'Each is {kind: "text", matches: regex, role?}, {kind: "element", selector, absent?} or '
@@ -46,14 +48,11 @@ _INSTRUCTIONS = (
 )
 
 
-def own_server(run: Run, contracts: list[Contract], claim_options: Json | None) -> MCPServer:
-    """Without `claim_options`, there are no tb_* tools."""
+def own_server(run: Run, contracts: list[Contract]) -> MCPServer:
     server = MCPServer("truefact", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     _add_write_tools(server, RunAnswers(run.watcher, run.history))
     if contracts:
         _add_contract_tool(server, contracts, run)
-    if claim_options is not None:
-        register(server, recorder=run.recorder, **claim_options)
     return server
 
 
@@ -94,7 +93,7 @@ async def for_relay(server: MCPServer) -> AsyncIterator[OwnTools]:
 
 
 def _add_write_tools(server: MCPServer, answers: RunAnswers) -> None:
-    tool = server.tool(annotations=_READ_ONLY, structured_output=False)
+    tool = server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
 
     @tool
     async def recent_writes(wait_s: Wait = _WAIT_S) -> str:
@@ -102,16 +101,7 @@ def _add_write_tools(server: MCPServer, answers: RunAnswers) -> None:
         return await answers.recent_writes(wait_s)
 
     @tool
-    async def already_landed(
-        like: Annotated[
-            str,
-            Field(
-                min_length=1, max_length=2000, description="A URL or path (* is any text), or a word in one"
-            ),
-        ],
-        method: Annotated[str, Field(description="Such as POST; any by default")] = "",
-        wait_s: Wait = _WAIT_S,
-    ) -> str:
+    async def already_landed(like: Like, method: Method = "", wait_s: Wait = _WAIT_S) -> str:
         """Did a write like this land already? Ask before you repeat an order, payment or message."""
         return await answers.already_landed(like.strip(), method, wait_s)
 
@@ -134,8 +124,7 @@ def _add_contract_tool(server: MCPServer, contracts: list[Contract], run: Run) -
     names = ", ".join(dict.fromkeys(contract.tool for contract in contracts))
 
     @server.tool(
-        description=f"Check that a call you made to one of these tools took effect: {names}.",
-        structured_output=False,
+        description=f"Check that your call to one of these took effect: {names}.", structured_output=False
     )
     async def run_contract(tool: str, args: dict[str, Any] | None = None, result: Any = None) -> str:
         if not (chosen := contracts_for(tool, contracts)):

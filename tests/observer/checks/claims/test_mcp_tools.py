@@ -9,6 +9,7 @@ import trio.testing
 from mcp import Client
 from mcp.server.mcpserver import MCPServer
 
+from truefact.checks.claims.access import Access
 from truefact.cli.mcp.reading_tools import register
 from truefact.log.recorder import Recorder
 
@@ -22,11 +23,10 @@ def in_trio(test):
 
 
 @asynccontextmanager
-async def tools(**options):
+async def tools(allow_files=False, allow_private=False, searxng=None, recorder=None):
     """Gives a function that calls a tool: its result, or the text of its error."""
     server = MCPServer("test")
-    closed = {"allow_files": False, "allow_private": False, "searxng": None, "models": None, "recorder": None}
-    register(server, **closed | options)
+    register(server, Access(allow_files, allow_private), searxng, None, recorder)
     async with Client(server) as client:
 
         async def call(name, progress=None, **arguments):
@@ -120,7 +120,7 @@ async def test_a_name_is_fetched_at_the_address_that_was_checked(public_web, mon
 
 @in_trio
 async def test_sessions_hold_only_so_much(web, monkeypatch):
-    monkeypatch.setattr("truefact.cli.mcp.desk.MAX_HELD", 150)
+    monkeypatch.setattr("truefact.cli.mcp.reading_tools.MAX_HELD", 150)
     one, other = web.page("/a", "a" * 100), web.page("/b", "b" * 100)
     async with tools(allow_private=True) as call:
         old, new = await call("tb_session_create"), await call("tb_session_create")
