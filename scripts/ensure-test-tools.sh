@@ -5,6 +5,7 @@ missing=()
 command -v node >/dev/null || missing+=(nodejs)
 command -v npm >/dev/null || missing+=(npm)
 command -v chromedriver >/dev/null || missing+=(chromium-driver)
+command -v firefox-esr >/dev/null || command -v firefox >/dev/null || missing+=(firefox-esr)
 command -v searx-run >/dev/null || missing+=(searx)
 [ ${#missing[@]} = 0 ] || bash "$(dirname "$0")/apt-install.sh" "${missing[@]}" || {
   echo "note: could not install ${missing[*]}; the tests that need them will be skipped." >&2

@@ -28,10 +28,29 @@ def bridge_channel(fd: int) -> Channel:
         ) from None
 
 
-class BridgeFraming:
+class LineFraming:
+    """A message to a line."""
+
     def __init__(self) -> None:
         self.has_ended = False
         self._unfinished = bytearray()
+
+    def frame(self, payload: bytes) -> bytes:
+        return payload + b"\n"
+
+    def cut(self, data: bytes) -> list[bytes]:
+        self._unfinished += data
+        self.has_ended |= len(self._unfinished) > MAX_MESSAGE_BYTES
+        if b"\n" not in data:
+            return []
+        *lines, rest = bytes(self._unfinished).split(b"\n")
+        self._unfinished = bytearray(rest)
+        return lines
+
+
+class BridgeFraming(LineFraming):
+    def __init__(self) -> None:
+        super().__init__()
         self._parents: dict[str, str] = {}
         self._introduction: int | None = None
         self._tab = ""
@@ -55,14 +74,10 @@ class BridgeFraming:
         return json.dumps({"i": number, "m": method, "p": params}).encode() + b"\n"
 
     def cut(self, data: bytes) -> list[bytes]:
-        self._unfinished += data
-        self.has_ended |= len(self._unfinished) > MAX_MESSAGE_BYTES
-        if b"\n" not in data:
-            return []
-        *lines, self._unfinished = self._unfinished.split(b"\n")
-        return [json.dumps(each).encode() for line in lines if line.strip() for each in self._read(line)]
+        lines = filter(bytes.strip, super().cut(data))
+        return [json.dumps(each).encode() for line in lines for each in self._read(line)]
 
-    def _read(self, line: bytearray) -> list[Json]:
+    def _read(self, line: bytes) -> list[Json]:
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             told = json.loads(line)
             if "e" in told:

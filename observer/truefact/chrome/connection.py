@@ -186,6 +186,8 @@ async def running(channel: Channel, framing: Framing) -> AsyncIterator[Connectio
 def connect(
     endpoint: Endpoint, *, timeout: float, give_up: trio.Event
 ) -> AbstractAsyncContextManager[Connection]:
+    if endpoint.shared_pipe:
+        return endpoint.shared_pipe()  # type: ignore[no-any-return]
     if endpoint.bridge is None:
         return open_connection(endpoint.url, timeout=timeout, give_up=give_up)
     from truefact.chrome.bridge import BridgeFraming, bridge_channel

@@ -2,9 +2,11 @@
 
 import re
 import socket
+from collections.abc import Callable
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
+from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from msgspec import Struct
@@ -16,6 +18,7 @@ from truefact_rules.base.urls import host_of
 
 # `localhost` may resolve to only one of these, and Chrome may listen on only the other.
 _LOOPBACK = ("127.0.0.1", "[::1]")
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _TIMEOUT_S = 5
 _ANY_BROWSER = "/devtools/browser"
 
@@ -26,10 +29,14 @@ class Endpoint(Struct, frozen=True):
     """Debugging was switched on in chrome://inspect, and Chrome asks its user about each connection."""
     bridge: int | None = None
     """The file descriptor of a relay, which stands in for the URL."""
+    shared_pipe: Callable[[], Any] | None = None
+    """Opens a connection through the driver that holds the browser's pipe."""
 
     @property
     def place(self) -> str:
         """Safe to show and store: the rest of a hosted browser's URL is a secret."""
+        if self.shared_pipe:
+            return "its driver's pipe"
         return host_of(self.url) if self.bridge is None else f"file descriptor {self.bridge}"
 
 
@@ -85,7 +92,7 @@ def endpoint_of_url(url: str) -> Endpoint:
         )
     named = urlsplit(found)
     # Behind a proxy or in a container, Chrome names an address that only it can reach.
-    if named.hostname in (given.hostname, "localhost", "127.0.0.1", "::1", "0.0.0.0"):
+    if named.hostname in (given.hostname, *THIS_MACHINE):
         scheme = given.scheme.replace("http", "ws")
         named = named._replace(scheme=scheme, netloc=given.netloc, query=named.query or given.query)
     return Endpoint(named.geturl())

@@ -1,7 +1,6 @@
 """The browsers that a process and its descendants start, found cheaply enough to look often."""
 
 import os
-import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,9 +8,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from truefact.base.environment import child_environment
-from truefact.chrome.processes import BrowserProcess, debuggable_browsers, is_running
-
-_WEB_DRIVER = re.compile(r"(chrome|edge)driver")
+from truefact.chrome.processes import BrowserProcess, debuggable_browsers, is_web_driver, web_driver_of
 
 
 class Family:
@@ -43,36 +40,18 @@ class Family:
                 self._members.pop(member.pid, None)
             else:
                 self._members[member.pid] = member
-                self.has_web_driver |= _is_web_driver(member)
+                self.has_web_driver |= is_web_driver(member)
                 unread += newcomers.pop(member.pid, [])
         return found
 
 
-def _is_web_driver(process: psutil.Process) -> bool:
-    try:
-        return bool(_WEB_DRIVER.search(process.name()))
-    except psutil.Error:
-        return False
-
-
-def is_alive(pid: int) -> bool:
-    try:
-        return is_running(psutil.Process(pid))
-    except psutil.Error:
-        return False
-
-
 @contextmanager
-def driver_paused(browser_pid: int) -> Iterator[None]:
+def driver_paused(browser: psutil.Process) -> Iterator[None]:
     """Keep a chromedriver from using the browser that it is starting. It resumes even if we are killed."""
-    driver = None
-    with suppress(psutil.Error):
-        parent = psutil.Process(browser_pid).parent()
-        driver = parent.pid if parent and _is_web_driver(parent) else None
-    if driver is None or os.name != "posix":
+    if not (driver := web_driver_of(browser)) or os.name != "posix":
         yield
         return
-    command = ["/bin/sh", "-c", 'kill -STOP "$0"; read -r _; kill -CONT "$0"', str(driver)]
+    command = ["/bin/sh", "-c", 'kill -STOP "$0"; read -r _; kill -CONT "$0"', str(driver.pid)]
     with subprocess.Popen(
         command,
         stdin=subprocess.PIPE,

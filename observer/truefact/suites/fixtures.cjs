@@ -55,11 +55,9 @@ exports.fixtures = (python) => ({
   _truefactJudge: [
     async ({ truefactOptions }, use, { config }) => {
       const judge = await startJudge(python, truefactOptions, path.dirname(config.configFile ?? path.resolve('.', '_')));
-      const others = process.env.TRUEFACT_WATCHERS ?? '';
-      process.env.TRUEFACT_WATCHERS = `${others} ${judge.address}`;
-      require(HOOK);
+      require(HOOK).watchers.add(judge.address);
       await use(judge);
-      process.env.TRUEFACT_WATCHERS = others;
+      require(HOOK).watchers.delete(judge.address);
       const { problems, warnings } = await judge.ask('close');
       await judge.close();
       warnings.forEach((line) => console.warn(`TrueFact: ${line}`));

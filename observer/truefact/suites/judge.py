@@ -59,7 +59,7 @@ class Judge:
             companion=ledger.companion,
             more_settings={"strict": trial.strict},
         )
-        self._launches = Launches(self._watcher, door, self._settling.answers)
+        self._launches = Launches(self._watcher, door, self._settling.answers, joins=False)
         self._last_end = 0.0
 
     async def run(self, pid: int, requests: BinaryIO, replies: TextIO) -> None:

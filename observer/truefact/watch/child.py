@@ -1,6 +1,7 @@
 """Running the user's command as it is, and watching each Chrome that it starts."""
 
 import os
+import shutil
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -28,24 +29,24 @@ class Child:
         self.status = 0
 
     def forward(self, number: int) -> None:
-        """Ctrl-C reaches the whole foreground group, so the command has had that one already."""
-        if self._process and not (number == signal.SIGINT and _is_in_foreground()):
+        """Ctrl-C and Ctrl-Break reach the whole foreground group, so the command has had those already."""
+        is_typed = signal.Signals(number).name in ("SIGINT", "SIGBREAK") and _is_in_foreground()
+        if self._process and not is_typed:
             self._process.send_signal(number)
 
     async def run(self, watcher: Watcher) -> None:
         door, environment = HookDoor(), child_environment()
+        name, *arguments = self._command
         try:
             process = self._process = await trio.lowlevel.open_process(
-                list(self._command),
+                [shutil.which(name) or name, *arguments],  # Windows would not find npx.cmd by itself.
                 env=environment | hook_variables(door.address, environment),
                 close_fds=False,
             )
         except (OSError, subprocess.SubprocessError) as error:
             door.socket.close()
             problem = getattr(error, "strerror", None) or error
-            raise TrueFactError(
-                f"cannot run {self._command[0]}: {problem}", "Check the command after --."
-            ) from None
+            raise TrueFactError(f"cannot run {name}: {problem}", "Check the command after --.") from None
         launches = Launches(watcher, door)
         async with launches.below(process.pid):
             status = await process.wait()

@@ -32,6 +32,8 @@ class Ending(Enum):
 class Liveness:
     def __init__(self, connection: Connection, endpoint: Endpoint) -> None:
         self._connection = connection
+        # A driver that shares its pipe may block for any time, and tells us itself if it lets go of us.
+        self._is_shared = bool(endpoint.shared_pipe)
         self._is_local = endpoint.place.startswith(("127.", "[::1]", "localhost"))
         self._process: psutil.Process | None = None
         self._said_goodbye = -_EXIT_WAIT_S
@@ -48,7 +50,7 @@ class Liveness:
     async def until_silent(self) -> None:
         """Seconds are counted as we live them, so that our own suspension is not taken for silence."""
         heard, silent_for = -1, 0
-        while silent_for < SILENCE_LIMIT_S:
+        while silent_for < SILENCE_LIMIT_S or self._is_shared:
             await trio.sleep(1)
             silent_for = silent_for + 1 if heard == self._connection.messages_heard else 0
             heard = self._connection.messages_heard
@@ -56,9 +58,8 @@ class Liveness:
                 self._connection.send(raw("Browser.getVersion"))
 
     async def why_closed(self, *, has_tabs: bool) -> Ending:
-        shut_down = not has_tabs and trio.current_time() - self._said_goodbye < _EXIT_WAIT_S
-        if shut_down or self._process is None:
-            parted = trio.current_time() - self._said_goodbye < _EXIT_WAIT_S
+        parted = self._is_shared or trio.current_time() - self._said_goodbye < _EXIT_WAIT_S
+        if self._process is None or (parted and not has_tabs):
             return Ending.CLOSED if parted else Ending.BROKEN
         with trio.move_on_after(_EXIT_WAIT_S):
             while is_running(self._process):

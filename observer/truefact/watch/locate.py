@@ -45,8 +45,8 @@ def other_browsers() -> list[str]:
     from truefact.chrome.processes import PIPE_ADVICE, debuggable_browsers
 
     browsers = debuggable_browsers()
-    lines = [f"  truefact watch --port {each.port}    # process {each.pid}" for each in browsers if each.port]
+    lines = [f"  truefact watch --port {it.port}    # process {it.process.pid}" for it in browsers if it.port]
     piped = [
-        f"Process {each.pid} is a Chrome on a pipe. {PIPE_ADVICE}" for each in browsers if each.pipe_only
+        f"Process {it.process.pid} is a Chrome on a pipe. {PIPE_ADVICE}" for it in browsers if it.pipe_only
     ]
     return (["These debuggable Chromes are running:", *lines] if lines else []) + piped[:1]

@@ -1,6 +1,8 @@
 import subprocess
 
-from truefact.chrome.processes import BrowserProcess, browsers_below
+import psutil
+
+from truefact.chrome.processes import BrowserProcess, debuggable_browsers, descendants
 
 
 def test_a_launcher_scripts_subshell_is_no_second_browser(tmp_path):
@@ -10,4 +12,6 @@ def test_a_launcher_scripts_subshell_is_no_second_browser(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([launcher, "--remote-debugging-pipe"], **pipes) as script:
         script.stdout.readline()
-        assert browsers_below(script.pid) == [BrowserProcess(script.pid, None, pipe_only=True)]
+        process = psutil.Process(script.pid)
+        found = debuggable_browsers([process, *descendants(process)])
+        assert found == [BrowserProcess(process, pipe_only=True)]

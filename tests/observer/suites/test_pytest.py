@@ -128,7 +128,7 @@ def test_without_its_flag_it_imports_nothing_and_changes_nothing(stage, tmp_path
         "    assert {name for name in sys.modules if name.startswith(('truefact', 'trio'))} == {\n"
         "        'truefact', 'truefact.base', 'truefact.base.version', 'truefact.suites',\n"
         "        'truefact.suites.pytest_plugin'}\n"
-        "    assert 'TRUEFACT_WATCHERS' not in os.environ\n"
+        "    assert 'truefact' not in os.environ.get('NODE_OPTIONS', '')\n"
         "def test_rules(truefact):\n"
         "    truefact.expect('*/orders')\n"
         "def test_writes(truefact):\n"

@@ -1,7 +1,7 @@
 """`watch -- COMMAND` with the launches that drivers make by default."""
 
 import json
-import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,21 +10,14 @@ import psutil
 import pytest
 
 from fixtures.suites.stage import NODE, copy_suite
-from tests.support.commands import last_words, wait_until
+from tests.support.commands import last_words, truefact, wait_until
 from truefact.chrome.hook import HookDoor, hook_variables
+from truefact.chrome.launch import launch_chrome
+from truefact.chrome.processes import is_running, listening_ports
+from truefact.watch.ending import SILENCE_LIMIT_S
 
 FALSE_200 = ("POST /api/false", "did-not-land")
-ECHO = """#!/bin/sh
-echo "$@"; echo "DevTools listening on ws://127.0.0.1:1/devtools/browser/x" >&2; cat <&3 >&4; exit 3
-"""
-DRIVER = """
-const stdio = ['ignore', 'inherit', 'pipe', 'pipe', 'pipe'];
-const child = require('child_process').spawn('./browser', process.argv.slice(2), { stdio });
-child.stdio[3].end('{"id":1,"method":"Browser.close"}');
-child.stdio[4].pipe(process.stdout);
-child.stderr.resume();
-child.on('close', (status) => (process.exitCode = status));
-"""
+GOOD = ("POST /api/good", "landed")
 
 
 def verdicts(watch):
@@ -37,13 +30,13 @@ def test_playwrights_default_launch_is_watched_from_first_write_to_last(spawn_wa
     environment = {**stage, "PLAYWRIGHT_BROWSERS_PATH": str(tmp_path / "browsers")}
     watch = spawn_watch("--", sys.executable, "agent.py", env=environment)
     assert (watch.wait(), verdicts(watch)) == (1, [FALSE_200])
-    assert json.loads(watch.out.splitlines()[0]) == ["127.0.0.1"]
+    assert json.loads(watch.out.splitlines()[0]) == []
 
 
 def test_puppeteer_is_watched_on_a_port_and_on_a_pipe_at_once(spawn_watch, stage, node_modules, tmp_path):
     copy_suite(tmp_path, agent="puppeteer_agent.mjs")
     watch = spawn_watch("--", NODE, "agent.mjs", env=stage)
-    assert (watch.wait(), verdicts(watch)) == (1, [FALSE_200, ("POST /api/good", "landed")])
+    assert (watch.wait(), verdicts(watch)) == (1, [FALSE_200, GOOD])
 
 
 def test_playwright_tests_parallel_workers_are_all_watched(spawn_watch, stage, node_modules, tmp_path):
@@ -55,31 +48,94 @@ def test_playwright_tests_parallel_workers_are_all_watched(spawn_watch, stage, n
 
 
 @pytest.fixture
-def driver_command(tmp_path):
-    """A driver, and a stand-in for its browser that echoes its flags and its pipe."""
-    (tmp_path / "browser").write_text(ECHO)
-    (tmp_path / "browser").chmod(0o755)
-    (tmp_path / "driver.js").write_text(DRIVER)
-    return NODE, "driver.js"
+def start_agent(spawn_watch, stage, node_modules, tmp_path):
+    def start(*options):
+        copy_suite(tmp_path, agent="stepped_agent.mjs")
+        return spawn_watch(*options, "--", NODE, "agent.mjs", env=stage, stdin=-1)
+
+    return start
 
 
-def test_a_driver_goes_on_when_its_watcher_is_gone(driver_command, tmp_path):
-    door = HookDoor()
-    door.socket.close()
-    environment = {**os.environ, **hook_variables(door.address, {"NODE_OPTIONS": "--no-warnings"})}
-    command = [*driver_command, "--a", "--remote-debugging-pipe"]
-    ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert (ran.returncode, ran.stderr) == (3, "")
-    assert (
-        ran.stdout
-        == '--a --remote-debugging-port=0 --remote-debugging-pipe\n{"id":1,"method":"Browser.close"}'
-    )
+def do(watch, *steps):
+    done = watch.out.count("did ") + len(steps)
+    print(*steps, sep="\n", file=watch.process.stdin, flush=True)
+    watch.until(lambda: watch.out.count("did ") == done)
 
 
-def test_a_browser_of_another_make_is_a_gap_and_starts_as_it_would(spawn_watch, driver_command):
-    watch = spawn_watch("--", *driver_command, "-juggler-pipe")
-    assert watch.wait() == 3 and watch.out.count("-juggler-pipe\n") == 1 and "port" not in watch.out
-    assert [gap["reason"] for gap in watch.records("gap")] == ["other-browser"]
+def finish(watch, *steps):
+    do(watch, *steps)
+    watch.process.stdin.close()
+    return watch.wait()
+
+
+def gaps(watch):
+    return [gap["reason"] for gap in watch.records("gap")]
+
+
+@pytest.mark.parametrize("driver", ["playwright", "puppeteer"])
+def test_a_pipe_is_shared_with_no_port_and_its_driver_outlives_the_watcher(start_agent, driver):
+    watch = start_agent()
+    do(watch, driver, "write GOOD")
+    assert watch.write("/api/good")["verdict"] == "landed"
+    family = [root := psutil.Process(watch.process.pid), *root.children(recursive=True)]
+    assert [port for each in family for port in listening_ports(each)] == []
+    watch.process.kill()
+    finish(watch, "write FALSE_200", "close")
+    wait_until(lambda: not any(map(is_running, family)))
+    assert "Error" not in watch.err
+
+
+def test_a_driver_goes_on_without_a_stalled_watcher_which_then_says_so(start_agent):
+    watch = start_agent()
+    do(watch, "playwright", "write GOOD")
+    (agent,) = psutil.Process(watch.process.pid).children()
+    watch.process.send_signal(signal.SIGSTOP)
+    do(watch, "write FALSE_200", "close")
+    watch.process.stdin.close()
+    wait_until(lambda: not is_running(agent))
+    watch.process.send_signal(signal.SIGCONT)
+    assert (watch.wait(), gaps(watch)) == (1, ["connection-lost"])
+
+
+def test_a_pipe_is_shared_again_after_a_suspension_and_its_driver_may_block(start_agent):
+    watch = start_agent()
+    do(watch, "puppeteer")
+    watch.process.send_signal(signal.SIGTSTP)
+    watch.until(lambda: psutil.Process(watch.process.pid).status() == psutil.STATUS_STOPPED)
+    watch.process.send_signal(signal.SIGCONT)
+    watch.attached(times=2)
+    assert finish(watch, f"block {SILENCE_LIMIT_S + 2}", "write GOOD", "close") == 0
+    assert (gaps(watch), watch.write("/api/good")["verdict"]) == (["suspended"], "landed")
+
+
+def test_a_driver_goes_on_when_its_watcher_was_never_there(stage, node_modules, tmp_path):
+    copy_suite(tmp_path, agent="puppeteer_agent.mjs")
+    environment = stage | hook_variables(HookDoor().address, {"NODE_OPTIONS": "--no-warnings"})
+    ran = subprocess.run([NODE, "agent.mjs"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (0, "")
+
+
+def test_a_chrome_that_the_command_only_connects_to_is_watched(start_agent):
+    with launch_chrome() as chrome:
+        watch = start_agent()
+        assert finish(watch, f"cdp {chrome.url}", "write FALSE_200", "close") == 1
+    assert verdicts(watch) == [FALSE_200]
+
+
+def test_a_playwright_server_is_watched_by_its_starter_and_is_a_gap_to_others(start_agent, stage, tmp_path):
+    watch = start_agent()
+    do(watch, "serve")
+    command = "watch", "--strict", "--", NODE, "agent.mjs"
+    other = truefact(*command, cwd=tmp_path, env=stage, input=f"connect {watch.out.split()[0]}\nclose\n")
+    assert other.returncode == 1 and "a browser that was not started here is driven at" in other.stderr
+    assert (finish(watch, "write GOOD", "close", "stop"), verdicts(watch)) == (0, [GOOD])
+
+
+def test_firefox_beside_a_good_chrome_write_fails_a_strict_run(start_agent):
+    firefox = shutil.which("firefox-esr") or shutil.which("firefox") or pytest.skip("it needs Firefox")
+    watch = start_agent("--strict")
+    assert finish(watch, "puppeteer", "write GOOD", "close", f"firefox {firefox}", "close") == 1
+    assert gaps(watch) == ["other-browser"] and "Run inconclusive" in watch.err
 
 
 @pytest.mark.parametrize(
