@@ -66,8 +66,12 @@ def test_commands_load_nothing_that_they_do_not_need(modules, unwanted):
 
 def test_the_docs_list_every_reason_exclusion_and_command():
     verdicts = (ROOT / "docs" / "verdicts.md").read_text()
-    listed = re.findall(r"^\| `(.*)` \| (.*) \| (.*) \|$", verdicts.partition("## Reasons")[2], re.MULTILINE)
-    assert listed == [(reason.code, reason.verdict, reason.wording) for reason in Reason]
+    listed = [
+        (code, section.partition("\n")[0].lower(), wording)
+        for section in verdicts.partition("## Reasons")[2].split("### ")
+        for code, wording in re.findall(r"^- `(.*?)`: (.*)$", section, re.MULTILINE)
+    ]
+    assert sorted(listed) == sorted((reason.code, reason.verdict, reason.wording) for reason in Reason)
     assert [rule for rule in Exclusion if f"`{rule}`" not in verdicts] == []
     readme = (ROOT / "README.md").read_text()
     assert [name for name in COMMANDS if f"`{name}`" not in readme] == []
