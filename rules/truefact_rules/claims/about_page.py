@@ -1,9 +1,9 @@
 """Claims about the page itself: what it links to, and which headings and controls it has."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, islice
-from urllib.parse import unquote
+from itertools import islice
 
 from truefact_rules.base.urls import host_of
 from truefact_rules.claims.english import lexicon
@@ -16,7 +16,11 @@ from truefact_rules.claims.retrieve import searchable
 _PAGE = r"(?:(?:the|this) (?:web ?|home ?)?(?:page|site)|it)"
 _NOT = r"(?P<not> does not| doesn't)?"
 _THINGS = "link|button|form|field|input|box|bar|checkbox|dropdown|heading|section"
-_LINKS_TO = re.compile(rf"{_PAGE}{_NOT} links? (?:out )?to (?P<name>.+)", re.I)
+_VERBS = {
+    "link": "links? (?:out )?to",
+    "mention": "mentions?|contains? the (?:text|words?|phrase)",
+    "field": "asks? for",
+}
 _HAS = re.compile(
     rf"(?:{_PAGE}{_NOT} (?:has|have|contains?|includes?|shows?|offers?|provides?|displays?)"
     r"|there (?:is|are)(?P<not2> not)?)"
@@ -26,21 +30,16 @@ _HAS = re.compile(
     re.I,
 )
 _TITLED = re.compile(
-    rf"(?:{_PAGE} is (?:titled|called)|(?:{_PAGE}(?:'s)?|its) (?P<what>title|(?:main )?heading) is"
-    rf"|the (?P<what2>title|(?:main )?heading) of {_PAGE} is) (?P<name>.+)",
+    rf"(?:{_PAGE} is (?:titled|called)|(?:{_PAGE}(?:'s)?|its) (?:title|(?:main )?heading) is"
+    rf"|the (?:title|(?:main )?heading) of {_PAGE} is) (.+)",
     re.I,
 )
-_MENTIONS = re.compile(
-    rf"{_PAGE}{_NOT} (?:mentions?|contains? the (?:text|words?|phrase)) (?P<name>.+)", re.I
-)
-_ASKS_FOR = re.compile(rf"{_PAGE}{_NOT} asks? for (?P<name>.+)", re.I)
-_IS_ON_THE_PAGE = re.compile(rf"(.+) (?:is|appears) on {_PAGE}", re.I)
-_ON_THE_PAGE = re.compile(rf" (?:on|in) {_PAGE}$", re.I)
 _SECOND_CLAIM = re.compile(rf"({_PAGE} .+?),? and (?:it )?((?:has|links|contains|includes|shows) .+)", re.I)
-_MAX_FITTING = 50
 _FILLER = lexicon.terms("page site website")
-_TYPED = frozenset("text email password search tel url number date textarea".split())
+_JOINING = lexicon.terms("signup register registration")
+_TYPED = frozenset("text email password search tel url number date textarea select".split())
 _ROLES = {"button": {"button"}, "checkbox": {"checkbox"}, "dropdown": {"select"}}
+_SIGNALS = ("page-structure",)
 
 Candidate = tuple[str, set[str]]  # What to quote, and the terms that describe it.
 
@@ -51,17 +50,13 @@ def judge_page_claim(claim: str, page: Outline) -> Appraisal | None:
     if found := _SECOND_CLAIM.fullmatch(text):
         parts = judge_page_claim(found[1], page), judge_page_claim(f"It {found[2]}", page)
         return joined([part for part in parts if part]) if all(parts) else None
-    if found := _IS_ON_THE_PAGE.fullmatch(text):
-        text = f"There is {found[1]}"
-    text = _ON_THE_PAGE.sub("", text)
-    if found := _ASKS_FOR.fullmatch(text):
-        return _presence("field", found["name"], bool(found["not"]), page)
+    text = re.sub(rf"^(.+) (?:is|appears) on {_PAGE}$", r"There is \1", text, flags=re.I)
+    text = re.sub(rf" (?:on|in) {_PAGE}$", "", text, flags=re.I)
     if found := _TITLED.fullmatch(text):
-        return _title(found["name"], (found["what"] or found["what2"] or "title").lower(), page)
-    if found := _LINKS_TO.fullmatch(text):
-        return _presence("link", found["name"], bool(found["not"]), page)
-    if found := _MENTIONS.fullmatch(text):
-        return _presence("mention", found["name"], bool(found["not"]), page)
+        return _title(found[1], page)
+    for thing, verb in _VERBS.items():
+        if found := re.fullmatch(rf"{_PAGE}{_NOT} (?:{verb}) (?P<name>.+)", text, re.I):
+            return _presence(thing, found["name"], bool(found["not"]), page)
     if found := _HAS.fullmatch(text):
         name = f"{found['before']} {found['after'] or found['quoted'] or ''}"
         return _presence(found["thing"].lower(), name, any(found[n] for n in ("not", "not2", "no")), page)
@@ -70,122 +65,86 @@ def judge_page_claim(claim: str, page: Outline) -> Appraisal | None:
 
 def _terms(text: str) -> set[str]:
     return {
-        token.term or "not" for token in tokenize(text[:300]) if token.content or token.kind is Lexeme.NEGATOR
+        each.term or "not" for each in tokenize(text[:300]) if each.content or each.kind is Lexeme.NEGATOR
     }
 
 
-def _title(name: str, what: str, page: Outline) -> Appraisal:
-    main = [line.text for line in page.lines if line.level == 1][:1]
-    titles = [title for title in (main if "heading" in what else [page.title, *main]) if title]
-    for title in titles:
-        if any(_terms(part) == _terms(name) for part in (title, *re.split(" [-|–—·:] ", title))):
-            return Appraisal(
-                ClaimVerdict.SUPPORTED, f"that is the page's {what}", False, (title,), ("page-structure",)
-            )
+def _title(name: str, page: Outline) -> Appraisal:
+    """The title or the main heading, whole or as one part of "Plans | Acme"."""
+    titles = list(filter(None, (page.title, *[line.text for line in page.lines if line.level == 1][:1])))
     if not titles:
-        return Appraisal(ClaimVerdict.INSUFFICIENT, f"the page has no {what}", signals=("page-structure",))
-    close = any(_terms(name) <= _terms(title) for title in titles)
-    verdict = ClaimVerdict.SUPPORTED if close else ClaimVerdict.CONTRADICTED
+        return Appraisal(ClaimVerdict.INSUFFICIENT, "the page has no title", signals=_SIGNALS)
+    title = next((each for each in titles if _terms(name) <= _terms(each)), None)
+    is_exact = any(
+        _terms(part) == _terms(name) for each in titles for part in (each, *re.split(" [-|–—·:] ", each))
+    )
+    verdict = ClaimVerdict.SUPPORTED if title else ClaimVerdict.CONTRADICTED
+    shown = title or titles[0]
     return Appraisal(
-        verdict, f'the page\'s {what} is "{titles[0]}"', close, (titles[0],), ("page-structure",)
+        verdict, f'the page is headed "{shown}"', bool(title) and not is_exact, (shown,), _SIGNALS
     )
 
 
 def _presence(thing: str, name: str, denied: bool, page: Outline) -> Appraisal:
-    """ "Terms and conditions" may be one link, and "name and email" two fields."""
-    whole = _presence_of_one(thing, name, denied, page)
-    if whole.settled or " and " not in name:
-        return whole
-    return joined([_presence_of_one(thing, part, denied, page) for part in name.split(" and ")])
-
-
-def _presence_of_one(thing: str, name: str, denied: bool, page: Outline) -> Appraisal:
     wanted = _terms(name) - _FILLER - ({"field"} if thing == "form" else set())
-    address = (
-        re.sub(r"^https?://|/$", "", name.strip(" \"'").lower()) if re.search(r"\w[./]\w|^/", name) else None
-    )
-    if thing == "link" and address and " " not in address:
-        exact = re.compile(rf"(?:^|//|//www\.|(?=/)){re.escape(address)}(?:$|[/?#])")
-        matches = [link.text or link.url for link in page.links if exact.search(link.url.lower())]
-    else:
-        fitting = islice((each for each in _candidates(thing, page, name) if wanted <= each[1]), _MAX_FITTING)
-        matches = [quote for quote, _ in sorted(fitting, key=lambda each: len(each[1]))]
-    signals = ("page-structure",)
-    if matches:
+    if quotes := list(
+        islice((quote for quote, terms in _candidates(thing, page, name) if wanted <= terms), 3)
+    ):
         verdict = ClaimVerdict.CONTRADICTED if denied else ClaimVerdict.SUPPORTED
         return Appraisal(
-            verdict,
-            f"the page has such a {thing}",
-            False,
-            tuple(filter(None, matches[:3])),
-            signals,
-            coverage=1,
+            verdict, f"the page has such a {thing}", False, tuple(filter(None, quotes)), _SIGNALS
         )
-    why = f"the page shows no such {thing}"
-    if denied:  # It may be there under another name.
-        return Appraisal(ClaimVerdict.SUPPORTED, why, True, (), signals)
-    return Appraisal(ClaimVerdict.INSUFFICIENT, why, True, (), signals)
+    if " and " in name:  # "Terms and conditions" may be one link, and "name and email" two fields.
+        return joined([_presence(thing, part, denied, page) for part in name.split(" and ")])
+    # What is denied may be there under another name, so that needs review too.
+    verdict = ClaimVerdict.SUPPORTED if denied else ClaimVerdict.INSUFFICIENT
+    return Appraisal(verdict, f"the page shows no such {thing}", True, (), _SIGNALS)
 
 
 def _candidates(thing: str, page: Outline, name: str) -> Iterator[Candidate]:
-    if thing == "link":
+    bare = re.escape(re.sub("^(?:the|an?) |^https?://|/$", "", name.strip("\"'“”‘’ ")))
+    if thing == "link" and re.search(r"\w[./]\w|^ */", name):
+        address = re.compile(rf"(?:^|//|//www\.|(?=/)){bare}(?:$|[/?#])", re.I)
+        yield from ((link.text or link.url, _terms(name)) for link in page.links if address.search(link.url))
+    elif thing == "link":
         # Tokenizing every link is slow, so those without the words are passed over first.
-        wanted = [
-            lexicon.spellings(term) for term in _terms(name) - _FILLER if term.isalpha() and term != "not"
-        ]
+        prefixes = {prefix for term in _terms(name) - _FILLER for prefix in lexicon.spellings(term)} or {""}
         for link in dict.fromkeys(page.links):
-            said = searchable(f"{link.text} {unquote(link.url)}")
-            if not all(any(prefix in said for prefix in prefixes) for prefixes in wanted):
-                continue
-            text, path = link_terms(link)
-            yield (
-                link.text,
-                _terms(link.text) | text | path | _terms(host_of(link.url).replace(".", " ")),
-            )
+            if any(map(searchable(f"{link.text} {link.url}").__contains__, prefixes)):
+                yield (
+                    link.text,
+                    _terms(link.text) | link_terms(link) | _terms(host_of(link.url).replace(".", " ")),
+                )
     elif thing in ("heading", "section"):
         yield from ((line.text, _terms(line.text)) for line in page.lines if line.level)
     elif thing == "mention":
-        bare = re.sub("^(?:the|an?) ", "", name.strip("\"'“”‘’ "))
-        phrase = re.compile(rf"(?<!\w){re.escape(bare)}s?(?!\w)", re.I)
-        yield from (
-            (each.snippets[0], _terms(name)) for each in page.passages if phrase.search(each.snippets[0])
-        )
+        phrase = re.compile(rf"(?<!\w){bare}s?(?!\w)", re.I)
+        yield from ((line.text, _terms(name)) for line in page.lines if phrase.search(line.text))
     elif thing == "form":
         yield from _forms(page)
     else:
-        for control in page.controls:
-            if control.role in _ROLES.get(thing, _TYPED | {"select"}):
-                yield control.label, _control_terms(control)
+        roles = _ROLES.get(thing, _TYPED)
+        yield from ((each.label, _control_terms(each)) for each in page.controls if each.role in roles)
 
 
 def _control_terms(control: FormControl) -> set[str]:
     if control.role == "button":
         return _terms(control.label)
-    search = "search" if control.name in ("q", "query") else ""
-    return _terms(f"{control.label} {control.role} {re.sub(r'[-_]', ' ', control.name)} {search}")
+    return _terms(f"{control.label} {control.role} {re.sub(r'[-_]', ' ', control.name)}")
 
 
 def _forms(page: Outline) -> Iterator[Candidate]:
-    """A form is known by its fields, its buttons and the heading over it."""
-    headings: dict[int | None, str] = {}
-    heading = ""
-    for item in page.items:
-        if isinstance(item, FormControl):
-            headings.setdefault(item.form, heading)
-        heading = item.text if getattr(item, "level", 0) and not isinstance(item, FormControl) else heading
-    for form, group in groupby(sorted(page.controls, key=lambda c: c.form or 0), key=lambda c: c.form):
-        controls = list(group)
-        fields = [control for control in controls if control.role != "button"]
-        passwords = [control for control in fields if control.role == "password"]
-        if not fields or (form is None and not passwords and len(fields) == len(controls)):
-            continue
-        buttons = [control.label for control in controls if control.role == "button"]
-        described = _terms(headings[form]).union(*map(_control_terms, controls))
-        joining = lexicon.terms("signup register registration")
-        if described & joining or (passwords and lexicon.terms("create account") <= described):
-            described |= joining
-        elif hold_sign_in(fields):
+    """A form is known by its fields and its buttons."""
+    forms: dict[int | None, list[FormControl]] = defaultdict(list)
+    for control in page.controls:
+        forms[control.form].append(control)
+    for controls in forms.values():
+        described = set[str]().union(*map(_control_terms, controls))
+        if described & _JOINING or lexicon.terms("create account") <= described:
+            described |= _JOINING
+        elif hold_sign_in(controls):
             described.add("login")
-        if any(control.autocomplete.startswith("cc-") for control in fields) or "card" in described:
+        if any(control.autocomplete.startswith("cc-") for control in controls) or "card" in described:
             described |= lexicon.terms("payment credit card")
-        yield next(filter(None, [*buttons, *(control.label for control in fields)]), ""), described
+        if any(control.role != "button" for control in controls):
+            yield controls[-1].label, described

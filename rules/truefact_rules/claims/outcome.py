@@ -23,7 +23,6 @@ class Appraisal(Struct, frozen=True):
     snippets: tuple[str, ...] = ()
     signals: tuple[str, ...] = ()
     links: tuple[Anchor, ...] = ()
-    coverage: float = 0.0
 
     @property
     def reusable(self) -> bool:

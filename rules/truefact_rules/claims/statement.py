@@ -4,15 +4,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from truefact_rules.claims.english.framing import unframed, without_successfully
-from truefact_rules.claims.english.lexicon import ARTICLES, COPULAS, PREPOSITIONS, VERBS
+from truefact_rules.claims.english.lexicon import ARTICLES, PREPOSITIONS, VERBS
 from truefact_rules.claims.english.sentences import split_sentences
-from truefact_rules.claims.english.tokens import Lexeme, Token, Tokens, tokenize
+from truefact_rules.claims.english.tokens import Lexeme, Tokens, tokenize
 
 
 class Statement(Struct, frozen=True):
     text: str
     tokens: Tokens
     content: tuple[int, ...]
+    terms: frozenset[str]
     verb: int | None  # Where the predicate begins.
     says_successfully: bool = False
 
@@ -26,10 +27,11 @@ class Statement(Struct, frozen=True):
         return sum(token.kind is Lexeme.NEGATOR for token in self.tokens)
 
     @property
-    def copular(self) -> bool:
-        """Whether it says that something is something."""
-        verbs = [token.word for token in self.tokens if token.verb]
-        return bool(verbs) and all(word in COPULAS for word in verbs)
+    def is_past(self) -> bool:
+        """Whether it says that something has happened."""
+        verb = self.tokens[self.verb] if self.verb is not None else None
+        perfect = self.says("has", "have", "had") and any(token.verb and token.past for token in self.tokens)
+        return perfect or bool(verb and (verb.past or verb.word in ("was", "were", "did")))
 
     def says(self, *words: str) -> bool:
         return any(token.word in words for token in self.tokens)
@@ -40,7 +42,8 @@ def read_statement(claim: str) -> Statement:
     text = without_successfully(whole)
     tokens = _with_verb(tokenize(text))
     content = tuple(at for at, token in enumerate(tokens) if token.content)
-    return Statement(text, tokens, content, _first_verb(tokens), text != whole)
+    terms = frozenset(token.term for token in tokens if token.term)
+    return Statement(text, tokens, content, terms, _first_verb(tokens), text != whole)
 
 
 def parts_of(whole: Statement) -> list[Statement]:
@@ -62,7 +65,7 @@ def _parts(whole: Statement) -> list[Statement]:
         if right[0].word in ("later", "earlier", "above", "below", "up", "over", "under", "newer"):
             continue
         own_verb = _first_verb(right)
-        if right[0].word in ("it", "they") or own_verb == 0 or _continues(right[0], tokens[verb]):
+        if right[0].word in ("it", "they") or own_verb == 0:
             right = (*tokens[:verb], *right[right[0].word in ("it", "they") :])
         elif own_verb is None:
             if any(token.kind is Lexeme.NEGATOR for token in left):
@@ -78,23 +81,14 @@ def _with_verb(tokens: Tokens) -> Tokens:
     able = [
         at
         for at in range(1, len(tokens) - 1)
-        if tokens[at].term in VERBS and not tokens[at].name and tokens[at - 1].word not in ARTICLES
+        if tokens[at].kind is Lexeme.WORD and not tokens[at].name and tokens[at - 1].word not in ARTICLES
     ]
-    able += [at for at in range(1, len(tokens) - 1) if _looks_finite(tokens, at)]
+    able = [at for at in able if tokens[at].term in VERBS] or [
+        at for at in able if tokens[at].word[-1] == "s"
+    ]
     if _first_verb(tokens) is not None or not able:
         return tokens
     return (*tokens[: able[0]], replace(tokens[able[0]], verb=True), *tokens[able[0] + 1 :])
-
-
-def _looks_finite(tokens: Tokens, at: int) -> bool:
-    token = tokens[at]
-    return (
-        token.kind is Lexeme.WORD and token.word.endswith("s") and not token.name and tokens[at - 1].content
-    )
-
-
-def _continues(first: Token, verb: Token) -> bool:
-    return first.word.endswith("s") and verb.word.endswith("s") and first.term in VERBS
 
 
 def _end_of_verb(tokens: Tokens, at: int) -> int:

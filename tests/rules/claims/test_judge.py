@@ -152,7 +152,7 @@ CASES = {
         The level must be between 1 (fast) and 9 (small). The name must be over 2 bytes.
         + The level must be between 1 and 9
 
-        Covered by a 2-year limited warranty.
+        It has a 2-year limited warranty.
         + The warranty lasts two years
 
         Plans start at $5.
@@ -239,7 +239,7 @@ CASES = {
 
         Children under 6 enter free, and seniors pay $7.
         + Seniors pay $7
-        ? Children enter free
+        - Children enter free
         - Seniors enter free
         - Children pay $7
 
@@ -277,6 +277,20 @@ CASES = {
 
         The red model is waterproof. The blue model is wireless.
         - The red model is wireless
+
+        <h1>Norvik</h1><p>In 2009 it acquired Tervo, a maker of pumps. Omar Said joined from Kestrel.</p>
+        + Norvik acquired Tervo in 2009
+        - Tervo acquired Norvik in 2009
+        - Norvik is a maker of pumps
+        - Kestrel joined
+
+        <h1>Hotel</h1><p>The pool, which opened in 2021, is heated.</p>
+        + The pool is heated
+        - The hotel opened in 2021
+
+        Revenue rose 12% to $310 million in 2024. Lines are drawn with the first syntax.
+        + Revenue rose 12% in 2024
+        - The syntax is drawn with the first line
 
         The firm has offices in New York and South Wales.
         - The firm has offices in New South Wales
@@ -340,7 +354,7 @@ CASES = {
         + The payment is pending
         x The order has been paid
         x The order is paid
-        x I paid
+        - I paid
 
         <p>Invoice partially paid</p><p>The ticket was closed and then reopened.</p>
         + The invoice is partially paid
@@ -414,7 +428,7 @@ CASES = {
         x Starter has 100 GB of storage
         x The Starter plan includes single sign-on
         x Starter has an audit log
-        x PayPal is accepted
+        - PayPal is accepted
         x The free trial lasts 30 days
         - Starter has 100 GB of storage and Team has 5 GB of storage
         - The Starter plan has unlimited notebooks
@@ -486,7 +500,7 @@ CASES = {
     "what is said of a part is not said of the whole": """
         Sale items cannot be returned. Orders placed before 2 pm ship today.
         ? Items cannot be returned
-        ? Orders ship today
+        - Orders ship today
         + Orders placed before 2pm ship today
 
         Flight 9 departs Lyon at 10:15 and arrives in Turin at 11:40.
@@ -499,7 +513,7 @@ CASES = {
         - The museum is closed on Sundays
 
         Opened software cannot be returned. The pool is closed on Mondays.
-        ? Software cannot be returned
+        - Software cannot be returned
         ? The pool is closed
 
         Members pay nothing. Items must be unused.

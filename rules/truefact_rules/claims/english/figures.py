@@ -128,7 +128,7 @@ _LEADING, _TRAILING = (
 )
 _AMOUNT = re.compile(
     rf"(?<![\w.:^@])(?<![^\W_][-/+])(?:(?P<before>{_LEADING}|from|between) ?)?{_one_amount('')}"
-    rf"(?:(?: ?[-–] ?| to | through |(?P<both>(?: \([^()\d]{{1,40}}\))? and )){_one_amount('2')})?"
+    rf"(?:(?P<range> ?[-–] ?| to | through |(?P<both>(?: \([^()\d]{{1,40}}\))? and )){_one_amount('2')})?"
     rf"(?!\w|[-./:,+^]\d|\.[a-z]\b)(?: (?P<after>{_TRAILING})\b(?! than))?",
     re.I,
 )
@@ -171,8 +171,10 @@ def _amounts(text: str, start: int, end: int) -> Iterator[tuple[int, int, Figure
         return
     while found := _AMOUNT.search(text, start, end):
         before = (found["before"] or "").lower()
-        if found["both"] and before != "between":  # Two amounts, not a range.
-            found = _AMOUNT.search(text, found.start(), found.start("both")) or found
+        units = [_value(found, tag)[1] for tag in ("", "2") if found[f"number{tag}"]]
+        is_mixed = len({unit.dimension for unit in units if unit}) > 1
+        if is_mixed or (found["both"] and before != "between"):  # Two amounts, not a range.
+            found = _AMOUNT.search(text, found.start(), found.start("range")) or found
         start = found.end()
         (low, unit), ranged = _value(found, ""), bool(found["number2"])
         high, high_unit = _value(found, "2") if ranged else (low, unit)
@@ -261,32 +263,21 @@ _INTERCHANGEABLE = ({Bound.WITHIN, Bound.EXACT}, {Bound.WITHIN, Bound.AT_MOST})
 
 def _compare_bounds(bound: Bound, low: Decimal, high: Decimal, stated: Amount) -> Fit:
     pair = {bound, stated.bound}
+    is_opposed = bool(pair & set(_UPPER) and pair & set(_LOWER))
     if (low, high) == (stated.low, stated.high):
         if len(pair) == 1 or pair in _INTERCHANGEABLE or (bound, stated.bound) == (Bound.ABOUT, Bound.EXACT):
             return Fit.AGREES
-        opposed = pair & set(_UPPER) and pair & set(_LOWER)
-        strict = stated.bound is Bound.EXACT and bound in (Bound.UNDER, Bound.OVER)
-        return Fit.DISAGREES if opposed or strict else Fit.LOOSELY
-    if (bound in _UPPER and stated.bound in _LOWER and stated.low < low) or (
-        bound in _LOWER and stated.bound in _UPPER and low < stated.low
-    ):
-        return Fit.UNRELATED  # The two ends of one range.
+        return Fit.DISAGREES if is_opposed else Fit.LOOSELY
     if Bound.ABOUT in pair:
         return Fit.LOOSELY if abs(low - stated.low) <= abs(stated.low) / 10 else Fit.DISAGREES
-    if stated.bound in (Bound.EXACT, Bound.WITHIN) and low == high:
-        ranged = stated.low != stated.high
-        if ranged and (bound, low) in ((Bound.AT_MOST, stated.high), (Bound.AT_LEAST, stated.low)):
-            return Fit.AGREES
-        inside = min(stated.low, stated.high) <= low <= max(stated.low, stated.high)
-        holds = stated.bound is Bound.EXACT and (
-            (bound in (Bound.AT_MOST, Bound.UNDER) and stated.high < low)
-            or (bound in _LOWER and stated.low > low)
-        )
-        if inside or holds:
-            return Fit.LOOSELY
-    if bound is Bound.EXACT and (
-        (stated.bound in (Bound.AT_MOST, Bound.UNDER) and high < stated.low)
-        or (stated.bound in _LOWER and low > stated.high)
-    ):
-        return Fit.LOOSELY
-    return Fit.DISAGREES
+    if low != high or (stated.low == stated.high and (len(pair) == 1 or pair in _INTERCHANGEABLE)):
+        return Fit.DISAGREES  # Another range, or the same limit with another number.
+    (least, most), (floor, ceiling) = (
+        _allowed(bound, low, high),
+        _allowed(stated.bound, stated.low, stated.high),
+    )
+    return Fit.LOOSELY if least <= ceiling and floor <= most else Fit.DISAGREES
+
+
+def _allowed(bound: Bound, low: Decimal, high: Decimal) -> tuple[Decimal, Decimal]:
+    return Decimal("-inf") if bound in _UPPER else low, Decimal("inf") if bound in _LOWER else high

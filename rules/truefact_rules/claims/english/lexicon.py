@@ -17,6 +17,7 @@ def _groups(text: str) -> list[list[str]]:
 COPULAS = words("is are was were be been being am")
 AUXILIARIES = COPULAS | words("has have had having do does did can could may might will would shall should")
 ARTICLES = words("a an the")
+DETERMINERS = ARTICLES | words("your my our this its their")
 PRONOUNS = words("it its he his him she her they their them this these those we our us you your i my me")
 PREPOSITIONS = words(
     "of in on at to for from by with as into onto within via upon through throughout across per than about "
@@ -143,21 +144,30 @@ VERBS = LIGHT_VERBS | terms(
     "want weigh win work write"
 )
 
+CEILINGS, FLOORS = terms("maximum limit cap largest"), terms("minimum smallest")
+LIMIT_WORDS = CEILINGS | FLOORS | terms("upper lower")
+# After a figure, these make it a difference and not the amount itself.
+DIFFERENCES = words("more less off extra cheaper discount lower higher")
+
 # Words under which a statement is not plainly made.
-CONDITIONS = words("if unless until when whenever once whether provided assuming depending suppose subject")
+CONDITIONS = words(
+    "if unless until when whenever once whether provided assuming depending suppose subject except excluding"
+)
 HEDGES = words(
-    "may might could would maybe perhaps possibly probably likely unlikely allegedly reportedly supposedly "
-    "rarely seldom hardly barely almost nearly sometimes occasionally formerly previously"
+    "may might could would maybe perhaps possibly probably likely allegedly reportedly supposedly "
+    "rarely seldom hardly barely sometimes occasionally"
 )
-UNDERMINERS = terms(
-    "myth false untrue rumor rumour allege hoax misconception wrongly mistakenly incorrectly deny doubt "
-    "plan claim believe hope wish want intend propose consider attempt try pretend imagine predict promise "
-    "stop discontinue abandon postpone drop prevent avoid reject refuse decline soon"
+DISOWNS = words(
+    "myth myths untrue rumor rumour hoax misconception unlike unlikely formerly previously soon planned "
+    "roadmap upcoming discontinued"
 )
-# Before a noun, these make it another thing: a former price is not the price.
-SHIFTERS = terms(
-    "former ex previous old original fake false alleged planned proposed future vice deputy assistant "
-    "would-be anti pseudo partial some select selected certain few most many extra additional"
+# Before a noun, these make it another thing, or only a part of it: a former price is not the price.
+REPLACES = words(
+    "former ex previous old original fake false alleged proposed future other almost nearly partially "
+    "partly half"
+)
+NARROWS = words(
+    "vice deputy assistant anti pseudo partial some select selected certain few most extra additional"
 )
 
 _CONTRARIES = _groups(

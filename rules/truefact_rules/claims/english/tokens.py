@@ -184,8 +184,6 @@ def _refine(tokens: list[Token]) -> None:
         alone = before is blank and after is blank
         if token.text == "None" and (alone or before.word not in ("", ":")) and after.word != "of":
             token.kind, token.term, token.name = Lexeme.WORD, "none", True  # A value, as in "returns None".
-        elif token.kind is Lexeme.NEGATOR and token.text.isupper() and after.word == "(":
-            token.kind, token.term = Lexeme.CODE, token.word  # A macro or a function.
         elif token.kind is Lexeme.WORD and quoted:
             token.name = True
         elif token.word in lexicon.NEGATES_BEFORE_TO and after.word == "to":
@@ -194,7 +192,7 @@ def _refine(tokens: list[Token]) -> None:
             token.kind = Lexeme.CODE if quoted or alone or token.word != "=" else Lexeme.MARK
         elif token.word in ("a", "i") and (quoted or alone or ends or (token.text == "A" and before.content)):
             token.kind, token.term = Lexeme.CODE, token.text
-        elif token.word == "on" and (ends or alone or (after is blank and token.text != "on")):
+        elif token.word == "on" and (ends or alone):
             token.kind = Lexeme.WORD
         elif token.kind is Lexeme.WORD and (not token.name or before is blank):
             token.verb = before.word not in _NOT_BEFORE_VERB and _reads_as_verb(before, token, after)
@@ -237,9 +235,7 @@ def _divide(tokens: list[Token]) -> None:
 
 def _negate(tokens: list[Token]) -> None:
     for index, negator in enumerate(tokens):
-        answers = index == 0 and any(
-            each.word in (",", "-", "—", "–") for each in tokens[1:2]
-        )  # "No, we ..."
+        answers = index == 0 and any(each.kind is Lexeme.MARK for each in tokens[1:2])  # "No, we ..."
         if negator.kind is not Lexeme.NEGATOR or answers:
             continue
         # "not" governs the rest of its clause; "without a receipt" and "with no ads" only their noun.

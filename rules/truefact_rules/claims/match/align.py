@@ -1,14 +1,14 @@
 """Where each word of a claim is in one passage, or around it, and what stands there instead if it is not."""
 
+import re
 from collections import Counter
 from functools import cached_property
-from itertools import combinations, pairwise
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount, Fit
 from truefact_rules.claims.english.tokens import Lexeme, Token, Tokens, has_verb, tokenize
 from truefact_rules.claims.english.units import IMPLIED_ATTRIBUTES
-from truefact_rules.claims.match.amounts import LIMIT_WORDS, fit_of
+from truefact_rules.claims.match.amounts import fit_of
 from truefact_rules.claims.match.surroundings import Nearness, Neighbour, sources_of
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
@@ -16,7 +16,6 @@ from truefact_rules.claims.statement import Statement
 _MAX_OCCURRENCES = 12
 # A table says these by putting two things in one row.
 _ROW_VERBS = lexicon.terms("allow support accept translate convert return store run available")
-_NOT_GIVEN_NAMES = lexicon.terms("new north south east west old upper lower great saint san los")
 
 
 class Alignment:
@@ -31,86 +30,61 @@ class Alignment:
         self.passage = passage
         self.tokens = tokenize(passage.text)
         self.sources = list(sources_of(passage, self.tokens, claim))
-        self.labels: Tokens = tuple(
-            token
-            for each in self.sources
-            if each.place in (Nearness.KEY, Nearness.HEADER)
-            for token in each.tokens
-        )
+        self.key = self.tokens_of(Nearness.KEY)
+        self.labels = self.key + self.tokens_of(Nearness.HEADER)
+        amounts = [token.figure for token in claim.tokens if isinstance(token.figure, Amount)]
+        attributes = (IMPLIED_ATTRIBUTES.get(each.unit.dimension, "") for each in amounts if each.unit)
+        # What the claim's amounts say by themselves: "up to $5" is a price and a limit.
+        self.implied = lexicon.terms(" ".join(attributes)) | (lexicon.LIMIT_WORDS if amounts else set())
         self.around: dict[int, tuple[Neighbour, Token]] = {}
         self.differs: dict[int, Fit] = {}
-        self.excused: list[int] = []
-        self.missing: list[int] = []
         options: dict[int, list[int]] = {}
         for mine in claim.content:
             if found := self._find_around(mine):
                 self.around[mine] = found
-            if places := self._find_in_text(mine, mine == other_figure):
+            is_figure = claim.tokens[mine].figure
+            if (
+                places := self._find_figure(mine, mine == other_figure)
+                if is_figure
+                else self._find_word(mine)
+            ):
                 options[mine] = places[:_MAX_OCCURRENCES]
         self.spots = _tightest(options, self.tokens)
-        for first, second in combinations(list(self.spots), 2):
-            # One word of the passage cannot be part of two different names.
-            names = claim.tokens[first].name and claim.tokens[second].name and first > 0
-            names = names and claim.tokens[first - 1].term != claim.tokens[second - 1].term
-            if names and self.spots.get(first) == self.spots.get(second):
-                self.spots.pop(first, None)
-        for mine in claim.content:
-            if mine not in self.spots and mine not in self.around:
-                (self.excused if self._is_excused(mine) else self.missing).append(mine)
+        self.borrowed = {mine: found for mine, found in self.around.items() if mine not in self.spots}
+        self.places = {source.place for source, _ in self.around.values()}
+        absent = [mine for mine in claim.content if mine not in self.spots and mine not in self.around]
+        self.excused = [mine for mine in absent if self._is_excused(mine)]
+        self.missing = [mine for mine in absent if mine not in self.excused]
 
     @cached_property
-    def matched(self) -> frozenset[int]:
-        """The passage's tokens that the claim accounts for, including repeats of its words."""
-        said = {
-            self.claim.tokens[mine].term for mine in self.claim.content if not self.claim.tokens[mine].figure
-        }
-        phrases = {self.tokens[theirs].phrase for theirs in self.spots.values()}
-        repeats = (
-            at for at, token in enumerate(self.tokens) if token.term in said and token.phrase in phrases
-        )
-        return frozenset((*self.spots.values(), *repeats))
+    def phrases(self) -> set[int]:
+        """Those of the passage that hold the claim's words."""
+        return {self.tokens[theirs].phrase for theirs in self.spots.values()}
 
     @cached_property
-    def subject_spots(self) -> list[int]:
-        return [at for mine, at in self.spots.items() if mine in self.claim.subject]
-
-    @cached_property
-    def predicate_spots(self) -> list[int]:
-        return [at for mine, at in self.spots.items() if mine not in self.claim.subject]
-
-    @cached_property
-    def borrowed(self) -> dict[int, tuple[Neighbour, Token]]:
-        """The claim's words that are only around the passage."""
-        return {mine: found for mine, found in self.around.items() if mine not in self.spots}
-
-    @cached_property
-    def places(self) -> set[Nearness]:
-        return {source.place for source, _ in self.around.values()}
-
-    @cached_property
-    def verbatim(self) -> bool:
-        """Whether the claim is this very sentence."""
-        claimed, stated = (
-            [each.text.lower() for each in side if each.word != "."]
-            for side in (self.claim.tokens, self.tokens)
-        )
-        return claimed == stated and has_verb(self.tokens) and not self.passage.row and stated[-1] != "?"
+    def left_out(self) -> list[int]:
+        """The passage's content that the claim does not have."""
+        spots = set(self.spots.values())
+        return [
+            at
+            for at, token in enumerate(self.tokens)
+            if token.content and at not in spots and (token.figure or token.term not in self.claim.terms)
+        ]
 
     def word_at(self, theirs: int) -> str:
         return self.tokens[theirs].word if 0 <= theirs < len(self.tokens) else ""
 
-    def unmatched(self, start: int = 0, end: int | None = None) -> list[int]:
-        span = range(start, len(self.tokens) if end is None else end)
-        return [at for at in span if self.tokens[at].content and at not in self.matched]
-
     def phrase(self, theirs: int) -> list[int]:
         return [at for at, token in enumerate(self.tokens) if token.phrase == self.tokens[theirs].phrase]
+
+    def tokens_of(self, place: Nearness) -> Tokens:
+        return next((source.tokens for source in self.sources if source.place is place), ())
 
     @property
     def answer(self) -> bool | None:
         """For a cell that only says yes or no."""
         text = self.passage.text.lower().strip(" .\ufe0f")
-        if not self.passage.row or not self.passage.column or (text == "none" and self.spots):
+        if not self.passage.column or (text == "none" and self.spots):
             return None
         return True if text in lexicon.YES_MARKS else False if text in lexicon.NO_MARKS else None
 
@@ -122,52 +96,30 @@ class Alignment:
     @property
     def closeness(self) -> float:
         """How much of the claim is in the passage itself, or tied closely to it."""
-        closeness = float(len(self.spots))
-        for mine, (source, token) in self.borrowed.items():
-            inflected = (
-                source.place is Nearness.KEY and token.word != self.claim.tokens[mine].word
-            )  # ftp, ftps
-            closeness += source.place.closeness - 0.1 * inflected
-        return round(closeness, 1)
+        return round(len(self.spots) + sum(source.place.closeness for source, _ in self.borrowed.values()), 1)
 
     @property
     def extras(self) -> int:
-        """How much else the matched phrases and the label speak of."""
-        phrases = {self.tokens[theirs].phrase for theirs in self.spots.values()}
-        own = sum(self.tokens[at].phrase in phrases for at in self.unmatched())
-        said = Counter(self.claim.tokens[mine].term for mine in self.claim.content)
-        key = Counter(token.term for token in self.key if token.content)
-        beside = {
-            each.text: each.tokens for each, _ in self.borrowed.values() if each.place is Nearness.BESIDE
-        }
-        key.update(token.term for tokens in beside.values() for token in tokens if token.content)
-        return own + (key - said).total()
+        """How much else the matched phrases and the cells that name the row speak of."""
+        own = sum(self.tokens[at].phrase in self.phrases for at in self.left_out)
+        beside = {each.text: each for each, _ in self.borrowed.values() if each.place is Nearness.BESIDE}
+        naming = (*self.key, *(token for each in beside.values() for token in each.tokens))
+        said = Counter(token.term for token in self.claim.tokens)
+        return own + (Counter(token.term for token in naming if token.content) - said).total()
 
-    @property
-    def key(self) -> Tokens:
-        return next((source.tokens for source in self.sources if source.place is Nearness.KEY), ())
-
-    def _find_in_text(self, mine: int, must_differ: bool) -> list[int]:
+    def _find_word(self, mine: int) -> list[int]:
         token = self.claim.tokens[mine]
-        if token.figure:
-            return self._find_figure(mine, must_differ)
-        same = [at for at, other in enumerate(self.tokens) if other.content and _same(token, other)]
-        if same or (mine in self.around and self.around[mine][0].place is not Nearness.FAR):
+        same = [at for at, other in enumerate(self.tokens) if _same(token, other)]
+        if same or mine in self.around or token.term in self.implied:
             return same
-        said = {other.term for other in self.claim.tokens}
         rivals = [
             at
             for at, other in enumerate(self.tokens)
-            if other.content and other.term not in said and _takes_place_of(other, token)
+            if other.term not in self.claim.terms and _takes_place_of(other, token)
         ]
-        if (
-            rivals
-            and not (token.term in LIMIT_WORDS and self._has_amount)
-            and not (mine in self.around and token.kind is Lexeme.CODE)
-        ):
+        if rivals:
             self.differs[mine] = Fit.DISAGREES
-            return rivals
-        return []
+        return rivals
 
     def _find_figure(self, mine: int, must_differ: bool) -> list[int]:
         fits = {
@@ -186,115 +138,63 @@ class Alignment:
 
     def _names_something(self, mine: int) -> bool:
         """A figure that a label or heading has too, as in "Order 1042", need not be in the passage."""
-        if mine not in self.around:
-            return False
-        others = [at for at in self.claim.content if at != mine and self.claim.tokens[at].figure]
-        return bool(others) or mine in self.claim.subject or self.around[mine][0].place is Nearness.KEY
+        several = sum(bool(token.figure) for token in self.claim.tokens) > 1
+        is_label = mine in self.around and self.around[mine][0].place is Nearness.KEY
+        return is_label or (mine in self.around and (several or mine in self.claim.subject))
 
     def _find_around(self, mine: int) -> tuple[Neighbour, Token] | None:
         token = self.claim.tokens[mine]
-        names_subject = mine in self.claim.subject or token.name or token.kind is Lexeme.CODE
+        names_subject = mine in self.claim.subject or token.name
         for source in self.sources:
-            if source.only_subject and not (names_subject or token.term in lexicon.SORT_NOUNS):
+            if source.only_subject and not names_subject:
                 continue
             for at, other in enumerate(source.tokens):
                 if token.figure and other.figure:
                     if fit_of(self.claim.tokens, mine, source.tokens, at) is Fit.AGREES:
                         return source, other
-                elif (other.content and _same(token, other)) or (
-                    source.place is Nearness.HEADER and other.content and token.word == other.word
-                ):
+                elif _same(token, other):
                     return source, other
         return None
-
-    @cached_property
-    def _has_amount(self) -> bool:
-        return any(isinstance(token.figure, Amount) for token in self.claim.tokens)
-
-    @cached_property
-    def implied(self) -> frozenset[str]:
-        """The attributes that the claim's units speak for: "$5" is a price."""
-        figures = [token.figure for token in self.claim.tokens if isinstance(token.figure, Amount)]
-        dimensions = [figure.unit.dimension for figure in figures if figure.unit]
-        return lexicon.terms(" ".join(IMPLIED_ATTRIBUTES.get(each, "") for each in dimensions))
 
     def _is_excused(self, mine: int) -> bool:
         """Whether the claim says no less without this word."""
         tokens = self.claim.tokens
         token = tokens[mine]
-        if token.kind is not Lexeme.WORD:
+        if token.kind is not Lexeme.WORD or token.text.isupper():
             return False
-        if token.term in self.implied or (token.term in LIMIT_WORDS and self._has_amount):
+        if token.term in self.implied:
             return True
-        fragment = bool(self.passage.row) or not any(other.verb for other in self.tokens)
-        # A light verb with nothing after it is the whole point, as in "the box was used".
-        if (
-            token.verb
-            and (fragment or mine != self.claim.content[-1])
-            and (token.term in lexicon.LIGHT_VERBS or (fragment and token.term in _ROW_VERBS))
-        ):
-            return True
-        if token.term in lexicon.SORT_NOUNS and not token.verb:
-            return self._only_sorts(mine)
-        return self._is_given_name(mine)
-
-    def _only_sorts(self, mine: int) -> bool:
-        """True of "plan" in "the Pro plan"; not of "users" in "5 users", or "date" in "the date type"."""
-        tokens, in_subject = self.claim.tokens, mine in self.claim.subject
-        if tokens[mine].text.isupper() or (mine and tokens[mine - 1].figure and not in_subject):
+        if token.verb and (self.passage.row or not has_verb(self.tokens)):
+            return token.term in lexicon.LIGHT_VERBS | _ROW_VERBS
+        if token.verb:  # A light verb with nothing after it is the whole point, as in "the box was used".
+            return token.term in lexicon.LIGHT_VERBS and mine != self.claim.content[-1]
+        # "Plan" in "the Pro plan", but not "users" in "5 users".
+        in_subject = mine in self.claim.subject
+        if token.term not in lexicon.SORT_NOUNS or (mine and tokens[mine - 1].figure and not in_subject):
             return False
-        opens = not in_subject and not tokens[mine - 1].content
-        if opens and any(each.term in lexicon.SORT_NOUNS for each in tokens[mine + 1 : mine + 2]):
-            return False
-        if mine + 1 in self.around and not tokens[mine + 1].name and tokens[mine + 1].kind is Lexeme.WORD:
-            source, noun = self.around[mine + 1]
-            if any(each.content and after is noun for each, after in pairwise(source.tokens)):
-                return False
-        if mine + 1 in self.spots and tokens[mine + 1].kind is Lexeme.WORD and not tokens[mine + 1].name:
-            before = self.spots[mine + 1] - 1
-            if not tokens[mine + 1].verb and before in self.unmatched() and not self.tokens[before].verb:
-                return False
-        reach = 3 if in_subject else 1
-        found = (at for at in (*self.spots, *self.around) if abs(at - mine) <= reach)
+        found = (at for at in (*self.spots, *self.around) if abs(at - mine) <= (3 if in_subject else 1))
         return any(not tokens[at].figure or at == mine + 1 for at in found)
-
-    def _is_given_name(self, mine: int) -> bool:
-        """Prose calls Ada Lovelace "Lovelace"."""
-        tokens, surname = self.claim.tokens, self.spots.get(mine + 1)
-        if surname is None or mine not in self.claim.subject or self.passage.row:
-            return False
-        opens = surname == 0 or self.tokens[surname - 1].word == ","
-        both_names = tokens[mine].name and tokens[mine + 1].name and self.tokens[surname].name
-        return opens and both_names and tokens[mine].term not in _NOT_GIVEN_NAMES and mine == 0
 
 
 def _same(token: Token, other: Token) -> bool:
-    if other.figure:
+    if other.figure or not other.content:
         return False
     if token.text.isupper() and other.text.isupper():  # Stems would make AIDS an AID.
-        return token.word == other.word or token.word + "s" == other.word
+        return token.word == other.word
     return token.term == other.term
 
 
 def _takes_place_of(other: Token, token: Token) -> bool:
+    if other.kind is not token.kind or (token.past and other.name and not other.past):
+        return False
     if token.kind is Lexeme.CODE:
-        return other.kind is Lexeme.CODE and bool(_shape(token)) and _shape(token) == _shape(other)
-    return other.kind is Lexeme.WORD and (
-        lexicon.contrary(token.term, other.term) or lexicon.contrary(token.word, other.word)
-    )
+        return _shape(token) == _shape(other) != ""
+    return lexicon.contrary(token.term, other.term) or lexicon.contrary(token.word, other.word)
 
 
 def _shape(code: Token) -> str:
-    """Such as "a-9" for A-1042. Empty for a code without digits."""
-    if code.term.isalnum() and len(code.term) > 4 and code.text.isupper() and not code.term.isalpha():
-        return "x" * len(code.term) + "9"  # A booking code, in which any character may be a digit.
-    if "@" in code.term:
-        return "@"
-    shape = ""
-    for character in code.term:
-        kind = "9" if character.isdigit() else "a" if character.isalpha() else character
-        shape += "" if shape.endswith(kind) else kind
-    return shape if "9" in shape else ""
+    """Such as "x-x" for A-1042, and "x@x.x" for an email address. Empty for a code that is only a name."""
+    return re.sub(r"[^\W_]+", "x", code.term) if re.search(r"[\d@]", code.term) else ""
 
 
 def _tightest(options: dict[int, list[int]], tokens: Tokens) -> dict[int, int]:

@@ -5,12 +5,9 @@ from itertools import zip_longest
 from msgspec.structs import replace
 
 from truefact_rules.claims.english.figures import Amount, Bound, Figure, Fit, as_year, compare
-from truefact_rules.claims.english.lexicon import terms
+from truefact_rules.claims.english.lexicon import CEILINGS, FLOORS
 from truefact_rules.claims.english.tokens import Lexeme, Token, Tokens
 from truefact_rules.claims.english.units import UNITS
-
-_CEILINGS, _FLOORS = terms("maximum limit cap largest"), terms("minimum smallest")
-LIMIT_WORDS = _CEILINGS | _FLOORS | terms("upper lower")
 
 
 def limit_among(tokens: Tokens | list[Token]) -> Bound | None:
@@ -20,14 +17,9 @@ def limit_among(tokens: Tokens | list[Token]) -> Bound | None:
         for token, after in zip_longest(tokens, tokens[1:])
         if token.word != "limited" or after is None or after.kind is not Lexeme.WORD
     }
-    if said & _FLOORS or {"lower", "limit"} <= said:
+    if said & FLOORS or {"lower", "limit"} <= said:
         return None if "maximum" in said else Bound.AT_LEAST
-    return Bound.AT_MOST if said & _CEILINGS else None
-
-
-def is_price(token: Token) -> bool:
-    unit = token.figure.unit if isinstance(token.figure, Amount) else None
-    return unit is not None and unit.dimension == "money"
+    return Bound.AT_MOST if said & CEILINGS else None
 
 
 def counted(tokens: Tokens, at: int) -> list[int]:
@@ -62,24 +54,8 @@ def fit_of(claim: Tokens, mine: int, text: Tokens, theirs: int, labels: Tokens =
         nouns = [
             {tokens[at].term for at in counted(tokens, of)} for tokens, of in ((claim, mine), (text, theirs))
         ]
-        if as_year(claimed) and as_year(stated):
-            return fit
-        if all(nouns) and nouns[0].isdisjoint(nouns[1]):
+        is_year = bool(as_year(claimed)), bool(as_year(stated))
+        counts_other = all(nouns) and nouns[0].isdisjoint(nouns[1])
+        if not all(is_year) and (counts_other or (any(nouns) and any(is_year) and fit is Fit.DISAGREES)):
             return Fit.UNRELATED
-        if fit is Fit.DISAGREES and not all(nouns) and bool(as_year(claimed)) != bool(as_year(stated)):
-            return Fit.DISAGREES if not any(nouns) else Fit.UNRELATED
     return fit
-
-
-def are_rivals(tokens: Tokens, one: int, other: int) -> bool:
-    """Whether a reader in a hurry could take one figure of a sentence for the other."""
-    first, second = tokens[one].figure, tokens[other].figure
-    if first is None or second is None or first == second:
-        return False
-    if as_year(first) or as_year(second):
-        years = as_year(first), as_year(second)
-        return bool(years[0] and years[1] and (years[0].minute is None) == (years[1].minute is None))
-    assert isinstance(first, Amount) and isinstance(second, Amount)
-    if first.unit or second.unit:
-        return bool(first.unit and second.unit and first.unit.dimension == second.unit.dimension)
-    return fit_of(tokens, one, tokens, other) is not Fit.UNRELATED

@@ -6,16 +6,15 @@ from msgspec import Struct
 
 from truefact_rules.claims.english.figures import Fit
 from truefact_rules.claims.english.tokens import Lexeme
-from truefact_rules.claims.match import clauses, roles, values
+from truefact_rules.claims.match import cells, sentence
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.caveats import first_caveat, first_retraction
 from truefact_rules.claims.match.polarity import Polarity, polarity
-from truefact_rules.claims.match.progress import Progress, shortfall
-from truefact_rules.claims.match.surroundings import Nearness
+from truefact_rules.claims.match.progress import shortfall
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
 
-_MISREADINGS = (*clauses.CHECKS, *roles.CHECKS, *values.CHECKS)
+_MISREADINGS = (*sentence.CHECKS, cells.other_cell)
 
 
 class Stance(Enum):
@@ -46,69 +45,47 @@ def read(claim: Statement, passage: Passage) -> Bearing:
 
 def _weigh(fit: Alignment) -> Bearing:
     if fit.missing:
-        absent = ", ".join(f'"{fit.claim.tokens[mine].text}"' for mine in fit.missing[:5])
-        return _other_value(fit) or Bearing(
-            Stance.FALLS_SHORT, fit, f"the closest passage does not have {absent}", "words-missing"
-        )
-    if not fit.spots and not fit.around:
-        return Bearing(Stance.FALLS_SHORT, fit, "the claim says nothing that can be checked", "words-missing")
-    if not fit.verbatim and (why := next(filter(None, (check(fit) for check in _MISREADINGS)), None)):
+        return _lacking(fit)
+    is_quoted = fit.claim.text.rstrip(".") + "." == fit.passage.text and not fit.passage.row
+    if not is_quoted and (why := next(filter(None, (check(fit) for check in _MISREADINGS)), None)):
         return Bearing(Stance.FALLS_SHORT, fit, why, "said-of-something-else")
-    sense = Polarity.SAME if fit.verbatim else polarity(fit)
-    retraction = first_retraction(fit)
-    caveat = retraction or first_caveat(fit)
+    sense, retraction, caveat = polarity(fit), first_retraction(fit), first_caveat(fit)
     if fit.differs:
-        return _difference(fit, sense, caveat)
+        return _difference(fit, is_plain=sense is Polarity.SAME and not retraction, sure=not caveat)
     # Where both deny it, or only the page does, the negation has the say.
     if (sense is Polarity.SAME) != bool(fit.claim.negations) and (short := shortfall(fit)):
-        if short.progress is Progress.NOT_DONE and not fit.claim.negations:
-            return Bearing(Stance.CONTRADICTS, fit, short.why, "not-done", sure=not fit.borrowed)
-        return Bearing(Stance.FALLS_SHORT, fit, short.why, "not-done")
+        stance = Stance.CONTRADICTS if short.is_denied and not fit.claim.negations else Stance.FALLS_SHORT
+        return Bearing(stance, fit, short.why, "not-done", sure=not fit.borrowed)
     if sense is Polarity.UNCLEAR:
         why = "the passage and the claim do not deny the same thing"
         return Bearing(Stance.FALLS_SHORT, fit, why, "negation-differs")
+    if retraction:
+        return Bearing(Stance.FALLS_SHORT, fit, retraction, "not-asserted")
     if sense is Polarity.OPPOSITE:
         why = "the page affirms what the claim denies" if fit.claim.negations else "the page denies it"
         return Bearing(Stance.CONTRADICTS, fit, why, "negation-differs", sure=not caveat)
-    if retraction:
-        return Bearing(Stance.FALLS_SHORT, fit, retraction, "not-asserted")
-    if caveat:
-        return Bearing(Stance.QUALIFIES, fit, caveat, "qualified")
-    return Bearing(Stance.SUPPORTS, fit)
+    return Bearing(Stance.QUALIFIES, fit, caveat, "qualified") if caveat else Bearing(Stance.SUPPORTS, fit)
 
 
-def _difference(fit: Alignment, sense: Polarity, caveat: str | None) -> Bearing:
+def _difference(fit: Alignment, *, is_plain: bool, sure: bool) -> Bearing:
     mine = next(iter(fit.differs))
     claimed, stated = fit.claim.tokens[mine], fit.tokens[fit.spots[mine]]
     why = f'the page has "{stated.text}" where the claim has "{claimed.text}"'
     if claimed.term == stated.term:
         why = f'the page does not put the claim\'s limit or unit on "{stated.text}"'
-    signal = "opposite-word" if claimed.kind is Lexeme.WORD else "figure-differs"
-    anchored = len(fit.spots) + len(fit.borrowed) > len(fit.differs)
     # A difference in the subject means that the passage is about something else: order 17, not order 18.
-    in_subject = any(mine in fit.claim.subject for mine in fit.differs) and fit.claim.verb is not None
-    plain = sense is Polarity.SAME and not fit.claim.negations and anchored and not in_subject
-    if plain and Fit.DISAGREES in fit.differs.values():
-        return Bearing(Stance.CONTRADICTS, fit, why, signal, sure=not caveat)
-    return Bearing(Stance.FALLS_SHORT, fit, why, signal)
+    is_plain = is_plain and not fit.claim.negations and fit.differs.keys().isdisjoint(fit.claim.subject)
+    stance = Stance.CONTRADICTS if is_plain and Fit.DISAGREES in fit.differs.values() else Stance.FALLS_SHORT
+    return Bearing(
+        stance, fit, why, "opposite-word" if claimed.kind is Lexeme.WORD else "figure-differs", sure
+    )
 
 
-def _other_value(fit: Alignment) -> Bearing | None:
-    """The claim names a cell by its label and column, and gives it another value."""
-    claim = fit.claim
-    if not fit.key or claim.verb is None or claim.negations or fit.answer is not None or fit.differs:
-        return None
-    said = {token.term for token in claim.tokens}
-    named = all(token.term in said for token in fit.key if token.content) and Nearness.KEY in fit.places
-    in_column = Nearness.HEADER in fit.places or not fit.passage.row[fit.passage.column].header
-    value = [fit.tokens[at] for at in fit.unmatched()]
-    claimed = [claim.tokens[mine] for mine in fit.missing]
-    if not (named and in_column and 0 < len(value) <= 2 and len(claimed) <= 2):
-        return None
-    if min(fit.missing) < claim.verb or any(token.figure or token.verb for token in claimed):
-        return None
-    if max(fit.missing) < max(mine for mine in claim.content if mine not in fit.spots):
-        return None
-    why = f'the page has "{fit.passage.text}" where the claim has "{" ".join(t.text for t in claimed)}"'
-    sure = all(token.name or token.kind is Lexeme.CODE for token in claimed)
-    return Bearing(Stance.CONTRADICTS, fit, why, "value-differs", sure)
+def _lacking(fit: Alignment) -> Bearing:
+    absent = [fit.claim.tokens[mine] for mine in fit.missing]
+    if cells.has_other_value(fit):
+        why = f'the page has "{fit.passage.text}" where the claim has "{" ".join(t.text for t in absent)}"'
+        sure = all(token.name or token.kind is Lexeme.CODE for token in absent)
+        return Bearing(Stance.CONTRADICTS, fit, why, "value-differs", sure)
+    named = ", ".join(f'"{token.text}"' for token in absent[:5])
+    return Bearing(Stance.FALLS_SHORT, fit, f"the closest passage does not have {named}", "words-missing")

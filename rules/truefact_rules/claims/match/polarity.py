@@ -2,8 +2,7 @@
 
 from enum import Enum, auto
 
-from truefact_rules.claims.english.lexicon import SORT_NOUNS
-from truefact_rules.claims.english.tokens import Lexeme
+from truefact_rules.claims.english.tokens import Lexeme, has_verb
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.surroundings import Nearness, asks_yes_or_no
 
@@ -15,88 +14,51 @@ class Polarity(Enum):
 
 
 def polarity(fit: Alignment) -> Polarity:
-    negators = _own_negators(fit)
-    inherited = _inherited_negation(fit, bool(negators))
-    theirs, mine = len(negators) + inherited, fit.claim.negations
-    if theirs == mine == 0:
-        return Polarity.SAME
-    if any(_denies_less(fit, negator) for negator in negators) or abs(theirs - mine) > 1:
+    if fit.answer is not None:
+        negators = set()
+        theirs = (not fit.answer) + any(token.kind is Lexeme.NEGATOR for token in fit.labels)
+    else:
+        negators = _own_negators(fit)
+        theirs = len(negators) or _is_denied_around(fit)
+    mine = fit.claim.negations
+    if any(_denies_less(fit, negator) for negator in negators):
         return Polarity.UNCLEAR
     if theirs != mine:
-        return Polarity.OPPOSITE if 0 in (theirs, mine) else Polarity.UNCLEAR
-    return Polarity.SAME if inherited or _denies_the_same(fit, negators) else Polarity.UNCLEAR
+        return Polarity.OPPOSITE if theirs + mine == 1 else Polarity.UNCLEAR
+    # "Not free to cancel" and "free not to cancel" hold one negation each.
+    denied = [at for each, at in fit.spots.items() if fit.claim.tokens[each].negator is not None]
+    denied = [at for at in denied if not fit.tokens[at].verb] if len(denied) > 1 else denied
+    is_moved = negators and denied and fit.tokens[denied[0]].negator not in negators
+    return Polarity.UNCLEAR if is_moved else Polarity.SAME
 
 
 def _own_negators(fit: Alignment) -> set[int]:
     tokens, spots = fit.tokens, set(fit.spots.values())
-    if fit.answer is not None:
-        return set()
     negators = {negator for at in spots if (negator := tokens[at].negator) is not None}
-    negators |= {at + 1 for at in spots if fit.word_at(at + 1) in ("nothing", "nobody", "none")}
     for at, token in enumerate(tokens):
-        if token.kind is not Lexeme.NEGATOR or token.word in ("without", "non", "except") or at in negators:
-            continue
         # "Phone support is not offered" denies phone support, though the negator comes after it.
-        before = [each for each in fit.phrase(at) if each < at]
-        only_subject = spots and not any(
-            tokens[each].verb and any(each <= spot < at for spot in spots) for each in before
-        )
-        if (
-            only_subject
-            and (spots <= set(before) or at == len(tokens) - 1)
-            and token.clause == tokens[max(spots)].clause
-        ):
-            negators.add(at)
+        if token.kind is Lexeme.NEGATOR and token.word not in ("without", "non", "except") and spots:
+            last = max(spots)
+            is_said_of_it = token.phrase == tokens[last].phrase and not has_verb(tokens[: last + 1])
+            ends_it = not any(each.content for each in tokens[last + 1 :])  # As in "members pay nothing".
+            if at > last and (is_said_of_it or ends_it):
+                negators.add(at)
     return negators
 
 
-def _inherited_negation(fit: Alignment, has_own: bool) -> int:
-    """From a "No" in a cell, a "No." that answers a question, or a list headed "Not included"."""
-    labelled = any(token.kind is Lexeme.NEGATOR and not token.aside for token in fit.labels)
-    if fit.answer is not None:
-        return (not fit.answer) + labelled
-    if has_own:
-        return 0
-    borrowed = fit.borrowed.values()
-    if any(
-        token.negator is not None and source.place is not Nearness.ANTECEDENT for source, token in borrowed
-    ):
-        return 1
-    near = next((source.tokens for source in fit.sources if source.place is Nearness.NEAR), ())
+def _is_denied_around(fit: Alignment) -> bool:
+    """By a label, a "No." that answers a question, or a list headed "Not included"."""
+    if any(token.negator is not None for _, token in fit.borrowed.values()):
+        return True
+    near = fit.tokens_of(Nearness.NEAR)
     if asks_yes_or_no(near):
-        return int(bool(borrowed) and fit.tokens[0].word == "no")
-    listed = not any(token.verb for token in fit.tokens) and (len(near) <= 6 or near[-1].word == ":")
-    denied = any(token.kind is Lexeme.NEGATOR and token.word != "without" for token in near)
-    return int(listed and denied and not fit.passage.row)
+        return bool(fit.borrowed) and fit.word_at(0) == "no"
+    is_item = not has_verb(fit.tokens) and not fit.passage.row
+    return is_item and any(token.kind is Lexeme.NEGATOR and token.word != "without" for token in near)
 
 
 def _denies_less(fit: Alignment, negator: int) -> bool:
     """ "We do not ship on Sundays" does not deny that we ship."""
-    tokens = fit.tokens
-    under = [at for at in fit.spots.values() if tokens[at].negator == negator]
-    if not under:
-        return len([at for at in fit.unmatched(negator) if tokens[at].negator == negator]) > 1
-    narrowing = [
-        at
-        for at in fit.unmatched(negator)
-        if tokens[at].negator == negator
-        and tokens[at].phrase == tokens[max(under)].phrase
-        and tokens[at].term not in SORT_NOUNS
-        and not (tokens[at].verb and at < min(under) and fit.excused)
-    ]
-    return bool(narrowing)
-
-
-def _denies_the_same(fit: Alignment, negators: set[int]) -> bool:
-    """ "Not free to cancel" and "free not to cancel" hold one negation each."""
-    denied = [theirs for mine, theirs in fit.spots.items() if fit.claim.tokens[mine].negator is not None]
-    governed = any(fit.tokens[at].negator in negators for at in fit.spots.values())
-    if not denied or not governed:
-        return True
-    if fit.tokens[denied[0]].negator in negators:
-        return True
-    shares_verb = any(
-        fit.tokens[at - 1].word in ("but", ",") for at in negators if at
-    )  # "dogs, but not cats"
-    later = any(fit.tokens[at].negator in negators for at in denied[1:])
-    return later and (shares_verb or not fit.tokens[denied[0]].verb)
+    under = [at for at in fit.spots.values() if fit.tokens[at].negator == negator]
+    others = [at for at in fit.left_out if fit.tokens[at].negator == negator]
+    return any(at in fit.phrase(max(under)) for at in others) if under else len(others) > 1

@@ -38,6 +38,10 @@ class Neighbour(Struct, frozen=True):
     tokens: Tokens
     only_subject: bool = False  # It may say what the claim is about, and nothing more.
 
+    @property
+    def terms(self) -> set[str]:
+        return {token.term for token in self.tokens if token.content and not token.aside} - SORT_NOUNS
+
 
 def sources_of(passage: Passage, own: Tokens, claim: Statement) -> Iterator[Neighbour]:
     """The closest first."""
@@ -92,15 +96,12 @@ def _is_asked_for(stated: Token, header: Tokens, claim: Statement) -> bool:
 
 
 def _antecedent(own: Tokens, previous: Tokens) -> Tokens:
-    """The words of the sentence before that "it" or "this macro" may stand for."""
+    """The words of the sentence before that "it", "the value" or "this macro" may stand for."""
     subject = _before_verb(own)
-    if any(token.word in _POINTS_BACK for token in subject):
+    is_general = len(subject) == 2 and subject[0].word == "the" and subject[1].term in SORT_NOUNS
+    if is_general or any(token.word in _POINTS_BACK for token in subject):
         return _before_verb(previous)
-    for pointer, noun in zip(subject, [*subject[1:], None], strict=False):
-        if pointer.word in _DEMONSTRATIVES or (pointer.word == "the" and noun and noun.term in SORT_NOUNS):
-            named_before = noun and noun.content and any(token.term == noun.term for token in previous)
-            return previous if named_before and pointer.word != "the" else _before_verb(previous)
-    return ()
+    return previous if any(token.word in _DEMONSTRATIVES for token in subject) else ()
 
 
 def _before_verb(tokens: Tokens) -> Tokens:
