@@ -18,6 +18,7 @@ import msgspec
 import trio
 from selectolax.lexbor import LexborHTMLParser
 
+from bench.corpus.recorded_dom import RecordedDom
 from bench.corpus.recorder import POINTER, PSEUDO_CLASSES, SNAPSHOT, STREAM, TEST_BEGAN
 from truefact.chrome.connection import Connection
 from truefact.chrome.inbox import Message
@@ -27,6 +28,11 @@ _BATCH_S = 0.005
 # The observer and the recorder heard the same event, and asked at nearly the same time.
 _SAME_MOMENT_S = 0.02
 _PSEUDO_CLASS = re.compile(f":({'|'.join(PSEUDO_CLASSES)})")
+_ABOUT_NODES = tuple(
+    f"DOM.{each}"
+    for each in "performSearch getSearchResults pushNodesByBackendIdsToFrontend describeNode getContentQuads"
+    " getNodesForSubtreeByStyle".split()
+)
 _NOTHING = msgspec.Raw(b"{}")
 
 
@@ -96,6 +102,7 @@ class RecordedChrome:
         self._sift: Callable[[Message], Iterable[Message]] = lambda message: (message,)
         self._hear_dialogs: set[str] = set()
         self._documents: dict[str, Line | None] = {}
+        self._doms: dict[str, tuple[Line, RecordedDom]] = {}
         self.connection = Connection(self, self)
         self.connection.inbox = self
 
@@ -193,10 +200,17 @@ class RecordedChrome:
         if method in ("Performance.getMetrics", SNAPSHOT):
             return self._look(method, params, session)
         if method == "DOM.getDocument":
-            pressed = self._documents[session] = self._views[POINTER, session].at(self._now)
-            return pressed.t if pressed else 0.0, {"root": {"nodeId": 1, "backendNodeId": 1}}
+            self._documents[session] = self._views[POINTER, session].at(self._now)
+            url = self._dom(session)[1].url if self._views[SNAPSHOT, session].at(self._now) else ""
+            return 0.0, {"root": {"nodeId": 1, "backendNodeId": 1, "documentURL": url}}
         if method == "DOM.querySelector":
-            return 0.0, {"nodeId": int(self._matches(params["selector"], session))}
+            pressed = self._documents.get(session)
+            return pressed.t if pressed else 0.0, {"nodeId": int(self._matches(params["selector"], session))}
+        if method in _ABOUT_NODES:
+            shown, dom = self._doms.get(session, (None, None))
+            if not dom or (answer := dom.answer(method, params)) is None:
+                raise _Refused("Could not find node with given id")
+            return shown.t, answer
         if method in ("DOM.getOuterHTML", "Log.stopViolationsReport"):
             raise _Refused("the recording cannot answer that")
         if method == "Page.enable":
@@ -229,6 +243,15 @@ class RecordedChrome:
         return shown.t, _with_styles(
             shown.result, [recorded.index(each) for each in params["computedStyles"]]
         )
+
+    def _dom(self, session: str) -> tuple[Line, RecordedDom]:
+        shown = self._views[SNAPSHOT, session].at(self._now)
+        if self._doms.get(session, (None,))[0] is not shown:
+            self._doms[session] = (
+                shown,
+                RecordedDom(shown.result, msgspec.json.decode(shown.params)["computedStyles"]),
+            )
+        return self._doms[session]
 
     def _matches(self, selector: str, session: str) -> bool:
         if (pressed := self._documents.get(session)) is None:

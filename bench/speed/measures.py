@@ -12,6 +12,7 @@ from statistics import median, quantiles
 from urllib.request import ProxyHandler, build_opener
 
 from bench.speed.contenders import NAMES, attached
+from bench.speed.page_cost import large_page, typing
 from bench.speed.stage import open_stage
 
 
@@ -148,22 +149,6 @@ def clicks(stage):
     stage.show_form(0)
 
 
-def large_page(stage, times=10):
-    stage.show_form(10_000)
-    stage.click(2, pause_s=1)  # The first layout and paint are no part of any click.
-    alone = stage.click(times, pause_s=1)
-    for options in (("--no-body-errors",), (), ("--page",)):
-        spent, busy = _cpu_for_clicks(stage, options, times, 1)
-        millis = {"truefact": spent / times * 1000, "added to the page": (busy - alone) / times * 1000}
-        yield " ".join(("CPU per write on 10,000 nodes, watch", *options)), _each(millis, "{:.0f} ms")
-    with attached("truefact", stage.port) as observer:
-        stage.click(1, pause_s=5)
-        before = observer.cpu_s()
-        time.sleep(10)
-        yield "CPU between writes on 10,000 nodes", f"{(observer.cpu_s() - before) * 100:.1f} ms a second"
-    stage.show_form(0)
-
-
 def verify_start(_stage, rounds=41):
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(
@@ -198,6 +183,7 @@ MEASURES = {
         page_workload,
         clicks,
         large_page,
+        typing,
         verify_start,
     )
 }

@@ -69,7 +69,7 @@ class Stage:
         async def act(connection, session):
             async def busy():
                 metrics = (await connection.call(raw("Performance.getMetrics"), session))["metrics"]
-                return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+                return next(each["value"] for each in metrics if each["name"] == "ThreadTime")
 
             await connection.call(raw("Performance.enable", timeDomain="threadTicks"), session)
             before = await busy()
@@ -82,7 +82,7 @@ class Stage:
                 await trio.sleep(pause_s)
             return await busy() - before
 
-        return self._in_tab(act)
+        return self.in_tab(act)
 
     def open_and_close_tabs(self, numbers):
         async def act(connection, _):
@@ -91,7 +91,7 @@ class Stage:
                 await _evaluate(connection, session, f"({_SAVE})({number})")
                 await connection.call(raw("Target.closeTarget", targetId=tab), timeout=60)
 
-        self._in_tab(act)
+        self.in_tab(act)
 
     def growth_from_large_replies_mb(self, tabs):
         """Of the memory that is Chrome's alone, over all its processes."""
@@ -111,7 +111,7 @@ class Stage:
                 await _evaluate(connection, session, f"({_FETCH_LARGE})()")
             return await settled_mb(connection, sessions) - before
 
-        return self._in_tab(act)
+        return self.in_tab(act)
 
     async def _new_tab(self, connection):
         tab = (await connection.call(raw("Target.createTarget", url="about:blank"), timeout=60))["targetId"]
@@ -128,12 +128,12 @@ class Stage:
             await _evaluate(connection, session, f"({_LOAD})(500, 6, 10, 'orders', 0)")
             return (connection.messages_heard - heard) / 500
 
-        return self._in_tab(count)
+        return self.in_tab(count)
 
     def evaluate(self, expression):
-        return self._in_tab(lambda connection, session: _evaluate(connection, session, expression))
+        return self.in_tab(lambda connection, session: _evaluate(connection, session, expression))
 
-    def _in_tab(self, act):
+    def in_tab(self, act):
         async def attach():
             async with open_connection(self.browser_url) as connection:
                 targets = (await connection.call(raw("Target.getTargets")))["targetInfos"]
@@ -158,7 +158,7 @@ def open_stage():
         site = f"http://127.0.0.1:{int(server.stdout.readline())}"
         with launch_chrome() as chrome:
             stage = Stage(chrome.port, chrome.url, site, chrome.process.pid)
-            stage._in_tab(
+            stage.in_tab(
                 lambda connection, tab: connection.call(raw("Page.navigate", url=site), tab, timeout=60)
             )
             while stage.evaluate("document.title") != "bench":

@@ -193,21 +193,19 @@ class Answers:
 
     def _on_look(self, page: Page, event: events.PageLooked) -> None:
         now, sightings = self._now(), page.sightings
+        look = event.look or sightings.look
+        for each in page.awaited if look.values else ():
+            # The look at its request, while the fields are as they were sent.
+            if sightings.looked < each.began and each.answered is NEVER and not (each.is_form or each.own):
+                each.unsent = sent_empty(each.asked.sent, look)
         if event.look is None:
             sightings.looked = now if sightings.has_seen_document else sightings.looked
         else:
-            self._confide(page, [value for _, value in event.look.sensitive])
+            self._confide(page, [value for _, value in look.sensitive])
             is_awaited = any(
                 each.answered < now and sightings.looked.time < each.until for each in page.awaited
             )
-            for each in page.awaited:  # The look at its request, while the fields are as they were sent.
-                if (
-                    sightings.looked < each.began
-                    and each.answered is NEVER
-                    and not (each.is_form or each.own)
-                ):
-                    each.unsent = sent_empty(each.asked.sent, event.look)
-            sightings.see(event.look, now, is_awaited=is_awaited)
+            sightings.see(look, now, is_awaited=is_awaited)
         self._tell(page)
 
     def _on_dialog(self, page: Page, event: events.DialogOpened) -> None:

@@ -63,7 +63,8 @@ def read_unsent(press: Unsent, after: Look | None) -> Evidence | None:
         if new and is_same_form and not press.has_read:
             return _refusal(new, after)
         is_still = before is not None and after.lines == before.lines and after.typed >= before.typed
-        return Evidence(Seen.NOTHING_HAPPENED) if is_still and is_same_form and not press.has_read else None
+        is_sure = is_still and is_same_form and not (press.has_read or after.is_excerpt)
+        return Evidence(Seen.NOTHING_HAPPENED) if is_sure else None
     if before is None or not is_same_form or len(after.lines - before.lines) > MANY_LINES:
         return None
     # Any button takes the focus from a field, which many pages check just then.

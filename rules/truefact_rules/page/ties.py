@@ -187,7 +187,7 @@ def _of_sign_in(page: Sightings, write: Awaited) -> Iterator[Evidence]:
     if not (write.signs_in and write.answered <= page.loaded < write.left and page.has_seen_document):
         yield from (each for each in write.told if each.seen in (Seen.PAGE_ASKS_AGAIN, Seen.PAGE_SIGNED_IN))
     elif page.sign_in_since is NEVER:
-        if len(page.look.lines) > 2:
+        if len(page.look.lines) > 2 or page.look.is_excerpt:
             yield Evidence(Seen.PAGE_SIGNED_IN)
     elif page.sign_in_since.time < write.until:
         has_stayed = page.looked.time - page.sign_in_since.time >= SIGN_IN_STAYS_S or write.left < NEVER

@@ -145,7 +145,7 @@ class WantLook(Struct, frozen=True):
     at_once: bool = False
     """In the hope of a look that comes before a reply."""
     is_after_load: bool = False
-    """No answer is awaited: it is only to learn what stands there, and is skipped on a large page."""
+    """No answer is awaited: it is only to learn what stands there."""
 
 
 class WantPress(Struct, frozen=True):

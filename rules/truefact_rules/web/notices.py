@@ -58,6 +58,8 @@ class Look(Struct, frozen=True, kw_only=True):
     """The fields' names, if all that it asks for is one password and at most two other things."""
     sensitive: tuple[tuple[str, str], ...] = ()
     """The name and value of each field that takes a password, a card number or the like."""
+    is_excerpt: bool = False
+    """The page is large, so only the parts that may hold a message were read."""
 
 
 def standing_key(text: str) -> int:

@@ -33,6 +33,13 @@ _IMPORT = re.compile(r"""@import\s*+(?:url\(\s*+)?["']?([^"')\s]{1,2000})["']?\s
 _NOT_AT_REST = re.compile(r"::|:(?:hover|focus|active|target|visited|before|after)")
 _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,9})(px|pt|r?em|%|vw|vh)?(?:$|[\s/])")
 _PIXELS = {"em": 16.0, "rem": 16.0, "%": 0.16, "vw": 12.8, "vh": 8.0}
+_HEX = re.compile(r"#([0-9a-f]{6}|[0-9a-f]{3})")
+_FUNCTION = re.compile(r"(?:rgba?|oklch)\(.*")
+_NAMED = {
+    **dict.fromkeys("red darkred crimson firebrick tomato maroon salmon".split(), "#f00"),
+    **dict.fromkeys("orange darkorange gold yellow".split(), "#fa0"),
+    **dict.fromkeys("green darkgreen lightgreen lime limegreen forestgreen seagreen".split(), "#080"),
+}
 
 
 def rules_in_force(document: LexborHTMLParser, linked: Sequence[str], max_rules: int) -> Iterator[Rule]:
@@ -103,6 +110,15 @@ def with_inline(style: Style | None, inline: str | None) -> Style:
 def pixels(style: Style, name: str, otherwise: float) -> float:
     found = _LENGTH.match(style.get(name, ""))
     return float(found[1]) * _PIXELS.get(found[2], 1) if found else otherwise
+
+
+def colour_of(value: str) -> str:
+    """As Chrome spells it, or "" if it cannot be told."""
+    value = _NAMED.get(value := value.lower(), value)
+    if found := _HEX.search(value):
+        digits = found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1])
+        return f"rgb{tuple(bytes.fromhex(digits))}"
+    return found[0].partition("var(")[0] if (found := _FUNCTION.search(value)) else ""
 
 
 def _declarations(body: str, important: bool) -> Style:

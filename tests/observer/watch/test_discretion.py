@@ -65,6 +65,8 @@ def test_only_commands_that_listen_or_read_are_ever_sent(spawn_watch, chrome, pa
         *("Runtime.runIfWaitingForDebugger", "Runtime.getIsolateId"),
         *("Log.enable", "Log.startViolationsReport", "Page.enable"),
         *("DOM.getDocument", "DOM.getOuterHTML", "DOM.querySelector", "DOM.disable"),
+        *("DOM.performSearch", "DOM.getSearchResults", "DOM.describeNode", "DOM.getContentQuads"),
+        *("DOM.pushNodesByBackendIdsToFrontend", "DOM.getNodesForSubtreeByStyle"),
         *(
             "DOMSnapshot.captureSnapshot",
             "Performance.enable",

@@ -10,6 +10,7 @@ from truefact.chrome.connection import Connection
 from truefact.chrome.translate import Translator
 from truefact.watch.page.looks import Looks
 from truefact.watch.page.presses import find_press
+from truefact.watch.page.tab import Tab
 from truefact_rules.traffic.events import Event, PageLooked, UserActed
 from truefact_rules.traffic.outputs import Finding, Gap, RuleFailed, WantLook, WantPress
 from truefact_rules.traffic.settings import Settings
@@ -52,7 +53,7 @@ class Pages:
     def want(self, want: WantLook | WantPress) -> None:
         if isinstance(want, WantPress):
             if page := self._page_of(want.tab):
-                # Only the latest press counts, and two questions at once would void each other's node ids.
+                # Only the latest press counts.
                 for tab, scope in self._questions.values():
                     if tab == want.tab:
                         scope.cancel()
@@ -80,7 +81,7 @@ class Pages:
     async def _find_press(self, page: Looks, want: WantPress, answered: trio.Event) -> None:
         try:
             with self._questions[answered][1]:
-                self._feed(await find_press(page, want))
+                self._feed(await find_press(page.tab, want))
         finally:
             del self._questions[answered]
             answered.set()
@@ -96,7 +97,7 @@ class Pages:
         def on_look(look: Look | None) -> None:
             self._feed(PageLooked(target_id, self._translator.now, look))
 
-        return Looks(self._connection, session, self._settings.ignored_elements, on_look)
+        return Looks(Tab(self._connection, session), self._settings.ignored_elements, on_look)
 
     def _spawn(self, task: Callable[..., Awaitable[None]], *arguments: object) -> bool:
         async def guarded() -> None:

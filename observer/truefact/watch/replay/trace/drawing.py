@@ -15,7 +15,16 @@ from truefact_rules.base.urls import resolve
 from truefact_rules.page.snapshot import STYLES, Snapshot, read_snapshot
 from truefact_rules.web.limits import TooComplex
 from truefact_rules.web.notices import Look
-from truefact_rules.web.styles import Rule, Style, cascade, is_undrawn, pixels, rules_in_force, with_inline
+from truefact_rules.web.styles import (
+    Rule,
+    Style,
+    cascade,
+    colour_of,
+    is_undrawn,
+    pixels,
+    rules_in_force,
+    with_inline,
+)
 
 _MAX_RULES, _MAX_STEPS = 50_000, 2_000_000
 _MAX_DEPTH = 200
@@ -26,13 +35,6 @@ _INLINE = frozenset(
 _INHERITED = ("visibility", "color", "fill")
 _PLAIN_NAME = re.compile(r"[a-zA-Z][\w.:-]*")
 _NUMBER = "data-truefact-n"
-_HEX = re.compile(r"#([0-9a-f]{6}|[0-9a-f]{3})")
-_FUNCTION = re.compile(r"(?:rgba?|oklch)\(.*")
-_NAMED = {
-    **dict.fromkeys("red darkred crimson firebrick tomato maroon salmon".split(), "#f00"),
-    **dict.fromkeys("orange darkorange gold yellow".split(), "#fa0"),
-    **dict.fromkeys("green darkgreen lightgreen lime limegreen forestgreen seagreen".split(), "#080"),
-}
 
 
 class Drawing:
@@ -160,8 +162,8 @@ def _computed(element: Element, from_sheets: Style | None, outer: Style) -> Styl
         return None
     set_here = {
         "visibility": own.get("visibility"),
-        "color": _colour(own.get("color") or given.get("color", "")),
-        "fill": _colour(given.get("fill", "")),
+        "color": colour_of(own.get("color") or given.get("color", "")),
+        "fill": colour_of(given.get("fill", "")),
     }
     return {
         **{
@@ -173,15 +175,6 @@ def _computed(element: Element, from_sheets: Style | None, outer: Style) -> Styl
         "position": own.get("position", "static"),
         "overflow-y": own.get("overflow", "visible"),
         "display": display,
-        "background-color": _colour(own.get("background", "")),
+        "background-color": colour_of(own.get("background", "")),
         "height": str(min(pixels(own, "height", 1000), pixels(own, "max-height", 1000))),
     }
-
-
-def _colour(value: str) -> str:
-    """As Chrome spells it, or "" if it cannot be told."""
-    value = _NAMED.get(value := value.lower(), value)
-    if found := _HEX.search(value):
-        digits = found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1])
-        return f"rgb{tuple(bytes.fromhex(digits))}"
-    return found[0].partition("var(")[0] if (found := _FUNCTION.search(value)) else ""
