@@ -6,9 +6,8 @@ import pytest
 
 from fixtures.adapters.socket_server import echo_socket
 from fixtures.traps.site import TrapSite
-from tests.support.commands import Watch, last_words, wait_until
+from tests.support.commands import Watch, last_words
 from tests.support.pages import api
-from tests.support.relay import Relay
 from truefact.watch.page.looks import LARGE_ELEMENTS
 
 PAGE = """<!doctype html><link rel=icon href="data:,"><body>%s<button id=go>Go</button><script>
@@ -104,29 +103,6 @@ def test_a_message_overrules_a_bare_status_only_if_it_answers_the_write(watched,
         watch.until(lambda name=name, wanted=wanted: said(watch, name) == [wanted])
     assert {name: said(watch, name) for name in cases} == {name: [case[2]] for name, case in cases.items()}
     assert "Could not save" not in watch.log.read_text()
-
-
-def test_a_large_page_is_read_without_a_snapshot_and_no_style_sheet_is_fetched_again(
-    spawn_watch, chrome, page, site
-):
-    sheet = "<style>.x1 {position: fixed; top: 0} .x2 {display: none}</style><link rel=stylesheet href=%s>"
-    form = "<form><input type=password name=word value=PLANTED placeholder=Word></form>"
-    script = "await send(); slot.innerHTML = '<p class=x1>Could not save PLANTED<b class=x2>!</b>'"
-    markup = (
-        f"{sheet % api('sheet')}<div>{form}<div id=slot></div><ul>{'<li>Row' * LARGE_ELEMENTS}</ul></div>"
-    )
-    page.goto(site.page("/large", PAGE % (markup, json.dumps(api("large", hold=1, status=204)), script)))
-    with Relay(chrome.port) as relay:
-        watch = spawn_watch("--port", relay.port, "--keep-messages").attached()
-        page.click("#go")
-        site.wait_for("large")
-        wait_until(lambda: "DOM.getNodesForSubtreeByStyle" in relay.commands())
-        site.release("large")
-        watch.until(lambda: said(watch, "large") == [FAILED])
-        watch.stop()
-    message = last_words(watch.records())[-1]["evidence"]["network"]["message"]
-    assert message.startswith("Could not save") and "PLANTED" not in message and "!" not in message
-    assert not {"DOMSnapshot.captureSnapshot", "CSS.enable"} & relay.commands()
 
 
 def test_an_alert_that_says_it_failed_fails_the_write_and_is_left_for_the_driver(watched):

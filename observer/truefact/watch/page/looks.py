@@ -47,7 +47,7 @@ class Looks:
         self._excerpts = Excerpts(self.tab, self._ignored)
         self._cost = _LEAST_NODES
         self._counters: list[float] | None = None
-        self._elements, self._nodes_when_counted = 0, 0.0
+        self._elements, self._nodes_when_counted, self._address = 0, 0.0, ""
         self._searched: list[float] = []
         """The counters at the last search."""
 
@@ -154,7 +154,11 @@ class Looks:
         telling = counters[: 1 + (cost < _CHEAP_NODES)]
         searches, self._searched = telling != self._searched, telling
         self._cost = max(_LEAST_NODES, cost * searches)
-        return await self._excerpts.look(searches=searches)
+        look = await self._excerpts.look(searches=searches)
+        before, self._address = self._address, look.url.partition("?")[0]
+        if before not in ("", self._address):  # The next view may be small.
+            self._begin_document()
+        return look
 
     def _can_afford(self, reserve: int) -> bool:
         now = trio.current_time()
