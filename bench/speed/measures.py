@@ -24,9 +24,9 @@ def _each(values, form):
     return ", ".join(f"{name} {form.format(value)}" for name, value in values.items())
 
 
-def cpu(stage):
+def cpu(stage, requests=10_000):
     """All hear the same traffic at the same time, after a warm-up that lets V8 compile."""
-    loads = {"flat out": (10_000, {}), "one every 10 ms": (3000, {"lanes": 1, "pause_ms": 10})}
+    loads = {"flat out": (requests, {}), "one every 10 ms": (requests // 40 * 10, {"lanes": 1, "pause_ms": 10})}
     with ExitStack() as stack:
         contenders = _all(stack, stage)
         timed = contenders | {"floor": stack.enter_context(attached("floor", stage.port))}
@@ -87,7 +87,7 @@ def burst(stage):
         yield "Writes missed in a burst of 10,000", f"{_each(missed, '{}')}; truefact's peak {peak:.1f} MB"
 
 
-def latency(stage):
+def latency(stage, writes=300):
     """From the server ending a reply to the line showing in the log, which is read every millisecond."""
     with ExitStack() as stack:
         contenders = _all(stack, stage)
@@ -103,9 +103,9 @@ def latency(stage):
 
         reader = threading.Thread(target=tail)
         reader.start()
-        stage.load(3000, lanes=1, route="timed", pause_ms=5)
+        stage.load(10 * writes, lanes=1, route="timed", pause_ms=5)
         for contender in contenders.values():
-            contender.wait_for(300)
+            contender.wait_for(writes)
         done.set()
         reader.join()
     ended = json.load(build_opener(ProxyHandler({})).open(f"{stage.site}/ended"))
