@@ -26,7 +26,10 @@ def _each(values, form):
 
 def cpu(stage, requests=10_000):
     """All hear the same traffic at the same time, after a warm-up that lets V8 compile."""
-    loads = {"flat out": (requests, {}), "one every 10 ms": (requests // 40 * 10, {"lanes": 1, "pause_ms": 10})}
+    loads = {
+        "flat out": (requests, {}),
+        "one every 10 ms": (requests // 40 * 10, {"lanes": 1, "pause_ms": 10}),
+    }
     with ExitStack() as stack:
         contenders = _all(stack, stage)
         timed = contenders | {"floor": stack.enter_context(attached("floor", stage.port))}
