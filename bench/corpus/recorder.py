@@ -99,6 +99,8 @@ class Recorder:
         self._ids = itertools.count(1)
         self._awaited: dict[int, trio.MemorySendChannel] = {}
         self._unfinished: set[str] = set()
+        self._documents_to_come: dict[str, str] = {}
+        """The session of each document whose body is not kept yet."""
         self._pages: dict[str, _Page] = {}
         self._targets: dict[str, str] = {}
 
@@ -142,6 +144,7 @@ class Recorder:
             self._tasks.start_soon(self._follow, params["sessionId"], params["targetInfo"])
         elif method == "Target.detachedFromTarget" and (page := self._pages.pop(params["sessionId"], None)):
             page.tasks.cancel()
+            await self._keep_through_another_tab(params["sessionId"])
         self._write(method, session, raw)
         await self._ask_for_bodies(method, session, params)
         if page := self._pages.get(session):
@@ -161,9 +164,17 @@ class Recorder:
                 self._unfinished.discard(request_id)
             elif params["type"] != "Document":
                 self._tasks.start_soon(self._stream_if_unfinished, session, request_id)
+            else:
+                self._documents_to_come[request_id] = session
         elif method in ("Network.loadingFinished", "Network.loadingFailed"):
             self._unfinished.discard(request_id)
             await self._keep("Network.getResponseBody", session, request_id)
+
+    async def _keep_through_another_tab(self, closed: str) -> None:
+        """A popup may close as its reply runs. The body outlives it, and any other tab can give it."""
+        lost = [each for each, session in self._documents_to_come.items() if session == closed]
+        for request_id, other in itertools.product(lost, list(self._pages)[:1]):
+            await self._keep("Network.getResponseBody", other, request_id)
 
     async def _stream_if_unfinished(self, session: str, request_id: str) -> None:
         """A reply that the page never reads never finishes."""
@@ -178,6 +189,8 @@ class Recorder:
         async def write_answer() -> None:
             result, _ = await answer.receive()
             if result:
+                if method == "Network.getResponseBody":
+                    self._documents_to_come.pop(request_id, None)
                 self._write(method, session, params, result=result)
 
         self._tasks.start_soon(write_answer)

@@ -78,6 +78,13 @@ def drive(app, page):
     with app.write("delete-group", "/group/1/delete/"):
         page.click("#content [type=submit]")
 
+    app.goto("/admin/auth/user/1/change/")
+    with page.expect_popup() as opened:
+        page.click("#add_id_groups")
+    opened.value.fill("#id_name", "from-a-popup")
+    with app.write("add-group-in-popup", "/group/add/", sends=False), opened.value.expect_event("close"):
+        opened.value.click("[name=_save]", no_wait_after=True)
+
     app.goto(groups + "add/")
     page.fill("#id_name", "no-csrf")
     app.drop_cookies("csrftoken")
