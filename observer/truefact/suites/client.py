@@ -2,7 +2,6 @@
 
 import json
 import os
-import queue
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,8 @@ _IDLE_AFTER_S = 0.05
 
 
 class JudgeClient:
+    """No thread of its own runs between calls, so a forked process can use it too."""
+
     def __init__(self, arguments: Sequence[str], folder: str | os.PathLike[str]) -> None:
         self._said = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
@@ -29,10 +30,8 @@ class JudgeClient:
             stderr=self._said,
             start_new_session=True,  # After Ctrl-C it must live to seal its log. It ends with its stdin.
         )
-        self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._unread = 1  # Its greeting.
-        self._reader = threading.Thread(target=self._read, name="truefact", daemon=True)
-        self._reader.start()
+        self._reader: threading.Thread | None = None
+        self._line = b""
 
     def tell(self, op: str, **fields: Any) -> None:
         assert self._process.stdin
@@ -43,44 +42,37 @@ class JudgeClient:
 
     def ask(self, op: str, idle: Callable[[], None] = lambda: None, **fields: Any) -> Json:
         """`idle` is called again and again while the reply is slow."""
-        self.tell(op, **fields)
-        self._unread += 1
-        return self.latest_reply(idle)
-
-    def latest_reply(self, idle: Callable[[], None] = lambda: None) -> Json:
-        """Earlier ones are left unread when a wait is interrupted, as by a test's timeout."""
-        line, patience = b"", _IDLE_AFTER_S
-        while self._unread:
-            try:
-                line = self._replies.get(timeout=patience)
-            except queue.Empty:
-                idle()
-                patience = _IDLE_AFTER_S / 10
-                continue
-            if not line:
-                self._replies.put(line)
-                raise self._failure()
-            self._unread -= 1
-        reply: Json = json.loads(line)
+        self.tell(op, id=(asked := os.urandom(4).hex()), **fields)
+        # Earlier replies are left unread when a wait is interrupted, as by a test's timeout.
+        while (reply := self._next_reply(idle))["id"] != asked:
+            pass
         return reply
 
     def close(self) -> None:
         assert self._process.stdin and self._process.stdout
+        self.tell("close")  # A server that a test forked may hold its stdin open.
         with suppress(OSError):
             self._process.stdin.close()
         self._process.wait()
-        self._reader.join()
         self._process.stdout.close()
         self._said.close()
 
-    def _read(self) -> None:
-        assert self._process.stdout
-        for line in self._process.stdout:
-            self._replies.put(line)
-        self._replies.put(b"")
-
-    def _failure(self) -> TrueFactError:
+    def _next_reply(self, idle: Callable[[], None]) -> Json:
+        if not self._reader:
+            self._reader = threading.Thread(target=self._read, name="truefact", daemon=True)
+            self._reader.start()
+        self._reader.join(_IDLE_AFTER_S)
+        while self._reader.is_alive():
+            idle()
+            self._reader.join(_IDLE_AFTER_S / 10)
+        self._reader = None
+        if self._line:
+            return dict(json.loads(self._line))
         status = self._process.wait()
         self._said.seek(0)
         said = self._said.read().decode(errors="replace").strip().removeprefix("error: ")
-        return TrueFactError(said[-2000:] or f"its judge ended with status {status}")
+        raise TrueFactError(said[-2000:] or f"its judge ended with status {status}")
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        self._line = self._process.stdout.readline()

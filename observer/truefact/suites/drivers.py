@@ -8,7 +8,6 @@ import asyncio
 import os
 import sys
 import time
-from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -16,16 +15,20 @@ from typing import Any
 import pytest
 
 _TRANSPORTS = ("playwright._impl.transport", "playwright._impl._transport")
-_MAX_CALLS = 10_000
 _TURN_S = 0.005
 _CLOCK = (time.time,)  # Out of sight of the libraries that freeze time.
 
 
 class Calls:
-    """Each is the time, the driver's name for it, and the file and line that made it."""
+    """`on_call` is given the time, the driver's name for it, and the file and line that made it."""
 
-    def __init__(self, patches: pytest.MonkeyPatch) -> None:
-        self.made: deque[tuple[float, str, str, int]] = deque(maxlen=_MAX_CALLS)
+    def __init__(
+        self,
+        patches: pytest.MonkeyPatch,
+        on_call: Callable[[tuple[float, str, str, int]], None],
+        before_closing: Callable[[], None],
+    ) -> None:
+        self._on_call, self._before_closing = on_call, before_closing
         self._patches = patches
         self._followed: set[type] = set()
 
@@ -49,14 +52,18 @@ class Calls:
         self._patches.setattr(kind, name, noting)
 
     def _note_message(self, message: dict[str, Any]) -> None:
+        if message["method"] == "send":  # A call to a remote browser goes inside another.
+            message = message["params"]["message"]
         place = message["metadata"]["location"]
-        self.made.append((_CLOCK[0](), message["method"], place["file"], place["line"]))
+        self._on_call((_CLOCK[0](), message["method"], place["file"], place["line"]))
 
     def _note_command(self, command: object) -> None:
         frame = sys._getframe(2)
         while frame.f_back and f"{os.sep}selenium{os.sep}webdriver{os.sep}" in frame.f_code.co_filename:
             frame = frame.f_back
-        self.made.append((_CLOCK[0](), str(command), frame.f_code.co_filename, frame.f_lineno))
+        self._on_call((_CLOCK[0](), str(command), frame.f_code.co_filename, frame.f_lineno))
+        if command in ("quit", "close"):  # Playwright's closing is held back by hook.cjs.
+            self._before_closing()
 
 
 def let_playwright_run(fixtures: Iterable[Any]) -> None:

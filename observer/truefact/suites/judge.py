@@ -1,8 +1,9 @@
 """One worker's judge. It watches the browsers that the worker starts, and answers JSON lines on stdin:
 
-ready    its reply says that browsers are being looked for
+ready    its reply says that browsers are being looked for, and where hook.cjs is to call
 begin    a test starts. It has no reply
-writes   the test's writes so far
+call     the test calls its driver. It has no reply
+writes   the test's writes so far, or null if its browser is not watched
 check    what fails the test, now that its body has ended
 end      what else does, now that its fixtures have
 close    seal the log, and sum up
@@ -10,8 +11,7 @@ close    seal the log, and sum up
 
 import os
 import time
-from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any, BinaryIO, Literal, TextIO
 
@@ -25,150 +25,138 @@ from truefact.chrome.connection import sole_error
 from truefact.chrome.hook import HookDoor
 from truefact.log.recorder import Recorder
 from truefact.log.records import Json, WriteRecord
-from truefact.reports.assertions.rule_file import load_assertions
+from truefact.log.wording import request_subject
+from truefact.reports.assertions.gate import SUITE, Gate
 from truefact.reports.assertions.sent_fields import with_sent_fields
-from truefact.suites.ledger import Ledger, Test
-from truefact.suites.settling import ANSWER_WAIT_S, Settling
+from truefact.suites.ledger import NOT_WATCHED, Ledger, Test
+from truefact.suites.settling import Settling
 from truefact.suites.steps import Call
-from truefact.suites.trial import Trial
+from truefact.suites.trial import Options, Trial
+from truefact.watch.evidence import sent_evidence
 from truefact.watch.launches import Launches
 from truefact.watch.watcher import Watcher
 from truefact_rules.traffic.settings import Settings
 
 
 class Request(msgspec.Struct, frozen=True):
-    op: Literal["ready", "begin", "writes", "check", "end", "close"]
+    op: Literal["ready", "begin", "call", "writes", "check", "end", "close"]
+    id: str = ""
     test: str = ""
     parameters: tuple[tuple[str, str], ...] = ()
     off: bool = False
+    call: Call | None = None
     rules: Json = {}
-    calls: list[Call] = []
-    hint: str = ""
-    """How this runner's tests say that they want a refusal."""
+    passed: bool = False
+    """Whether the test ran to its end, whatever we said of it."""
 
 
 class Judge:
-    def __init__(self, door: HookDoor, settings: Settings, ledger: Ledger, trial: Trial) -> None:
-        self._ledger, self._trial, self._settling = ledger, trial, Settling()
+    def __init__(self, settings: Settings, ledger: Ledger, trial: Trial) -> None:
+        self._door, self._ledger, self._trial, self._settling = HookDoor(), ledger, trial, Settling()
         self._remarks: list[str] = []
         self._watcher = Watcher(
             settings,
             ledger,
-            source="suite",
+            source=SUITE,
             remark=self._remarks.append,
             companion=ledger.companion,
-            more_settings={"strict": trial.strict},
+            more_settings={"strict": trial.strict, "suite": trial.options.suite},
         )
-        self._launches = Launches(self._watcher, door, self._settling.answers, joins=False)
-        self._last_end = 0.0
+        self._launches = Launches(self._watcher, self._door, self._settling.answers, joins=False)
 
     async def run(self, pid: int, requests: BinaryIO, replies: TextIO) -> None:
         """Until `close`, or until the worker is gone."""
-        is_awaited = False
+
+        def send(reply: Json) -> None:
+            with suppress(BrokenPipeError):
+                print(json_line({"id": request.id, **reply}), file=replies, flush=True)
+
         with sole_error():
             async with self._launches.below(pid):
                 while line := await trio.to_thread.run_sync(requests.readline, abandon_on_cancel=True):
                     request = msgspec.json.decode(line, type=Request)
-                    if is_awaited := request.op == "close":
+                    if request.op == "close":
                         break
                     if (reply := await self._answer(request)) is not None:
-                        try:
-                            print(json_line(reply), file=replies, flush=True)
-                        except BrokenPipeError:
-                            break
+                        send(reply)
         if self._watcher.has_begun:
             self._ledger.seal()
-        if is_awaited:
-            print(json_line(self._summary()), file=replies, flush=True)
+        if line and request.id:
+            send(self._summed_up())
 
     async def _answer(self, request: Request) -> Json | None:
-        ledger = self._ledger
+        ledger, test = self._ledger, self._ledger.tests[-1]
         if request.op == "ready":
-            return {}
+            return {"address": self._door.address}
         if request.op == "begin":
-            ledger.begin_test(request.test, request.parameters, self._last_end, is_off=request.off)
+            ledger.begin_test(request.test, request.parameters, is_off=request.off)
             return None
-        test = ledger.tests[-1]
+        if request.call:
+            ledger.note_call(request.call, has_browser=bool(self._watcher.observers))
+            return None
         await self._settle(test)
         if request.op == "writes":
-            return {"writes": [record.json for record in self._last_words(test)]}
+            entries = sorted(test.entries, key=lambda entry: entry.began)
+            writes = [each for each in entries if type(each.record) is WriteRecord]
+            last_words = [each.record.json for each in writes if each.stands(ledger.recorder.tally)]
+            return {"writes": None if test.is_unwatched else last_words}
         if request.op == "check":
-            problems = self._trial.check(test, request.rules, request.calls, request.hint)
-            problems += self._unanswered(test) if self._trial.strict and not test.is_off else []
-        else:
-            problems = self._trial.conclude(test, request.calls, request.hint)
-            self._last_end = time.time()
-            for observer in self._watcher.observers:
-                observer.part()
-        return {"problem": "\n".join(problems) or None}
+            return {"problem": self._trial.check(test, request.rules, self._unanswered(test))}
+        test.has_passed, ledger.last_end = request.passed, time.time()
+        for observer in self._watcher.observers:
+            observer.part()
+        return {"problem": self._trial.conclude(test)}
 
     def _unanswered(self, test: Test) -> list[str]:
         return [
-            f"{self._trial.name_of(sent)}: it had no answer {ANSWER_WAIT_S:g} s after the test"
+            request_subject(sent_evidence(sent, self._ledger.recorder.redactor.scrub))
             for observer in self._watcher.observers
             for sent in observer.engine.in_flight()
-            if sent.began >= test.since
+            if self._trial.strict and not test.is_off and sent.began >= test.since
         ]
 
     async def _settle(self, test: Test) -> None:
-        if not test.is_off:
-            async with trio.open_nursery() as nursery:
-                for observer in self._watcher.observers:
-                    nursery.start_soon(self._settling.verdicts, observer)
+        if test.is_off:
+            return
+        async with trio.open_nursery() as nursery:
+            for observer in self._watcher.observers:
+                nursery.start_soon(self._settling.verdicts, observer)
+        if not test.is_unwatched and test.sign_due_since > self._ledger.last_heard:
+            test.is_unwatched = True
+            why = "the test drove a browser that was not watched, since it is no Chrome that was started here"
+            self._watcher.gap(NOT_WATCHED, why)
 
-    def _last_words(self, test: Test) -> list[WriteRecord]:
-        tally = self._ledger.recorder.tally
-        return [
-            entry.record
-            for entry in sorted(test.entries, key=lambda entry: entry.began)
-            if type(entry.record) is WriteRecord
-            and (entry.record.seq is None or tally.is_last_word(entry.record.seq))
-        ]
-
-    def _summary(self) -> Json:
-        recorder = self._ledger.recorder
-        problems = []
-        for test in self._ledger.tests:
-            if test.entries and (late := self._trial.conclude(test)):
-                problems += [f"After {printable(test.name or 'an earlier test', 200)} had ended:", *late]
-        warnings = self._trial.doubts
-        if self._watcher.lost:
-            problems.append("A browser could not be watched to its end.")
+    def _summed_up(self) -> Json:
+        recorder, part = self._ledger.recorder, self._trial.summed_up(self._ledger.tests)
+        part.saw_browser = self._launches.has_seen_any
+        part.lists["remarks"] = [remark for remark in self._remarks if not remark.startswith("watching ")]
         if recorder.lost:
-            problems.append(f"error: the log could not be written: {recorder.write_error}")
-        warnings += [remark for remark in self._remarks if not remark.startswith("watching ")]
-        has_log = recorder.path and self._watcher.has_begun and not recorder.lost
-        return {
-            "counts": recorder.tally.counts,
-            "readBack": recorder.tally.read_back,
-            "sawBrowser": self._launches.has_seen_any,
-            "problems": problems,
-            "warnings": warnings,
-            "log": recorder.path if has_log else None,
-            "head": recorder.head,
-        }
+            part.problems.append(f"error: the log could not be written: {recorder.write_error}")
+        elif recorder.path and self._watcher.has_begun:
+            part.log = recorder.path
+            if not self._trial.options.temporary:
+                part.lists["logs"] = [f"{printable(recorder.path)}, head {recorder.head}"]
+        return msgspec.structs.asdict(part)
 
 
 def judge_suite(
-    door: HookDoor,
     settings: Settings,
+    gate: Gate,
+    options: Options,
     requests: BinaryIO,
     replies: TextIO,
     *,
     pid: int,
     folder: str | None,
-    rule_files: Sequence[str],
-    strict: bool,
     keep_messages: bool | None,
     **log_options: Any,
 ) -> None:
-    shared = load_assertions(list(rule_files))
     with closing(Recorder(_log_in(folder) if folder else None, **log_options)) as recorder:
         ledger = Ledger(recorder, keep_messages=keep_messages)
-        ledger.before_storing = partial(with_sent_fields, shared, recorder.redactor)
+        ledger.before_storing = partial(with_sent_fields, gate.assertions, recorder.redactor)
         settings = replace(settings, keeps_content=True)  # A test may say what it expects after the write.
-        judge = Judge(door, settings, ledger, Trial(recorder, shared, strict=strict))
-        trio.run(judge.run, pid, requests, replies)
+        trial = Trial(recorder, replace(gate, redactor=recorder.redactor), options)
+        trio.run(Judge(settings, ledger, trial).run, pid, requests, replies)
 
 
 def _log_in(folder: str) -> str:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class Writes:
     """Rules take the keys of a rules file's tables, and are checked when the test ends."""
 
-    def __init__(self, ask: Callable[[], list[dict[str, Any]]] | None = None) -> None:
+    def __init__(self, ask: Callable[[], list[dict[str, Any]] | None] = lambda: None) -> None:
         self.rules: dict[str, list[dict[str, Any]]] = {"expect": [], "forbid": [], "ignore": []}
         self._ask = ask
 
@@ -20,13 +20,13 @@ class Writes:
     def writes(self) -> "list[Outcome]":
         """The last word on each write so far, once those in flight are answered."""
         __tracebackhide__ = True
-        if self._ask is None:
-            pytest.skip("this test reads truefact.writes, which needs --truefact")
+        if (records := self._ask()) is None:
+            pytest.skip("this test reads truefact.writes, which needs --truefact and a watched browser")
         from truefact.log.outcome import Outcome
         from truefact.log.records import WriteRecord
         from truefact.log.typed import typed_record
 
-        return [Outcome(cast(WriteRecord, typed_record(record))) for record in self._ask()]
+        return [Outcome(cast(WriteRecord, typed_record(record))) for record in records]
 
     def expect(self, url: str | None = None, **keys: Any) -> None:
         self._add("expect", url, keys)

@@ -19,12 +19,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--truefact-strict", action="store_true", help="Also fail on an inconclusive write, or a gap.")
     add("--truefact-jsonl", metavar="DIR", help="Keep a sealed log for each worker in this folder.")
     add("--truefact-with", metavar="FILE", action="append", help="Hold the suite to the rules in this file.")
+    add("--truefact-report", action="store_true", help="Fail no test, and say which would have failed.")
+    add("--truefact-baseline", metavar="FILE", help="Let the known failures in this file pass.")
+    add("--truefact-update-baseline", action="store_true", help="Write this run's failures into that file.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
-    if any(config.getoption(f"truefact{name}") for name in ("", "_strict", "_jsonl", "_with")):
+    options = "", "_strict", "_jsonl", "_with", "_report", "_baseline", "_update_baseline"
+    if any(config.getoption(f"truefact{name}") for name in options):
         from truefact.suites.pytest_run import register
 
         register(config)

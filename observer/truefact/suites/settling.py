@@ -6,7 +6,7 @@ from truefact.watch.observer import Observer
 from truefact_rules.base.recent import Recent
 from truefact_rules.traffic.outputs import Sent
 
-ANSWER_WAIT_S = 5.0
+_ANSWER_WAIT_S = 5.0
 _DRAW_S = 0.05
 
 
@@ -19,7 +19,7 @@ class Settling:
         await observer.catch_up(at_once=True)
         if not self.awaited(observer):
             return
-        with trio.move_on_after(ANSWER_WAIT_S):
+        with trio.move_on_after(_ANSWER_WAIT_S):
             while self.awaited(observer) and not observer.connection.closed.is_set():
                 await trio.sleep(0.005)
         for sent in self.awaited(observer):

@@ -1,15 +1,11 @@
-"""Which line of a test led to a write."""
+"""A test's calls to its driver, and which of them led to a write."""
 
 import linecache
 import os
 import re
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from truefact.base.printable import printable
-
-Call = tuple[float, str, str, int]
-"""When it was made, its name in Playwright's or WebDriver's protocol, and its file and line."""
-
+_NAVIGATES = re.compile(r"goto|get")
 _ACTS = re.compile(
     r"(dbl)?click|(un)?check$|tap|press|fill|type|select(Option|Text)|setInputFiles|dispatchEvent|drag|drop"
     r"|hover|focus|blur|go(to|Back|Forward)|reload|setContent|eval|keyboard|mouse|touchscreen|accept|dismiss"
@@ -17,10 +13,23 @@ _ACTS = re.compile(
 )
 
 
-def step_before(began: float, calls: Sequence[Call]) -> str | None:
-    """The last call that acts. One that only looks or waits is often under way by the time of the write."""
-    for time, name, path, line in reversed(calls):
-        if time <= began and _ACTS.match(name):
-            code = linecache.getline(path, line).strip() or name
-            return printable(f"{path.removeprefix(os.getcwd() + os.sep)}:{line}: {code}", 300)
-    return None
+class Call(NamedTuple):
+    time: float
+    name: str
+    """In Playwright's or WebDriver's protocol."""
+    path: str
+    line: int
+
+    @property
+    def acts(self) -> bool:
+        """One that only looks or waits is often under way by the time of a write."""
+        return bool(_ACTS.match(self.name))
+
+    @property
+    def navigates(self) -> bool:
+        return bool(_NAVIGATES.fullmatch(self.name))
+
+    def described(self, *, with_code: bool) -> str:
+        """The code may hold a password, so a log gets none."""
+        code = with_code and linecache.getline(self.path, self.line).strip()
+        return f"{self.path.removeprefix(os.getcwd() + os.sep)}:{self.line}: {code or self.name}"

@@ -1,84 +1,115 @@
 """Whether a test's writes fail it, by the same gate as `assert`, and the words for that."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import printable
 from truefact.log.recorder import Recorder
 from truefact.log.records import GapRecord, Json, WriteRecord
-from truefact.log.wording import record_line, request_subject
+from truefact.log.wording import record_line
+from truefact.reports.assertions.baseline import NO_TEST, Used
 from truefact.reports.assertions.cases import Case, GateResult
 from truefact.reports.assertions.gate import Gate, judge_records
 from truefact.reports.assertions.rule_file import assertions_of
-from truefact.suites.ledger import Entry, Test
-from truefact.suites.steps import Call, step_before
-from truefact.watch.evidence import sent_evidence, server_message
+from truefact.suites.ledger import NOT_WATCHED, Entry, Test
+from truefact.suites.summary import Part
+from truefact.watch.evidence import server_message
 from truefact_rules.base.verdict import Reason, Verdict
-from truefact_rules.checks.assertions import Assertions
-from truefact_rules.traffic.outputs import Sent
 
 _RECORDS_SHOWN = 10
 _LOSSES = {each.code for each in (Reason.NOT_KEPT, Reason.MAYBE_NOT_KEPT, Reason.SENT_EMPTY)}
+# The server or the form said no. A test should not be marked as wanting a crash, or a verdict in doubt.
+_REFUSALS = {"rejected", "denied", "error-reply", "form-error", "validation-error", "sign-in-failed"}
+_HINTS = {
+    "pytest": ("mark it with @pytest.mark.truefact_refused", "--truefact-jsonl DIR"),
+    "playwright": ("give it { tag: '@truefact-refused' }", "truefactOptions.jsonl"),
+}
+
+
+class Options(Struct, frozen=True):
+    suite: str
+    runner: str
+    report: bool
+    temporary: bool
 
 
 class Trial:
     """Each failure is told once: when the test's body ends, or its fixtures do, or else the run does."""
 
-    def __init__(self, recorder: Recorder, shared: Assertions, *, strict: bool) -> None:
-        self.strict = strict
+    def __init__(self, recorder: Recorder, gate: Gate, options: Options) -> None:
+        self.strict, self.options = gate.strict, options
         self._recorder = recorder
         # What the whole suite must send is not asked of each test, but a refusal that it wants is excused.
         wanted = [
             replace(rule, count=None, min=0, max=None, name="", after="")
-            for rule in shared.expect
+            for rule in gate.assertions.expect
             if rule.verdict != (Verdict.LANDED,) and rule.bounds[1] != 0
         ]
-        self._shared = Assertions(tuple(wanted), shared.forbid, shared.ignore)
-        self._losses: list[tuple[int | None, str]] = []
-        self._doubts: list[tuple[int | None, str]] = []
+        self._gate = replace(gate, assertions=replace(gate.assertions, expect=tuple(wanted)))
+        self._would_fail: defaultdict[str, list[str]] = defaultdict(list)
 
-    def check(self, test: Test, rules: Json, calls: Sequence[Call], hint: str) -> list[str]:
+    def check(self, test: Test, rules: Json, unanswered: list[str]) -> str:
         """What fails a test whose body has ended."""
         try:
             test.rules = assertions_of(rules, "this test")
         except TrueFactError as error:
             self._untold(test)  # The rule may have been meant to excuse them.
-            return [printable(error)]
-        return self._worded(self._untold(test, with_expectations=True), test, calls, hint)
+            return self._told(test, [Case("rules", str(error))])
+        cases = self._untold(test, with_expectations=not test.is_unwatched)
+        return self._told(test, cases + [Case(name, "it had no answer in time") for name in unanswered])
 
-    def conclude(self, test: Test, calls: Sequence[Call] = (), hint: str = "") -> list[str]:
-        """What else does. Its records are then let go."""
-        problems = self._worded(self._untold(test), test, calls, hint)
-        doubted = {record.seq for case in self._judged(test).warnings for record in case.evidence}
+    def conclude(self, test: Test) -> str:
+        """What else does. Only the records that the summary may need are then kept."""
+        problem = self._told(test, self._untold(test))
+        test.entries = [entry for entry in test.entries if _is_notable(entry)]
+        test.calls.clear()
+        return problem
+
+    def summed_up(self, tests: list[Test]) -> Part:
+        recorder, baseline = self._recorder, self._gate.baseline
+        part = Part(self.options.report, recorder.tally.counts, recorder.tally.read_back)
+        part.baseline = (baseline.path, baseline.is_updating) if baseline else None
+        for test in tests:
+            name = printable(test.name or NO_TEST, 200)
+            if late := self._told(test, self._untold(test)):
+                part.problems += [f"After {name} had ended:" if test.name else "Before the first test:"]
+                part.problems += late.splitlines()
+            result = self._judged(test)
+            used = result.used[0].entries if result.used else {}
+            is_written = baseline and baseline.is_updating  # A file that is committed must hold no secret.
+            key = (recorder.redactor.scrub_test if is_written else str)(test.name or NO_TEST)
+            part.used.append(Used(key, used, test.has_passed and not test.is_unwatched))
+            for kind, entry in self._listed(test, result):
+                line = name if kind == "unwatched" else f"{self._line(entry)}  ({name})"
+                part.lists.setdefault(kind, []).append(line)
+        part.would_fail = self._would_fail
+        return part
+
+    def _listed(self, test: Test, result: GateResult) -> Iterator[tuple[str, Entry]]:
+        """The records that are worth a look though they failed no test, each with its list."""
+        doubted = {record.seq for case in result.warnings for record in case.evidence}
         for entry in test.entries:
             record = entry.record
-            is_unsure = type(record) is WriteRecord and record.verdict is Verdict.INCONCLUSIVE
-            is_gap = isinstance(record, GapRecord)
-            is_loss = type(record) is WriteRecord and record.reason in _LOSSES
-            if record.seq not in test.told and (is_loss or is_unsure or is_gap or record.seq in doubted):
-                where = f"  ({printable(test.name, 200)})" if test.name else ""
-                listed = self._losses if is_loss else self._doubts
-                listed.append((None if is_gap else record.seq, self._line(entry) + where))
-        test.entries.clear()
-        return problems
-
-    @property
-    def doubts(self) -> list[str]:
-        """The records that fail no test, and yet are not landed. Losses come first."""
-        tally = self._recorder.tally
-        return [line for seq, line in self._losses + self._doubts if seq is None or tally.is_last_word(seq)]
-
-    def name_of(self, sent: Sent) -> str:
-        return request_subject(sent_evidence(sent, self._recorder.redactor.scrub))
+            if record.seq in test.told:
+                continue
+            if isinstance(record, GapRecord):
+                yield "unwatched" if record.reason == NOT_WATCHED else "doubts", entry
+            elif record.seq in doubted:
+                yield "doubts", entry
+            elif type(record) is WriteRecord and entry.stands(self._recorder.tally):
+                if record.possible_duplicate:
+                    yield "duplicates", entry
+                if record.reason in _LOSSES or record.verdict is Verdict.INCONCLUSIVE:
+                    yield "losses" if record.reason in _LOSSES else "doubts", entry
 
     def _judged(self, test: Test) -> GateResult:
-        recorder = self._recorder
-        gate = Gate(
-            test.rules + self._shared, strict=self.strict, allow_empty=True, redactor=recorder.redactor
-        )
-        return judge_records([(entry.given, entry.record) for entry in test.entries], recorder.tally, gate)
+        gate = replace(self._gate, assertions=test.rules + self._gate.assertions)
+        records = [(entry.given, entry.record) for entry in test.entries]
+        return judge_records(records, self._recorder.tally, gate)
 
     def _untold(self, test: Test, *, with_expectations: bool = False) -> list[Case]:
         untold = []
@@ -92,20 +123,43 @@ class Trial:
         test.told.update(each.seq for case in untold for each in case.evidence if each.seq is not None)
         return untold
 
-    def _worded(self, cases: list[Case], test: Test, calls: Sequence[Call], hint: str) -> list[str]:
-        lines = [line for case in cases for line in self._described(case, test, calls)]
-        is_refused = any(case.problem == Verdict.DID_NOT_LAND for case in cases)
-        return [*lines, hint] if hint and is_refused else lines
+    def _told(self, test: Test, cases: list[Case]) -> str:
+        """The text of its failure. In a report, that waits for the summary."""
+        lines = [line for case in cases for line in self._described(case, test)]
+        if self.options.report:
+            if lines:
+                self._would_fail[printable(test.name or NO_TEST, 200)] += lines
+            return ""
+        marker, keeping = _HINTS[self.options.runner]
+        failed = [case.evidence[0] for case in cases if case.problem in list(Verdict)]
+        if any(record.reason in _REFUSALS for record in failed):
+            lines.append(f"If the test wants that refusal, {marker}.")
+        if failed and self._recorder.path and not self.options.temporary:
+            lines.append(
+                printable(f"For the evidence: truefact explain {self._recorder.path} {failed[0].seq}")
+            )
+        elif failed:
+            lines.append(f"For the evidence, keep a log with {keeping}, and give it to `truefact explain`.")
+        return "\n".join(lines)
 
-    def _described(self, case: Case, test: Test, calls: Sequence[Call]) -> list[str]:
-        lines = [printable(f"{case.name}: {case.problem}", 4000)]
+    def _described(self, case: Case, test: Test) -> Iterator[str]:
+        is_brief = self.options.report and case.evidence and not case.is_rule
+        if not is_brief:
+            yield "  " * self.options.report + printable(f"{case.name}: {case.problem}", 4000)
         cited = [entry for entry in test.entries if any(entry.record is each for each in case.evidence)]
         for entry in cited[:_RECORDS_SHOWN]:
-            lines.append(f"  {self._line(entry)}")
-            if step := step_before(entry.began, calls):
-                lines.append(f"  step: {self._recorder.redactor.scrub(step)}")
-        return lines
+            yield f"  {self._line(entry)}"
+            if entry.call and not self.options.report:
+                step = self._recorder.redactor.scrub(entry.call.described(with_code=True))
+                yield f"  step: {printable(step, 300)}"
 
     def _line(self, entry: Entry) -> str:
         message = server_message(entry.finding, self._recorder.redactor.scrub)
         return record_line(entry.record, colour=False, message=message)
+
+
+def _is_notable(entry: Entry) -> bool:
+    record = entry.record
+    if isinstance(record, WriteRecord):
+        return record.verdict is not Verdict.LANDED or record.possible_duplicate
+    return isinstance(record, GapRecord) or record.verdict is Verdict.DID_NOT_LAND

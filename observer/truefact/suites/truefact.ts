@@ -13,7 +13,9 @@ type TrueFact = {
   ignore(rule: Rule): void;
 };
 /** Set `truefactOptions` under `use` in playwright.config. */
-export type TrueFactOptions = { truefactOptions: { jsonl?: string; with?: string[]; strict?: boolean } };
+export type TrueFactOptions = {
+  truefactOptions: { jsonl?: string; with?: string[]; strict?: boolean; report?: boolean; baseline?: string; updateBaseline?: boolean };
+};
 
 function locate(): string {
   try {

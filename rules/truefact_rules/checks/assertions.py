@@ -53,10 +53,11 @@ class Attempted(Struct, frozen=True):
     is_exact: bool = False
     """It has not been through the log, so it has no blanks."""
     was_read_back: bool = False
+    test: str = ""
 
 
 class Selector(Struct, frozen=True, kw_only=True):
-    """A `forbid` or `ignore` rule. Every part that is given must match."""
+    """A `forbid` rule, and the base of the others. Every part that is given must match."""
 
     name: str = ""
     method: str = ""
@@ -101,6 +102,17 @@ class Selector(Struct, frozen=True, kw_only=True):
     def __str__(self) -> str:
         parts = " ".join(filter(None, (self.method.upper(), self.url, self.operation, self.action)))
         return f"{self.name} ({parts})" if self.name else parts
+
+
+class IgnoreRule(Selector, frozen=True, kw_only=True):
+    test: str = ""
+    status: tuple[int, ...] = ()
+
+    def applies_to(self, write: Attempted) -> bool:
+        """A test's name without its `[parameters]` stands for each of them."""
+        names = write.test, write.test.partition("[")[0]
+        is_in_test = not self.test or any(text_matches(self.test, name) for name in names)
+        return is_in_test and (not self.status or write.status in self.status)
 
 
 class ExpectRule(Selector, frozen=True, kw_only=True):
@@ -153,7 +165,7 @@ class ExpectRule(Selector, frozen=True, kw_only=True):
 class Assertions(Struct, frozen=True, dict=True):
     expect: tuple[ExpectRule, ...] = ()
     forbid: tuple[Selector, ...] = ()
-    ignore: tuple[Selector, ...] = ()
+    ignore: tuple[IgnoreRule, ...] = ()
 
     def __add__(self, other: "Assertions") -> "Assertions":
         return Assertions(self.expect + other.expect, self.forbid + other.forbid, self.ignore + other.ignore)
@@ -166,7 +178,7 @@ class Assertions(Struct, frozen=True, dict=True):
     def excuse_for(self, culprits: Sequence[Attempted]) -> str | None:
         """Gives "wanted" or "ignored", if each thing that went wrong in one step is one or the other."""
         unwanted = [write for write in culprits if not self._wants(write)]
-        if all(any(rule.matches(write) for rule in self.ignore) for write in unwanted):
+        if all(any(rule.matches(write) for rule in self._ignoring(write)) for write in unwanted):
             return "ignored" if unwanted else "wanted"
         return None
 
@@ -175,7 +187,10 @@ class Assertions(Struct, frozen=True, dict=True):
 
     def might_excuse(self, culprits: Sequence[Attempted], redacts: Redacts) -> bool:
         """Whether it could have been, but for what the log left out."""
-        return all(any(rule.might_match(write, redacts) for rule in self.ignore) for write in culprits)
+        return all(any(rule.might_match(each, redacts) for rule in self._ignoring(each)) for each in culprits)
+
+    def _ignoring(self, write: Attempted) -> list[IgnoreRule]:
+        return [rule for rule in self.ignore if rule.applies_to(write)]
 
 
 class Score(Struct):

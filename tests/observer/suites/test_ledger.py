@@ -15,7 +15,7 @@ def stored_id(item):
     line = json.dumps({"op": "begin", "test": item.nodeid, "parameters": _parameters(item)})
     request = msgspec.json.decode(line, type=Request)
     ledger = Ledger(Recorder(redact_fields=["nickname"]), keep_messages=None)
-    ledger.begin_test(request.test, request.parameters, 0, is_off=False)
+    ledger.begin_test(request.test, request.parameters, is_off=False)
     return ledger.append(GapRecord.of("suspended", "it slept")).test.partition("::")[2]
 
 

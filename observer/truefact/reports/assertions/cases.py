@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from truefact.log.records import ObservedRecord
+from truefact.reports.assertions.baseline import Used
 
 
 class Case(Struct, frozen=True):
@@ -23,6 +24,8 @@ class GateResult(Struct, frozen=True):
     remarks: list[str]
     warnings: list[Case] = []
     """Failures that only `--strict` fails on, and that are shown all the same."""
+    used: list[Used] = []
+    """Of the baseline."""
 
     @property
     def failures(self) -> list[Case]:

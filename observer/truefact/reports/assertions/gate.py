@@ -1,7 +1,7 @@
 """Judging one log: its integrity, its writes by their last word, and the user's rules and checks."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -21,6 +21,7 @@ from truefact.log.records import (
 )
 from truefact.log.typed import typed_record
 from truefact.reports.assertions.attempts import attempted, can_be_superseded, culprits, redacts
+from truefact.reports.assertions.baseline import NO_TEST, Baseline, Used, entry_for
 from truefact.reports.assertions.cases import Case, GateResult
 from truefact.reports.assertions.checks import UserCheck, view_of
 from truefact.reports.assertions.rule_findings import Expectations, Prohibitions
@@ -51,6 +52,7 @@ class Gate(Struct, frozen=True):
     strict: bool = False
     allow_empty: bool = False
     allow_open: bool = False
+    baseline: Baseline | None = None
     redactor: "Redactor | None" = None
     """The recorder's, for showing a value that has not been through the log."""
 
@@ -123,6 +125,9 @@ class _Trouble(NamedTuple):
     excuse: str | None
     record: ObservedRecord | None
     may_be_ignored: bool
+    test: str
+    spellings: list[str]
+    """As entries of a baseline."""
 
 
 class Findings:
@@ -143,13 +148,17 @@ class Findings:
         self._unlisted: Counter[bool] = Counter()
         """By whether they fail the log."""
         self._passed_over: Counter[str] = Counter()
+        self._used: list[Used] = []
+        self._used_in_run: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._only_counted = 0
         self._lists_unjudged = False
 
     def take(self, entry: Entry[ObservedRecord], given: ObservedRecord | None = None) -> None:
         """Rules are decided on the record as it was `given` to the recorder, if that is at hand."""
         record, rules = given or entry.record, self._gate.assertions
-        is_gap = isinstance(record, GapRecord)
+        is_gap, test = isinstance(record, GapRecord), record.test or NO_TEST
+        if self._gate.baseline and not is_gap:
+            self._used_in_run.setdefault(test, Counter())
         if type(record) is WriteRecord:
             is_troubled = record.verdict is not Verdict.LANDED and record.times > 0
             if self._gate.checks:
@@ -176,9 +185,9 @@ class Findings:
             ):
                 excuse = excuse or "inconclusive"
             seq = entry.seq if can_be_superseded(record) else None
-            self._troubles.append(
-                _Trouble(seq, entry.line, excuse, None if excuse else entry.record, may_be_ignored)
-            )
+            cited = None if excuse else entry.record
+            spellings = list(filter(None, map(entry_for, (cited, record) if cited else ())))
+            self._troubles.append(_Trouble(seq, entry.line, excuse, cited, may_be_ignored, test, spellings))
 
     def close_run(self, run: Run) -> None:
         for verdict, number in run.tally.counts.items():
@@ -191,7 +200,8 @@ class Findings:
         for trouble in self._troubles:
             if trouble.seq is None or run.tally.is_last_word(trouble.seq):
                 self._judge(trouble, run.tally)
-        self._run_writes, self._troubles = Spool(), Spool()
+        self._used += [Used(test, used, not run.is_open) for test, used in self._used_in_run.items()]
+        self._run_writes, self._troubles, self._used_in_run = Spool(), Spool(), defaultdict(Counter)
         self._expectations.close_run(run)
         self._prohibitions.close_run(run)
         if self._gate.assertions.forbid and run.seal and not self._lists_unjudged:
@@ -212,7 +222,8 @@ class Findings:
         ]
         for path, check in gate.checks.items():
             cases += self._check_cases(path, check) or [Case(f"check {path}")]
-        return GateResult(log, cases, self._counts, self._remarks(), self._warnings + self._rest(fail=False))
+        warnings = self._warnings + self._rest(fail=False)
+        return GateResult(log, cases, self._counts, self._remarks(), warnings, self._used)
 
     def _rest(self, *, fail: bool) -> list[Case]:
         number = self._unlisted[fail]
@@ -246,6 +257,9 @@ class Findings:
         if trouble.may_be_ignored:
             problem += ". An [[ignore]] may cover it, but names a part of the URL that the log does not keep"
         fails = passed_over == Verdict.DID_NOT_LAND or self._gate.strict
+        baseline, test = self._gate.baseline if fails and trouble.spellings else None, trouble.test
+        if baseline and baseline.excuses(test, trouble.spellings, self._used_in_run[test]):
+            return
         listed = self._failures if fails else self._warnings
         if passed_over and not fails:
             self._passed_over[passed_over] += 1

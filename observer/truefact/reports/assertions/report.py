@@ -25,6 +25,8 @@ def text_lines(result: GateResult, colour: bool) -> Iterator[str]:
         headline, *evidence = case_lines(case, colour)
         yield f"{mark('FAIL', 'red') if fails else mark('WARN', 'yellow')}  {place}  {headline}"
         yield from evidence
+    if any(case.evidence and not case.is_rule for case in result.failures):
+        yield f"`truefact explain {log}` gives the evidence."
     counts = counts_text(result.counts, zeros=True)
     if result.warnings:
         counts += f"; {counted(len(result.warnings), 'warning')}, which --strict fails on"

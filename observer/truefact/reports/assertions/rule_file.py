@@ -11,7 +11,7 @@ from truefact_rules.base.methods import method_problem
 from truefact_rules.base.values import as_data, steps_of
 from truefact_rules.base.verdict import Verdict
 from truefact_rules.base.wanted import TESTS, Wanted
-from truefact_rules.checks.assertions import Assertions, ExpectRule, Selector
+from truefact_rules.checks.assertions import Assertions, ExpectRule, IgnoreRule, Selector
 
 Rule = TypeVar("Rule", bound=Selector)
 
@@ -45,7 +45,7 @@ def _parsed(document: dict[str, Any], where: str) -> Assertions:
     return Assertions(
         _rules(document, "expect", ExpectRule, where),
         _rules(document, "forbid", Selector, where),
-        _rules(document, "ignore", Selector, where),
+        _rules(document, "ignore", IgnoreRule, where),
     )
 
 
@@ -61,7 +61,12 @@ def _rules(document: dict[str, Any], kind: str, shape: type[Rule], path: str) ->
         where = f"[[{kind}]] {number} in {path}"
         _check_table(table, shape.__struct_fields__, where)
         if "status" in table:
-            table["status"] = _statuses(table, where)
+            table["status"] = _statuses(table["status"], where)
+        if shape is ExpectRule and min(table.get("status", [0])) >= 400 and "verdict" not in table:
+            raise TrueFactError(
+                f"{where} expects a write to land with status {table['status'][0]}",
+                'If the refusal is wanted, add verdict = "did-not-land".',
+            )
         if "verdict" in table:
             table["verdict"] = _verdicts(table["verdict"], where)
         if "kept" in table and table.get("verdict", (Verdict.LANDED,)) != (Verdict.LANDED,):
@@ -81,15 +86,10 @@ def _verdicts(given: object, where: str) -> tuple[str, ...]:
     return tuple(map(str, verdicts))
 
 
-def _statuses(table: dict[str, Any], where: str) -> tuple[int, ...]:
-    statuses = table["status"] if isinstance(table["status"], list) else [table["status"]]
+def _statuses(given: Any, where: str) -> tuple[int, ...]:
+    statuses = given if isinstance(given, list) else [given]
     if not statuses or not all(type(each) is int and 100 <= each <= 599 for each in statuses):
         raise TrueFactError(f"status of {where} is not an HTTP status", "Give a number, or a list of them.")
-    if min(statuses) >= 400 and "verdict" not in table:
-        raise TrueFactError(
-            f"{where} expects a write to land with status {statuses[0]}",
-            'If the refusal is wanted, add verdict = "did-not-land".',
-        )
     return tuple(statuses)
 
 
@@ -135,7 +135,7 @@ def _check_table(table: dict[str, Any], known: tuple[str, ...], where: str) -> N
             isinstance(value, str) and value
         ):
             raise TrueFactError(f"{key} of {where} is not text", "Give one value, in quotes.")
-    if not any(key in table for key in _SELECTING):
+    if not any(key in table for key in (*_SELECTING, *("test", "status") * ("test" in known))):
         raise TrueFactError(
             f"{where} selects nothing", 'Give it a method, url or operation; url = "*" is all.'
         )

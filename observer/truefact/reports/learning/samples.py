@@ -1,7 +1,6 @@
 """What each run sent, by endpoint."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -13,7 +12,7 @@ from truefact.log.reader import Entry, LogReader, Run
 from truefact.log.records import BackgroundRecord, JudgedRecord, WriteRecord
 from truefact.log.requests import requests_of
 from truefact.log.rule_text import text_pattern, url_pattern
-from truefact.reports.assertions.attempts import attempted
+from truefact.reports.assertions.attempts import attempted, operation_pattern
 from truefact.reports.assertions.gate import SUITE
 from truefact.reports.assertions.spool import Spool
 from truefact_rules.base.verdict import Verdict
@@ -22,7 +21,6 @@ from truefact_rules.checks.assertions import Attempted
 MAX_ENDPOINTS = 2000
 
 _METHODS = ("POST", "PUT", "PATCH", "DELETE", "WS", "GET")
-_BUILD_HASH = re.compile(r"(?<=^action )[0-9a-f]{8}$")
 
 
 class Endpoint(NamedTuple):
@@ -115,7 +113,7 @@ def _endpoints(write: Attempted, method: str, url: str) -> tuple[Endpoint, ...]:
     if not url:
         return (Endpoint(action=text_pattern(write.action) or "*"),)
     place = url_pattern(url)
-    names = dict.fromkeys(text_pattern(_BUILD_HASH.sub("*", name)) for name in write.operation.split(","))
+    names = dict.fromkeys(map(operation_pattern, write.operation.split(",")))
     return tuple(Endpoint(method if method in (*_METHODS, "SUBMIT") else "", place, name) for name in names)
 
 
