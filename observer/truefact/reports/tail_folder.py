@@ -10,7 +10,7 @@ from itertools import chain
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted
 from truefact.log.records import ObservedRecord
-from truefact.reports.fleet.paths import logs_below
+from truefact.reports.paths import logs_below
 from truefact.reports.tail import Tail, remark
 
 _POLL_S = 0.2

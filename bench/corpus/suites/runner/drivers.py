@@ -31,7 +31,7 @@ def browser_variables(home: Path, scratch: Path) -> dict[str, object]:
     stand_in.chmod(0o755)
     for command in _PLAYWRIGHT_COMMANDS:
         if (home / command).exists():
-            _link_for_playwright(home / command, browsers, stand_in)
+            link_for_playwright(home / command, browsers, stand_in)
     return {
         "CORPUS_CHROMIUM": stand_in,
         "PLAYWRIGHT_BROWSERS_PATH": browsers,
@@ -42,7 +42,7 @@ def browser_variables(home: Path, scratch: Path) -> dict[str, object]:
     }
 
 
-def _link_for_playwright(command: Path, browsers: Path, stand_in: Path) -> None:
+def link_for_playwright(command: Path, browsers: Path, stand_in: Path) -> None:
     plan = run(command, "install", "--dry-run", "chromium", PLAYWRIGHT_BROWSERS_PATH=browsers)
     for folder in re.findall(r"Install location:\s+(.+)", plan):
         for program in _PLAYWRIGHT_PROGRAMS:

@@ -12,8 +12,8 @@ from truefact.reports.assertions.checks import NODE_SUFFIXES, load_check
 from truefact.reports.assertions.gate import Gate, judge_logs
 from truefact.reports.assertions.report import annotations, json_report, junit_xml, text_lines
 from truefact.reports.assertions.rule_file import load_assertions
-from truefact.reports.fleet.paths import find_logs
 from truefact.reports.output import refuse_to_overwrite, save
+from truefact.reports.paths import find_logs
 
 
 @click.command()

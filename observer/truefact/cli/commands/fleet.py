@@ -4,10 +4,9 @@ from truefact.base.errors import TrueFactError, suggest
 from truefact.base.printable import json_line
 from truefact.cli.options import config_option, json_option, pubkey_option, remark
 from truefact.reports.fleet.limits import parse_rate, parse_since, rate_problem
-from truefact.reports.fleet.paths import find_logs
-from truefact.reports.fleet.report import json_report, text_lines
-from truefact.reports.fleet.rollup import OWN_GROUPINGS
+from truefact.reports.fleet.report import OWN_GROUPINGS, json_report, text_lines
 from truefact.reports.fleet.survey import survey
+from truefact.reports.paths import find_logs
 
 
 @click.command()
@@ -42,9 +41,13 @@ def command(
     click.echo(json_line(report) if as_json else "\n".join(text_lines(report, top)))
 
     remarks = [f"{copy} is a copy of {log}, and counts once" for copy, log in found.copies.items()]
-    if by and report["runs"] and by not in (keys := {*found.total.actor_keys, *OWN_GROUPINGS}):
+    if (
+        by
+        and report["runs"]
+        and by not in (keys := set(OWN_GROUPINGS).union(*(run.actor for run in found.runs)))
+    ):
         remarks.append(f"no run has the actor key {by!r}. {suggest(by, keys)}")
-    remark([*remarks, *sorted(found.total.caveats)])
+    remark([*remarks, *sorted({run.caveat for run in found.runs if run.caveat})])
     if not found.logs:
         raise TrueFactError("no file could be counted", "Give logs that --jsonl wrote and `verify` accepts.")
     if problem := most is not None and rate_problem(report, most):

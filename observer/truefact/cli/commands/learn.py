@@ -4,10 +4,10 @@ from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted
 from truefact.cli.options import config_option, remark, trust_options
 from truefact.log.reader import LogReader
-from truefact.reports.fleet.paths import find_logs
 from truefact.reports.learning.lessons import lessons_of, refusals_of
 from truefact.reports.learning.samples import read_samples
 from truefact.reports.learning.text import rules_text
+from truefact.reports.paths import find_logs
 
 
 @click.command()

@@ -1,69 +1,120 @@
 """A survey as JSON, and that JSON as text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-
-import msgspec
 
 from truefact.base.printable import counted, printable
 from truefact.log.records import Json
+from truefact.reports.fleet.rollup import Rollup, Write
 from truefact.reports.fleet.survey import Survey
+from truefact.reports.runs import worst
 from truefact_rules.base.verdict import Verdict
 from truefact_rules.base.wilson import rate_text, wilson_bounds
 
+OWN_GROUPINGS = ("day", "endpoint", "test")
 _VERDICTS = [verdict.value for verdict in Verdict]
 
 
 def json_report(survey: Survey, by: str | None, since: str) -> Json:
-    total = survey.total
-    sent: Counter[str] = Counter()
-    failed: Counter[str] = Counter()
-    repeated: Counter[str] = Counter()
+    runs = survey.runs
+    writes: Counter[Write] = Counter()
+    calls: Counter[tuple[str, str]] = Counter()
+    for run in runs:
+        writes.update(run.writes)
+        calls.update(run.background)
+    sent, failed, repeated, verdicts = (Counter[str]() for _ in range(4))
     reasons: Counter[tuple[str, str]] = Counter()
-    for write, number in total.writes.items():
+    for write, number in writes.items():
         sent[write.endpoint] += number
-        if write.verdict == Verdict.DID_NOT_LAND:
-            failed[write.endpoint] += number
+        verdicts[write.verdict] += number
+        failed[write.endpoint] += number * (write.verdict == Verdict.DID_NOT_LAND)
+        repeated[write.endpoint] += number * write.is_duplicate
         if write.verdict != Verdict.LANDED:
             reasons[write.verdict, write.reason] += number
-        if write.duplicate:
-            repeated[write.endpoint] += number
 
     def endpoints(counts: Counter[str]) -> list[Json]:
-        ranked = sorted(counts, key=lambda name: (-counts[name], sent[name], name))
+        ranked = sorted(+counts, key=lambda name: (-counts[name], sent[name], name))
         return [{"endpoint": name, **_rate(counts[name], sent[name])} for name in ranked]
 
-    noted = sorted(total.noted, key=lambda run: (run.verdict != Verdict.DID_NOT_LAND, run.log, run.line))
-    claims = Counter(run.claim for run in noted)
-    groups = sorted({group for group, _ in total.runs}) if by else []
+    review = sorted(
+        filter(None, map(_review, runs)),
+        key=lambda run: (run["verdict"] != Verdict.DID_NOT_LAND, run["log"], run["line"]),
+    )
+    claims, claimed = Counter(run["claim"] for run in review), sum(bool(_claimed(run)) for run in runs)
+    groups = _groups(runs, by) if by else []
     if by == "endpoint":
-        groups.sort(key=lambda name: (-failed[name], -sent[name]))
+        groups.sort(key=lambda each: (-failed[each["group"]], -sent[each["group"]]))
+    failed_calls = {name: n for (name, verdict), n in calls.most_common() if verdict == Verdict.DID_NOT_LAND}
     return {
         "logs": survey.logs,
-        **_counts(survey, None),
-        "corrected": total.corrected,
+        **_counts(Counter(run.totals.verdict for run in runs), verdicts),
+        "corrected": sum(number for write, number in writes.items() if write.is_corrected),
         "since": since or None,
         "by": by,
-        "groups": [{"group": group, **_counts(survey, group)} for group in groups],
+        "groups": groups,
         "endpoints": endpoints(failed),
         "reasons": [
             {"reason": reason, "verdict": verdict, **_rate(reasons[verdict, reason], sent.total())}
             for verdict, reason in sorted(reasons, key=lambda key: (key[0], -reasons[key], key[1]))
         ],
         "duplicates": {**_rate(repeated.total(), sent.total()), "endpoints": endpoints(repeated)},
-        "claimedSuccess": {
-            kind: _rate(claims[kind], total.claims) for kind in ("contradicted", "unconfirmed")
-        },
-        "notJudged": msgspec.to_builtins(total.not_judged),
+        "claimedSuccess": {kind: _rate(claims[kind], claimed) for kind in ("contradicted", "unconfirmed")},
+        "notJudged": [each for run in runs for each in run.not_judged],
         "background": {
-            **_rate(total.background[Verdict.DID_NOT_LAND], total.background.total()),
-            "endpoints": [
-                {"endpoint": name, "count": calls} for name, calls in total.background_failures.most_common()
-            ],
+            **_rate(sum(failed_calls.values()), calls.total()),
+            "endpoints": [{"endpoint": name, "count": number} for name, number in failed_calls.items()],
         },
-        "needsReview": msgspec.to_builtins(noted),
+        "needsReview": review,
         "skipped": [{"log": log, "problem": problem} for log, problem in survey.skipped.items()],
     }
+
+
+def _groups(runs: list[Rollup], by: str) -> list[Json]:
+    """Where writes are grouped, a run is in each group that it wrote in, with the verdict of those writes."""
+    of_runs, of_writes = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
+    for run in runs:
+        own = str((run.started[:10] if by == "day" else run.actor.get(by)) or "(none)")
+        outcomes: defaultdict[str, set[str]] = defaultdict(set)
+        for write, number in run.writes.items():
+            group = (write.endpoint if by == "endpoint" else write.test) or own
+            of_writes[group][write.verdict] += number
+            outcomes[group].add(write.outcome)
+        if by != "endpoint" and outcomes.keys() <= {own}:
+            outcomes = defaultdict(set, {own: {run.totals.verdict}})
+        for group, seen in outcomes.items():
+            of_runs[group][worst(seen)] += 1
+    return [{"group": group, **_counts(of_runs[group], of_writes[group])} for group in sorted(of_runs)]
+
+
+def _claimed(run: Rollup) -> set[str]:
+    """The verdicts on what the agent called a success: the run if it spoke of that, else its steps."""
+    if run.final_claim is not None:
+        return {run.totals.verdict} if run.final_claim else set()
+    return {write.outcome for write in run.writes if write.is_claimed}
+
+
+def _review(run: Rollup) -> Json | None:
+    totals, not_judged, claimed = run.totals, len(run.not_judged), _claimed(run)
+    failed, unsure = totals[Verdict.DID_NOT_LAND] - totals["corrected"], totals[Verdict.INCONCLUSIVE]
+    duplicates = sum(number for write, number in run.writes.items() if write.is_duplicate)
+    doubts = {
+        f"{failed:,} did-not-land": failed,
+        "a failed write's record is missing": totals["lostFailure"],
+        f"{unsure:,} inconclusive": unsure,
+        counted(duplicates, "possible duplicate"): duplicates,
+        f"{counted(not_judged, 'failed write')} not judged": not_judged,
+        counted(totals["gaps"] - not_judged, "gap"): totals["gaps"] - not_judged,
+        "no seal": totals["open"],
+        "no writes": not totals.writes,
+    }
+    why = ", ".join(doubt for doubt, holds in doubts.items() if holds)
+    claim = (
+        {"did-not-land": "contradicted", "inconclusive": "unconfirmed"}.get(worst(claimed))
+        if claimed
+        else None
+    )
+    place = {"log": run.log, "line": run.line, "run": run.run, "started": run.started}
+    return place | {"verdict": totals.verdict, "why": why, "claim": claim} if why else None
 
 
 def text_lines(report: Json, top: int) -> Iterator[str]:
@@ -128,15 +179,11 @@ def text_lines(report: Json, top: int) -> Iterator[str]:
     yield from _table(["Not counted"], [[row["log"], row["problem"]] for row in report["skipped"]])
 
 
-def _counts(survey: Survey, only_group: str | None) -> Json:
+def _counts(runs: Counter[str], writes: Counter[str]) -> Json:
     counts: Json = {}
-    for noun, counter in (("run", survey.total.runs), ("write", survey.total.verdicts)):
-        groups = {group for group, _ in counter} if only_group is None else {only_group}
-        numbers = {verdict: sum(counter[group, verdict] for group in groups) for verdict in _VERDICTS}
-        if noun == "run" and only_group is None:  # A run may be in several groups.
-            numbers = {verdict: survey.total.whole_runs[verdict] for verdict in _VERDICTS}
-        counts[f"{noun}s"] = whole = sum(numbers.values())
-        counts[f"{noun}Verdicts"] = {verdict: _rate(number, whole) for verdict, number in numbers.items()}
+    for noun, numbers in (("run", runs), ("write", writes)):
+        counts[f"{noun}s"] = numbers.total()
+        counts[f"{noun}Verdicts"] = {each: _rate(numbers[each], numbers.total()) for each in _VERDICTS}
     return counts
 
 

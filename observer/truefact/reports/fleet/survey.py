@@ -9,7 +9,7 @@ from functools import partial
 import click
 from msgspec import Struct
 
-from truefact.reports.fleet.rollup import Rollup, roll_up_log
+from truefact.reports.fleet.rollup import LogRollup, Rollup, roll_up_log
 
 _BYTES_BEFORE_WORKERS = 2 << 20
 
@@ -17,18 +17,18 @@ _BYTES_BEFORE_WORKERS = 2 << 20
 class Survey(Struct, frozen=True):
     """`skipped` maps a log to what is wrong with it, and `copies` to the log that it repeats."""
 
-    total: Rollup
+    runs: list[Rollup]
     logs: int
     skipped: dict[str, str]
     copies: dict[str, str]
 
 
 def survey(paths: list[str], by: str | None, since: str, public_key: str | None) -> Survey:
-    total = Rollup()
+    runs: dict[object, Rollup] = {}
     skipped: dict[str, str] = {}
     copies: dict[str, str] = {}
     by_head: dict[str, str] = {}
-    roll_up = partial(roll_up_log, by=by, since=since, public_key=public_key)
+    roll_up = partial(roll_up_log, by_test=by == "test", since=since, public_key=public_key)
     for path, rollup in _with_progress(_rollups(paths, roll_up), len(paths)):
         if rollup.problem:
             skipped[path] = rollup.problem
@@ -36,11 +36,13 @@ def survey(paths: list[str], by: str | None, since: str, public_key: str | None)
             copies[path] = by_head[rollup.head]
         else:
             by_head[rollup.head] = path
-            total.add(rollup)
-    return Survey(total, len(by_head), skipped, copies)
+            for run in rollup.runs:
+                if (first := runs.setdefault(run.suite or object(), run)) is not run:
+                    first.join(run)
+    return Survey(list(runs.values()), len(by_head), skipped, copies)
 
 
-def _rollups(paths: list[str], roll_up: partial[Rollup]) -> Iterator[tuple[str, Rollup]]:
+def _rollups(paths: list[str], roll_up: partial[LogRollup]) -> Iterator[tuple[str, LogRollup]]:
     sizes = {path: os.path.getsize(path) for path in paths if path != "-" and os.path.isfile(path)}
     # A log that outweighs all the others would leave every core but one idle, so it is split instead.
     whole = sum(sizes.values())
@@ -54,7 +56,7 @@ def _rollups(paths: list[str], roll_up: partial[Rollup]) -> Iterator[tuple[str, 
         yield path, roll_up(path, parallel=True)
 
 
-def _with_progress(rollups: Iterable[tuple[str, Rollup]], total: int) -> Iterator[tuple[str, Rollup]]:
+def _with_progress(rollups: Iterable[tuple[str, LogRollup]], total: int) -> Iterator[tuple[str, LogRollup]]:
     """One line that rewrites itself in a terminal; elsewhere a line now and then."""
     in_terminal = sys.stderr.isatty()
     shown_at, text = time.monotonic(), ""

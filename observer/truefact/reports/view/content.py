@@ -1,4 +1,4 @@
-"""What the page shows of a log, as JSON."""
+"""What the page shows of some logs, as JSON."""
 
 import os
 import zlib
@@ -11,74 +11,78 @@ from truefact.base.printable import json_line
 from truefact.base.version import VERSION
 from truefact.log.explanation import explain
 from truefact.log.integrity import Integrity
-from truefact.log.reader import Entry, LogReader, Run
+from truefact.log.reader import Entry, Flaw, LogReader, Run
 from truefact.log.records import Json, JudgedRecord, LogRecord, ObservedRecord, ScreenshotEvidence
+from truefact.reports.runs import Totals, suite_of, worst
 from truefact.reports.view.screenshots import embedded_screenshots
 from truefact_rules.base.verdict import Verdict
 
 # Past these, browsers run out of scroll height and of string length.
 MAX_STEPS = 250_000
 MAX_CHARACTERS = 300 << 20
-_WORST_FIRST = (Verdict.DID_NOT_LAND, Verdict.INCONCLUSIVE, Verdict.LANDED)
 
 
 class ViewContent(Struct, frozen=True):
     name: str
-    verdict: Verdict
-    integrity: Integrity
+    verdict: str
+    chain: Json
     gzipped_json: bytearray
     json_size: int
-    landed: int
-    read_back: int
+    totals: Totals
 
 
-def read_content(path: str, public_key: str | None) -> ViewContent:
-    reader = LogReader(path, public_key=public_key, parallel=True)
-    integrity = Integrity(reader)
-    packer, steps = _Packer(), 0
+def read_content(name: str, paths: list[str], public_key: str | None) -> ViewContent:
+    logs = [Integrity(LogReader(path, public_key=public_key, parallel=True)) for path in paths]
+    packer, explanations, steps, first_id = _Packer(), _Explanations(), 0, 0
     packer.add('{"steps":[')
-    runs: list[Json] = []
-    flaws: dict[int, str] = {}
-    explanations = _Explanations()
-    screenshots: list[tuple[bool, ScreenshotEvidence]] = []
-    for item in reader:
-        integrity.note(item)
-        if isinstance(item, Run):
-            runs.append(_run(item))
-        elif not isinstance(item, Entry):
-            flaws[item.line] = item.problem
-        elif (record := item.record).kind not in ("run", "seal", "unjudged"):
-            packer.add("," * bool(steps) + json_line(_step(item, len(runs), explanations)))
-            steps += 1
-            if steps > MAX_STEPS or packer.size + explanations.size > MAX_CHARACTERS:
-                raise TrueFactError(
-                    f"{reader.name} passes {MAX_STEPS:,} steps or {MAX_CHARACTERS >> 20} MiB at line "
-                    f"{item.line}, which is more than one page can hold",
-                    "Use `truefact fleet` or `truefact tail --only did-not-land` on it.",
-                )
-            if isinstance(record, JudgedRecord) and (page := record.evidence.page) and page.screenshot:
-                screenshots.append((record.verdict is Verdict.LANDED, page.screenshot))
+    places: dict[object, int] = {}
+    workers: dict[int, list[Run]] = {}
+    screenshots: list[tuple[bool, ScreenshotEvidence, str]] = []
+    for number, integrity in enumerate(logs):
+        reader, flaw = integrity.reader, None
+        for item in reader:
+            integrity.note(item)
+            if isinstance(item, Flaw):
+                flaw = item
+                continue
+            run = item if isinstance(item, Run) else item.run
+            place = places.setdefault(suite_of(run) or (number, run.line), len(places))
+            if isinstance(item, Run):
+                workers.setdefault(place, []).append(run)
+            elif (record := item.record).kind not in ("run", "seal", "unjudged"):
+                step = _step(item, first_id, explanations) | {"run": place, "log": number}
+                if broken := integrity.flaw:
+                    step["unverified"] = str(flaw if flaw and flaw.line == item.line else broken)
+                packer.add("," * bool(steps) + json_line(step))
+                steps += 1
+                if steps > MAX_STEPS or packer.size + explanations.size > MAX_CHARACTERS:
+                    raise TrueFactError(
+                        f"{reader.name} passes {MAX_STEPS:,} steps or {MAX_CHARACTERS >> 20} MiB at line "
+                        f"{item.line}, which is more than one page can hold",
+                        "Use `truefact fleet` or `truefact tail --only did-not-land` on it.",
+                    )
+                if isinstance(record, JudgedRecord) and (page := record.evidence.page) and page.screenshot:
+                    screenshots.append((record.verdict is Verdict.LANDED, page.screenshot, reader.name))
+        first_id += reader.records
 
-    verdicts = Counter(run["verdict"] for run in runs)
-    verdict = next((verdict for verdict in _WORST_FIRST if verdicts[verdict]), Verdict.INCONCLUSIVE)
-    if integrity.torn and verdict is Verdict.LANDED:
-        verdict = Verdict.INCONCLUSIVE
-    failures_first = [screenshot for _, screenshot in sorted(screenshots, key=lambda pair: pair[0])]
-    name = os.path.basename(reader.name)
+    runs, totals = [_run(each) for each in workers.values()], Totals()
+    for each in runs:
+        totals.update(each["totals"])
+    verdict = worst([run["verdict"] for run in runs] + [Verdict.INCONCLUSIVE for log in logs if log.torn])
+    screenshots.sort(key=lambda each: each[0])
     about = {
         "name": name,
         "version": VERSION,
         "verdict": verdict,
-        "chain": _chain(integrity),
-        "flaws": flaws,
+        "totals": totals,
+        "chain": (chain := _chain(logs)),
+        "logs": [{"name": os.path.basename(log.reader.name), "head": log.reader.head} for log in logs],
         "runs": runs,
-        "images": embedded_screenshots(failures_first, path),
+        "images": embedded_screenshots(each[1:] for each in screenshots),
     }
     packer.add('],"explanations":[' + ",".join(explanations.places))
     packer.add(f"],{json_line(about)[1:]}")
-    landed = sum(run["counts"][Verdict.LANDED] for run in runs)
-    read_back = sum(run["readBack"] for run in runs)
-    return ViewContent(name, verdict, integrity, packer.finish(), packer.size, landed, read_back)
+    return ViewContent(name, verdict, chain, packer.finish(), packer.size, totals)
 
 
 class _Packer:
@@ -111,47 +115,52 @@ class _Explanations:
         return self.places.setdefault(text, len(self.places))
 
 
-def _step(entry: Entry[LogRecord], run: int, explanations: _Explanations) -> Json:
+def _step(entry: Entry[LogRecord], first_id: int, explanations: _Explanations) -> Json:
+    """Ids go on from one log to the next. In the first, each is its record's `seq`."""
     record = entry.record
     shown = {key: value for key, value in record.json.items() if key not in ("prevHash", "sig")}
-    step = {"seq": entry.seq, "line": entry.line, "run": run, "record": shown}
+    step = {"id": first_id + entry.seq, "seq": entry.seq, "line": entry.line, "record": shown}
     if isinstance(record, ObservedRecord):
         step["explanation"] = explanations.place_of(record)
     if record.supersedes is not None:
-        step["supersedes"] = [record.supersedes]
+        step["supersedes"] = [first_id + record.supersedes]
     if isinstance(record, JudgedRecord) and (corrects := record.corrected_seqs):
-        step["corrects"] = corrects
+        step["corrects"] = [first_id + seq for seq in corrects]
     return step
 
 
-def _run(run: Run) -> Json:
-    header, seal = run.header, run.seal
+def _run(workers: list[Run]) -> Json:
+    totals, background, excluded, out_of_scope = Totals(), Counter[str](), Counter[str](), Counter[str]()
+    for run in workers:
+        totals.update(Totals.of(run))
+        background.update(run.tally.background)
+        if run.seal:
+            excluded.update(run.seal.excluded)
+            out_of_scope.update(run.seal.out_of_scope)
+    header = workers[0].header
     return {
-        "verdict": run.verdict,
-        "counts": run.tally.counts,
-        "corrected": run.tally.corrected,
-        "readBack": run.tally.read_back,
-        "gaps": run.tally.gaps,
-        "background": {verdict: calls for verdict, calls in run.tally.background.items() if calls},
-        "open": run.is_open,
-        "lostFailure": run.lost_a_failure,
-        "started": header and header.timestamp,
-        "ended": seal and seal.timestamp,
+        "verdict": totals.verdict,
+        "totals": totals,
+        "background": +background,
+        "started": min((run.header.timestamp for run in workers if run.header), default=None),
+        "ended": max((run.seal.timestamp for run in workers if run.seal), default=None),
         **{key: getattr(header, key, None) for key in ("run", "source", "browser", "actor", "settings")},
-        "excluded": seal.excluded if seal else {},
-        "outOfScope": (seal and seal.out_of_scope) or {},
+        "excluded": excluded,
+        "outOfScope": out_of_scope,
     }
 
 
-def _chain(integrity: Integrity) -> Json:
-    flaw, unsealed = integrity.flaw, integrity.unsealed
+def _chain(logs: list[Integrity]) -> Json:
+    def first(flaws: list[tuple[Integrity, Flaw | None]]) -> str | None:
+        said = (f"in {log.reader.name}, " * (len(logs) > 1) + str(flaw) for log, flaw in flaws if flaw)
+        return next(said, None)
+
+    signings = {log.signing for log in logs}
     return {
-        "brokenAt": flaw.line if flaw else None,
-        "problem": str(flaw) if flaw else None,
-        "unsealed": str(unsealed) if unsealed else None,
-        "sealed": integrity.is_sealed,
-        "signing": integrity.signing,
-        "records": integrity.reader.records,
-        "head": integrity.reader.head,
-        "remarks": integrity.remarks,
+        "problem": first([(log, log.flaw) for log in logs]),
+        "unsealed": first([(log, log.unsealed) for log in logs]),
+        "sealed": all(log.is_sealed for log in logs),
+        "signing": signings.pop() if len(signings) == 1 else "signed in part",
+        "records": sum(log.reader.records for log in logs),
+        "remarks": list(dict.fromkeys(remark for log in logs for remark in log.remarks)),
     }

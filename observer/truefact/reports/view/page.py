@@ -25,7 +25,7 @@ def page_html(content: ViewContent) -> Iterator[bytes]:
         f"default-src 'none'; img-src data:; style-src {_hashed(style)}; script-src {_hashed(script)}; "
         "base-uri 'none'; form-action 'none'"
     )
-    state = "chain broken" if content.integrity.flaw else content.verdict.value
+    state = "chain broken" if content.chain["problem"] else content.verdict
     title = html.escape(printable(f"{content.name}: {state}"))
     parts = {"policy": policy, "title": title, "style": style, "script": script}
     parts["data_type"] = "application/json" if is_short else "application/gzip"

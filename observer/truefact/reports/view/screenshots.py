@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+from collections.abc import Iterable
 
 from truefact.log.records import ScreenshotEvidence
 
@@ -11,11 +12,11 @@ MAX_TOTAL_BYTES = 100 << 20
 _TYPES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
-def embedded_screenshots(named: list[ScreenshotEvidence], log_path: str) -> dict[str, str]:
+def embedded_screenshots(named: Iterable[tuple[ScreenshotEvidence, str]]) -> dict[str, str]:
     """A data URL for each SHA-256 whose file was found. Earlier ones come first to the room there is."""
     images: dict[str, str] = {}
     room = MAX_TOTAL_BYTES
-    for screenshot in named:
+    for screenshot, log_path in named:
         digest = screenshot.sha256
         for path in () if digest in images else _places(screenshot.path, log_path):
             data = _read(path, min(room, MAX_IMAGE_BYTES))

@@ -1,4 +1,5 @@
 import json
+import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -144,6 +145,10 @@ def click(*requests, reason=Reason.ACCEPTED, **evidence):
         ),
         (DRAFTS, [click(request("/drafts/1", 500), reason=Reason.EXPECTATION_UNMET)], "did-not-land"),
         (DRAFTS, [click(reason=Reason.TARGET_MISSING)], "did-not-land"),
+        (DRAFTS + "status = [409, 422]", [write("/drafts/1", 422)], None),
+        (DRAFTS + "status = 422", [write("/drafts/1", 500)], "1 failure"),
+        ('[[ignore]]\ntest = "a.py::test_x"', [write(status=500, test="a.py::test_x[chromium]")], None),
+        ('[[ignore]]\ntest = "a.py::test_x"', [write(status=500, test="a.py::test_xy")], "1 failure"),
         (ORDER + '[[ignore]]\nurl = "*"', [write(status=500)], "0 of 1 did"),
     ],
 )
@@ -266,6 +271,38 @@ def test_a_check_passes_only_by_saying_so(suffix, source, code, said, monkeypatc
 
 def test_a_passing_check_does_not_excuse_a_failed_write():
     assert gate([write(status=500)], py="check = lambda view: True").exit_code == 1
+
+
+KNOWN = '[failures]\n"t[*]" = ["POST /notes/* 422"]\ngone = ["POST /old 422"]\nother = ["POST /a 500"]\n'
+
+
+@pytest.mark.parametrize(
+    ("records", "code"),
+    [
+        ([write("/notes/any-slug", 422, test="t[1]")], 0),
+        ([write("/notes/7", 500, test="t[1]")], 1),
+        ([write("/notes/7/publish", 422, test="t[1]")], 1),
+        ([write("/notes/7", 422, test="u")], 1),
+        ([write("/notes/7", 422, test="t[1]")] * 2, 1),
+    ],
+)
+def test_a_baseline_excuses_each_failure_that_it_names_once(records, code):
+    Path("known.toml").write_text(KNOWN, encoding="utf-16", newline="\r\n")
+    result = gate([*records, write(test="gone")], "--baseline", "known.toml")
+    assert result.exit_code == code
+    assert "so update it:\n  gone: POST /old 422\n" in result.stdout
+
+
+def test_an_update_keeps_patterns_and_the_tests_that_did_not_run():
+    Path("known.toml").write_text(KNOWN)
+    records = [write("/notes/slug", 422, test="t[1]"), write(test="gone"), *[write("/orders/17", 500)] * 2]
+    assert gate(records, "--baseline", "known.toml", "--update-baseline").exit_code == 0
+    assert list(tomllib.loads(Path("known.toml").read_text())["failures"].items()) == [
+        ("(no test)", ["POST /orders/* 500"] * 2),
+        ("other", ["POST /a 500"]),
+        ("t[*]", ["POST /notes/* 422"]),
+    ]
+    assert cli("assert", "run.jsonl", "--baseline", "known.toml").exit_code == 0
 
 
 HOSTILE = "<b>&\x1b[2J\x00\uffff\n::stop-commands::x ##[error]100%"

@@ -199,6 +199,16 @@ def test_writes_group_by_endpoint_with_ids_folded_and_by_test():
     assert groups(fleet("logs", "--by", "test")) == {"t1": [0, 3, 0], "t2": [2, 0, 0]}
 
 
+def test_the_logs_of_a_suites_workers_are_one_run():
+    record_run("logs/a.jsonl", write(), suite="monday")
+    record_run("logs/b.jsonl", suite="monday")
+    record_run("logs/c.jsonl", write(), suite="tuesday")
+    record_run("logs/d.jsonl", write(status=500), suite="tuesday")
+    report = fleet("logs")
+
+    assert (report["logs"], counts(report["runVerdicts"]), report["writes"]) == (4, [1, 1, 0], 3)
+
+
 def test_since_leaves_out_what_came_before_it():
     record_run("logs/a.jsonl", write(status=500), write(at=7200))
 

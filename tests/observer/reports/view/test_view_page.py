@@ -159,6 +159,25 @@ def test_it_fits_a_phone_and_has_a_dark_side(show, log):
     expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 248)")
 
 
+def test_a_folder_of_workers_logs_is_one_run_grouped_by_test(show, tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    record_run(logs / "a.jsonl", write("/login", test="pay"), write("/pay", at=3, test="pay"), suite="one")
+    failed = write("/rename", 500, at=2, test="rename", step="test_books.py:9: click")
+    retried = write("/login", 500, at=1, test="rename"), write("/login", at=1, test="rename", supersedes=1)
+    record_run(logs / "b.jsonl", *retried, failed, suite="one")
+    page = show(logs)
+    expect(page.locator(".row").locator("b, .name")).to_have_text(
+        ["pay", "POST /login", "POST /pay", "rename", "POST /login", "POST /rename"]
+    )
+    expect(page.locator("#verdict")).to_contain_text("3 of 4 writes landed, 1 did not")
+    expect(page.locator("#detail")).to_contain_text("TestrenameSteptest_books.py:9: click")
+    expect(page.locator("#run")).to_be_hidden()
+
+    (logs / "a.jsonl").write_text((logs / "a.jsonl").read_text().replace("/pay", "/yap"))
+    expect(show(logs, exit_code=1).locator("#chain")).to_contain_text("a.jsonl, line 3 does not match")
+    assert page.locator(".notices").count() == 0
+
+
 def test_a_broken_log_is_never_shown_as_landed(show, tmp_path):
     log = record_run(tmp_path / "run.jsonl", write("/a"), write("/b", 500))
     log.write_text(log.read_text().replace('"verdict":"did-not-land"', '"verdict":"landed"'))

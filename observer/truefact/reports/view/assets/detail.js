@@ -1,18 +1,18 @@
 // Everything about one step.
 
-const stepLink = (step) => Object.assign(el("a", `step ${step.seq}`), { href: `#step-${step.seq}` });
+const stepLink = (step) => Object.assign(el("a", `step ${step.seq}`), { href: `#step-${step.id}` });
 
 function showDetail(step, log, moves) {
   const detail = byId("detail");
   detail.scrollTop = 0;
   if (!step) {
     const onlyRun =
-      !log.steps.length && log.runs.length > 0 && section("This run", runFacts(log.runs.at(-1), log));
+      !log.steps.length && log.runs.length > 0 && section("This run", runFacts(log.runs.at(-1), log, log.logs.at(-1)));
     return fill(detail, onlyRun || el("p.empty", "No step is selected."));
   }
   const { record } = step;
   const run = log.runs[step.run];
-  const warnings = notices(step, log).flat().filter(Boolean);
+  const warnings = notices(step).flat().filter(Boolean);
   const claim = record.agent_claim ?? (isProblem(step) ? run.claim : null);
   fill(
     detail,
@@ -28,21 +28,25 @@ function showDetail(step, log, moves) {
           record.reason && el("span.tag.other", text(record.reason).slice(0, 40)),
         ),
     ),
+    facts([
+      ["Test", mono(record.test)],
+      ["Step", mono(record.step)],
+    ]),
     warnings.length > 0 && el("div.notices", warnings),
     record.kind === "gap" && !isNotJudged(step) && gapFacts(step),
     evidenceSections(step, log.images),
     step.explanation !== undefined && explanationSections(log.explanations[step.explanation]),
     claim != null && claimBox(claim, claim === run.claim ? run.verdict : record.verdict, claim === run.claim),
     folded(log.runs.length > 1 ? `Run ${step.run + 1} of ${log.runs.length}` : "This run", () =>
-      runFacts(run, log),
+      runFacts(run, log, log.logs[step.log]),
     ),
-    folded(`Record at line ${step.line}`, () => jsonBlock(record)),
+    folded(`Record at line ${step.line} of ${log.logs[step.log].name}`, () => jsonBlock(record)),
   );
 }
 
 function topLine(step, { previous, next }) {
   const copy = button("Copy link", async () => {
-    const link = `${location.href.split("#")[0]}#step-${step.seq}`;
+    const link = `${location.href.split("#")[0]}#step-${step.id}`;
     try {
       await navigator.clipboard.writeText(link);
       fill(copy, "Copied");
@@ -65,15 +69,11 @@ function topLine(step, { previous, next }) {
   );
 }
 
-function notices(step, { chain, flaws }) {
+function notices(step) {
   const { record } = step;
   const notice = (tone, ...words) => el(`p.notice.${tone}`, words);
-  const unverified = chain.brokenAt !== null && step.line >= chain.brokenAt;
-  const flaw = flaws[step.line]
-    ? `This line ${flaws[step.line]}.`
-    : `The chain broke at line ${chain.brokenAt}, before this one.`;
   return [
-    unverified && notice("did-not-land", el("b", "Unverified. "), flaw),
+    step.unverified && notice("did-not-land", el("b", "Unverified. "), sentence(step.unverified)),
     step.supersededBy &&
       notice(
         "other",
@@ -138,11 +138,11 @@ function claimBox(claim, verdict, ofRun) {
   );
 }
 
-function runFacts(run, log) {
+function runFacts(run, log, file) {
   const [started, ended] = [instant(run.started), instant(run.ended)];
   return facts([
-    ["Verdict", WORDS[run.verdict] + (run.open ? " (no seal)" : "")],
-    ["Writes", pairsText(run.counts, ": ").join(", ")],
+    ["Verdict", WORDS[run.verdict] + (run.totals.open ? " (no seal)" : "")],
+    ["Writes", VERDICTS.map((verdict) => `${verdict}: ${run.totals[verdict]}`).join(", ")],
     ["Background calls", pairsText(run.background, ": ").join(", ")],
     ["Excluded", pairsText(run.excluded, ": ").join(", ")],
     ["Out of scope", pairsText(run.outOfScope, ": ").join(", ")],
@@ -153,7 +153,7 @@ function runFacts(run, log) {
     ["Browser", run.browser],
     ["Settings", isEmpty(run.settings) ? null : mono(run.settings)],
     ["Run id", mono(run.run)],
-    ["Head of the log", mono(log.chain.head)],
+    ["Head of the log", mono(file.head)],
     ["Page made by", `TrueFact ${log.version}`],
   ]);
 }

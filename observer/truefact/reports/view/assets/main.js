@@ -13,7 +13,7 @@ const FILTERS = [
 ].map((filter) => ({ keeps: (step) => step.tone === filter.tone, ...filter }));
 
 function start(log) {
-  const bySeq = prepareSteps(log);
+  const byStepId = prepareSteps(log);
   const [search, runChoice] = ["search", "run"].map(byId);
   const list = createList(pick);
   const timeline = createTimeline(log.steps, reveal);
@@ -33,7 +33,7 @@ function start(log) {
     if (!step) return;
     select(step);
     try {
-      history.replaceState(null, "", `#step-${step.seq}`);
+      history.replaceState(null, "", `#step-${step.id}`);
     } catch {
       // A sandboxed preview has no address to keep up to date.
     }
@@ -69,7 +69,7 @@ function start(log) {
   }
 
   function followLink() {
-    const step = bySeq.get(Number(/^#step-(\d+)$/.exec(location.hash)?.[1]));
+    const step = byStepId.get(Number(/^#step-(\d+)$/.exec(location.hash)?.[1]));
     if (step) reveal(step);
     else select(mostTelling(shown));
   }

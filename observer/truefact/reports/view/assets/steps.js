@@ -1,4 +1,4 @@
-// The log's steps as the page needs them: named, linked to each other, and in the order they began.
+// The log's steps as the page needs them: named, linked to each other, grouped by test, and in the order they began.
 
 const WORDS = {
   landed: "Landed",
@@ -9,10 +9,12 @@ const WORDS = {
   background: "Background call",
   "background-failed": "Background call failed",
 };
+const VERDICTS = ["landed", "did-not-land", "inconclusive"];
 const verdictOf = (holder) =>
   ["landed", "did-not-land"].includes(holder.verdict) ? holder.verdict : "inconclusive";
 const isProblem = (step) =>
   ["did-not-land", "inconclusive", "gap", "background-failed"].includes(step.tone) && !step.correctedBy;
+const testOf = ({ record }) => text(record.test);
 const isNotJudged = ({ record }) => record.kind === "gap" && record.reason === "write-not-judged";
 
 function toneOf(record) {
@@ -32,7 +34,7 @@ async function readLog() {
 }
 
 function prepareSteps(log) {
-  const bySeq = new Map();
+  const byStepId = new Map();
   let time = NaN;
   for (const step of log.steps) {
     const { record } = step;
@@ -40,28 +42,30 @@ function prepareSteps(log) {
     step.time = time = Number.isFinite(stated) ? stated : time;
     step.evidence = object(record.evidence);
     step.tone = toneOf(record);
-    if (hasLastWord(step)) linkToEarlier(step, bySeq);
+    if (hasLastWord(step)) linkToEarlier(step, byStepId);
     if (record.kind === "claim") log.runs[step.run].claim = record.agent_claim;
-    bySeq.set(step.seq, step);
+    byStepId.set(step.id, step);
   }
   // Of the records that count one background call's repeats, only the last says anything.
   const isRecounted = ({ record, supersededBy }) =>
     record.kind === "background" &&
     (record.count === 0 ||
       (supersededBy?.record.kind === "background" && supersededBy.record.verdict === record.verdict));
-  for (const step of log.steps.filter(isRecounted)) bySeq.delete(step.seq);
-  log.steps = log.steps.filter((step) => bySeq.has(step.seq));
+  for (const step of log.steps.filter(isRecounted)) byStepId.delete(step.id);
+  log.steps = log.steps.filter((step) => byStepId.has(step.id));
   for (const step of log.steps.filter(hasLastWord))
-    step.supersedes = step.supersedes.filter((other) => bySeq.has(other.seq));
+    step.supersedes = step.supersedes.filter((other) => byStepId.has(other.id));
   // A record is written when its verdict is decided, which for a slow write is long after it began.
-  log.steps.sort((one, other) => one.run - other.run || one.time - other.time || one.seq - other.seq);
-  return bySeq;
+  log.steps.sort((one, other) => one.run - other.run || one.time - other.time || one.id - other.id);
+  const tests = Map.groupBy(log.steps, (step) => `${step.run} ${testOf(step)}`);
+  log.steps = [...tests.values()].flat();
+  return byStepId;
 }
 
-function linkToEarlier(step, bySeq) {
+function linkToEarlier(step, byStepId) {
   const earlier = (places) =>
     array(places)
-      .map((seq) => bySeq.get(seq))
+      .map((id) => byStepId.get(id))
       .filter((other) => other?.run === step.run && hasLastWord(other));
   step.supersedes = earlier(step.supersedes);
   for (const other of step.supersedes)

@@ -3,7 +3,7 @@
 function showSummary(log) {
   showAbout(log);
   showVerdict(log);
-  showChain(log.chain);
+  showChain(log.chain, log.logs);
 }
 
 const pairsText = (pairs, between) =>
@@ -19,6 +19,7 @@ function showAbout({ name, runs, steps }) {
     day(started) && `${day(started)} ${clock(started)} UTC`,
     ended > started && duration(ended - started),
     runs.length === 1 ? pairsText(runs[0].actor, "=").join(", ") : counted(runs.length, "run"),
+    steps.some(testOf) && counted(new Set(steps.map(testOf).filter(Boolean)).size, "test"),
     runs.length === 1 && text(runs[0].browser),
   ];
   fill(
@@ -28,16 +29,14 @@ function showAbout({ name, runs, steps }) {
   );
 }
 
-function showVerdict({ runs, verdict, chain, steps }) {
+function showVerdict({ runs, totals, verdict, chain, steps }) {
   const sum = (take) => runs.reduce((total, run) => total + take(run), 0);
-  const [landed, failed, unsure] = ["landed", "did-not-land", "inconclusive"].map((key) =>
-    sum((run) => run.counts[key]),
-  );
+  const [landed, failed, unsure] = VERDICTS.map((key) => totals[key] ?? 0);
   const notJudged = steps.filter(isNotJudged);
-  const [corrected, gaps] = [sum((run) => run.corrected), sum((run) => run.gaps) - notJudged.length];
+  const [corrected, gaps] = [totals.corrected, totals.gaps - notJudged.length];
   const failedCalls = sum((run) => run.background["did-not-land"] ?? 0);
   const writes = landed + failed + unsure;
-  const idle = sum((run) => !Object.values(run.counts).some(Boolean));
+  const idle = sum((run) => !VERDICTS.some((key) => run.totals[key]));
   const hosts = [...new Set(runs.flatMap((run) => Object.keys(run.outOfScope)))];
   const counts = [
     `${number(landed)} of ${counted(writes, "write")} landed`,
@@ -46,13 +45,13 @@ function showVerdict({ runs, verdict, chain, steps }) {
   ];
   const findings = [
     writes ? counts.filter(Boolean).join(", ") : "no writes were seen, which is not a success",
-    landed && `read back: ${number(sum((run) => run.readBack))} of ${counted(landed, "landed write")}`,
+    landed && `read back: ${number(totals.readBack)} of ${counted(landed, "landed write")}`,
     notJudged.length > 0 &&
       `${counted(notJudged.length, "write")} failed out of scope, unjudged: ${nameOf(notJudged[0]).slice(0, 120)}${notJudged.length > 1 ? " and more" : ""}`,
     failedCalls && `${counted(failedCalls, "background call")} failed`,
     gaps && `${counted(gaps, "gap")} in observation`,
     writes && idle && `${counted(idle, "run")} saw no writes`,
-    sum((run) => run.lostFailure) && "a seal counts a failed write whose record is missing",
+    totals.lostFailure && "a seal counts a failed write whose record is missing",
     hosts.length > 0 &&
       `out of scope, and not judged: writes to ${hosts.slice(0, 3).join(", ").slice(0, 200)}${hosts.length > 3 ? " and more" : ""}`,
     chain.unsealed && "the log may have been cut short",
@@ -64,17 +63,18 @@ function showVerdict({ runs, verdict, chain, steps }) {
   byId("verdict").className = tone;
 }
 
-function showChain({ problem, unsealed, sealed, signing, records, head, remarks }) {
+function showChain({ problem, unsealed, sealed, signing, records, remarks }, logs) {
   const tone = problem ? "did-not-land" : unsealed || !records ? "inconclusive" : "landed";
   const state = ["Chain intact", sealed && "sealed", unsealed && "not sealed", signing]
     .filter(Boolean)
     .join(" · ");
+  const { head } = logs[0];
   const ending = Object.assign(el("code", `${text(head).slice(0, 24)}…`), { title: text(head) });
   const lines = problem
     ? [el("p", sentence(problem))]
     : [
-        records > 0 && el("p", `${counted(records, "record")}, checked when this page was made.`),
-        records > 0 && el("p", "Head ", ending),
+        records > 0 && el("p", `${counted(records, "record")} in ${counted(logs.length, "log")}, checked when this page was made.`),
+        records > 0 && logs.length === 1 && el("p", "Head ", ending),
         el("p", [unsealed, ...remarks].filter(Boolean).map(sentence).join(" ")),
       ];
   const heading = problem ? "Chain broken" : records ? state : "The log is empty";
