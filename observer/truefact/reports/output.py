@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from truefact.base.environment import forget_signing_key
@@ -18,10 +17,10 @@ def refuse_to_overwrite(output: str, inputs: list[str], flag: str) -> None:
         raise TrueFactError(f"{flag} would overwrite {output}", f"Give {flag} another path.")
 
 
-def save(report: bytes | Iterator[bytes], path: str, flag: str, *, mode: int = 0o666) -> None:
+def save(report: bytes, path: str, flag: str, *, mode: int = 0o666) -> None:
     try:
         with open(path, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.writelines([report] if isinstance(report, bytes) else report)
+            file.write(report)
     except OSError as error:
         raise TrueFactError(
             f"cannot write {path}: {error.strerror}",

@@ -1,7 +1,13 @@
-"""Printing a log's last verdicts, and then each new one."""
+"""Printing the last verdicts of a log or of a folder's logs, and then each new one."""
 
+import heapq
+import os
 import sys
+import time
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import click
@@ -10,137 +16,130 @@ from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted, json_line, printable, wants_colour
 from truefact.log.follow import Follower, Replaced, followed_chunks
 from truefact.log.reader import Entry, Flaw, LogReader, Run
-from truefact.log.records import BackgroundRecord, GapRecord, LogRecord, ObservedRecord, UnjudgedRecord
+from truefact.log.records import BackgroundRecord, GapRecord, ObservedRecord, UnjudgedRecord
 from truefact.log.source import file_chunks
 from truefact.log.wording import counts_text, record_line
+from truefact.reports.paths import logs_below
+from truefact_rules.base.recent import Recent
 
 # How far back a record can be superseded and still be known as one that was, or would be, shown.
 _MEMORY = 5000
+_POLL_S = 0.2
+_REST_PER_SCAN = 10  # So that a folder of very many logs takes a tenth of a core.
+
+
+@dataclass
+class _Log:
+    reader: LogReader
+    label: str = ""
+    due: dict[int | None, ObservedRecord] = field(default_factory=dict)
+    shown: Recent[int | None, None] = field(default_factory=lambda: Recent(_MEMORY))
+    notes: list[str] = field(default_factory=list)
+    """To be said after the records that are due."""
+    head: str = ""
+    last_flawed_line: int = -1
 
 
 class Tail:
-    """Records are held until the end of the file is first reached, so that only the last ones are printed.
+    """Records are printed when the end of what there is to read is reached. The first time, only the last."""
 
-    One of many has a `label`, and is driven by `read_on` and `go_live`.
-    """
-
-    def __init__(
-        self,
-        path: str,
-        public_key: str | None,
-        last: int,
-        only: tuple[str, ...],
-        as_json: bool,
-        label: str = "",
-    ) -> None:
+    def __init__(self, public_key: str | None, last: int, only: tuple[str, ...], as_json: bool) -> None:
         self.broken = False
-        self._path = path
-        self._public_key = public_key
-        self._last = last
-        self._only = only
-        self._as_json = as_json
-        self._held: dict[int | None, ObservedRecord] = {}
-        self._caught_up = False
-        self._waiting = False
-        self._seen_up_to = ""
-        self._last_flawed_line = 0
-        self._run: Run | None = None
-        self._label = label
-        self._follower = Follower(path)
-        self._reader = LogReader(path, public_key=public_key)
-        self._problem = ""
+        self._open = partial(LogReader, public_key=public_key)
+        self._last: int | None = last
+        self._only, self._as_json = only, as_json
+        self._heads: set[str] = set()
+        """Where each log was left. One that was moved or replaced by a copy is not printed again."""
 
-    def print_once(self) -> None:
-        self._caught_up = self._path == "-"  # A pipe has no end to count back from.
-        self._read(LogReader(self._path, public_key=self._public_key))
-        self._catch_up()
+    def print_once(self, path: str) -> None:
+        log = _Log(self._open(path))
+        if path == "-":  # A pipe has no end to count back from.
+            self._last = None
+        for item in log.reader:
+            self._read(log, [item])
+            if path == "-":
+                self._print([log])
+        self._print([log])
 
-    def follow(self) -> None:
+    def follow(self, path: str) -> None:
+        def on_idle(exists: bool) -> None:
+            nonlocal state
+            self._print([log])
+            state, before = f"following {path}; Ctrl-C stops" if exists else f"waiting for {path}", state
+            if state != before:
+                _remark(state)
+
         while True:
-            chunks = followed_chunks(self._path, self._on_idle)
-            reader = LogReader(self._path, public_key=self._public_key, chunks=chunks)
-            try:
-                self._read(reader)
-            except Replaced:
-                self._start_over(reader)
+            log, state = _Log(self._open(path, chunks=followed_chunks(path, on_idle))), ""
+            with suppress(Replaced):
+                self._read(log, log.reader)
+            _remark(f"{path} was replaced or cut; reading it from the start")
 
-    def read_on(self) -> None:
-        """Take what the file has gained. One that cannot be read is named once, and tried again."""
+    def read_folder(self, folder: str, *, follows: bool) -> None:
+        logs: dict[str, tuple[_Log, Follower]] = {}
+        states: dict[str, object] = {}
+        while True:
+            began, is_first = time.monotonic(), self._last is not None
+            states, before = _states_below(folder), states
+            rest = max(_POLL_S, _REST_PER_SCAN * (time.monotonic() - began))
+            changed = [path for path in states if states[path] != before.get(path)]
+            self._print([self._read_on(logs, folder, path) for path in changed])
+            for path in logs.keys() - states.keys():
+                del logs[path]
+            if not follows and not states:
+                raise TrueFactError(f"there is no log in {folder}", "Logs must end in .jsonl or .ndjson.")
+            if not follows:
+                return
+            if is_first:
+                _remark(f"following {counted(len(states), 'log')} in {folder}, and any new; Ctrl-C stops")
+            time.sleep(rest)
+
+    def _read_on(self, logs: dict[str, tuple[_Log, Follower]], folder: str, path: str) -> _Log:
+        """One that cannot be read is named, and tried again from its start when it changes."""
+        fresh = _Log(self._open(path), os.path.relpath(path, folder)), Follower(path)
+        log, follower = fresh if path.endswith(".gz") else logs.setdefault(path, fresh)
         try:
-            try:
-                self._read_new()
-            except Replaced:
-                self._start_over(self._reader)
-                self._rewind()
-                self._read_new()
-                self._catch_up()
-        except (TrueFactError, Replaced) as error:
-            if not self._problem and isinstance(error, TrueFactError):
-                self._problem = error.cause
-                remark(f"note: {error.cause}")
-            self._seen_up_to = self._reader.head or self._seen_up_to
-            self._rewind()
-        if self._caught_up and self._run and self._run.seal:
-            self._held.clear()  # Nothing supersedes these now, and a folder may hold very many logs.
+            chunks = file_chunks(path) if path.endswith(".gz") else follower.new_chunks()
+            self._read(log, log.reader.resume(chunks))
+        except Replaced:
+            del logs[path]
+            return self._read_on(logs, folder, path)
+        except TrueFactError as error:
+            logs.pop(path, None)
+            _remark(f"note: {error.cause}")
+        if self._last is not None:  # A folder may hold very many logs.
+            log.due, log.notes = dict(list(log.due.items())[-self._last :]), []
+        return log
 
-    def go_live(self) -> list[ObservedRecord]:
-        """Gives the last verdicts, for the caller to print. Later ones are printed as they are read."""
-        self._caught_up, last = True, self._last_held()
-        if self._run and self._run.seal:
-            self._held.clear()
-        return last
-
-    def move(self, path: str, label: str) -> None:
-        self._path = self._follower.path = self._reader.name = path
-        self._label = label
-
-    def _read_new(self) -> None:
-        if self._seen_up_to and not self._reader.records:
-            self._caught_up, self._last = False, _MEMORY
-        is_packed = self._path.endswith(".gz")
-        if is_packed and self._reader.records:
-            raise Replaced
-        chunks = file_chunks(self._path) if is_packed else self._follower.new_chunks()
-        self._read(self._reader, self._reader.resume(chunks))
-        if self._seen_up_to:
-            self._catch_up()
-
-    def _rewind(self) -> None:
-        self._follower, self._reader = (
-            Follower(self._path),
-            LogReader(self._path, public_key=self._public_key),
-        )
-
-    def _start_over(self, reader: LogReader) -> None:
-        remark(f"{self._path} was replaced or cut; reading it from the start")
-        self._held.clear()
-        self._seen_up_to, self._last, self._caught_up, self._run = reader.head, _MEMORY, False, None
-
-    def _read(self, reader: LogReader, items: Iterable[Entry[Any] | Flaw | Run] | None = None) -> None:
-        for item in reader if items is None else items:
+    def _read(self, log: _Log, items: Iterable[Entry[Any] | Flaw | Run]) -> None:
+        for item in items:
             if isinstance(item, Entry):
-                self._take(item)
+                self._take(log, item)
             elif isinstance(item, Flaw) and item.torn:
-                self._catch_up()
-                remark(f"{item}: it is still being written, or its writer was killed")
+                log.notes.append(f"{item}: it is still being written, or its writer was killed")
             elif isinstance(item, Flaw):
-                self._shout(reader.name, item)
+                self._shout(log, item)
 
-    def _take(self, entry: Entry[LogRecord]) -> None:
-        self._run, record = entry.run, entry.record
+    def _take(self, log: _Log, entry: Entry[Any]) -> None:
+        record, run = entry.record, entry.run
         if isinstance(record, ObservedRecord):
-            replaces_one, wanted = self._held.pop(record.supersedes, None), self._wants(record)
+            log.due.pop(record.supersedes, None)
             # A verdict that was printed must not be left standing once it is taken back, whatever the filter.
-            if self._caught_up and (wanted or replaces_one):
-                self.print(record)
-            if wanted:
-                self._held[entry.seq] = record
-                if len(self._held) > self._last + _MEMORY:
-                    del self._held[next(iter(self._held))]
-        if not self._caught_up and record.hash and record.hash == self._seen_up_to:
-            self._held.clear()
-        if self._caught_up and record is entry.run.seal:
-            _remark_on_seal(entry.run, self._label)
+            if self._wants(record) or record.supersedes in log.shown:
+                log.due[entry.seq] = record
+            if self._last is not None and len(log.due) > self._last + _MEMORY:
+                del log.due[next(iter(log.due))]
+        if entry.line == run.line and self._last is not None:
+            log.notes.clear()
+        if entry.line == run.line and run.caveat:
+            log.notes.append(f"note: {run.caveat}")
+        if record is run.seal:
+            failed = run.tally.background["did-not-land"]
+            aside = f"; {counted(failed, 'background call')} failed" if failed else ""
+            counts = counts_text(run.tally.counts) or "no writes seen"
+            log.notes.append(f"{log.label and log.label + ': '}run sealed as {run.verdict}: {counts}{aside}")
+        if record.hash in self._heads:
+            log.due, log.notes = {}, []
 
     def _wants(self, record: ObservedRecord) -> bool:
         if isinstance(record, UnjudgedRecord) or (isinstance(record, BackgroundRecord) and not record.failed):
@@ -150,54 +149,42 @@ class Tail:
             labels = {"gap", "did-not-land", "inconclusive"} if record.not_judged else {"gap"}
         return not self._only or not labels.isdisjoint(self._only)
 
-    def _on_idle(self, exists: bool) -> None:
-        if not exists and not self._waiting:
-            remark(f"waiting for {self._path}")
-        if not self._caught_up:
-            self._catch_up()
-            if exists:
-                remark(f"following {self._path}; Ctrl-C stops")
-        self._waiting = not exists
+    def _print(self, logs: list[_Log]) -> None:
+        each_logs = ([(log, seq, record) for seq, record in log.due.items()] for log in logs)
+        due = list(heapq.merge(*each_logs, key=lambda each: each[2].timestamp))
+        for log, seq, record in due if self._last is None else due[max(len(due) - self._last, 0) :]:
+            log.shown.put(seq, None)
+            if self._as_json:
+                click.echo(json_line(record.json | ({"log": log.label} if log.label else {})))
+            else:
+                label = log.label and f"{printable(log.label):<16}  "
+                click.echo(label + record_line(record, colour=wants_colour(sys.stdout)))
+        for log in logs:
+            for note in log.notes:
+                _remark(note)
+            self._heads.discard(log.head)
+            log.due, log.notes, log.head = {}, [], log.reader.head
+            self._heads.update(filter(None, [log.head]))
+        if self.broken and self._last is not None:
+            _remark("!!! the chain is broken, as said above; `truefact verify` names the first bad line")
+        self._last = None
 
-    def _catch_up(self) -> None:
-        if self._caught_up:
-            return
-        self._caught_up = True
-        for record in self._last_held():
-            self.print(record)
-        if self._run and self._run.seal:
-            _remark_on_seal(self._run, self._label)
-        if self._run and self._run.caveat:
-            remark(f"note: {self._run.caveat}")
-        if self.broken and not self._seen_up_to:
-            remark("!!! the chain is broken, as said above; `truefact verify` names the first bad line")
-
-    def _last_held(self) -> list[ObservedRecord]:
-        return list(self._held.values())[-self._last :] if self._last else []
-
-    def print(self, record: ObservedRecord) -> None:
-        if self._as_json:
-            click.echo(json_line(record.json | ({"log": self._label} if self._label else {})))
-        else:
-            label = self._label and f"{printable(self._label):<16}  "
-            click.echo(label + record_line(record, colour=wants_colour(sys.stdout)))
-
-    def _shout(self, name: str, flaw: Flaw) -> None:
-        follows_another = self.broken and flaw.line == self._last_flawed_line + 1
-        self.broken, self._last_flawed_line = True, flaw.line
-        if follows_another:  # With the wrong key, say, every line is flawed.
-            return
-        text = printable(f"!!! CHAIN BROKEN in {name}: {flaw}. Do not trust this log from there on.")
-        loud = click.style(text, fg="white", bg="red", bold=True)
-        click.echo(loud if wants_colour(sys.stderr) else text, err=True)
+    def _shout(self, log: _Log, flaw: Flaw) -> None:
+        self.broken, before, log.last_flawed_line = True, log.last_flawed_line, flaw.line
+        if flaw.line != before + 1:  # With the wrong key, say, every line is flawed.
+            text = f"!!! CHAIN BROKEN in {log.reader.name}: {flaw}. Do not trust this log from there on."
+            loud = click.style(printable(text), fg="white", bg="red", bold=True)
+            click.echo(loud, err=True, color=wants_colour(sys.stderr))
 
 
-def _remark_on_seal(run: Run, label: str) -> None:
-    failed = run.tally.background["did-not-land"]
-    aside = f"; {counted(failed, 'background call')} failed" if failed else ""
-    counts = counts_text(run.tally.counts) or "no writes seen"
-    remark(f"{label and label + ': '}run sealed as {run.verdict}: {counts}{aside}")
+def _states_below(folder: str) -> dict[str, object]:
+    states: dict[str, object] = {}
+    for path in logs_below(folder) if os.path.isdir(folder) else ():
+        with suppress(OSError):
+            status = os.stat(path)
+            states[path] = status.st_ino, status.st_size, status.st_mtime_ns
+    return states
 
 
-def remark(text: str) -> None:
+def _remark(text: str) -> None:
     click.echo(printable(text), err=True)

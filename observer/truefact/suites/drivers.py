@@ -10,11 +10,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import pytest
 
 _TRANSPORTS = ("playwright._impl.transport", "playwright._impl._transport")
+_WEB_DRIVER = "selenium.webdriver.remote.webdriver"
 _TURN_S = 0.005
 _CLOCK = (time.time,)  # Out of sight of the libraries that freeze time.
 
@@ -26,7 +28,7 @@ class Calls:
         self,
         patches: pytest.MonkeyPatch,
         on_call: Callable[[tuple[float, str, str, int]], None],
-        before_closing: Callable[[], None],
+        before_closing: Callable[[], object],
     ) -> None:
         self._on_call, self._before_closing = on_call, before_closing
         self._patches = patches
@@ -35,7 +37,9 @@ class Calls:
     def follow_loaded_drivers(self) -> None:
         for module in _TRANSPORTS:
             self._follow(module, "PipeTransport", "send", self._note_message)
-        self._follow("selenium.webdriver.remote.webdriver", "WebDriver", "execute", self._note_command)
+        if "selenium.webdriver" in sys.modules:  # It loads its drivers only when a test names one.
+            import_module(_WEB_DRIVER)
+        self._follow(_WEB_DRIVER, "WebDriver", "execute", self._note_command)
 
     def _follow(self, module: str, owner: str, name: str, note: Callable[[Any], None]) -> None:
         kind = getattr(sys.modules.get(module), owner, None)

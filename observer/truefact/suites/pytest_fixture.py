@@ -1,6 +1,7 @@
 """The `truefact` fixture."""
 
 from collections.abc import Callable
+from functools import partialmethod
 from typing import TYPE_CHECKING, Any, cast
 
 import pytest
@@ -28,22 +29,12 @@ class Writes:
 
         return [Outcome(cast(WriteRecord, typed_record(record))) for record in records]
 
-    def expect(self, url: str | None = None, **keys: Any) -> None:
-        self._add("expect", url, keys)
-
-    def forbid(self, url: str | None = None, **keys: Any) -> None:
-        self._add("forbid", url, keys)
-
-    def ignore(self, url: str | None = None, **keys: Any) -> None:
-        self._add("ignore", url, keys)
-
-    def _add(self, kind: str, url: str | None, keys: dict[str, Any]) -> None:
+    def _add(self, kind: str, url: str | None = None, **keys: Any) -> None:
         self.rules[kind].append(keys if url is None else {"url": url, **keys})
+
+    expect = partialmethod(_add, "expect")
+    forbid = partialmethod(_add, "forbid")
+    ignore = partialmethod(_add, "ignore")
 
 
 WRITES = pytest.StashKey[Writes]()
-
-
-def writes_of(item: pytest.Item) -> Writes:
-    """Without the flag, it checks nothing."""
-    return item.stash.get(WRITES, None) or Writes()

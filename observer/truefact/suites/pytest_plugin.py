@@ -37,6 +37,6 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(name="truefact")
 def truefact_fixture(request: pytest.FixtureRequest) -> "Writes":
     """This test's writes, and what is expected of them: `writes`, `expect`, `forbid` and `ignore`."""
-    from truefact.suites.pytest_fixture import writes_of
+    from truefact.suites.pytest_fixture import WRITES, Writes
 
-    return writes_of(request.node)
+    return request.node.stash.get(WRITES, None) or Writes()  # Without the flag, it checks nothing.

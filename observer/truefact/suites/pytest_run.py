@@ -28,7 +28,9 @@ class Run:
     def __init__(self, config: pytest.Config, ending: Ending) -> None:
         self._config, self._ending = config, ending
         self._patches = pytest.MonkeyPatch()
-        self._calls = Calls(self._patches, lambda call: self._tell("call", call=call), self._await_writes)
+        self._calls = Calls(
+            self._patches, lambda call: self._tell("call", call=call), lambda: self._ask("writes")
+        )
         self._judge: JudgeClient | None = None
         self._item: pytest.Item | None = None
         self._problem: str | None = None
@@ -116,11 +118,8 @@ class Run:
         return self._problem
 
     def _tear_down(self, tear_down: Any) -> Any:
-        self._await_writes()
-        return tear_down()
-
-    def _await_writes(self) -> None:
         self._ask("writes")
+        return tear_down()
 
     def _tell(self, op: str, **fields: Any) -> None:
         if self._judge:

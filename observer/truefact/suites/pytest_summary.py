@@ -11,8 +11,14 @@ import pytest
 
 from truefact.base.errors import TrueFactError
 from truefact.base.printable import printable
+from truefact.log.reader import LogReader
+from truefact.reports.assertions.gate import Gate, judge_logs, judge_records
+from truefact.reports.assertions.report import case_lines
+from truefact.reports.assertions.rule_file import load_assertions
 from truefact.suites.client import Json
 from truefact.suites.summary import Part, Summary
+from truefact_rules.base.tally import Tally
+from truefact_rules.checks.assertions import Assertions
 
 _KEY = "truefact"
 
@@ -74,13 +80,6 @@ class Ending:
 
 
 def _unmet(rule_files: list[str], parts: list[Part]) -> list[str]:
-    from truefact.log.reader import LogReader
-    from truefact.reports.assertions.gate import Gate, judge_logs, judge_records
-    from truefact.reports.assertions.report import case_lines
-    from truefact.reports.assertions.rule_file import load_assertions
-    from truefact_rules.base.tally import Tally
-    from truefact_rules.checks.assertions import Assertions
-
     try:
         gate = Gate(Assertions(load_assertions(rule_files).expect), allow_empty=True)
         readers = [LogReader(part.log) for part in parts if part.log]

@@ -5,7 +5,6 @@ import click
 
 from truefact.cli.options import config_option, json_option, pubkey_option
 from truefact.reports.tail import Tail
-from truefact.reports.tail_folder import FolderTail
 from truefact_rules.base.verdict import Verdict
 
 
@@ -34,16 +33,13 @@ def command(
     log: str, lines: int, only: tuple[str, ...], no_follow: bool, public_key: str | None, as_json: bool
 ) -> None:
     """Show the last verdicts in LOG, or in a FOLDER's logs, and follow new ones. Exits 1 if a chain broke."""
-
-    def open_tail(path: str, label: str = "") -> Tail:
-        return Tail(path, public_key, lines, only, as_json, label)
-
-    is_folder = log != "-" and (os.path.isdir(log) or log.endswith(("/", os.sep)))
-    tail = FolderTail(log, lines, open_tail) if is_folder else open_tail(log)
+    tail = Tail(public_key, lines, only, as_json)
     is_file = log != "-" and not log.endswith(".gz") and (os.path.isfile(log) or not os.path.exists(log))
     with contextlib.suppress(KeyboardInterrupt):
-        if (is_folder or is_file) and not no_follow:
-            tail.follow()
+        if log != "-" and (os.path.isdir(log) or log.endswith(("/", os.sep))):
+            tail.read_folder(log, follows=not no_follow)
+        elif is_file and not no_follow:
+            tail.follow(log)
         else:
-            tail.print_once()
+            tail.print_once(log)
     raise SystemExit(int(tail.broken))

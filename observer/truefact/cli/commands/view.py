@@ -31,8 +31,7 @@ def command(log: str, out: str | None, public_key: str | None) -> None:
     refuse_to_overwrite(path := out or beside, logs, "--out")
     content = read_content(name, logs, public_key)
     if path == "-":
-        for piece in page_html(content):
-            click.echo(piece, nl=False)
+        click.echo(page_html(content), nl=False)
     else:
         save(page_html(content), path, "--out", mode=0o600)  # As private as the log.
         click.echo(printable(path))

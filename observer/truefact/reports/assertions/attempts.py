@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from truefact.log.reader import Entry
 from truefact.log.records import BackgroundRecord, ObservedRecord, UnjudgedRecord, WriteRecord
 from truefact.log.requests import requests_of, targets_of
 from truefact.log.rule_text import text_pattern
@@ -58,13 +57,6 @@ def operation_pattern(name: str) -> str:
 
 def can_be_superseded(record: ObservedRecord) -> bool:
     return isinstance(record, WriteRecord | BackgroundRecord | UnjudgedRecord)
-
-
-def stands(entry: Entry[ObservedRecord]) -> bool:
-    """To be asked once its run is over."""
-    if not can_be_superseded(entry.record):
-        return True
-    return entry.run.tally.is_last_word(entry.seq) and entry.record.times > 0
 
 
 def redacts(text: str) -> bool:

@@ -16,7 +16,6 @@ from truefact.log.records import (
     GapRecord,
     Json,
     ObservedRecord,
-    UnjudgedRecord,
     WriteRecord,
 )
 from truefact.log.typed import typed_record
@@ -24,7 +23,7 @@ from truefact.reports.assertions.attempts import attempted, can_be_superseded, c
 from truefact.reports.assertions.baseline import NO_TEST, Baseline, Used, entry_for
 from truefact.reports.assertions.cases import Case, GateResult
 from truefact.reports.assertions.checks import UserCheck, view_of
-from truefact.reports.assertions.rule_findings import Expectations, Prohibitions
+from truefact.reports.assertions.rule_findings import Expectations, Prohibition
 from truefact.reports.assertions.spool import Spool
 from truefact_rules.base.tally import Tally
 from truefact_rules.base.verdict import Verdict
@@ -99,14 +98,12 @@ def _judge_log(reader: LogReader, gate: Gate, pool: _Pool | None) -> GateResult:
     remarks = [str(integrity.unsealed)] if integrity.unsealed and gate.allow_open else []
     return replace(
         result,
-        cases=[Case("chain"), _seal_case(integrity, gate), *result.cases],
+        cases=[Case("chain"), Case("seal") if gate.allow_open else _seal_case(integrity), *result.cases],
         remarks=[*remarks, *result.remarks, *integrity.remarks],
     )
 
 
-def _seal_case(integrity: Integrity, gate: Gate) -> Case:
-    if gate.allow_open:
-        return Case("seal")
+def _seal_case(integrity: Integrity) -> Case:
     if flaw := integrity.unsealed:
         return Case("seal", f"{flaw}. --allow-open accepts that", flaw.line)
     return Case("seal", None if integrity.runs else "the log holds no run at all")
@@ -135,14 +132,14 @@ class Findings:
 
     def __init__(self, gate: Gate, pool: _Pool | None = None) -> None:
         self._gate, self._pool = gate, pool
-        self._counts = dict.fromkeys((verdict.value for verdict in Verdict), 0)
+        self._counts = Counter({verdict.value: 0 for verdict in Verdict})
         self._expectations = (
             pool.expectations if pool else Expectations(gate.assertions.expect, gate.redactor)
         )
-        self._prohibitions = Prohibitions(gate.assertions.forbid)
+        self._prohibitions = [Prohibition(rule) for rule in gate.assertions.forbid]
         self._troubles: Spool[_Trouble] = Spool()
-        self._run_writes: Spool[tuple[int, int, Json]] = Spool()
-        self._last_words: Spool[tuple[int, Json]] = Spool()
+        self._tallies: list[Tally] = []
+        self._to_check: Spool[tuple[int, int, int, Json]] = Spool()
         self._failures: list[Case] = []
         self._warnings: list[Case] = []
         self._unlisted: Counter[bool] = Counter()
@@ -150,8 +147,6 @@ class Findings:
         self._passed_over: Counter[str] = Counter()
         self._used: list[Used] = []
         self._used_in_run: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._only_counted = 0
-        self._lists_unjudged = False
 
     def take(self, entry: Entry[ObservedRecord], given: ObservedRecord | None = None) -> None:
         """Rules are decided on the record as it was `given` to the recorder, if that is at hand."""
@@ -162,51 +157,41 @@ class Findings:
         if type(record) is WriteRecord:
             is_troubled = record.verdict is not Verdict.LANDED and record.times > 0
             if self._gate.checks:
-                self._run_writes.append((entry.seq, entry.line, entry.record.json))
+                self._to_check.append((len(self._tallies), entry.seq, entry.line, entry.record.json))
         else:
             is_troubled = is_gap or (isinstance(record, BackgroundRecord) and record.failed)
-            self._lists_unjudged |= isinstance(record, UnjudgedRecord)
         if not (is_troubled or rules.expect or rules.forbid):
             return
         writes = attempted(record, entry.seq, rules.paths, is_stored=given is None)
         if rules.expect and not is_gap:
             self._expectations.take(entry, record, writes)
-        if rules.forbid and not is_gap:
-            self._prohibitions.take(entry, writes)
+        for prohibition in () if is_gap else self._prohibitions:
+            prohibition.take(entry, writes)
         if is_troubled:
             is_unobserved = isinstance(record, GapRecord) and not record.not_judged
             wrong = [] if is_unobserved else culprits(record, writes)
             excuse = rules.excuse_for(wrong) if wrong else None
             may_be_ignored = bool(wrong) and not given and rules.might_excuse(wrong, redacts)
-            if (
-                type(record) is WriteRecord
-                and record.verdict is Verdict.INCONCLUSIVE
-                and not self._gate.strict
-            ):
-                excuse = excuse or "inconclusive"
+            is_unsure = type(record) is WriteRecord and record.verdict is Verdict.INCONCLUSIVE
+            excuse = excuse or ("inconclusive" if is_unsure and not self._gate.strict else None)
             seq = entry.seq if can_be_superseded(record) else None
             cited = None if excuse else entry.record
             spellings = list(filter(None, map(entry_for, (cited, record) if cited else ())))
             self._troubles.append(_Trouble(seq, entry.line, excuse, cited, may_be_ignored, test, spellings))
 
     def close_run(self, run: Run) -> None:
-        for verdict, number in run.tally.counts.items():
-            self._counts[verdict] += number
+        self._counts.update(run.tally.counts)
         if self._pool:
             self._pool.counts.update(run.tally.counts)
-        for seq, line, stored in self._run_writes:
-            if run.tally.is_last_word(seq):
-                self._last_words.append((line, stored))
+        self._tallies.append(run.tally)
         for trouble in self._troubles:
             if trouble.seq is None or run.tally.is_last_word(trouble.seq):
                 self._judge(trouble, run.tally)
         self._used += [Used(test, used, not run.is_open) for test, used in self._used_in_run.items()]
-        self._run_writes, self._troubles, self._used_in_run = Spool(), Spool(), defaultdict(Counter)
+        self._troubles, self._used_in_run = Spool(), defaultdict(Counter)
         self._expectations.close_run(run)
-        self._prohibitions.close_run(run)
-        if self._gate.assertions.forbid and run.seal and not self._lists_unjudged:
-            self._only_counted += sum((*run.seal.excluded.values(), *(run.seal.out_of_scope or {}).values()))
-        self._lists_unjudged = False
+        for prohibition in self._prohibitions:
+            prohibition.close_run(run)
         if run.lost_a_failure:
             problem = "its seal counts a write that did not land, and that write's record is missing"
             self._failures.append(Case(f"run at line {run.line}", problem, run.line))
@@ -218,26 +203,20 @@ class Findings:
             *([] if self._pool else [_writes_case(self._counts, gate)]),
             *(failures or [Case("every write landed" if gate.strict else "no write failed")]),
             *([] if self._pool else self._expectations.cases()),
-            *self._prohibitions.cases(),
+            *(prohibition.case() for prohibition in self._prohibitions),
         ]
         for path, check in gate.checks.items():
             cases += self._check_cases(path, check) or [Case(f"check {path}")]
         warnings = self._warnings + self._rest(fail=False)
-        return GateResult(log, cases, self._counts, self._remarks(), warnings, self._used)
-
-    def _rest(self, *, fail: bool) -> list[Case]:
-        number = self._unlisted[fail]
-        return [Case("the rest", f"{number:,} more are not listed")] if number else []
-
-    def _remarks(self) -> list[str]:
         remarks = [
             f"{counted(number, _REMARKS[what][0])} {_REMARKS[what][1]}"
             for what, number in self._passed_over.items()
         ]
-        if self._only_counted:
-            requests = counted(self._only_counted, "request")
-            remarks.append(f"an earlier release only counted {requests}, which [[forbid]] cannot see")
-        return remarks
+        return GateResult(log, cases, self._counts, remarks, warnings, self._used)
+
+    def _rest(self, *, fail: bool) -> list[Case]:
+        number = self._unlisted[fail]
+        return [Case("the rest", f"{number:,} more are not listed")] if number else []
 
     def _judge(self, trouble: _Trouble, tally: Tally) -> None:
         record, passed_over = trouble.record, None
@@ -279,4 +258,6 @@ class Findings:
         ]
 
     def _checked(self) -> Iterator[tuple[int, ObservedRecord]]:
-        return ((line, cast(ObservedRecord, typed_record(stored))) for line, stored in self._last_words)
+        for run, seq, line, stored in self._to_check:
+            if self._tallies[run].is_last_word(seq):
+                yield line, cast(ObservedRecord, typed_record(stored))

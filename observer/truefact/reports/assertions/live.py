@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
-import click
 from msgspec.structs import replace
 
 from truefact.base.errors import TrueFactError
@@ -12,7 +12,7 @@ from truefact.log.reader import Entry, Run
 from truefact.log.records import LogRecord, ObservedRecord
 from truefact.reports.assertions.cases import GateResult
 from truefact.reports.assertions.gate import Findings, Gate
-from truefact.reports.assertions.report import case_lines
+from truefact.reports.assertions.report import case_lines, mark
 from truefact.reports.assertions.rule_file import load_assertions
 from truefact.reports.assertions.sent_fields import with_sent_fields
 from truefact.watch.report import Report
@@ -50,30 +50,22 @@ class LiveGate:
         report.say(partial(_lines, result))
         return not result.failures
 
-    def _take(self, given: LogRecord, stored: LogRecord) -> None:
-        if (
-            isinstance(given, ObservedRecord)
-            and isinstance(stored, ObservedRecord)
-            and stored.seq is not None
-        ):
+    def _take(self, given: Any, stored: LogRecord) -> None:
+        if isinstance(stored, ObservedRecord) and stored.seq is not None:
             self._findings.take(Entry(stored.seq + 1, stored.seq, stored, self._run), given)
 
 
 def _lines(result: GateResult, colour: bool) -> Iterator[str]:
     """The writes that failed have been shown already."""
-
-    def mark(word: str, shade: str) -> str:
-        return click.style(word, fg=shade, bold=True) if colour else word
-
     rules = [case for case in result.cases if case.is_rule]
     broken = [case for case in rules if case.problem]
     for case in broken:
-        yield f"{mark('FAIL', 'red')}  " + "\n".join(case_lines(case, colour))
+        yield f"{mark('FAIL', colour)}  " + "\n".join(case_lines(case, colour))
     parts = [f"{len(rules) - len(broken):,} of {counted(len(rules), 'rule')} met"] if rules else []
     parts += [remark for remark in result.remarks if remark.endswith("by rule")]
     if not any(result.counts.values()):
         parts.append("no writes seen")
     elif others := len(result.failures) - len(broken):
         parts.append(f"{counted(others, 'failure')} that no rule allows")
-    outcome = mark("FAILED", "red") if result.failures else mark("ok", "green")
+    outcome = mark("FAILED" if result.failures else "ok", colour)
     yield f"{outcome}  {printable(result.log)}: {'; '.join(parts) or 'no write failed'}"

@@ -15,15 +15,17 @@ _MOST_SHOWN = 10
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 
 
-def text_lines(result: GateResult, colour: bool) -> Iterator[str]:
-    def mark(word: str, shade: str) -> str:
-        return click.style(word, fg=shade, bold=True) if colour else word
+def mark(word: str, colour: bool) -> str:
+    shade = {"ok": "green", "WARN": "yellow"}.get(word, "red")
+    return click.style(word, fg=shade, bold=True) if colour else word
 
+
+def text_lines(result: GateResult, colour: bool) -> Iterator[str]:
     log = printable(result.log)
     for case, fails in _shown(result):
         place = f"{log}:{case.line}" if case.line else log
         headline, *evidence = case_lines(case, colour)
-        yield f"{mark('FAIL', 'red') if fails else mark('WARN', 'yellow')}  {place}  {headline}"
+        yield f"{mark('FAIL' if fails else 'WARN', colour)}  {place}  {headline}"
         yield from evidence
     if any(case.evidence and not case.is_rule for case in result.failures):
         yield f"`truefact explain {log}` gives the evidence."
@@ -32,9 +34,9 @@ def text_lines(result: GateResult, colour: bool) -> Iterator[str]:
         counts += f"; {counted(len(result.warnings), 'warning')}, which --strict fails on"
     if result.failures:
         failures = counted(len(result.failures), "failure")
-        yield f"{mark('FAILED', 'red')}  {log}: {failures}" + (f"; {counts}" if counts else "")
+        yield f"{mark('FAILED', colour)}  {log}: {failures}" + (f"; {counts}" if counts else "")
     else:
-        yield f"{mark('ok', 'green')}  {log}: {counts}; {counted(len(result.cases), 'check')} passed"
+        yield f"{mark('ok', colour)}  {log}: {counts}; {counted(len(result.cases), 'check')} passed"
 
 
 def case_lines(case: Case, colour: bool) -> Iterator[str]:
@@ -80,16 +82,14 @@ def junit_xml(results: list[GateResult]) -> bytes:
 
     root = ElementTree.Element("testsuites", totals(results), name="truefact")
     for result in results:
-        log = xml_text(result.log)
+        log, warnings = xml_text(result.log), set(map(id, result.warnings))
         suite = ElementTree.SubElement(root, "testsuite", totals([result]), name=log)
-        tagged = [(case, "failure") for case in result.cases] + [
-            (case, "skipped") for case in result.warnings
-        ]
-        for case, tag in tagged:
+        for case in result.cases + result.warnings:
             # Some CI systems merge cases of one name.
             name = xml_text(case.name) + (f" (line {case.line})" if case.line else "")
             element = ElementTree.SubElement(suite, "testcase", {"classname": log, "name": name})
             if case.problem:
+                tag = "skipped" if id(case) in warnings else "failure"
                 failure = ElementTree.SubElement(element, tag, message=xml_text(case.problem))
                 lines = [_headline(case), *_evidence_lines(case, colour=False)]
                 failure.text = "\n".join(map(xml_text, lines))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, TypeVar
+from typing import Any
 
 from truefact.base.errors import TrueFactError, suggest
 from truefact.base.textfile import read_toml
@@ -13,8 +13,7 @@ from truefact_rules.base.verdict import Verdict
 from truefact_rules.base.wanted import TESTS, Wanted
 from truefact_rules.checks.assertions import Assertions, ExpectRule, IgnoreRule, Selector
 
-Rule = TypeVar("Rule", bound=Selector)
-
+_KINDS: dict[str, type[Selector]] = {"expect": ExpectRule, "forbid": Selector, "ignore": IgnoreRule}
 _SELECTING = ("method", "url", "operation", "action")
 _VERDICTS = [verdict.value for verdict in Verdict]
 _NUMBERS = ("count", "min", "max")
@@ -24,32 +23,24 @@ def load_assertions(paths: list[str]) -> Assertions:
     assertions = Assertions()
     for path in paths:
         document = read_toml(path, "the rule file")
-        assertions += _parsed(document, path)
+        assertions += assertions_of(document, path, is_whole=False)
         if not any(document.values()):
             raise TrueFactError(f"{path} holds no rules", "Add an [[expect]], [[forbid]] or [[ignore]].")
     _check_order(assertions.expect, ", ".join(paths))
     return assertions
 
 
-def assertions_of(document: dict[str, Any], where: str) -> Assertions:
-    """From the tables themselves."""
-    assertions = _parsed(document, where)
-    _check_order(assertions.expect, where)
+def assertions_of(document: dict[str, Any], where: str, *, is_whole: bool = True) -> Assertions:
+    """From the tables themselves. Unless they are the whole, an `after` may name a rule elsewhere."""
+    for key in document:
+        if key not in _KINDS:
+            raise TrueFactError(f"{where} has an unknown key {key!r}", suggest(key, _KINDS))
+    assertions = Assertions(*(_rules(document, kind, shape, where) for kind, shape in _KINDS.items()))
+    _check_order(assertions.expect if is_whole else (), where)
     return assertions
 
 
-def _parsed(document: dict[str, Any], where: str) -> Assertions:
-    for key in document:
-        if key not in (known := Assertions.__struct_fields__):
-            raise TrueFactError(f"{where} has an unknown key {key!r}", suggest(key, known))
-    return Assertions(
-        _rules(document, "expect", ExpectRule, where),
-        _rules(document, "forbid", Selector, where),
-        _rules(document, "ignore", IgnoreRule, where),
-    )
-
-
-def _rules(document: dict[str, Any], kind: str, shape: type[Rule], path: str) -> tuple[Rule, ...]:
+def _rules(document: dict[str, Any], kind: str, shape: type[Selector], path: str) -> tuple[Any, ...]:
     tables = document.get(kind, [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise TrueFactError(f"{kind} in {path} is not a list of tables", f"Head each one with [[{kind}]].")

@@ -1,14 +1,13 @@
 """How each [[expect]] and [[forbid]] fares, in memory that does not grow with what they match."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from truefact.base.printable import counted
 from truefact.log.reader import Entry, Run
 from truefact.log.records import ObservedRecord, UnjudgedRecord
 from truefact.log.requests import requests_of
-from truefact.reports.assertions.attempts import can_be_superseded, redacts, stands
+from truefact.reports.assertions.attempts import can_be_superseded, redacts
 from truefact.reports.assertions.cases import Case
 from truefact.reports.assertions.nearest import Nearest
 from truefact.reports.assertions.sent_fields import MAX_STORED, content_in, is_secret, shown
@@ -47,39 +46,49 @@ _DOUBTS = {
 }
 
 
-@dataclass(slots=True)
-class _Cited:
-    """The first few records that bear on a rule, and the number of them all."""
+_Row = tuple[bool | None, Order, int]
+"""The arguments of `Score.add`."""
 
-    total: int = 0
-    entries: list[Entry[ObservedRecord]] = field(default_factory=list)
-    _open: dict[int | None, Entry[ObservedRecord]] = field(default_factory=dict)
 
-    def add(self, entry: Entry[ObservedRecord]) -> None:
-        self._open.pop(entry.record.supersedes, None)
-        if len(self._open) + len(self.entries) < MAX_CITED:
-            self._open[entry.seq] = entry
+class _Matches:
+    """The writes that bear on a rule: their score by their last words, and the first few of their records."""
 
-    def close_run(self) -> None:
-        self.entries += filter(stands, self._open.values())
-        self._open.clear()
+    def __init__(self) -> None:
+        self.score, self.records = Score(), 0
+        self.cited: list[Entry[ObservedRecord]] = []
+        self._in_run: dict[int | None, Entry[ObservedRecord]] = {}
+        self._rows: Spool[tuple[int | None, list[_Row]]] = Spool()
+
+    def add(self, entry: Entry[ObservedRecord], rows: list[_Row]) -> None:
+        self._rows.append((entry.seq if can_be_superseded(entry.record) else None, rows))
+        self._in_run.pop(entry.record.supersedes, None)
+        if entry.record.times and len(self._in_run) + len(self.cited) < MAX_CITED:
+            self._in_run[entry.seq] = entry
+
+    def close_run(self, run: Run) -> None:
+        for seq, rows in self._rows:
+            if seq is None or run.tally.is_last_word(seq):
+                self.records += any(times for *_, times in rows)
+                for row in rows:
+                    self.score.add(*row)
+        for entry in self._in_run.values():
+            if not can_be_superseded(entry.record) or run.tally.is_last_word(entry.seq):
+                self.cited.append(entry)
+        self._rows, self._in_run = Spool(), {}
 
     def case(self, name: str, problem: str | None) -> Case:
         if problem is None:
             return Case(name, is_rule=True)
-        line = self.entries[0].line if self.entries else None
-        records = tuple(entry.record for entry in self.entries)
-        return Case(name, problem, line, records, max(self.total - len(records), 0), is_rule=True)
+        line = self.cited[0].line if self.cited else None
+        records = tuple(entry.record for entry in self.cited)
+        return Case(name, problem, line, records, max(self.records - len(records), 0), is_rule=True)
 
 
-@dataclass(slots=True)
-class _Progress:
-    rule: ExpectRule
-    score: Score = field(default_factory=Score)
-    cited: _Cited = field(default_factory=_Cited)
-    doubt: str = ""
-    lacks_fields: str = ""
-    closest_miss: list[str] = field(default_factory=list)
+class _Progress(_Matches):
+    def __init__(self, rule: ExpectRule) -> None:
+        super().__init__()
+        self.rule, self.doubt, self.lacks_fields = rule, "", ""
+        self.closest_miss: list[str] = []
 
 
 class Expectations:
@@ -87,33 +96,24 @@ class Expectations:
         self._rules = [_Progress(rule) for rule in rules]
         self._redactor = redactor
         self._nearest = Nearest()
-        # A record's seq if it can be superseded, a rule's place, and the arguments of `Score.add`.
-        self._rows: Spool[tuple[int | None, int, list[tuple[bool | None, Order, int]]]] = Spool()
 
     def take(self, entry: Entry[ObservedRecord], given: ObservedRecord, writes: list[Attempted]) -> None:
         """`given` is the record before redaction, if that is at hand, and `writes` are its own."""
         self._nearest.note(entry.record)
         if isinstance(given, UnjudgedRecord) or not given.times:
             return
-        for place, progress in enumerate(self._rules):
+        for progress in self._rules:
             if rows := [row for write in writes if (row := self._weighed(progress, write, given))]:
-                self._rows.append((entry.seq if can_be_superseded(given) else None, place, rows))
-                progress.cited.add(entry)
+                progress.add(entry, rows)
 
     def close_run(self, run: Run) -> None:
-        for seq, place, rows in self._rows:
-            if seq is None or run.tally.is_last_word(seq):
-                self._rules[place].cited.total += 1
-                for row in rows:
-                    self._rules[place].score.add(*row)
-        self._rows = Spool()
         for progress in self._rules:
-            progress.cited.close_run()
+            progress.close_run(run)
 
     def cases(self) -> Iterator[Case]:
         named = {each.rule.name: each for each in self._rules if each.rule.name}
         for each in self._rules:
-            yield each.cited.case(f"expect {each.rule}", self._problem(each, named.get(each.rule.after)))
+            yield each.case(f"expect {each.rule}", self._problem(each, named.get(each.rule.after)))
 
     def _problem(self, progress: _Progress, after: _Progress | None) -> str | None:
         rule, score, earlier = progress.rule, progress.score, after.score if after else Score()
@@ -127,13 +127,11 @@ class Expectations:
         if problem and score.counted < rule.bounds[0]:
             if progress.closest_miss:
                 return f"{problem}. {'; '.join(progress.closest_miss)}"
-            if rule.kept and any(_landed_unread(entry.record) for entry in progress.cited.entries):
+            if rule.kept and any(_landed_unread(entry.record) for entry in progress.cited):
                 return f"{problem}. {_READ_IT_BACK}"
         return problem
 
-    def _weighed(
-        self, progress: _Progress, write: Attempted, given: ObservedRecord
-    ) -> tuple[bool | None, Order, int] | None:
+    def _weighed(self, progress: _Progress, write: Attempted, given: ObservedRecord) -> _Row | None:
         """None if the rule has nothing to do with it."""
         rule = progress.rule
         if not rule.matches(write):
@@ -169,57 +167,34 @@ class Expectations:
         return f"{path}: expected {expected}, sent {sent}"
 
 
-@dataclass(slots=True)
-class _Sightings:
-    times: int = 0
-    cited: _Cited = field(default_factory=_Cited)
-    latest: tuple[Attempted, Entry[ObservedRecord]] | None = None
+class Prohibition:
+    """What was sent stays sent, even if only a record that was superseded shows it."""
 
-    def case(self, name: str, problem: str) -> Case:
-        """What was sent stays sent, even if only a record that was superseded shows it."""
-        if self.latest and not self.cited.entries:
-            self.cited.entries.append(self.latest[1])
-        return self.cited.case(name, problem)
-
-
-class Prohibitions:
-    def __init__(self, rules: Sequence[Selector]) -> None:
-        self._rules = [(rule, _Sightings(), _Sightings()) for rule in rules]
-        """Each with what it matches, and what it might."""
-        self._rows: Spool[tuple[int | None, int, bool, int]] = Spool()
+    def __init__(self, rule: Selector) -> None:
+        self._rule, self._sure = rule, _Matches()
+        self._latest: Entry[ObservedRecord] | None = None
+        self._doubt: Case | None = None
 
     def take(self, entry: Entry[ObservedRecord], writes: list[Attempted]) -> None:
-        seq = entry.seq if can_be_superseded(entry.record) else None
-        for place, (rule, sure, unsure) in enumerate(self._rules):
-            matched = [write for write in writes if rule.matches(write)]
-            if seen := matched or [write for write in writes if _might_match(rule, write)]:
-                sightings = sure if matched else unsure
-                sightings.latest = seen[0], entry
-                sightings.cited.add(entry)
-                self._rows.append((seq, place, bool(matched), sum(write.times for write in seen)))
+        rule = self._rule
+        if matched := [write for write in writes if rule.matches(write)]:
+            self._latest = entry
+            self._sure.add(entry, [(True, write.order, write.times) for write in matched])
+        elif unsure := next((write for write in writes if _might_match(rule, write)), None):
+            problem = f"cannot be decided: {_blank_in(unsure)}"
+            self._doubt = self._doubt or Case(
+                f"forbid {rule}", problem, entry.line, (entry.record,), is_rule=True
+            )
 
     def close_run(self, run: Run) -> None:
-        for seq, place, is_sure, times in self._rows:
-            if times and (seq is None or run.tally.is_last_word(seq)):
-                _, sure, unsure = self._rules[place]
-                sightings = sure if is_sure else unsure
-                sightings.times += times
-                sightings.cited.total += 1
-        self._rows = Spool()
-        for _, sure, unsure in self._rules:
-            sure.cited.close_run()
-            unsure.cited.close_run()
+        self._sure.close_run(run)
 
-    def cases(self) -> Iterator[Case]:
-        for rule, sure, unsure in self._rules:
-            name = f"forbid {rule}"
-            if sure.latest:
-                times = counted(sure.times or sure.latest[0].times, "time")
-                yield sure.case(name, f"it was attempted {times}")
-            elif unsure.latest:
-                yield unsure.case(name, f"cannot be decided: {_blank_in(unsure.latest[0])}")
-            else:
-                yield Case(name, is_rule=True)
+    def case(self) -> Case:
+        name, sure = f"forbid {self._rule}", self._sure
+        if not self._latest:
+            return self._doubt or sure.case(name, None)
+        sure.cited = sure.cited or [self._latest]
+        return sure.case(name, f"it was attempted {counted(sure.score.counted or 1, 'time')}")
 
 
 def _landed_unread(record: ObservedRecord) -> bool:

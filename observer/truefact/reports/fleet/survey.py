@@ -2,8 +2,7 @@
 
 import os
 import sys
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import click
@@ -29,16 +28,17 @@ def survey(paths: list[str], by: str | None, since: str, public_key: str | None)
     copies: dict[str, str] = {}
     by_head: dict[str, str] = {}
     roll_up = partial(roll_up_log, by_test=by == "test", since=since, public_key=public_key)
-    for path, rollup in _with_progress(_rollups(paths, roll_up), len(paths)):
-        if rollup.problem:
-            skipped[path] = rollup.problem
-        elif rollup.head in by_head:
-            copies[path] = by_head[rollup.head]
-        else:
-            by_head[rollup.head] = path
-            for run in rollup.runs:
-                if (first := runs.setdefault(run.suite or object(), run)) is not run:
-                    first.join(run)
+    rollups, is_hidden = _rollups(paths, roll_up), not sys.stderr.isatty()
+    with click.progressbar(rollups, len(paths), "Reading logs", hidden=is_hidden, file=sys.stderr) as read:
+        for path, rollup in read:
+            if rollup.problem:
+                skipped[path] = rollup.problem
+            elif by_head.setdefault(rollup.head, path) != path:
+                copies[path] = by_head[rollup.head]
+            else:
+                for run in rollup.runs:
+                    if (first := runs.setdefault(run.suite or object(), run)) is not run:
+                        first.join(run)
     return Survey(list(runs.values()), len(by_head), skipped, copies)
 
 
@@ -54,23 +54,3 @@ def _rollups(paths: list[str], roll_up: partial[LogRollup]) -> Iterator[tuple[st
         paths = [path for path in paths if path not in shared_out]
     for path in paths:
         yield path, roll_up(path, parallel=True)
-
-
-def _with_progress(rollups: Iterable[tuple[str, LogRollup]], total: int) -> Iterator[tuple[str, LogRollup]]:
-    """One line that rewrites itself in a terminal; elsewhere a line now and then."""
-    in_terminal = sys.stderr.isatty()
-    shown_at, text = time.monotonic(), ""
-
-    def show(done: int) -> None:
-        nonlocal shown_at, text
-        shown_at, text = time.monotonic(), f"read {done:,} of {total:,} logs"
-        click.echo(f"\r{text}" if in_terminal else text, err=True, nl=not in_terminal)
-
-    if in_terminal:
-        show(0)
-    for done, result in enumerate(rollups, 1):
-        if time.monotonic() - shown_at > (0.1 if in_terminal else 2):
-            show(done)
-        yield result
-    if in_terminal:
-        click.echo(f"\r{' ' * len(text)}\r", err=True, nl=False)

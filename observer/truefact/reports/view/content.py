@@ -1,7 +1,8 @@
 """What the page shows of some logs, as JSON."""
 
+import gzip
+import io
 import os
-import zlib
 from collections import Counter
 
 from msgspec import Struct
@@ -26,15 +27,16 @@ class ViewContent(Struct, frozen=True):
     name: str
     verdict: str
     chain: Json
-    gzipped_json: bytearray
+    gzipped_json: bytes
     json_size: int
     totals: Totals
 
 
 def read_content(name: str, paths: list[str], public_key: str | None) -> ViewContent:
     logs = [Integrity(LogReader(path, public_key=public_key, parallel=True)) for path in paths]
-    packer, explanations, steps, first_id = _Packer(), _Explanations(), 0, 0
-    packer.add('{"steps":[')
+    explanations, steps, first_id, packed = _Explanations(), 0, 0, io.BytesIO()
+    text = gzip.open(packed, "wb", 5)  # noqa: SIM115
+    text.write(b'{"steps":[')
     places: dict[object, int] = {}
     workers: dict[int, list[Run]] = {}
     screenshots: list[tuple[bool, ScreenshotEvidence, str]] = []
@@ -53,9 +55,9 @@ def read_content(name: str, paths: list[str], public_key: str | None) -> ViewCon
                 step = _step(item, first_id, explanations) | {"run": place, "log": number}
                 if broken := integrity.flaw:
                     step["unverified"] = str(flaw if flaw and flaw.line == item.line else broken)
-                packer.add("," * bool(steps) + json_line(step))
+                text.write(b"," * bool(steps) + json_line(step).encode())
                 steps += 1
-                if steps > MAX_STEPS or packer.size + explanations.size > MAX_CHARACTERS:
+                if steps > MAX_STEPS or text.tell() + explanations.size > MAX_CHARACTERS:
                     raise TrueFactError(
                         f"{reader.name} passes {MAX_STEPS:,} steps or {MAX_CHARACTERS >> 20} MiB at line "
                         f"{item.line}, which is more than one page can hold",
@@ -80,26 +82,10 @@ def read_content(name: str, paths: list[str], public_key: str | None) -> ViewCon
         "runs": runs,
         "images": embedded_screenshots(each[1:] for each in screenshots),
     }
-    packer.add('],"explanations":[' + ",".join(explanations.places))
-    packer.add(f"],{json_line(about)[1:]}")
-    return ViewContent(name, verdict, chain, packer.finish(), packer.size, totals)
-
-
-class _Packer:
-    """Text is compressed as it comes, since a long log's is many times the size of its page."""
-
-    def __init__(self) -> None:
-        self.size = 0
-        self._packed = bytearray()
-        self._gzip = zlib.compressobj(5, wbits=31)
-
-    def add(self, text: str) -> None:
-        self.size += len(text)
-        self._packed += self._gzip.compress(text.encode())
-
-    def finish(self) -> bytearray:
-        self._packed += self._gzip.flush()
-        return self._packed
+    text.write(f'],"explanations":[{",".join(explanations.places)}],{json_line(about)[1:]}'.encode())
+    size = text.tell()
+    text.close()
+    return ViewContent(name, verdict, chain, packed.getvalue(), size, totals)
 
 
 class _Explanations:

@@ -4,7 +4,6 @@ import base64
 import gzip
 import hashlib
 import html
-from collections.abc import Iterator
 from importlib.resources import files
 from string import Template
 
@@ -13,11 +12,10 @@ from truefact.reports.view.content import ViewContent
 
 # A long log shrinks many times over, which keeps the page fit to attach. A short one stays greppable.
 _COMPRESS_FROM = 1 << 20
-_PIECE = 3 << 18  # Base64 pads all but a multiple of three.
 _SCRIPTS = ("dom", "steps", "summary", "timeline", "list", "evidence", "detail", "main")
 
 
-def page_html(content: ViewContent) -> Iterator[bytes]:
+def page_html(content: ViewContent) -> bytes:
     style = _asset("page.css")
     script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     packed, is_short = content.gzipped_json, content.json_size < _COMPRESS_FROM
@@ -29,13 +27,8 @@ def page_html(content: ViewContent) -> Iterator[bytes]:
     title = html.escape(printable(f"{content.name}: {state}"))
     parts = {"policy": policy, "title": title, "style": style, "script": script}
     parts["data_type"] = "application/json" if is_short else "application/gzip"
-    before, after = (Template(half).substitute(parts) for half in _asset("page.html").split("$data<"))
-    yield before.encode()
-    if is_short:
-        yield gzip.decompress(packed).replace(b"<", b"\\u003c")
-    else:
-        yield from (base64.b64encode(packed[at : at + _PIECE]) for at in range(0, len(packed), _PIECE))
-    yield f"<{after}".encode()
+    data = gzip.decompress(packed).replace(b"<", b"\\u003c") if is_short else base64.b64encode(packed)
+    return Template(_asset("page.html")).substitute(parts, data=data.decode()).encode()
 
 
 def _asset(name: str) -> str:

@@ -2,9 +2,8 @@
 
 import pytest
 
-from fixtures.log_builder import cli, found, poll, record_run, sent, transcribed_run, write
+from fixtures.log_builder import cli, found, poll, sent, transcribed_run
 from truefact.log.reader import read_records
-from truefact.log.typed import typed_record
 from truefact_rules.base.verdict import Exclusion
 from truefact_rules.traffic.outputs import Excluded, OutOfScope
 
@@ -117,12 +116,3 @@ def test_an_ignore_covers_a_failed_background_call(check):
 def test_an_ignore_that_needs_a_masked_value_says_so(check):
     failed = found(1, "/find?q=lamp", 500)
     assert "An [[ignore]] may cover it" in check('[[ignore]]\nurl = "*?q=lamp"', ORDER, failed)
-
-
-def test_an_older_log_that_only_counted_passes_with_a_remark(tmp_path):
-    log = record_run(
-        tmp_path / "run.jsonl", write(), typed_record({"kind": "seal", "excluded": {"beacon": 2}}), seal=False
-    )
-    (tmp_path / "rules.toml").write_text(forbid("*/collect"))
-    result = cli("assert", log, "--with", tmp_path / "rules.toml")
-    assert result.exit_code == 0 and "only counted 2 requests" in result.stderr

@@ -155,8 +155,6 @@ def test_it_fits_a_phone_and_has_a_dark_side(show, log):
         assert page.evaluate("() => document.documentElement.scrollWidth") <= 320
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 22)")
-    page.locator("#theme").click()
-    expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 248)")
 
 
 def test_a_folder_of_workers_logs_is_one_run_grouped_by_test(show, tmp_path):

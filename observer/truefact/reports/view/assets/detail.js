@@ -2,7 +2,7 @@
 
 const stepLink = (step) => Object.assign(el("a", `step ${step.seq}`), { href: `#step-${step.id}` });
 
-function showDetail(step, log, moves) {
+function showDetail(step, log) {
   const detail = byId("detail");
   detail.scrollTop = 0;
   if (!step) {
@@ -18,7 +18,13 @@ function showDetail(step, log, moves) {
     detail,
     el(
       "div",
-      topLine(step, moves),
+      el(
+        `div.topline.${step.tone}`,
+        icon(step.tone),
+        el("span.toned", labelOf(step)),
+        stepLink(step),
+        el("span.soft", exactClock(step.time)),
+      ),
       el("h2", nameOf(step)),
       record.kind !== "claim" &&
         el(
@@ -31,9 +37,10 @@ function showDetail(step, log, moves) {
     facts([
       ["Test", mono(record.test)],
       ["Step", mono(record.step)],
+      ["Lasted", duration(instant(record.until) - step.time)],
+      ["Target", mono(record.target)],
     ]),
     warnings.length > 0 && el("div.notices", warnings),
-    record.kind === "gap" && !isNotJudged(step) && gapFacts(step),
     evidenceSections(step, log.images),
     step.explanation !== undefined && explanationSections(log.explanations[step.explanation]),
     claim != null && claimBox(claim, claim === run.claim ? run.verdict : record.verdict, claim === run.claim),
@@ -41,31 +48,6 @@ function showDetail(step, log, moves) {
       runFacts(run, log, log.logs[step.log]),
     ),
     folded(`Record at line ${step.line} of ${log.logs[step.log].name}`, () => jsonBlock(record)),
-  );
-}
-
-function topLine(step, { previous, next }) {
-  const copy = button("Copy link", async () => {
-    const link = `${location.href.split("#")[0]}#step-${step.id}`;
-    try {
-      await navigator.clipboard.writeText(link);
-      fill(copy, "Copied");
-    } catch {
-      prompt("Link to this step", link);
-    }
-  });
-  return el(
-    `div.topline.${step.tone}`,
-    el(
-      "div.place",
-      icon(step.tone),
-      el("span.toned", labelOf(step)),
-      stepLink(step),
-      el("span.soft", exactClock(step.time)),
-    ),
-    copy,
-    button("↑", previous, { ariaLabel: "Previous step", disabled: !previous }),
-    button("↓", next, { ariaLabel: "Next step", disabled: !next }),
   );
 }
 
@@ -111,16 +93,6 @@ function notices(step) {
       record.verdict &&
       notice("other", "Only writes count towards the run’s verdict."),
   ];
-}
-
-function gapFacts({ record, time }) {
-  const until = instant(record.until);
-  return facts([
-    ["From", exactClock(time)],
-    ["Until", exactClock(until)],
-    ["Length", duration(until - time)],
-    ["Target", mono(record.target)],
-  ]);
 }
 
 function claimBox(claim, verdict, ofRun) {

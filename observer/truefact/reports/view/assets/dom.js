@@ -42,15 +42,11 @@ const STROKES = {
   other: "M9 8.9v.2",
 };
 
+/** `tone` is one of ours, never the log's. */
 function icon(tone) {
-  const svg = (tag, attributes) => {
-    const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-    return node;
-  };
-  const whole = svg("svg", { viewBox: "0 0 18 18", class: `icon ${tone}`, "aria-hidden": true });
-  whole.append(svg("circle", { cx: 9, cy: 9, r: 9 }), svg("path", { d: STROKES[tone] }));
-  return whole;
+  const shape = `<circle cx="9" cy="9" r="9"/><path d="${STROKES[tone]}"/>`;
+  const innerHTML = `<svg viewBox="0 0 18 18" class="icon ${tone}" aria-hidden="true">${shape}</svg>`;
+  return Object.assign(el("span"), { innerHTML }).firstChild;
 }
 
 const number = (value) => value.toLocaleString("en");
@@ -78,13 +74,8 @@ function duration(millis) {
 function facts(pairs) {
   const given = pairs.filter(([, value]) => value != null && value !== "");
   const shown = (value) => (value instanceof Node ? value : text(value));
-  return (
-    given.length > 0 &&
-    el(
-      "dl",
-      given.map(([name, value]) => [el("dt", name), el("dd", shown(value))]),
-    )
-  );
+  const rows = given.map(([name, value]) => [el("dt", name), el("dd", shown(value))]);
+  return rows.length > 0 && el("dl", rows);
 }
 
 function section(title, ...children) {

@@ -73,28 +73,14 @@ function requestBlock(request, tone, step) {
 }
 
 function attemptRows(attempts, lastTone) {
-  const first = instant(attempts[0].startedAt);
-  const spans = attempts.map(({ startedAt, durationMs }) => [
-    instant(startedAt) - first || 0,
-    Number.isFinite(durationMs) ? durationMs : 0,
-  ]);
-  const whole = spans.reduce((latest, [start, took]) => Math.max(latest, start + took), 1);
   return attempts.map(({ startedAt, status, error, reason, redirects, durationMs, method, url }, index) => {
-    const [start, took] = spans[index];
-    const bar = el("span");
-    Object.assign(bar.style, {
-      left: `min(${(100 * start) / whole}%, 100% - 4px)`,
-      width: `${(100 * took) / whole}%`,
-    });
-    const track = Object.assign(el("div.track", bar), { title: exactClock(instant(startedAt)) });
     const earlierTone = /^[45]/.test(text(status)) || error ? "did-not-land" : "other";
     const hops = array(redirects).map(object);
     return el(
       `div.attempt.${index === attempts.length - 1 ? lastTone : earlierTone}`,
-      el("span.soft", `Attempt ${index + 1}`),
+      Object.assign(el("span.soft", `Attempt ${index + 1}`), { title: exactClock(instant(startedAt)) }),
       el("span.toned", text(status) || "–"),
       el("span", text(error) || text(reason)),
-      Number.isFinite(durationMs) ? track : el("span"),
       el("span.took", duration(durationMs)),
       url && el("span.hop.mono", `as ${text(method)} ${text(url)}`),
       hops.map((hop) => el("span.hop.mono", `↳ ${text(hop.status)} ${text(hop.url)}`)),
@@ -103,17 +89,8 @@ function attemptRows(attempts, lastTone) {
 }
 
 function pageBlock(page, images) {
-  const {
-    urlBefore,
-    urlAfter,
-    treeAdded,
-    treeRemoved,
-    formsBefore,
-    formsAfter,
-    expectations,
-    screenshot,
-    ...rest
-  } = page;
+  const { urlBefore, urlAfter, treeAdded, treeRemoved, formsBefore, formsAfter, ...others } = page;
+  const { expectations, screenshot, ...rest } = others;
   const changes = [
     ...array(treeRemoved).map((line) => el("li.removed", text(line))),
     ...array(treeAdded).map((line) => el("li.added", text(line))),
@@ -122,18 +99,12 @@ function pageBlock(page, images) {
   const fields = [...new Set([...before.keys(), ...after.keys()])]
     .map((name) => [name, before.get(name), after.get(name)])
     .filter(([, was, is]) => JSON.stringify(was) !== JSON.stringify(is));
-  const addresses =
-    text(urlBefore) === text(urlAfter)
-      ? [["URL", mono(urlAfter)]]
-      : [
-          ["Before", mono(urlBefore)],
-          ["After", mono(urlAfter)],
-        ];
+  const earlier = text(urlBefore) === text(urlAfter) ? null : mono(urlBefore);
   return [
     array(expectations).map(object).map(expectationLine),
     changes.length > 0 && el("ul.diff.mono", changes),
     comparison(["Form field", "Before", "After"], fields),
-    facts([...addresses, ...otherFacts(rest).filter(([, value]) => value !== 0)]),
+    facts([["URL before", earlier], ["URL", mono(urlAfter)], ...otherFacts(rest).filter(([, value]) => value !== 0)]),
     isObject(screenshot) && screenshotFigure(screenshot, images),
   ];
 }
@@ -186,15 +157,6 @@ function readBackBlock({ changed, mismatches, before, after, expect, ...rest }) 
 function comparison(headings, rows, tones = []) {
   const cell = (value, index) => el(tones[index] ? `td.${tones[index]}` : "td", literal(value));
   const body = rows.map(([name, ...values]) => el("tr", el("td", mono(name)), values.map(cell)));
-  return (
-    rows.length > 0 &&
-    el(
-      "table",
-      el(
-        "tr",
-        headings.map((heading) => el("th", heading)),
-      ),
-      body,
-    )
-  );
+  const head = el("tr", headings.map((heading) => el("th", heading)));
+  return rows.length > 0 && el("table", head, body);
 }

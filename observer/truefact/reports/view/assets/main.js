@@ -22,11 +22,9 @@ function start(log) {
 
   function select(step) {
     selected = step ?? null;
-    const index = shown.indexOf(selected);
-    const mover = (other) => other && (() => pick(other));
     list.select(selected);
     timeline.mark(selected);
-    showDetail(selected, log, { previous: mover(shown[index - 1]), next: mover(shown[index + 1]) });
+    showDetail(selected, log);
   }
 
   function pick(step) {
@@ -78,28 +76,11 @@ function start(log) {
     const index = shown.indexOf(selected);
     const moved = (by) => shown[Math.max(0, Math.min(shown.length - 1, index + by))];
     const fromHere = () => [...shown.slice(index + 1), ...shown.slice(0, index)];
-    switch (key) {
-      case "ArrowDown":
-      case "ArrowRight":
-      case "j":
-        return moved(1);
-      case "ArrowUp":
-      case "ArrowLeft":
-      case "k":
-        return moved(-1);
-      case "PageDown":
-        return moved(list.pageLength());
-      case "PageUp":
-        return moved(-list.pageLength());
-      case "Home":
-        return shown[0];
-      case "End":
-        return shown.at(-1);
-      case "n":
-        return fromHere().find(isProblem);
-      case "p":
-        return fromHere().findLast(isProblem);
-    }
+    const moves = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, Home: -Infinity, End: Infinity };
+    const by = { ...moves, PageDown: list.pageLength(), PageUp: -list.pageLength() }[key];
+    if (by) return moved(by);
+    if (key === "n") return fromHere().find(isProblem);
+    if (key === "p") return fromHere().findLast(isProblem);
   }
 
   document.onkeydown = (event) => {
@@ -123,7 +104,6 @@ function start(log) {
   offerRuns(runChoice, log.runs);
   search.oninput = runChoice.onchange = refilter;
   window.onhashchange = followLink;
-  offerThemes(timeline.draw);
   showSummary(log);
   applyFilters();
   followLink();
@@ -143,17 +123,6 @@ function offerRuns(choice, runs) {
     runs.map((run, index) => new Option(label(run, index), index)),
   );
   choice.hidden = runs.length < 2;
-}
-
-function offerThemes(redraw) {
-  const { dataset } = document.documentElement;
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-  prefersDark.onchange = redraw;
-  byId("theme").onclick = () => {
-    const isDark = dataset.theme ? dataset.theme === "dark" : prefersDark.matches;
-    dataset.theme = isDark ? "light" : "dark";
-    redraw();
-  };
 }
 
 readLog().then(start, (error) =>

@@ -10,11 +10,8 @@ const pairsText = (pairs, between) =>
   Object.entries(object(pairs)).map(([key, value]) => key + between + text(value));
 
 function showAbout({ name, runs, steps }) {
-  const [first, last] = [steps[0]?.time, steps.at(-1)?.time];
-  // A replayed run is recorded long after its steps took place.
-  const replayed = last < instant(runs.at(-1)?.started);
-  const started = (!replayed && instant(runs[0]?.started)) || first;
-  const ended = (!replayed && instant(runs.at(-1)?.ended)) || last;
+  const times = Float64Array.from(steps, (step) => step.time).filter(Number.isFinite).sort();
+  const [started, ended] = [times[0], times.at(-1)];
   const parts = [
     day(started) && `${day(started)} ${clock(started)} UTC`,
     ended > started && duration(ended - started),
