@@ -145,12 +145,17 @@ rule_options = stacked(
 )
 
 show_excluded_option = click.option("--show-excluded", is_flag=True, help="List what is excluded, and why.")
-with_option = click.option(
-    "--with",
-    "files",
-    metavar="FILE",
-    multiple=True,
-    help="Gate on these rules (.toml), and keep the sent fields that they name.",
+with_option = stacked(
+    click.option(
+        "--with",
+        "files",
+        metavar="FILE",
+        multiple=True,
+        help="Gate on these rules (.toml), and keep the sent fields that they name.",
+    ),
+    click.option(
+        "--baseline", metavar="FILE", help="Let the failures in this file pass. `assert` writes it."
+    ),
 )
 strict_option = click.option("--strict", is_flag=True, help="Exit 1 unless every write landed, with no gap.")
 
@@ -210,14 +215,15 @@ def take_settings(options: dict[str, Any]) -> "Settings":
 def take_gate(
     options: dict[str, Any], settings: "Settings", *, strict: bool
 ) -> "tuple[LiveGate | None, Settings]":
-    """Remove --with from `options`. The settings come back fit for its rules."""
-    if not (files := options.pop("files")):
+    """Remove --with and --baseline from `options`. The settings come back fit for its rules."""
+    files, baseline = options.pop("files"), options.pop("baseline")
+    if not (files or baseline):
         return None, settings
     from msgspec.structs import replace
 
     from truefact.reports.assertions.live import LiveGate
 
-    gate = LiveGate(files, strict=strict)
+    gate = LiveGate(files, baseline, strict=strict)
     return gate, replace(settings, keeps_content=gate.needs_content)
 
 

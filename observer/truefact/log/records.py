@@ -306,7 +306,7 @@ class ObservedRecord(LogRecord, frozen=True, kw_only=True):
     test: str | None = None
     """The test of a suite during which it began."""
     step: str | None = None
-    """The action in a trace that led to it."""
+    """The action in a suite or a trace that led to it."""
 
     @property
     def times(self) -> int:

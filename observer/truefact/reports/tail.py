@@ -62,6 +62,8 @@ class Tail:
         self._print([log])
 
     def follow(self, path: str) -> None:
+        state = ""
+
         def on_idle(exists: bool) -> None:
             nonlocal state
             self._print([log])

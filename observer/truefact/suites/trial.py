@@ -1,5 +1,6 @@
 """Whether a test's writes fail it, by the same gate as `assert`, and the words for that."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -72,7 +73,7 @@ class Trial:
     def summed_up(self, tests: list[Test]) -> Part:
         recorder, baseline = self._recorder, self._gate.baseline
         part = Part(self.options.report, recorder.tally.counts, recorder.tally.read_back)
-        part.baseline = (baseline.path, baseline.is_updating) if baseline else None
+        part.baseline = (os.path.abspath(baseline.path), baseline.is_updating) if baseline else None
         for test in tests:
             name = printable(test.name or NO_TEST, 200)
             if late := self._told(test, self._untold(test)):

@@ -46,6 +46,13 @@ def test_playwright_tests_parallel_workers_are_all_watched(spawn_watch, stage, n
     assert (watch.wait(), verdicts(watch)) == (1, [FALSE_200, ("POST /api/refused", "did-not-land")])
     assert "using 2 workers" in watch.out and "2 passed" in watch.out
 
+    assert (
+        truefact("assert", watch.log, "--baseline=known.toml", "--update-baseline", cwd=tmp_path).returncode
+        == 0
+    )
+    gated = spawn_watch("--baseline=known.toml", "--", NODE, *runner, env=stage)
+    assert gated.wait() == 0 and "2 known failures passed" in gated.out + gated.err
+
 
 @pytest.fixture
 def start_agent(spawn_watch, stage, node_modules, tmp_path):

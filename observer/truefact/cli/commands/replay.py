@@ -32,7 +32,18 @@ def command(
 ) -> None:
     """Give each write in a capture the verdict that watch would.
 
-    CAPTURE is a Playwright trace, a folder of traces, a HAR file or a CDP recording.
+    CAPTURE is a Playwright trace, a folder of traces, a HAR file or a CDP recording. It may be gzipped or
+    piped to /dev/stdin, and is UTF-8, or UTF-16 with its byte-order mark. It may hold 512 MiB unpacked, not
+    counting attached bodies, and nest about 1,000 deep. A folder may hold 20,000 traces.
+
+    A HAR's bodies may be inline, in its zip, or in files within its folder. It has no clicks, so a 401 or 403
+    to a script's POST is inconclusive, and --only-user-actions keeps only forms. One from Firefox or a proxy
+    does not tell a beacon from another POST.
+
+    In a CDP recording, add each Network.getResponseBody and Network.getRequestPostData with its answer,
+    matched by id or as one {method, params, result}.
+
+    A signature shows who replayed a capture, not that it is genuine.
     """
     from truefact.base.printable import wants_colour
     from truefact.watch.replay.run import replay

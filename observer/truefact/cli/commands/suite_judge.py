@@ -16,7 +16,7 @@ from truefact.cli.options import config_option, log_options, rule_options, take_
 @click.option("--with", "rule_files", multiple=True, help="Hold each test to these rules.")
 @click.option("--strict", is_flag=True, help="Also fail on an inconclusive write, or a gap.")
 @click.option("--report", is_flag=True, help="Fail nothing, and say what would have failed.")
-@click.option("--baseline", help="Let the failures in this file pass.")
+@click.option("--baseline", metavar="FILE", help="Let the failures in this file pass.")
 @click.option("--update-baseline", is_flag=True, help="Let any pass, for the summary to write there.")
 @log_options
 @rule_options

@@ -10,6 +10,7 @@ from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted, printable
 from truefact.log.reader import Entry, Run
 from truefact.log.records import LogRecord, ObservedRecord
+from truefact.reports.assertions.baseline import baseline_at
 from truefact.reports.assertions.cases import GateResult
 from truefact.reports.assertions.gate import Findings, Gate
 from truefact.reports.assertions.report import case_lines, mark
@@ -22,15 +23,16 @@ from truefact.watch.transcriber import Transcriber
 class LiveGate:
     """It sees each record before redaction, so no rule is left undecided by that."""
 
-    def __init__(self, paths: Sequence[str], *, strict: bool) -> None:
+    def __init__(self, paths: Sequence[str], baseline: str | None = None, *, strict: bool) -> None:
         for path in paths:
             if not path.lower().endswith(".toml"):
                 raise TrueFactError(
                     f"{path} is not a rule file",
                     "Give --with a .toml file here, and checks in code to `assert`.",
                 )
-        self._name = ", ".join(paths)
-        self._gate = Gate(load_assertions(list(paths)), strict=strict, allow_empty=not strict)
+        self._name = ", ".join(filter(None, [*paths, baseline]))
+        known = baseline_at(baseline, is_updating=False)
+        self._gate = Gate(load_assertions(list(paths)), strict=strict, allow_empty=not strict, baseline=known)
 
     @property
     def needs_content(self) -> bool:
@@ -47,6 +49,8 @@ class LiveGate:
         """After the seal. Gives whether the run passes."""
         self._findings.close_run(self._run)
         result = self._findings.result(self._name)
+        if baseline := self._gate.baseline:
+            report.say(lambda _: baseline.conclude(each._replace(ran_to_end=True) for each in result.used))
         report.say(partial(_lines, result))
         return not result.failures
 
@@ -63,6 +67,7 @@ def _lines(result: GateResult, colour: bool) -> Iterator[str]:
         yield f"{mark('FAIL', colour)}  " + "\n".join(case_lines(case, colour))
     parts = [f"{len(rules) - len(broken):,} of {counted(len(rules), 'rule')} met"] if rules else []
     parts += [remark for remark in result.remarks if remark.endswith("by rule")]
+    parts += ["no new failure"] if result.used and not result.failures else []
     if not any(result.counts.values()):
         parts.append("no writes seen")
     elif others := len(result.failures) - len(broken):

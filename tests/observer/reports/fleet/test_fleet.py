@@ -1,7 +1,6 @@
 import gzip
 import json
 import random
-import re
 import shutil
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from truefact.log.records import AgentClaim, ClaimRecord, GapRecord
 from truefact.reports.fleet import survey
 from truefact_rules.base.wilson import wilson_bounds
 
-DOCS = Path(__file__).parents[4] / "docs" / "many-runs.md"
+SQL = Path(__file__).parents[4] / "examples" / "fleet.sql"
 SAID_SO = {"success": True, "message": "done"}
 
 
@@ -153,12 +152,10 @@ def record_random_runs():
     record_run(typescript_log("logs/ts.jsonl"), write())
 
 
-def test_the_query_in_the_docs_gives_fleets_numbers():
+def test_the_example_query_gives_fleets_numbers():
     record_random_runs()
-    view, query = re.findall(r"```sql\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)
     with duckdb.connect() as database:
-        database.execute(view)
-        rows = database.execute(query).fetchall()
+        rows = database.execute(SQL.read_text(encoding="utf-8")).fetchall()
     report = fleet("logs", "--by", "model")
     assert len(rows) == 3
     assert sum(row[8] for row in rows) == report["duplicates"]["count"] > 0
