@@ -73,7 +73,9 @@ def _shown(entered: Entered, page: Page) -> set[str]:
 def _without(lines: list[str], messages: list[str]) -> list[str]:
     """Each message takes away its own runs of text once, so that the same words elsewhere stay."""
     left = [
-        message for message in messages if not any(message != each and message in each for each in messages)
+        each
+        for each in dict.fromkeys(messages)
+        if not any(each != other and each in other for other in messages)
     ]
     kept = []
     for line in lines:

@@ -226,7 +226,9 @@ class _Reader:
             visible = {*form.typed, *form.passwords} or form.names
             if not visible or len(visible & self.submitted.keys()) * 2 <= len(visible):
                 return 0
-            return len(form.names & self.submitted.keys()) / len(form.names | self.submitted.keys())
+            # A box that is not ticked sends nothing, and a button is no field.
+            either = (self.submitted.keys() - form.buttons) | visible
+            return len(form.names & self.submitted.keys()) / len(either)
 
         best = max(forms, key=lambda form: (overlap(form), form.path == self.request.path), default=None)
         return best if best is not None and overlap(best) >= 0.4 else None

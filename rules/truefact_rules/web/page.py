@@ -189,7 +189,8 @@ class Page:
                 passwords.append(name)
             elif kind in _TYPED and name and kind != "select":
                 written[name] = value  # An editor may hide the field that it fills.
-            if kind in _TYPED and name and not self._visibility.is_hidden(control):
+            is_always_sent = kind in _TYPED and name and "multiple" not in attributes
+            if is_always_sent and not self._visibility.is_hidden(control):
                 typed[name] = value
                 asks_username |= attributes.get("autocomplete") == "username" or bool(_USERNAME.search(name))
         return Form(

@@ -170,6 +170,7 @@ SAVED = f"<p class='alert alert-success'>“{NEW}” was saved</p>"
         ("/books/7/edit", "/books/7/edit", form(NEW[:9]), "maybe-not-kept"),
         ("/books/7/edit", "/books/7/edit", f"<li>Title changed to {NEW}</li>{form(OLD)}", "maybe-not-kept"),
         ("/books/7/edit", "/books", f"{SAVED}<li>{NEW}", "kept"),
+        ("/books/7/edit", "/books", f"<div class=messages>{SAVED}</div><li>{NEW}", "kept"),
         ("/books/7/edit", "/books", f"{SAVED}<a href=/books/7/edit>{OLD}</a>", "maybe-not-kept"),
         ("/books/7/edit", "/books", f"{SAVED}<a href=/books/8/edit>{OLD}</a>", "confirmed"),
         ("/books/7/edit", "/books", f"<li>{NEW[:9]}", "maybe-not-kept"),
@@ -188,6 +189,19 @@ def test_what_the_page_after_a_form_shows(page, to, after, wanted):
     app.redirect(saving, 303, to)
     app.answer(saving, 200, after, media_type="text/html")
     assert app.reasons() == [wanted]
+
+
+def test_a_form_is_known_again_though_its_empty_lists_and_boxes_send_nothing():
+    unsent = "<select name=tags multiple></select><input type=checkbox name=a><input type=checkbox name=b>"
+    served = f"<form method=post><input name=title value='{OLD}'>{unsent}<button name=save></button></form>"
+    app, page = App(), "/books/7/edit"
+    source = events.Source(tab="tab", frame="tab", target="tab", page_url=SITE + page, frame_url=SITE + page)
+    app.visit(page, served)
+    headers = {"content-type": "application/x-www-form-urlencoded"}
+    saving = app.begin(page, f"title={NEW}&save=", headers=headers, kind="Document", source=source)
+    app.redirect(saving, 303, page)
+    app.answer(saving, 200, served, media_type="text/html")
+    assert app.reasons() == ["not-kept"]
 
 
 def test_a_list_whose_blank_option_stays_chosen_was_not_changed():
