@@ -139,7 +139,7 @@ def _explain(
     mutation = difference.line.mutation
     if difference.is_direct:
         return Change(difference, Cause.STEP)
-    if mutation is None or difference.keeps_changing or step.is_too_early(mutation.at):
+    if not mutation or difference.has_passed or difference.keeps_changing or step.is_too_early(mutation.at):
         return Change(difference, Cause.PAGE)
     is_message = difference.meaning or (difference.is_added and shows_progress(difference.line))
     answers = [each for each in own if _answers(mutation.at, each.request)]
@@ -149,8 +149,6 @@ def _explain(
     if answers and not difference.only_digits and not follows_a_poll:
         surest = min(answers, key=lambda each: each.proven_at)
         return Change(difference, surest.cause, surest.proven_at)
-    if difference.has_passed:
-        return Change(difference, Cause.PAGE)
     prompt = bool(answers) or step.is_prompt(mutation.at)
     recurs = mutation.count + (0 if prompt else mutation.idle_count) >= 2
     if (difference.only_digits or not is_message) and (

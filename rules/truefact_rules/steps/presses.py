@@ -17,7 +17,7 @@ from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.verdict import Exclusion, Reason, Verdict
 from truefact_rules.following.answers import FRAME_S
 from truefact_rules.steps.causes import Cause
-from truefact_rules.steps.changes import Change
+from truefact_rules.steps.changes import Change, LineDifference
 from truefact_rules.steps.decide import StepDecision, decide
 from truefact_rules.steps.effects import Effects
 from truefact_rules.steps.forms import browser_refusal
@@ -25,13 +25,15 @@ from truefact_rules.steps.messages import is_content, quoted
 from truefact_rules.steps.page import said, shown_evidence
 from truefact_rules.steps.reading import Input
 from truefact_rules.steps.step import ObservedStep
-from truefact_rules.steps.waits import settles_at
+from truefact_rules.steps.waits import LONGEST_S, settles_at
 from truefact_rules.traffic.outputs import Excluded, Sent
 from truefact_rules.web.wording import Wording
 
 _JUST_SENT_S = 20.0
 _COUNTER_S = 2.0
+_AFTER_ANSWER_S = 1.0
 _UNREACHED = (Reason.TARGET_DISABLED, Reason.TARGET_COVERED)
+_BY_A_MESSAGE = (Reason.PAGE_ERROR, Reason.PAGE_CONFIRMED)
 _BEACONS = (Exclusion.BEACON, Exclusion.TELEMETRY, Exclusion.CSP_REPORT)
 
 
@@ -57,6 +59,10 @@ class PressResult(Struct, frozen=True):
     """Frames that something which is no button sent, and that may have been writes."""
     has_sent: bool = False
 
+    @property
+    def reason(self) -> Reason | None:
+        return self.decision.judgement.reason if self.decision else None
+
 
 class Press(Struct, frozen=True, kw_only=True, rename="camel"):
     """The start of a press or of a run of typing, reported before the page's handlers ran."""
@@ -66,19 +72,21 @@ class Press(Struct, frozen=True, kw_only=True, rename="camel"):
     form: str = ""
     """The same for each attempt at one form, or on one control that has none."""
     is_top: bool = True
-    is_repeat: bool = False
-    """Its form has just been sent."""
+    last_sent: tuple[str, float] = ("", 0.0)
+    """The form and the time of the last press in its tab that sent something."""
     awaited_until: float = 0.0
     """When the page would have answered an earlier press's frame."""
 
+    @property
+    def follows_a_write(self) -> bool:
+        return self.began - self.last_sent[1] < _JUST_SENT_S
+
     def after(self, earlier: "Press", result: PressResult) -> "Press":
-        is_same = earlier.form == self.form and self.began - earlier.began < _JUST_SENT_S
-        is_open = (
-            result.frame and result.decision and result.decision.judgement.verdict is Verdict.INCONCLUSIVE
+        is_open = result.frame and result.reason is Reason.UNCLEAR_CHANGE
+        last_sent = (earlier.form, earlier.began) if result.has_sent else earlier.last_sent
+        return replace(
+            self, last_sent=last_sent, awaited_until=result.due if is_open else earlier.awaited_until
         )
-        awaited_until = result.due if is_open else earlier.awaited_until
-        is_repeat = is_same and (result.has_sent or earlier.is_repeat)
-        return replace(self, is_repeat=is_repeat, awaited_until=awaited_until)
 
 
 def name_of(press: Press, step: ObservedStep) -> str:
@@ -103,19 +111,17 @@ def judge_press(press: Press, effects: Effects, frames: Sequence[Sent]) -> Press
     if press.control is Control.OTHER or (press.control is Control.TOGGLE and not sent):
         return nothing
     if sent:
-        decision = _with_a_frame(press, effects)
-        is_told = decision.judgement.reason in (Reason.PAGE_ERROR, Reason.PAGE_CONFIRMED)
-        is_write = is_told or press.control is not Control.TOGGLE  # That may only be part of a form.
-        return (
-            PressResult(decision, settles_at(effects, decision), sent[0], (), True) if is_write else nothing
-        )
+        result = _with_a_frame(press, effects, sent[0])
+        # A checkbox may only be part of a form.
+        return result if press.control is not Control.TOGGLE or result.reason in _BY_A_MESSAGE else nothing
     decision = replace(decide(effects), advice="")
     reason, due = decision.judgement.reason, settles_at(effects, decision)
     if press.control is not Control.SUBMIT and not step.submits:
         is_told = reason in (Reason.VALIDATION_ERROR, Reason.PAGE_CONFIRMED)
         return PressResult(decision, due) if is_told else nothing
     # A double click meets the page's own guard against one.
-    is_guarded = press.is_repeat and reason in (*_UNREACHED, Reason.NO_CHANGE, Reason.AMBIENT_CHANGE)
+    is_repeat = press.follows_a_write and press.last_sent[0] == press.form
+    is_guarded = is_repeat and reason in (*_UNREACHED, Reason.NO_CHANGE, Reason.AMBIENT_CHANGE)
     is_unknown = reason.verdict is Verdict.INCONCLUSIVE and (
         reason is Reason.PAGE_UNREADABLE or _may_have_sent(effects)
     )
@@ -139,19 +145,28 @@ def _may_have_sent(effects: Effects) -> bool:
     return step.tabs_opened > 0 or any(not e.loads_its_tab or step.is_prompt(e.began) for e in sent)
 
 
-def _with_a_frame(press: Press, effects: Effects) -> StepDecision:
-    answers = [each for each in effects.changes if _may_answer(each, effects.step)]
+def _with_a_frame(press: Press, effects: Effects, frame: Sent) -> PressResult:
+    differences = (each.difference for each in effects.changes)
+    answers = [Change(each, Cause.STEP) for each in differences if _may_answer(each, press, effects.step)]
     if not any(each.difference.is_added for each in answers):
         answers = [each for each in answers if is_content(each.difference.line)]  # The pressed row went.
     found = _frame_evidence(press, replace(effects, changes=tuple(answers), reacted=False))
-    return StepDecision(evidence=tuple(filter(None, found)), switched_off=effects.step.switched_off)
+    decision = StepDecision(evidence=tuple(filter(None, found)), switched_off=effects.step.switched_off)
+    last = max((e.difference.line.mutation.at for e in answers if e.difference.line.mutation), default=0)
+    due = max(settles_at(effects, decision), min(last + _AFTER_ANSWER_S, frame.began + LONGEST_S))
+    return PressResult(decision, due, frame, has_sent=True)
 
 
-def _may_answer(change: Change, step: ObservedStep) -> bool:
-    line, mutation = change.difference.line, change.difference.line.mutation
-    if change.cause is Cause.PAGE or mutation is None or mutation.direct or line.role in ("button", "img"):
+def _may_answer(difference: LineDifference, press: Press, step: ObservedStep) -> bool:
+    line, mutation = difference.line, difference.line.mutation
+    if mutation is None or mutation.direct or line.role in ("button", "img"):
         return False
-    return not change.difference.only_digits or mutation.at <= step.last_input + _COUNTER_S
+    # A late answer to the last press, and its going, look like the page's own doing.
+    idle_count = max(0, mutation.idle_count - 2 * press.follows_a_write)
+    if difference.meaning and not difference.only_digits:
+        return idle_count < 2 or (mutation.has_stopped and mutation.count == 1)
+    is_late_count = difference.only_digits and mutation.at > step.last_input + _COUNTER_S
+    return idle_count < 2 and idle_count + mutation.count < 3 and not is_late_count
 
 
 def _frame_evidence(press: Press, answered: Effects) -> Iterator[Evidence | None]:

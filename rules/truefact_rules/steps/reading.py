@@ -16,6 +16,8 @@ class Mutation(Struct, frozen=True, rename="camel"):
     """Other changes since the step began."""
     idle_count: int = 0
     """Changes shortly before the step, with no input behind them."""
+    has_stopped: bool = False
+    """It has since been still for longer than a timer behind those would allow."""
 
 
 class TreeLine(Struct, frozen=True):

@@ -56,7 +56,7 @@ def reason(*arguments, **options):
         (line("status", "Saved", direct=True), "unclear-change"),
         (line("status", "Grace added a note", idle_count=4), "unclear-change"),
         (line("alert", "Name is required", tone="error", idle_count=3), "unclear-change"),
-        (line("alert", "Name is required", tone="error"), "page-error"),
+        (line("alert", "Name is required", tone="error", idle_count=3, has_stopped=True), "page-error"),
     ],
     ids=str,
 )
@@ -70,6 +70,17 @@ def test_a_count_is_an_answer_and_a_clock_is_not():
     assert reason(page(line("text", "Total 2")), before) == "page-changed"
     assert reason(page(line("text", "Total 2", idle_count=5)), before) == "unclear-change"
     assert reason(page(line("text", "Total 2", after=4)), before) == "unclear-change"
+
+
+def test_the_last_presss_toast_and_its_going_are_not_the_pages_own_doing():
+    saved = page(line("status", "Saved", idle_count=2))
+
+    assert reason(saved) == "unclear-change"
+    assert reason(saved, last_sent=("other", PRESSED - 6)) == "page-confirmed"
+
+
+def test_a_late_answer_is_waited_on_in_case_more_follows():
+    assert result(page(line("listitem", "Milk", after=4))).due >= PRESSED + 5
 
 
 def test_an_earlier_message_that_goes_is_no_answer():

@@ -202,7 +202,7 @@ class PressedSteps(StepRouter):
 
     def _on_unknown_frame(self, frame: Sent) -> None:
         """Typing sends frames too, and they count as judged once a press follows."""
-        bracket, place = self._behind(frame), _place(frame.url)
+        bracket, place = self._at(frame.source.tab, frame.began), _place(frame.url)
         is_typed = bracket is not None and bracket.press.control is Control.FIELD
         self._is_judged.put(place, self._is_judged.get(place, False) and not is_typed)
         if bracket:

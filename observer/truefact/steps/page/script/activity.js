@@ -87,6 +87,7 @@ function mutationOf(found) {
     everDirect: direct >= step.began,
     count: changes.filter((change) => change.at >= step.began).length,
     idleCount: stillGoing ? idle.length : 0,
+    hasStopped: Date.now() - found.at > longestPause,
   };
 }
 
