@@ -95,6 +95,8 @@ def _is_its_form(entered: Entered, form: Form, page: Page, found: dict[str, Comp
     for name, comparison in found.items():
         if comparison in (Comparison.SAME, Comparison.CUT) and is_distinct(form.served[name]):
             return form.served[name] != entered.fields[name].old or address_of(page.url) == entered.page_url
+    if any(found[name] is Comparison.EMPTY and entered.was_read_back(name) for name in found):
+        return False  # What was stored is not in it, so it is the blank form again.
     was_filled = any(is_text(entered.fields[name].old or "") for name in found)
     is_for_a_new_thing = not _FOR_A_NEW_THING.isdisjoint(words_of(entered.page_url))
     return was_filled and address_of(page.url) == entered.page_url and not is_for_a_new_thing

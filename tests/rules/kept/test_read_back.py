@@ -51,6 +51,15 @@ class App(Traffic):
         kind = {"media_type": "application/json", "status": status, "began": began, **options}
         self.feed(events.Fetched(request_id, self.now, SITE + path, PAGE, **kind))
 
+    def save_form(self, page, served, fields, to, after):
+        url = SITE + page
+        source = events.Source(tab="tab", frame="tab", target="tab", page_url=url, frame_url=url)
+        self.visit(page, served)
+        headers = {"content-type": "application/x-www-form-urlencoded"}
+        saving = self.begin(page, fields, headers=headers, kind="Document", source=source)
+        self.redirect(saving, 303, to)
+        self.answer(saving, 200, after, media_type="text/html")
+
     def edit(self, says=b"", title=NEW):
         self.fields_hold(title=OLD)
         self.fields_hold(title=title)
@@ -180,14 +189,7 @@ SAVED = f"<p class='alert alert-success'>“{NEW}” was saved</p>"
 )
 def test_what_the_page_after_a_form_shows(page, to, after, wanted):
     app = App()
-    source = events.Source(tab="tab", frame="tab", target="tab", page_url=SITE + page, frame_url=SITE + page)
-    app.visit(page, form(OLD))
-    headers = {"content-type": "application/x-www-form-urlencoded"}
-    saving = app.begin(
-        page, f"title={NEW}&comment=Why+I+did+it", headers=headers, kind="Document", source=source
-    )
-    app.redirect(saving, 303, to)
-    app.answer(saving, 200, after, media_type="text/html")
+    app.save_form(page, form(OLD), f"title={NEW}&comment=Why+I+did+it", to, after)
     assert app.reasons() == [wanted]
 
 
@@ -195,13 +197,18 @@ def test_a_form_is_known_again_though_its_empty_lists_and_boxes_send_nothing():
     unsent = "<select name=tags multiple></select><input type=checkbox name=a><input type=checkbox name=b>"
     served = f"<form method=post><input name=title value='{OLD}'>{unsent}<button name=save></button></form>"
     app, page = App(), "/books/7/edit"
-    source = events.Source(tab="tab", frame="tab", target="tab", page_url=SITE + page, frame_url=SITE + page)
-    app.visit(page, served)
-    headers = {"content-type": "application/x-www-form-urlencoded"}
-    saving = app.begin(page, f"title={NEW}&save=", headers=headers, kind="Document", source=source)
-    app.redirect(saving, 303, page)
-    app.answer(saving, 200, served, media_type="text/html")
+    app.save_form(page, served, f"title={NEW}&save=", page, served)
     assert app.reasons() == ["not-kept"]
+
+
+def test_the_blank_form_that_made_a_thing_is_not_that_things_form():
+    kinds = "<select name=kind><option selected>novel</option><option>atlas</option></select>"
+    blank = f"<form method=post><input name=title>{kinds}</form>"
+    app, page = App(), "/books?form=book"
+    app.save_form(page, blank, f"title={NEW}&kind=atlas", "/books", f"<li>{NEW}")
+    app.wait(1)
+    app.visit(page, blank)
+    assert app.reasons() == ["kept"]
 
 
 def test_a_list_whose_blank_option_stays_chosen_was_not_changed():
