@@ -53,6 +53,7 @@ bench: setup
 	$(BIN)/python -m bench.readers_speed
 	$(BIN)/python -m bench.verify_speed
 	$(BIN)/python -m bench.hook_speed
+	$(BIN)/python -m bench.relay_speed
 	$(BIN)/python -m bench.suite_speed
 
 bench-page: setup

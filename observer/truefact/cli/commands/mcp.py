@@ -53,15 +53,15 @@ def command(
     \b
       truefact mcp --jsonl run.jsonl -- npx @playwright/mcp
 
+    Its browser is found by itself, unless --port, --cdp-url or --user-data-dir names one.
     With no COMMAND, serve tools that give the verdicts, beside a browser server that uses the same Chrome.
     """
-    from truefact.cli.mcp.connects_to import connects_to
     from truefact.cli.mcp.run import Run
     from truefact.watch.locate import locator
 
     browser, settings = take_browser(options), take_settings(options)
     files, private, searxng = map(options.pop, ("allow_files", "allow_private", "searxng"))
-    locate = connects_to(program) if program and not flags_given(browser) else locator(**browser)
+    locate = None if program and not flags_given(browser) else locator(**browser)
     if program and not (tools or contracts):
         sys.exit(Run(settings, keep_messages, options, relays=True).relay(program, locate, nullcontext({})))
     if find_spec("mcp") is None:

@@ -6,23 +6,22 @@ A line goes on as it came, unless it is a result that gains something.
 import json
 import os
 import shutil
-import subprocess
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from subprocess import PIPE, Popen
 from typing import IO, Any, cast
 
 import psutil
 import trio
 
 from truefact.base.errors import TrueFactError
-from truefact.base.printable import printable
 from truefact.chrome.processes import is_running
 from truefact.cli.mcp.calls import Call
 from truefact.log.records import Json
 
-OwnTools = Mapping[str, tuple[Json, Callable[[Any], Awaitable[Json]]]]
+OwnTools = Mapping[str, tuple[Json, Callable[[Json], Awaitable[Json]]]]
 """By name, each tool's entry in `tools/list`, and what runs it on its arguments."""
 
 _EXIT_WAIT_S = 5.0
@@ -35,23 +34,19 @@ class Relay:
         self,
         command: Sequence[str],
         environment: Mapping[str, str],
-        before_call: Callable[[Call], Awaitable[None]],
+        on_call: Callable[[Call], None],
         news_for: Callable[[Call], Awaitable[str]],
     ) -> None:
         program = shutil.which(command[0]) or command[0]  # On Windows, npx is npx.cmd.
         try:
-            self.server = subprocess.Popen(
-                [program, *command[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-            )
+            self.server = Popen([program, *command[1:]], stdin=PIPE, stdout=PIPE, env=environment)
         except OSError as error:
-            raise TrueFactError(
-                f"cannot run {command[0]}: {error.strerror}", "Check the command after --."
-            ) from None
+            problem = f"cannot run {command[0]}: {error.strerror}"
+            raise TrueFactError(problem, "Check the command after --.") from None
         self.status = 0
         self.own_tools: OwnTools = {}
-        self._before_call, self._news_for = before_call, news_for
+        self._on_call, self._news_for = on_call, news_for
         self._calls: dict[str, Call] = {}
-        self._listings: set[str] = set()
         self._family = {psutil.Process(self.server.pid)}
         self._running, self._sending = trio.CancelScope(), trio.Lock()
 
@@ -89,59 +84,59 @@ class Relay:
         with suppress(OSError):
             while line := await _in_thread(client.readline):
                 sent = _parsed(line)
-                if _method(sent) == "tools/call" and (tool := self.own_tools.get(str(_param(sent, "name")))):
-                    nursery.start_soon(self._run_own_tool, sent, tool[1])
+                if (name := str(_fields(sent, "params").get("name"))) in self.own_tools:
+                    nursery.start_soon(self._run_own_tool, sent, name)
                     continue
                 for message in _messages(sent):
-                    await self._note(message)
+                    self._note(message)
                 await _in_thread(_write, server.fileno(), line)
         self.end(_EXIT_WAIT_S)
         server.close()
 
-    async def _note(self, message: Json) -> None:
-        method, key = _method(message), repr(message.get("id"))
+    def _note(self, message: Json) -> None:
+        method, params = message.get("method"), _fields(message, "params")
         if method in ("tools/call", "tasks/result") and "id" in message:
-            call = self._calls[key] = Call(printable(f"{_param(message, 'name') or method} #{message['id']}"))
-            await self._before_call(call)
-        elif method == "tools/list" and self.own_tools:
-            self._listings.add(key)
-        elif method == "notifications/cancelled" and repr(_param(message, "requestId")) in self._calls:
-            call = self._calls.pop(repr(_param(message, "requestId")))
+            self._calls[repr(message["id"])] = call = Call(f"{params.get('name', method)} #{message['id']}")
+            self._on_call(call)
+        elif method == "notifications/cancelled" and (key := repr(params.get("requestId"))) in self._calls:
+            call = self._calls.pop(key)
             call.ended, call.is_over = min(call.ended, time.time()), True
 
     async def _from_server(self, nursery: trio.Nursery) -> None:
         while line := await _in_thread(cast(IO[bytes], self.server.stdout).readline):
-            sent = _parsed(line) if self._calls or self._listings else None
+            sent = _parsed(line) if self._calls or self.own_tools else None
             # The server numbers its own requests, and may use the client's numbers.
-            answers = {repr(each.get("id")): each for each in _messages(sent) if "method" not in each}
-            for key in answers.keys() & self._calls:
-                self._calls[key].ended = time.time()
-            if answers.keys() & {*self._calls, *self._listings}:
+            answers = [
+                (repr(each.get("id")), _fields(each, "result"))
+                for each in _messages(sent)
+                if "method" not in each
+            ]
+            for key, result in answers:
+                if key in self._calls:
+                    self._calls[key].ended = time.time()
+                elif (
+                    self.own_tools and isinstance(result.get("tools"), list) and not result.get("nextCursor")
+                ):
+                    result["tools"] += [entry for entry, _ in self.own_tools.values()]
+                    line = _encoded(sent)
+            if any(key in self._calls for key, _ in answers):
                 nursery.start_soon(self._pass_on, line, sent, answers)
             else:
                 await self._send(line)
 
-    async def _pass_on(self, line: bytes, sent: object, answers: dict[str, Json]) -> None:
-        gains = [await self._add_to(key, answer.get("result")) for key, answer in answers.items()]
-        await self._send(_encoded(sent) if any(gains) else line)
-
-    async def _add_to(self, key: str, result: Any) -> bool:
+    async def _pass_on(self, line: bytes, sent: object, answers: list[tuple[str, Json]]) -> None:
         """An error, a task and a request for input have no content. Their news goes with the next result."""
-        fields, news = result if isinstance(result, dict) else {}, ""
-        if key in self._listings:
-            self._listings.remove(key)
-            if is_last_page := isinstance(fields.get("tools"), list) and not fields.get("nextCursor"):
-                fields["tools"] += [entry for entry, _ in self.own_tools.values()]
-            return is_last_page
-        if call := self._calls.get(key):
-            if isinstance(fields.get("content"), list) and (news := await self._news_for(call)):
-                fields["content"].append({"type": "text", "text": news})
-            call.is_over = True
-            self._calls.pop(key, None)
-        return bool(news)
+        for key, result in answers:
+            if call := self._calls.get(key):
+                if isinstance(result.get("content"), list) and (news := await self._news_for(call)):
+                    result["content"].append({"type": "text", "text": news})
+                    line = _encoded(sent)
+                call.is_over = True
+                self._calls.pop(key, None)
+        await self._send(line)
 
-    async def _run_own_tool(self, request: Json, run: Callable[[Any], Awaitable[Json]]) -> None:
-        result = await run(_param(request, "arguments"))
+    async def _run_own_tool(self, request: Json, name: str) -> None:
+        result = await self.own_tools[name][1](_fields(request["params"], "arguments"))
         await self._send(_encoded({"jsonrpc": "2.0", "id": request.get("id"), "result": result}))
 
     async def _send(self, line: bytes) -> None:
@@ -172,9 +167,5 @@ def _messages(sent: object) -> list[Json]:
     return [each for each in (sent if isinstance(sent, list) else [sent]) if isinstance(each, dict)]
 
 
-def _method(message: object) -> object:
-    return message.get("method") if isinstance(message, dict) else None
-
-
-def _param(message: Json, name: str) -> Any:
-    return params.get(name) if isinstance(params := message.get("params"), dict) else None
+def _fields(parent: object, name: str) -> Json:
+    return found if isinstance(parent, dict) and isinstance(found := parent.get(name), dict) else {}

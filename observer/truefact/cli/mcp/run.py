@@ -3,7 +3,7 @@
 import sys
 import traceback
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, closing, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -31,7 +31,7 @@ from truefact.watch.watcher import Watcher
 from truefact_rules.traffic.outputs import Finding
 from truefact_rules.traffic.settings import Settings
 
-_ATTACH_WAIT_S = 10
+_ATTACH_WAIT_S = 2
 _BLIND = ("connection-lost", "browser-on-pipe", "other-browser")
 _SEE = "see every write, so its silence is no sign of success"
 
@@ -83,43 +83,36 @@ class Run:
     def relay(
         self, command: Sequence[str], locate: Locate | None, tools: AbstractAsyncContextManager[OwnTools]
     ) -> int:
-        """Gives the server's exit status. Without `locate`, each browser that it starts is watched."""
-        watcher, door, called, ended = self.watcher, HookDoor(), trio.Event(), trio.Event()
+        """Gives the server's exit status. Without `locate`, each browser that it drives is watched."""
+        watcher, door, ended = self.watcher, HookDoor(), trio.Event()
 
         async def observe() -> None:
             with self.going_on(), door.socket:
                 watcher.begin()
-                if locate:  # Like the server, we leave a running browser alone until a tool needs it.
-                    await called.wait()
+                if locate:
                     await watcher.follow(locate)
                 else:
                     async with Launches(watcher, door).below(relay.server.pid):
                         await ended.wait()
                 if self._calls.recent and not watcher.attached.is_set():
-                    watcher.gap("no-browser", "the server used no Chrome that could be watched")
-                    self.say("If it connects to a running Chrome, name that with --port or --cdp-url.")
-
-        async def before_call(call: Call) -> None:
-            self._calls.recent.append(call)
-            if locate and not called.is_set():
-                called.set()
-                with trio.move_on_after(_ATTACH_WAIT_S), suppress(TrueFactError):
-                    await trio.to_thread.run_sync(locate, abandon_on_cancel=True)
-                    await watcher.attached.wait()
+                    watcher.gap(
+                        "no-browser", "no Chrome was seen; name the server's with --port or --cdp-url"
+                    )
 
         async def work() -> None:
             async with trio.open_nursery() as nursery, tools as relay.own_tools:
                 nursery.start_soon(observe)
+                with trio.move_on_after(_ATTACH_WAIT_S if locate else 0):
+                    await watcher.attached.wait()
                 await relay.run()
                 watcher.stop()
-                called.set()
                 ended.set()
                 await relay.end_leftovers()
 
         environment = child_environment()
         environment |= {} if locate else hook_variables(door.address, environment)
         with closing(self.recorder):
-            relay = Relay(command, environment, before_call, self._news_for)
+            relay = Relay(command, environment, self._calls.recent.append, self._news_for)
             self.until_sealed(work, lambda _: relay.end())
         return relay.status
 

@@ -85,8 +85,8 @@ async def for_relay(server: MCPServer) -> AsyncIterator[OwnTools]:
     def as_json(model: BaseModel) -> Json:
         return model.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"meta"})
 
-    async def call(name: str, arguments: object) -> Json:
-        return as_json(await client.call_tool(name, arguments if isinstance(arguments, dict) else {}))
+    async def call(name: str, arguments: Json) -> Json:
+        return as_json(await client.call_tool(name, arguments))
 
     async with Client(server) as client:
         yield {tool.name: (as_json(tool), partial(call, tool.name)) for tool in await server.list_tools()}

@@ -12,7 +12,6 @@ import pytest
 from tests.support.commands import TRUEFACT, last_words, wait_until
 from tests.support.pages import api, fire, send
 from truefact.chrome.processes import is_running
-from truefact.cli.mcp.connects_to import connects_to
 from truefact.log.reader import read_records
 from truefact.log.recorder import Recorder
 
@@ -152,24 +151,6 @@ def test_our_own_tools_are_added_when_asked_for(tmp_path):
         assert relay.echo(request(4, "tb_open"))["result"]["isError"]
 
 
-@pytest.mark.parametrize(
-    ("command", "named"),
-    [
-        ("npx @playwright/mcp --cdp-endpoint ws://127.0.0.1:1/a", "ws://127.0.0.1:1/a"),
-        ("npx chrome-devtools-mcp --browser-url=http://127.0.0.1:2", "http://127.0.0.1:2"),
-        ("npx chrome-devtools-mcp -w ws://127.0.0.1:3", "ws://127.0.0.1:3"),
-        ("npx @playwright/mcp --config mine.json", "http://127.0.0.1:4"),
-        ("npx chrome-devtools-mcp --autoConnect --userDataDir profile", "profile"),
-        ("npx @playwright/mcp --user-data-dir profile --proxy-server http://127.0.0.1:5", None),
-    ],
-)
-def test_a_running_browser_is_found_in_the_servers_own_settings(tmp_path, monkeypatch, command, named):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "mine.json").write_text('{"browser": {"cdpEndpoint": "http://127.0.0.1:4"}}', "utf-16")
-    locate = connects_to(command.split())
-    assert (locate and str(locate.args[0])) == named
-
-
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("relay")
@@ -177,8 +158,8 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def relay(chrome, folder):
-    server = ["sh", "-c", "cat", "server", "--cdp-endpoint", f"http://127.0.0.1:{chrome.port}"]
-    with relaying(folder, server=server) as running:
+    with relaying(folder, "--port", str(chrome.port)) as running:
+        wait_until(lambda: "watching" in (folder / "stderr").read_text(), "the browser")
         yield running
 
 

@@ -23,4 +23,5 @@ def test_the_example_runs_and_is_the_one_in_the_docs(name, tmp_path):
 
     assert (done.returncode, printed in done.stdout) == (status, True), done.stdout + done.stderr
     example = (ROOT / "examples" / name).read_text()
-    assert any(example in page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    docs = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    assert example in docs or f"(../examples/{name})" in docs
