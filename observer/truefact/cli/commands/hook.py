@@ -43,7 +43,14 @@ class NeverBlocks(click.Command):
 @log_options
 @config_option_with(None)
 def command(host: str, contracts: tuple[str, ...], watch_log: str | None, install: bool, **log: Any) -> None:
-    """Check a coding agent's tool calls, as a hook after each and at Stop. The event comes on stdin."""
+    """Check a coding agent's tool calls, as a hook after each and at Stop. The event comes on stdin.
+
+    The builtin contracts check that Write, Edit, MultiEdit, NotebookEdit and apply_patch left their text in
+    the file, whatever a formatter did to spacing and punctuation. They cannot verify an edit that the user
+    changed or that is held for review, or a file over 32 MiB. File contents are never logged.
+
+    A mistake in the set-up exits 1, which blocks neither host. truefact.toml is read only through --config.
+    """
     key = log["signing_key"]  # Paths are made absolute, since checks run in the agent's folder.
     log["jsonl"], watch_log = (path and os.path.abspath(path) for path in (log["jsonl"], watch_log))
     log["signing_key"] = os.path.abspath(key) if key and os.path.isfile(key) else key

@@ -1,20 +1,34 @@
-"""What the tools say about the run, in a few tokens. None of them lets silence pass for success."""
+"""The tools about the run. None lets silence pass for success. A model reads their docstrings, often."""
 
 import re
 import time
+from typing import Annotated
 
 import trio
+from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
 
+from truefact.base.errors import TrueFactError
 from truefact.base.printable import counted, printable
 from truefact.cli.mcp.history import WriteHistory, is_like, listed, loosened, request_key
 from truefact.log.advice import inert, without_advice
-from truefact.log.records import NetworkEvidence, ReadRecord
+from truefact.log.records import Json, NetworkEvidence, ReadRecord
 from truefact.log.wording import counts_text, request_subject
-from truefact.steps.page.checks import check_now, expectations
+from truefact.steps.page.checks import check_now
 from truefact.watch.evidence import sent_evidence
 from truefact.watch.watcher import Watcher
 from truefact_rules.base.verdict import Verdict
 
+Wait = Annotated[float, Field(ge=0, le=50, description="Seconds to wait for pending writes")]
+Like = Annotated[
+    str, Field(min_length=1, max_length=2000, description="A URL or path with *, or a word in one")
+]
+Method = Annotated[str, Field(description="Such as POST; any by default")]
+_WAIT_S = 10
+_KINDS = (
+    'Each is {kind: "text", matches: regex, role?}, {kind: "element", selector, absent?} or '
+    '{kind: "probe", get: path, text?: regex, status?}. A probe asks the server, with the page\'s cookies.'
+)
 _MAX_PENDING_LISTED = 5
 _NO_BROWSER = "no browser is attached, so its writes are not being seen"
 
@@ -26,7 +40,8 @@ class RunAnswers:
         self._history = history
         self._unjudged_reported = 0
 
-    async def recent_writes(self, wait_s: float) -> str:
+    async def recent_writes(self, wait_s: Wait = _WAIT_S) -> str:
+        """What happened to the browser's writes since you last asked. Call it after you submit or save."""
         pending = await self._settle(wait_s)
         lines = self._history.news() + _pending_lines(pending)
         unjudged = self._transcriber.out_of_scope.total()
@@ -34,7 +49,9 @@ class RunAnswers:
         self._unjudged_reported = unjudged
         return "\n".join([*(lines or ["no new writes"]), *notes])
 
-    async def already_landed(self, like: str, method: str, wait_s: float) -> str:
+    async def already_landed(self, like: Like, method: Method = "", wait_s: Wait = _WAIT_S) -> str:
+        """Did a write like this land already? Ask before you repeat an order, payment or message."""
+        like = like.strip()
         if (named := re.fullmatch(r"([A-Z]{2,9}) +(\S+)", like)) and not method:  # As recent_writes lists it.
             method, like = named.groups()
         sent = await self._settle(wait_s)
@@ -56,19 +73,22 @@ class RunAnswers:
             return "\n".join(["unknown: none was seen to land", *lines, *notes])
         return "\n".join(["no" if found else "no: none like it was seen in this run", *lines])
 
-    async def check_expectations(self, expect: object) -> str:
-        """A `read`: the agent chose these, so they must not be able to make its run landed."""
-        expectations(expect)
+    async def check_expectations(self, expect: Annotated[list[Json], Field(description=_KINDS)]) -> str:
+        """Check that the current page meets all of these, waiting up to 5 s."""
         if not self._watcher.observers:
             return "inconclusive: no browser is attached"
         began = time.time()
-        judgement, evidence = await check_now(self._watcher.observers[-1], expect)
-        record = self._transcriber.append(
-            ReadRecord.of("check expectations", judgement, evidence, began=began, user_action=False)
-        )
+        try:
+            judgement, evidence = await check_now(self._watcher.observers[-1], expect)
+        except TrueFactError as error:
+            raise ToolError(printable(error, 600)) from None
+        # A read: the agent chose these, so they must not be able to make its run landed.
+        read = ReadRecord.of("check expectations", judgement, evidence, began=began, user_action=False)
+        record = self._transcriber.append(read)
         return inert(f"{record.verdict}: {without_advice(record.why)}", 600)
 
-    async def run_verdict(self, wait_s: float) -> str:
+    async def run_verdict(self, wait_s: Wait = _WAIT_S) -> str:
+        """The verdict on all writes so far, and the failures that stand. Ask before you report success."""
         pending = await self._settle(wait_s)
         recorder = self._transcriber.recorder
         tally = recorder.tally

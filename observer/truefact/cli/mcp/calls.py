@@ -103,7 +103,7 @@ class Calls:
         def undecided() -> list[Sent]:
             return own(engine.in_flight() + engine.awaiting_retry() + engine.awaiting_send())
 
-        if "click" in call.label:
+        if "click" in call.label:  # Only then has the pointer just moved to what it is over.
             observer.driver_clicked(call.began, (call.began + call.ended) / 2)
         with trio.move_on_after(_GLANCE_S):
             await observer.catch_up(at_once=True)

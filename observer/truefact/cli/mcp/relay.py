@@ -17,7 +17,7 @@ import psutil
 import trio
 
 from truefact.base.errors import TrueFactError
-from truefact.chrome.processes import is_running
+from truefact.chrome.processes import descendants, is_running
 from truefact.cli.mcp.calls import Call
 from truefact.log.records import Json
 
@@ -25,7 +25,7 @@ OwnTools = Mapping[str, tuple[Json, Callable[[Json], Awaitable[Json]]]]
 """By name, each tool's entry in `tools/list`, and what runs it on its arguments."""
 
 _EXIT_WAIT_S = 5.0
-_KILL_WAIT_S = 1.0
+_KILL_WAIT_S = 0.6  # A client kills us 2 s after its own SIGTERM.
 _in_thread = partial(trio.to_thread.run_sync, abandon_on_cancel=True)
 
 
@@ -47,14 +47,13 @@ class Relay:
         self.own_tools: OwnTools = {}
         self._on_call, self._news_for = on_call, news_for
         self._calls: dict[str, Call] = {}
-        self._family = {psutil.Process(self.server.pid)}
+        self._root = psutil.Process(self.server.pid)
+        self._family = {self._root}
         self._running, self._sending = trio.CancelScope(), trio.Lock()
 
     def end(self, wait_s: float = 0) -> None:
         """The server has that long to leave by itself. Its browser is noted while it is still its child."""
-        for member in list(self._family):
-            with suppress(psutil.Error):
-                self._family.update(member.children(recursive=True))
+        self._family.update(descendants(self._root))
         self._running.deadline = min(self._running.deadline, trio.current_time() + wait_s)
 
     async def run(self) -> None:
@@ -70,8 +69,10 @@ class Relay:
                 nursery.cancel_scope.cancel()
 
     async def end_leftovers(self) -> None:
-        for stop in (psutil.Process.terminate, psutil.Process.kill):
-            for member in self._family:
+        """The server is asked first, so that it can close its browser and save the profile."""
+        terminate, kill = psutil.Process.terminate, psutil.Process.kill
+        for stop, members in ((terminate, {self._root}), (terminate, self._family), (kill, self._family)):
+            for member in members:
                 with suppress(psutil.Error):
                     stop(member)
             with trio.move_on_after(_KILL_WAIT_S):
@@ -106,30 +107,26 @@ class Relay:
         while line := await _in_thread(cast(IO[bytes], self.server.stdout).readline):
             sent = _parsed(line) if self._calls or self.own_tools else None
             # The server numbers its own requests, and may use the client's numbers.
-            answers = [
-                (repr(each.get("id")), _fields(each, "result"))
-                for each in _messages(sent)
-                if "method" not in each
-            ]
-            for key, result in answers:
+            answers = {repr(each.get("id")): each for each in _messages(sent) if "method" not in each}
+            for key, answer in answers.items():
+                result = _fields(answer, "result")
                 if key in self._calls:
                     self._calls[key].ended = time.time()
-                elif (
-                    self.own_tools and isinstance(result.get("tools"), list) and not result.get("nextCursor")
-                ):
+                elif self.own_tools and type(result.get("tools")) is list and not result.get("nextCursor"):
                     result["tools"] += [entry for entry, _ in self.own_tools.values()]
                     line = _encoded(sent)
-            if any(key in self._calls for key, _ in answers):
+            if answers.keys() & self._calls:
                 nursery.start_soon(self._pass_on, line, sent, answers)
             else:
                 await self._send(line)
 
-    async def _pass_on(self, line: bytes, sent: object, answers: list[tuple[str, Json]]) -> None:
+    async def _pass_on(self, line: bytes, sent: object, answers: dict[str, Json]) -> None:
         """An error, a task and a request for input have no content. Their news goes with the next result."""
-        for key, result in answers:
+        for key, answer in answers.items():
             if call := self._calls.get(key):
-                if isinstance(result.get("content"), list) and (news := await self._news_for(call)):
-                    result["content"].append({"type": "text", "text": news})
+                content = _fields(answer, "result").get("content")
+                if isinstance(content, list) and (news := await self._news_for(call)):
+                    content.append({"type": "text", "text": news})
                     line = _encoded(sent)
                 call.is_over = True
                 self._calls.pop(key, None)

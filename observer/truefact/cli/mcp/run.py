@@ -95,9 +95,7 @@ class Run:
                     async with Launches(watcher, door).below(relay.server.pid):
                         await ended.wait()
                 if self._calls.recent and not watcher.attached.is_set():
-                    watcher.gap(
-                        "no-browser", "no Chrome was seen; name the server's with --port or --cdp-url"
-                    )
+                    watcher.gap("no-browser", "no Chrome was seen; name it with --port or --cdp-url")
 
         async def work() -> None:
             async with trio.open_nursery() as nursery, tools as relay.own_tools:

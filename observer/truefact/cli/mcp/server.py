@@ -1,20 +1,19 @@
-"""Our own tools, which need the `mcp` extra. Their docstrings are short: a model reads them often."""
+"""Our own MCP server, alone or within the relay. It needs the `mcp` extra."""
 
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 import trio
 from mcp import Client
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from truefact.base.effects import perform_to_the_end
-from truefact.base.errors import TrueFactError
 from truefact.base.printable import printable
 from truefact.base.version import VERSION
 from truefact.checks.contracts.evaluate import contract_record, evaluate, tool_call
@@ -31,16 +30,6 @@ from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.edits import worst
 from truefact_rules.checks.contracts.model import Contract
 
-Wait = Annotated[float, Field(ge=0, le=50, description="Seconds to wait for pending writes")]
-Like = Annotated[
-    str, Field(min_length=1, max_length=2000, description="A URL or path with *, or a word in one")
-]
-Method = Annotated[str, Field(description="Such as POST; any by default")]
-_WAIT_S = 10
-_KINDS = (
-    'Each is {kind: "text", matches: regex, role?}, {kind: "element", selector, absent?} or '
-    '{kind: "probe", get: path, text?: regex, status?}. A probe asks the server, with the page\'s cookies.'
-)
 _INSTRUCTIONS = (
     "A page can show success for a write that failed. After each click or key that submits, saves, sends or "
     "deletes, call recent_writes: it says landed, did-not-land or inconclusive. Call run_verdict before you "
@@ -50,7 +39,14 @@ _INSTRUCTIONS = (
 
 def own_server(run: Run, contracts: list[Contract]) -> MCPServer:
     server = MCPServer("truefact", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
-    _add_write_tools(server, RunAnswers(run.watcher, run.history))
+    answers, annotations = RunAnswers(run.watcher, run.history), ToolAnnotations(read_only_hint=True)
+    for tool in (
+        answers.recent_writes,
+        answers.already_landed,
+        answers.check_expectations,
+        answers.run_verdict,
+    ):
+        server.add_tool(tool, annotations=annotations, structured_output=False)
     if contracts:
         _add_contract_tool(server, contracts, run)
     return server
@@ -90,33 +86,6 @@ async def for_relay(server: MCPServer) -> AsyncIterator[OwnTools]:
 
     async with Client(server) as client:
         yield {tool.name: (as_json(tool), partial(call, tool.name)) for tool in await server.list_tools()}
-
-
-def _add_write_tools(server: MCPServer, answers: RunAnswers) -> None:
-    tool = server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
-
-    @tool
-    async def recent_writes(wait_s: Wait = _WAIT_S) -> str:
-        """What happened to the browser's writes since you last asked. Call it after you submit or save."""
-        return await answers.recent_writes(wait_s)
-
-    @tool
-    async def already_landed(like: Like, method: Method = "", wait_s: Wait = _WAIT_S) -> str:
-        """Did a write like this land already? Ask before you repeat an order, payment or message."""
-        return await answers.already_landed(like.strip(), method, wait_s)
-
-    @tool
-    async def check_expectations(expect: Annotated[list[dict[str, Any]], Field(description=_KINDS)]) -> str:
-        """Check that the current page meets all of these, waiting up to 5 s."""
-        try:
-            return await answers.check_expectations(expect)
-        except TrueFactError as error:
-            raise ToolError(printable(error, 600)) from None
-
-    @tool
-    async def run_verdict(wait_s: Wait = _WAIT_S) -> str:
-        """The verdict on all writes so far, and the failures that stand. Ask before you report success."""
-        return await answers.run_verdict(wait_s)
 
 
 def _add_contract_tool(server: MCPServer, contracts: list[Contract], run: Run) -> None:

@@ -69,7 +69,9 @@ class Briefing:
                 del self._untold[key]
             failed = {failure.seq for failure in self._standing.failures}
         chosen = sorted(due, key=failed.__contains__)[-_MAX_TOLD_AT_ONCE:]
-        return "\n".join(sentence for key, sentence in due.items() if key in chosen)
+        more = len(failed.intersection(due).difference(chosen))
+        rest = [f"TrueFact: {more:,} more did NOT land."] if more else []
+        return "\n".join([*(sentence for key, sentence in due.items() if key in chosen), *rest])
 
     def objection(self) -> str:
         with self._lock:
