@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -163,3 +164,11 @@ def test_a_snapshot_that_unfolds_without_end_is_passed_over(replay):
     network = json.dumps({"type": "resource-snapshot", "snapshot": {**entry, "response": {"status": 204}}})
     replayed = replay(packed({"t.trace": OPTIONS + "".join(map(snapshot, range(30))), "t.network": network}))
     assert len(replayed.writes) == 1 and "has more than 50,000 nodes" in replayed.err
+
+
+def test_a_trace_from_before_playwright_gave_its_clock_blames_the_click(replay):
+    """@playwright/test 1.44.1 recorded it: a page that posts as it loads, then a click that gets a 500."""
+    replayed = replay(Path(__file__).parents[4] / "fixtures/recordings/playwright-1.44-trace.zip")
+    assert [(each["action"], each["verdict"], each["step"]) for each in replayed.writes] == [
+        ("POST /api/notes", "did-not-land", "click locator('#save') (notes.spec.js:11)")
+    ]

@@ -38,13 +38,22 @@ _LOCATOR = re.compile(r"waiting for ((?:locator|get_?[bB]y|frame_?[lL]ocator).*)
 def trace_captures(file: CaptureFile, fallback_name: str | None) -> list["TraceCapture"]:
     """The runner's own steps, and a context that only sent API requests, have no browser."""
     captures = []
-    for name in file.traces:
+    for name in (each for each in file.traces if each != "test.trace"):
         lines = list(lines_of(file, name))
         if not lines or lines[0][1].type != "context-options":
             raise file.damaged(name, "it does not open with the context's options")
-        if lines[0][1].browser_name and lines[0][1].origin != "testRunner":
+        if lines[0][1].browser_name:
             captures.append(TraceCapture(file, name.removesuffix(".trace"), lines, fallback_name))
     return captures
+
+
+def _with_both_clocks(lines: list[Line]) -> Line:
+    """The context's options. Before Playwright 1.45 only calls gave both times, their wall time a bit early."""
+    options = lines[0]
+    offsets = [line.wall_time - line.start_time for line in lines if line.wall_time and line.start_time]
+    if options.monotonic_time or not offsets:
+        return options
+    return replace(options, monotonic_time=options.wall_time - max(offsets))
 
 
 class TraceCapture(HarCapture):
@@ -53,7 +62,7 @@ class TraceCapture(HarCapture):
     def __init__(
         self, file: CaptureFile, name: str, lines: list[tuple[str, Line]], fallback_name: str | None
     ) -> None:
-        self._options = options = lines[0][1]
+        self._options = options = _with_both_clocks([line for _, line in lines])
         self._sheets: dict[str, str] = {}
         entries, places = self._entries(file, f"{name}.network")
         super().__init__(file, HarLog(entries), places)

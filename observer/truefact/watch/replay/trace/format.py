@@ -15,7 +15,6 @@ class Line(Struct, frozen=True, rename="camel"):
     """Of any `type`: context-options, before, input, log, after, frame-snapshot or resource-snapshot."""
 
     type: str
-    origin: str = ""
     title: str | None = None
     browser_name: str = ""
     wall_time: float = 0.0
