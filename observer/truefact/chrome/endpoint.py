@@ -99,27 +99,21 @@ def endpoint_of_url(url: str) -> Endpoint:
 
 
 def endpoint_of_profile(profile: Path) -> Endpoint:
-    active = read_active_port(profile)
-    hosts = _listening_hosts(active[0]) if active else []
-    if not active or not hosts:
+    """A running Chrome leaves its port and path in its profile folder."""
+    try:
+        port, path = (profile / "DevToolsActivePort").read_text().split()
+        hosts = _listening_hosts(int(port)) if 0 < int(port) < 65536 and path.startswith("/") else []
+    except (OSError, ValueError):
+        hosts = []
+    if not hosts:
         raise NoBrowser(
             f"no Chrome with remote debugging is running on the profile {profile}",
             "Start Chrome on that folder with --remote-debugging-port=0, or (Chrome 144+) allow remote\n"
             "debugging at chrome://inspect/#remote-debugging. If that is on already, drop --user-data-dir\n"
             "and give --port the number that the page shows.",
         )
-    port, path = active
     asks_user = _ask_version(urlsplit(f"http://{hosts[0]}:{port}")) is None
     return Endpoint(f"ws://{hosts[0]}:{port}{path}", needs_approval=asks_user)
-
-
-def read_active_port(profile: Path) -> tuple[int, str] | None:
-    """The port and path that a running Chrome leaves in its profile folder."""
-    try:
-        port, path = (profile / "DevToolsActivePort").read_text().split()
-        return (int(port), path) if 0 < int(port) < 65536 and path.startswith("/") else None
-    except (OSError, ValueError):
-        return None
 
 
 def is_listening(port: int) -> bool:

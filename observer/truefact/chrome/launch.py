@@ -17,6 +17,7 @@ import psutil
 from truefact.base.environment import child_environment
 from truefact.base.errors import TrueFactError
 from truefact.chrome.find import find_browser
+from truefact.chrome.processes import descendants
 
 _START_TIMEOUT_S = 60
 _LISTENING = re.compile(r"DevTools listening on (ws://\S+)\s")
@@ -107,11 +108,8 @@ def _wait_until_listening(process: "subprocess.Popen[bytes]", output: Path) -> s
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
-    children: list[psutil.Process] = []
-    if process.poll() is None:
-        with suppress(psutil.Error):
-            children = psutil.Process(process.pid).children(recursive=True)
-        process.terminate()
+    children = descendants(psutil.Process(process.pid)) if process.poll() is None else []
+    process.terminate()
     try:
         process.wait(5)
     except subprocess.TimeoutExpired:

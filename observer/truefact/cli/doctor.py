@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import trio
 from msgspec import Struct
+from msgspec.structs import replace
 
 from truefact.base.environment import KEY_VARIABLE
 from truefact.base.errors import TrueFactError
@@ -40,9 +42,8 @@ def run_checks(browser: dict[str, Any], jsonl: str | None, signing_key: str | No
         return f"a debugging endpoint is at {endpoints[0].place}"
 
     reached = _check("port", port)
-    installed = _check("browser", find_browser)
     # A browser that is reached need not be installed here.
-    yield Diagnosis(installed.name, installed.ok, installed.found, installed.fix, optional=reached.ok)
+    yield replace(_check("browser", find_browser), optional=reached.ok)
     yield reached
     yield _check("version", partial(_version, endpoints[0] if endpoints else None))
     yield _check("key", partial(_key, signing_key))
@@ -61,11 +62,8 @@ def _check(name: str, look: Callable[[], str]) -> Diagnosis:
 def _version(endpoint: Endpoint | None) -> str:
     if endpoint and endpoint.needs_approval:
         return "144 or newer, since it asks its user about each connection"
-    if endpoint:
-        product = trio.run(_product, endpoint.url)
-    else:
-        with launch_chrome() as chrome:
-            product = trio.run(_product, chrome.url)
+    with nullcontext(endpoint) if endpoint else launch_chrome() as browser:
+        product = trio.run(_product, browser.url)
     major = re.search(r"/(\d+)", product)
     if major and int(major[1]) < OLDEST_CHROME:
         raise TrueFactError(

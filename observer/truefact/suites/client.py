@@ -29,6 +29,7 @@ class JudgeClient:
             stdout=subprocess.PIPE,
             stderr=self._said,
             start_new_session=True,  # After Ctrl-C it must live to seal its log. It ends with its stdin.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # The same, on Windows.
         )
         self._reader: threading.Thread | None = None
         self._line = b""

@@ -13,6 +13,7 @@ from truefact.chrome.endpoint import (
     endpoint_of_profile,
     endpoint_of_url,
 )
+from truefact.chrome.processes import PIPE_ADVICE, debuggable_browsers
 
 DEFAULT_PORT = 9222
 
@@ -38,12 +39,10 @@ def locate_now(locate: Locate) -> Endpoint:
     try:
         return locate()
     except NoBrowser as error:
-        raise NoBrowser(error.cause, "\n".join([*other_browsers(), error.fix])) from None
+        raise NoBrowser(error.cause, "\n".join([*_other_browsers(), error.fix])) from None
 
 
-def other_browsers() -> list[str]:
-    from truefact.chrome.processes import PIPE_ADVICE, debuggable_browsers
-
+def _other_browsers() -> list[str]:
     browsers = debuggable_browsers()
     lines = [f"  truefact watch --port {it.port}    # process {it.process.pid}" for it in browsers if it.port]
     piped = [
