@@ -48,7 +48,7 @@ def trace_captures(file: CaptureFile, fallback_name: str | None) -> list["TraceC
 
 
 def _with_both_clocks(lines: list[Line]) -> Line:
-    """The context's options. Before Playwright 1.45 only calls gave both times, their wall time a bit early."""
+    """The context's options. Before Playwright 1.45 only calls gave both, and wall time a little early."""
     options = lines[0]
     offsets = [line.wall_time - line.start_time for line in lines if line.wall_time and line.start_time]
     if options.monotonic_time or not offsets:
