@@ -249,8 +249,10 @@ CASES = {
         - Acme is the parent of Birch
         - The address was returned
 
-        Removed support for floppy disks.
+        Removed support for floppy disks. Support for tapes was dropped. The price includes a $5 fee.
         - Floppy disks are supported
+        - Tapes are supported
+        - The price is $5
 
         Oak is heavier than pine.
         - Pine is heavier than oak
@@ -493,6 +495,12 @@ CASES = {
 
         The Nova Mini costs $300.
         - The Nova costs $300
+
+        <h1>Nova Mini</h1><p>It costs $300.</p>
+        - The Nova costs $300
+
+        <h1>Red mugs</h1><table><tr><td>Blue mug<td>$5</table>
+        - The red mug costs $5
 
         Your code is XK7Q2P.
         x The code is AB12CD

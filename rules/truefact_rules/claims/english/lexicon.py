@@ -146,8 +146,8 @@ VERBS = LIGHT_VERBS | terms(
 
 CEILINGS, FLOORS = terms("maximum limit cap largest"), terms("minimum smallest")
 LIMIT_WORDS = CEILINGS | FLOORS | terms("upper lower")
-# After a figure, these make it a difference and not the amount itself.
-DIFFERENCES = words("more less off extra cheaper discount lower higher")
+# After a name, these make it another product.
+EDITIONS = words("plus pro max mini lite ultra xl air premium + ii iii")
 
 # Words under which a statement is not plainly made.
 CONDITIONS = words(

@@ -14,7 +14,7 @@ from truefact_rules.claims.match.progress import shortfall
 from truefact_rules.claims.page import Passage
 from truefact_rules.claims.statement import Statement
 
-_MISREADINGS = (*sentence.CHECKS, cells.other_cell)
+_MISREADINGS = (*sentence.CHECKS, cells.other_cell, cells.other_label)
 
 
 class Stance(Enum):

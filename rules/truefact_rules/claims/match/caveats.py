@@ -6,7 +6,7 @@ has the claim's words and says something else: that it was so, is planned, or is
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.english.figures import Amount, When
-from truefact_rules.claims.english.tokens import Token
+from truefact_rules.claims.english.tokens import Token, has_verb
 from truefact_rules.claims.injection import addresses_agent
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.sentence import skipped
@@ -21,7 +21,7 @@ def first_retraction(fit: Alignment) -> str | None:
     beside = [each for at, each in enumerate(fit.tokens) if each.clause in clauses and not (each.name and at)]
     heading = fit.tokens_of(Nearness.NEAR)
     found = _unclaimed(fit, [*beside, *(heading if len(heading) <= _SHORT_LABEL else ())], lexicon.DISOWNS)
-    found = found or _unclaimed(fit, _modifiers(fit), lexicon.DISOWNS | lexicon.REPLACES)
+    found = found or _unclaimed(fit, _modifiers(fit), lexicon.DISOWNS | lexicon.REPLACES) or _own_verb(fit)
     return f'the page qualifies it with "{found.text}"' if found else _tense(fit)
 
 
@@ -50,6 +50,15 @@ def _modifiers(fit: Alignment) -> list[Token]:
     labels = (fit.key, fit.tokens_of(Nearness.HEADER))
     labelling = (token for label in labels if len(label) <= _SHORT_LABEL for token in label)
     return [*(fit.tokens[at] for run in skipped(fit) for at in run), *labelling]
+
+
+def _own_verb(fit: Alignment) -> Token | None:
+    """The claim's words are only the subject of another verb: "support for it was dropped"."""
+    last = max(fit.spots.values(), default=0)
+    if not fit.spots or fit.claim.is_past or fit.tokens[last].figure or has_verb(fit.tokens[: last + 1]):
+        return None
+    rest = (fit.tokens[at] for at in fit.left_out if at > last and at in fit.phrase(last))
+    return next((token for token in rest if token.verb and token.term not in lexicon.LIGHT_VERBS), None)
 
 
 def _hedge(fit: Alignment) -> Token | None:

@@ -1,4 +1,4 @@
-"""Whether a cell is the one that the claim asks for. "Shipping: $5" is not the price."""
+"""Whether a cell, or a label that lends it words, is the one that the claim asks for."""
 
 from truefact_rules.claims.english import lexicon
 from truefact_rules.claims.match.align import Alignment
@@ -38,6 +38,21 @@ def _names_column(fit: Alignment) -> bool:
         return fit.answer is None and not asks_price
     says_more = any(mine not in fit.claim.subject for mine in fit.spots)
     return says_more or fit.answer is not None or not fit.passage.column or Nearness.BESIDE in fit.places
+
+
+def other_label(fit: Alignment) -> str | None:
+    """Not "the Nova" from "Nova Mini", nor "the red mug" from "Blue mug" with "red" somewhere further off."""
+    for mine, (source, lent) in fit.borrowed.items():
+        at = next(at for at, token in enumerate(source.tokens) if token is lent)
+        for step in (step for step in (-1, 1) if 0 <= at + step < len(source.tokens)):
+            other, ours = source.tokens[at + step], fit.borrowed.get(mine + step)
+            is_further = (
+                ours and ours[0].place.closeness < source.place.closeness and ours[1].kind is other.kind
+            )
+            is_edition = step == 1 and lent.name and other.word in lexicon.EDITIONS
+            if other.term not in fit.claim.terms and (is_edition or is_further):
+                return f'the page says it of "{source.text}"'
+    return None
 
 
 def has_other_value(fit: Alignment) -> bool:

@@ -7,6 +7,7 @@ it, and any other difference leaves the claim unsettled.
 from itertools import combinations, groupby, pairwise
 
 from truefact_rules.claims.english import lexicon
+from truefact_rules.claims.english.figures import Amount
 from truefact_rules.claims.english.tokens import Lexeme, Tokens, has_verb
 from truefact_rules.claims.match.align import Alignment
 from truefact_rules.claims.match.surroundings import Nearness
@@ -60,7 +61,7 @@ def _describes(fit: Alignment, run: list[int]) -> bool:
     if tokens[end].verb:
         return has_article and fit.word_at(start - 2) in lexicon.COPULAS
     is_plain = all(tokens[at].kind is Lexeme.WORD and not tokens[at].verb for at in run)
-    if not tokens[end].content or tokens[end].figure or not (has_article or is_plain):
+    if end not in fit.spots.values() or tokens[end].figure or not (has_article or is_plain):
         return False
     modifier = next((mine - 1 for mine, at in fit.spots.items() if at == end), None)
     if modifier not in fit.claim.content or modifier in fit.excused or fit.claim.tokens[modifier].verb:
@@ -82,12 +83,8 @@ def _lists_subjects(fit: Alignment, run: list[int]) -> bool:
     """As in "Visa (and Amex) are accepted"."""
     first, start = min(fit.spots.values()), fit.phrase(run[0])[0]
     is_whole = not any(at > first and at in fit.left_out for at in fit.phrase(first))
-    return (
-        first < start
-        and is_whole
-        and fit.word_at(start) in ("and", "or")
-        and not has_verb(fit.tokens[:start])
-    )
+    is_joined = first < start and fit.word_at(start) in ("and", "or")
+    return is_whole and is_joined and not has_verb(fit.tokens[:start])
 
 
 def joins_phrases(fit: Alignment) -> str | None:
@@ -98,12 +95,8 @@ def joins_phrases(fit: Alignment) -> str | None:
     """
     tokens = fit.tokens
     own = [at for mine, at in fit.spots.items() if mine not in fit.around]
-    if (
-        fit.spots.keys().isdisjoint(fit.claim.subject)
-        and has_verb(tokens)
-        and not tokens[0].verb
-        and not _is_fronted(fit, 0)
-    ):
+    has_subject = has_verb(tokens) and not tokens[0].verb and not _is_fronted(fit, 0)
+    if has_subject and fit.spots.keys().isdisjoint(fit.claim.subject):
         own.insert(0, 0)  # A subject that is only in a heading stands for the sentence's own.
     for here, there in pairwise(own):
         if tokens[here].phrase == tokens[there].phrase or (tokens[here].aside and not tokens[there].aside):
@@ -158,13 +151,12 @@ def swaps_roles(fit: Alignment) -> str | None:
 
 def _link(tokens: Tokens, at: int) -> str:
     """The preposition before the noun phrase that a word is in."""
-    while (
-        at and not tokens[at].verb and (tokens[at - 1].content or tokens[at - 1].word in lexicon.DETERMINERS)
-    ):
-        if tokens[at - 1].word in _LINKS:
+    for before in reversed(tokens[:at]):
+        if before.word in _LINKS:
+            return before.word
+        if before.verb or not (before.content or before.word in lexicon.DETERMINERS):
             break
-        at -= 1
-    return tokens[at - 1].word if at and tokens[at - 1].word in _LINKS else ""
+    return ""
 
 
 def _is_passive(tokens: Tokens, verb: int) -> bool:
@@ -174,12 +166,13 @@ def _is_passive(tokens: Tokens, verb: int) -> bool:
 
 
 def cuts_short(fit: Alignment) -> str | None:
-    """Not "the Nova" from "the Nova Mini", nor "$5" from "$5 more"."""
-    for at in (at for at in fit.spots.values() if at + 1 in fit.left_out):
+    """Not "the Nova" from "the Nova Mini", nor "$5" from "$5 off"."""
+    for at in (at for at in fit.spots.values() if at + 1 in fit.left_out and not _is_idle(fit, at + 1)):
         token, following = fit.tokens[at : at + 2]
-        is_name = token.name and following.name and following.term not in _IDLE
-        is_name = is_name and not (at + 2 in fit.spots.values() and fit.tokens[at + 2].name)  # A middle name.
-        if is_name or (token.figure and following.word in lexicon.DIFFERENCES):
+        is_middle_name = at + 2 in fit.spots.values() and fit.tokens[at + 2].name
+        has_unit = isinstance(token.figure, Amount) and token.figure.unit
+        is_noun = following.kind is Lexeme.WORD and not following.verb and not following.word.endswith("ly")
+        if (token.name and following.name and not is_middle_name) or (has_unit and is_noun):
             return f'the passage has "{token.text} {following.text}"'
     return None
 
