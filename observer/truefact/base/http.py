@@ -60,7 +60,7 @@ def get(
     headers: Mapping[str, str] | None = None,
     max_redirects: int = 0,
     follows: Callable[[Reply, str], bool] = lambda redirect, target: True,
-    wants_body: Callable[[Reply, int], bool] = lambda head, received: True,
+    wants_body: Callable[[Reply], bool] = lambda head: True,
     addresses: Addresses | None = None,
     direct: bool = False,
 ) -> Reply:
@@ -179,9 +179,9 @@ def _redirect_of(head: Reply) -> str | None:
 
 
 def _body(
-    response: HTTPResponse, head: Reply, limit: int, wants: Callable[[Reply, int], bool], deadline: float
+    response: HTTPResponse, head: Reply, limit: int, wants: Callable[[Reply], bool], deadline: float
 ) -> bytes:
-    if not wants(head, 0):
+    if not wants(head):
         return b""
     if (response.length or 0) > limit:
         raise TooLarge
@@ -191,7 +191,7 @@ def _body(
     # Inflated a step at a time, because a few kilobytes can hold gigabytes.
     inflater = None if coding in ("", "identity") else zlib.decompressobj(32 + zlib.MAX_WBITS)
     body, received = bytearray(), 0
-    while wants(head, received) and (chunk := response.read1(1 << 16)):
+    while wants(head) and (chunk := response.read1(1 << 16)):
         received += len(chunk)
         body += inflater.decompress(chunk, limit + 1 - len(body)) if inflater else chunk
         if max(len(body), received) > limit:

@@ -83,7 +83,7 @@ def _nearest_in_meaning(claim: Statement, index: Index, models: Models) -> list[
 def _may_ask(fit: Alignment) -> bool:
     """Only about prose, since the model takes any cell for the claim's own, and only about plain words."""
     claim = fit.claim.tokens
-    if fit.passage.row or not has_verb(fit.tokens) or fit.passage.text.endswith("?"):
+    if not fit.claim.content or fit.passage.row or not has_verb(fit.tokens) or fit.passage.text.endswith("?"):
         return False
     for mine in {*fit.missing, *fit.differs}.difference(with_full_name(fit)[1]):
         is_plain = claim[mine].kind is Lexeme.WORD and not is_name(fit.claim, mine)

@@ -83,9 +83,8 @@ def _with_verb(tokens: Tokens) -> Tokens:
         for at in range(1, len(tokens) - 1)
         if tokens[at].kind is Lexeme.WORD and not tokens[at].name and tokens[at - 1].word not in ARTICLES
     ]
-    able = [at for at in able if tokens[at].term in VERBS] or [
-        at for at in able if tokens[at].word[-1] == "s"
-    ]
+    known = [at for at in able if tokens[at].term in VERBS]
+    able = known or [at for at in able if tokens[at].word.endswith("s")]
     if _first_verb(tokens) is not None or not able:
         return tokens
     return (*tokens[: able[0]], replace(tokens[able[0]], verb=True), *tokens[able[0] + 1 :])

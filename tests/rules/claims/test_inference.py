@@ -41,6 +41,7 @@ def finding(page, claim, opinion):
         ("Your order is A-1042.", "The purchase has the reference A-1043"),
         ("The shop opened on 3 May 2020.", "The store began trading on 4 May 2020"),
         ("We deliver to Spain.", "Parcels go to Portugal"),
+        ("It is cheap.", "The is"),
         ("It weighs 2 kg.", "The Aurora weighs 2 kg"),
         ("We deliver to Spain.", "We deliver only to Spain"),
         ("We do not deliver to Spain.", "We deliver to Spain"),

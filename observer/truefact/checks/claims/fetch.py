@@ -1,6 +1,5 @@
 """Getting a page, a style sheet or search results from the web."""
 
-import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -13,8 +12,6 @@ from truefact.checks.claims.document import not_text, too_large
 from truefact_rules.web.http import Reply
 
 MAX_REDIRECTS = 10
-# A reply that has dripped for this long, this slowly, is a stream and not a page.
-_DRIP_S, _DRIP_BYTES_PER_S = 5, 8000
 
 
 async def fetch(
@@ -28,17 +25,12 @@ async def fetch(
     follow: bool = True,
 ) -> Reply:
     """`accepts` is asked about the media type before any of the body is read."""
-    shown, began = http.without_credentials(url), 0.0
+    shown = http.without_credentials(url)
 
-    def wants_body(head: Reply, received: int) -> bool:
-        nonlocal began
+    def wants_body(head: Reply) -> bool:
         trio.from_thread.check_cancelled()
         if not accepts(head.media_type):
             raise not_text(head.url, head.media_type)
-        began = began or time.monotonic()
-        is_slow = (elapsed := time.monotonic() - began) > _DRIP_S and received < elapsed * _DRIP_BYTES_PER_S
-        if is_slow and "content-length" not in head.headers:
-            raise TrueFactError(f"{head.url} keeps sending and does not end", "Give a page, not a stream.")
         return True
 
     get = partial(

@@ -76,21 +76,14 @@ class SessionFile:
         session, notes = ClaimSession(), []
         try:
             with self.path.open("rb") as file:
-                for number, line in enumerate(file, 1):
-                    if (
-                        line.strip()
-                        and not line.startswith(b"%s%d," % (_OPENING, FORMAT))
-                        and line.startswith(_OPENING)
-                    ):
-                        raise TrueFactError(
-                            f"{self.path} was written by a newer TrueFact", "Upgrade to read it."
-                        )
+                for number, line in (each for each in enumerate(file, 1) if each[1].strip()):
+                    if line.startswith(_OPENING) and not line.startswith(b"%s%d," % (_OPENING, FORMAT)):
+                        raise TrueFactError(f"{self.path} was written by a newer TrueFact", "Upgrade it.")
                     try:
-                        visit = msgspec.json.decode(line, type=KeptPage) if line.strip() else None
+                        visit = msgspec.json.decode(line, type=KeptPage)
                     except (ValueError, RecursionError):
                         notes.append(f"line {number} of {self.path} is damaged, and its page is left out")
-                        continue
-                    if visit:
+                    else:
                         visits[visit.url] = visit
                         session.claims.update(dict.fromkeys(visit.claims))
         except OSError as error:

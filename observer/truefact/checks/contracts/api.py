@@ -14,7 +14,7 @@ from truefact.log.recorder import Recorder
 from truefact.log.redact import Redactor
 from truefact_rules.base.values import ABSENT
 from truefact_rules.checks.contracts.model import Contract, Predicate
-from truefact_rules.checks.contracts.parse import check_errors, contract_errors, parse_contract
+from truefact_rules.checks.contracts.parse import InvalidContract, parse_contract
 
 _JSON_NAMES = {"timeout_ms": "timeoutMs", "wait_ms": "waitMs"}
 
@@ -32,7 +32,11 @@ def contract(source: Mapping[str, Any] | None = None, /, **fields: Any) -> dict[
 
 def validate_contract(contract: object) -> list[str]:
     """Every fault of a contract; empty when it is valid."""
-    return contract_errors(contract)
+    try:
+        parse_contract(contract)
+    except InvalidContract as error:
+        return list(error.args[0])
+    return []
 
 
 def run_contract(contract: Mapping[str, Any], context: Any = None, **call: Any) -> Any:
@@ -42,8 +46,6 @@ def run_contract(contract: Mapping[str, Any], context: Any = None, **call: Any) 
 
 def run_check(check: Mapping[str, Any], context: Any = None, **call: Any) -> Any:
     """As `run_contract`, for one check."""
-    if errors := list(check_errors(check, "check")):
-        raise ValueError(f"invalid check: {'; '.join(errors)}")
     return run_contract({"tool": "the tool", "post": check}, context, **call)
 
 
@@ -56,7 +58,8 @@ def wrap_tool(
 ) -> Callable[..., Any]:
     """`fn`, checked after each call. It gives `.ok`, `.value`, `.signal` and `.truefact`.
 
-    `snapshot(args)` runs first, and its result is `before`. With `run`, each call is recorded there.
+    `args` is its one mapping, or its arguments by name. `snapshot(args)` runs first, and its result is
+    `before`. With `run`, each call is recorded there.
     """
     guard = _guard(contract, fn, snapshot, run)
 
@@ -87,7 +90,8 @@ def verify_with_retry(
 ) -> Any:
     """Call `attempt(number, last_signal)` until the contract holds. It also gives `.attempts`.
 
-    Only a call that was shown not to have landed is repeated.
+    `number` counts from 0. Only a call that did not land and did not raise is repeated, and one that lands
+    corrects the earlier ones.
     """
     if type(max_retries) is not int or max_retries < 0:
         raise ValueError(f"max_retries must be a whole number from 0 up, not {max_retries!r}.")

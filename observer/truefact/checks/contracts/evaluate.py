@@ -1,5 +1,6 @@
 """Running a contract's checks against one call, in order and until they hold, and the record of it."""
 
+import inspect
 import time
 from collections.abc import Callable
 from functools import partial
@@ -16,29 +17,9 @@ from truefact.checks.polling import poll
 from truefact.log.records import AgentClaim, ContractEvidence, Evidence, WriteRecord
 from truefact_rules.base.masking import Mask
 from truefact_rules.base.values import ABSENT, Reach, as_data, shortened
-from truefact_rules.checks.contracts import correction, findings
-from truefact_rules.checks.contracts.model import (
-    Check,
-    Contract,
-    FileExists,
-    Finding,
-    Http,
-    Predicate,
-    Result,
-    Schema,
-    Shell,
-    Unverifiable,
-)
-from truefact_rules.checks.contracts.templates import (
-    TEMPLATE,
-    Scope,
-    fill_path,
-    fill_text,
-    fill_url,
-    fill_value,
-    stdout_pattern,
-    text_at,
-)
+from truefact_rules.checks.contracts import correction, findings, model, templates
+from truefact_rules.checks.contracts.model import Check, Contract, Finding, Predicate, Shell, Unverifiable
+from truefact_rules.checks.contracts.templates import Scope, fill_text, fill_value
 
 _CONTEXT_NAMES = ("tool", "args", "result", "before")
 
@@ -95,7 +76,7 @@ def _check_once(contract: Contract, call: ToolCall) -> Logic[tuple[bool, Finding
             named = check.describe if isinstance(check, Predicate) else "a check that can be made"
             finding = Finding(None, contract.description or named, problem_in(answer, contract, call.mask))
         if not finding.holds:
-            return isinstance(check, Result | Schema), finding
+            return isinstance(check, model.Result | model.Schema), finding
         held.append(finding)
     expected, actual = "; ".join(one.expected for one in held), "; ".join(one.actual for one in held)
     return True, Finding(True, expected, actual)
@@ -137,10 +118,12 @@ def _answer(check: Check, call: ToolCall, deadline: float) -> Logic[Answer]:
             return answer
         # A pattern can backtrack for ever on what a command printed.
         return (yield Invoke(partial(_shell_finding, check, call, answer.value), left_s))
-    if isinstance(check, FileExists | Http):  # Neither a name server nor a network disk keeps to a limit.
+    if isinstance(
+        check, model.FileExists | model.Http
+    ):  # Neither a name server nor a network disk keeps to a limit.
         return (yield Block(partial(call_on_helper, partial(_observe, check, call, deadline), left_s)))
     try:
-        if isinstance(check, Result):
+        if isinstance(check, model.Result):
             check = replace(check, equals=fill_value(check.equals, call.scope))
             return Answer(findings.result_finding(check, call.scope["result"], call.mask))
         return Answer(findings.schema_finding(check, call.scope["result"]))
@@ -148,15 +131,15 @@ def _answer(check: Check, call: ToolCall, deadline: float) -> Logic[Answer]:
         return Answer(error=error)
 
 
-def _observe(check: FileExists | Http, call: ToolCall, deadline: float) -> Finding:
+def _observe(check: model.FileExists | model.Http, call: ToolCall, deadline: float) -> Finding:
     scope = call.scope
-    if isinstance(check, FileExists):
+    if isinstance(check, model.FileExists):
         contains = check.contains and fill_text(check.contains, scope)
-        check = replace(check, path=fill_path(check.path, scope), contains=contains)
+        check = replace(check, path=templates.fill_path(check.path, scope), contains=contains)
         return findings.file_finding(check, look_at(check.path, contains, deadline), call.mask)
     from truefact.checks.contracts.fetch import fetch
 
-    check = replace(check, url=fill_url(check.url, scope), equals=fill_value(check.equals, scope))
+    check = replace(check, url=templates.fill_url(check.url, scope), equals=fill_value(check.equals, scope))
     return findings.http_finding(check, fetch(check, deadline), call.mask)
 
 
@@ -171,17 +154,15 @@ def _shell_finding(check: Shell, call: ToolCall, ended: findings.Exit) -> Findin
     scope, written = call.scope, check.stdout_matches
     shown = replace(
         check,
-        cmd=TEMPLATE.sub(lambda found: text_at(scope, found[1]), check.cmd),
+        cmd=templates.TEMPLATE.sub(lambda found: templates.text_at(scope, found[1]), check.cmd),
         stdout_matches=written and fill_text(written, scope),
     )
-    pattern = None if written is None else stdout_pattern(written, scope)
+    pattern = None if written is None else templates.stdout_pattern(written, scope)
     return findings.shell_finding(shown, pattern, ended, call.mask)
 
 
 def _ask(verify: Callable[..., Any], context: Context) -> Any:
     """A predicate names the parts of the call that it wants, or takes the whole as one argument."""
-    import inspect
-
     try:
         parameters = inspect.signature(verify).parameters.values()
     except ValueError:

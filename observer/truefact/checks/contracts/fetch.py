@@ -30,7 +30,7 @@ def fetch(check: Http, deadline: float) -> Reply:
             headers={"Accept": "application/json, */*", "Cache-Control": "no-cache"},
             max_redirects=_MAX_REDIRECTS,
             follows=follows,
-            wants_body=lambda *_: check.json_path is not None,
+            wants_body=lambda _: check.json_path is not None,
         )
     except http.TooSlow:
         raise Overdue from None

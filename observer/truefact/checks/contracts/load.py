@@ -11,7 +11,7 @@ from truefact.base.effects import describe
 from truefact.base.errors import TrueFactError
 from truefact.base.textfile import read_text
 from truefact_rules.checks.contracts.model import Contract
-from truefact_rules.checks.contracts.parse import contract_errors, parse_contract
+from truefact_rules.checks.contracts.parse import InvalidContract, parse_contract
 
 BUILTIN = "builtin"
 _SHAPE = "Give one contract, a list of them, or an object with that list as `contracts`."
@@ -71,7 +71,9 @@ def _parsed(path: str, document: Any) -> list[Contract]:
     contracts = []
     for number, entry in enumerate(document, 1):
         source = entry.get("contract", entry) if isinstance(entry, Mapping) else entry  # A truecall binding.
-        if errors := contract_errors(source):
-            raise TrueFactError(f"contract {number} in {path} is invalid: {'; '.join(errors)}", "Correct it.")
-        contracts.append(parse_contract(source))
+        try:
+            contracts.append(parse_contract(source))
+        except InvalidContract as error:
+            faults = "; ".join(error.args[0])
+            raise TrueFactError(f"contract {number} in {path} is invalid: {faults}", "Correct it.") from None
     return contracts

@@ -44,12 +44,12 @@ def file_finding(check: FileExists, seen: FileSeen | None, mask: Mask) -> Findin
     path = shortened(mask.text(check.path), 300)
     expected = f"a file at {path}"
     if check.min_size:
-        expected += f" of at least {check.min_size:,} {'byte' if check.min_size == 1 else 'bytes'}"
+        expected += f" of at least {check.min_size:,.0f} {'byte' if check.min_size == 1 else 'bytes'}"
     if check.contains is not None:
         expected += f" containing {quoted(mask.text(check.contains))}"
     if seen is None:
         return Finding(False, expected, f"no file exists at {path}")
-    if seen.size < (check.min_size or 0):
+    if seen.size < check.min_size:
         return Finding(False, expected, f"its size is {seen.size:,}")
     if not seen.contains:
         return Finding(False, expected, "the file does not contain that text")

@@ -1,59 +1,64 @@
-"""A contract once it has been parsed, and what its checks find."""
+"""A contract, and what its checks find. A field's description completes the error "… must be …"."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct, field
 
 from truefact_rules.base.values import ABSENT
 
-DEFAULT_TIMEOUT_MS = 2000
+_DAY_MS = 86_400_000
+_Text = Annotated[str, Meta(description="text")]
+_Name = Annotated[str, Meta(pattern=r"\S", description="text that is not empty")]
+_Json = Annotated[Any, Meta(description="a JSON value")]
+_Shape = Literal["string", "number", "boolean", "object", "array", "present"]
 
 
-class FileExists(Struct, frozen=True):
-    path: str
-    min_size: float | None = None
-    contains: str | None = None
+class FileExists(Struct, frozen=True, rename="camel"):
+    path: _Name
+    min_size: Annotated[float, Meta(ge=0, description="a number of bytes")] = 0
+    contains: Annotated[str | None, Meta(description="text")] = None
 
 
-class Http(Struct, frozen=True):
-    url: str
-    status: int | None = None
-    json_path: str | None = None
-    equals: Any = ABSENT
+class Http(Struct, frozen=True, rename="camel"):
+    url: Annotated[str, Meta(pattern=r"(?i)^(https?://|\{\{)", description="an http:// or https:// URL")]
+    status: Annotated[int, Meta(ge=100, le=599, description="an HTTP status code")] = 0  # 0 is any 2xx.
+    json_path: Annotated[str | None, Meta(description="text")] = None
+    equals: _Json = ABSENT
+    method: Annotated[Literal["GET", "get"], Meta(description="GET, since a check changes nothing")] = "GET"
 
 
-class Shell(Struct, frozen=True):
-    cmd: str
-    exit_code: int | None = None
-    stdout_matches: str | None = None
+class Shell(Struct, frozen=True, rename="camel"):
+    cmd: _Name
+    exit_code: Annotated[int | None, Meta(description="a whole number")] = None
+    stdout_matches: Annotated[str | None, Meta(description="a regular expression, as text")] = None
 
 
 class Result(Struct, frozen=True):
-    path: str
-    exists: bool | None = None
-    equals: Any = ABSENT
+    path: _Text
+    exists: Annotated[bool | None, Meta(description="true or false")] = None
+    equals: _Json = ABSENT
 
 
 class Schema(Struct, frozen=True):
-    shape: dict[str, str]
-    path: str = ""
+    shape: Annotated[dict[str, _Shape], Meta(description=f"an object whose values are in {get_args(_Shape)}")]
+    path: _Text = ""
 
 
 class Predicate(Struct, frozen=True):
     verify: Callable[..., Any]
-    describe: str
+    describe: _Name
 
 
 Check = FileExists | Http | Shell | Result | Schema | Predicate
 
 
-class Contract(Struct, frozen=True):
-    tool: str
-    checks: tuple[Check, ...]
-    description: str = ""
-    timeout_ms: float = DEFAULT_TIMEOUT_MS
-    wait_ms: float = 0
+class Contract(Struct, frozen=True, rename="camel"):
+    tool: _Name
+    checks: tuple[Check, ...] = field(name="post")
+    description: _Text = ""
+    timeout_ms: Annotated[float, Meta(gt=0, le=_DAY_MS, description=f"above 0, at most {_DAY_MS:,}")] = 2000
+    wait_ms: Annotated[float, Meta(ge=0, le=_DAY_MS, description=f"a number from 0 to {_DAY_MS:,}")] = 0
 
     @property
     def longest_ms(self) -> float:

@@ -18,7 +18,6 @@ _LISTS = ("ul", "ol", "dl", "table", "menu")
 _SECTIONS = frozenset("section article li td aside nav footer form details fieldset dd figure".split())
 _MAX_CONTEXT_LENGTH = 300
 _INLINE_PAIR = re.compile(r"([^:.!?]{1,50}): (.{1,80})")
-_TABLE_TITLE = re.compile(r"Table \w")
 
 
 def read_page(html: str, url: str, sheets: Sequence[str] = ()) -> Outline:
@@ -157,10 +156,7 @@ def _introduction(before: Box | TextRun | None, child: Box | TextRun) -> tuple[s
     """The sentence that leads into a list or a table."""
     if isinstance(child, TextRun) or not (sentence := _last_sentence(before)):
         return ()
-    leads_in = sentence.endswith(":") or _TABLE_TITLE.match(
-        before.text if isinstance(before, TextRun) else ""
-    )
-    return (sentence,) if leads_in or child.tag in _LISTS else ()
+    return (sentence,) if sentence.endswith(":") or child.tag in _LISTS else ()
 
 
 def _is_label(text: str) -> bool:

@@ -55,7 +55,8 @@ def _modifiers(fit: Alignment) -> list[Token]:
 def _own_verb(fit: Alignment) -> Token | None:
     """The claim's words are only the subject of another verb: "support for it was dropped"."""
     last = max(fit.spots.values(), default=0)
-    if not fit.spots or fit.claim.is_past or fit.tokens[last].figure or has_verb(fit.tokens[: last + 1]):
+    says = any(mine not in fit.claim.subject and not fit.tokens[at].figure for mine, at in fit.spots.items())
+    if not says or fit.claim.is_past or has_verb(fit.tokens[: last + 1]):
         return None
     rest = (fit.tokens[at] for at in fit.left_out if at > last and at in fit.phrase(last))
     return next((token for token in rest if token.verb and token.term not in lexicon.LIGHT_VERBS), None)

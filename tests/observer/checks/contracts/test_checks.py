@@ -291,5 +291,5 @@ def test_one_check_runs_alone():
     post = {"check": "result", "path": "id", "equals": 1}
     assert truefact.run_check(post, {"tool": "save", "args": {}, "result": {"id": 1}}).passed
     assert truefact.run_check(post, result={"id": 2}).actual == "result.id is 2"
-    with pytest.raises(ValueError, match=r"check\.path is required"):
+    with pytest.raises(ValueError, match=r"post\.path is required"):
         truefact.run_check({"check": "result"})

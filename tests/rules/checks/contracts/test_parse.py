@@ -1,7 +1,8 @@
 import pytest
 
+from truefact import validate_contract
 from truefact_rules.checks.contracts.model import Contract, FileExists, Http, Result
-from truefact_rules.checks.contracts.parse import contract_errors, parse_contract
+from truefact_rules.checks.contracts.parse import parse_contract
 
 
 def test_the_truecall_format_is_read():
@@ -20,7 +21,7 @@ def test_the_truecall_format_is_read():
         "save",
         (
             FileExists("{{args.path}}", 1, "[settings]"),
-            Http("https://a.test/{{result.id}}", None, "s", 1),
+            Http("https://a.test/{{result.id}}", 0, "s", 1),
             Result("error", None, None),
         ),
         timeout_ms=2000,
@@ -50,15 +51,15 @@ def test_the_truecall_format_is_read():
     ],
 )
 def test_a_faulty_check_is_named(post, error):
-    [found] = contract_errors({"tool": "save", "post": post})
+    [found] = validate_contract({"tool": "save", "post": post})
     assert error in found
 
 
 def test_every_fault_is_listed():
-    assert contract_errors({"tool": "", "timeoutMs": 0, "timeout": 5}) == [
+    assert validate_contract({"tool": "", "timeoutMs": 0, "timeout": 5}) == [
         "tool must be text that is not empty",
-        "timeoutMs must be a positive number, at most 86,400,000",
+        "timeoutMs must be above 0, at most 86,400,000",
         "timeout is not a field; did you mean timeoutMs?",
         "post is required",
     ]
-    assert contract_errors(None) == ["a contract must be an object with `tool` and `post`"]
+    assert validate_contract(None) == ["a contract must be an object with `tool` and `post`"]
