@@ -28,11 +28,7 @@ RECORDINGS = CACHE / "corpus"
 COMMITTED = Path(__file__).resolve().parents[2] / "fixtures" / "corpus"
 
 # Recorded and labelled, but not scored, so that a change of the rules can meet them at first sight.
-SET_ASIDE = {
-    f"{kind}/{app}"
-    for kind in ("explored", "planted")
-    for app in ("appbuilder", "django-wiki", "helpdesk", "machina", "piccolo", "starlette-admin")
-}
+SET_ASIDE: set[str] = set()
 
 
 class _Header(msgspec.Struct):

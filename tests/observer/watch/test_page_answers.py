@@ -180,7 +180,7 @@ def test_a_submit_that_the_page_refuses_fails_until_it_is_sent(watched, name, fi
 def test_the_browsers_refusal_is_seen_without_a_click_handler_and_a_right_click_is_none(watched):
     watch, context, site = watched
     form = """<form method=post><button style="position:fixed;inset:0 auto auto 0;height:40px">Go</button>
-        <input type=email></form>
+        <input type=email><input type=search></form>
         <script>onmousedown = onmouseup = () => document.body.offsetTop</script>"""
     for button in ("right", "left"):
         page = context.new_page()

@@ -7,7 +7,8 @@ from truefact_rules.traffic.events import PressFound
 from truefact_rules.traffic.outputs import WantPress
 
 _SUBMIT = ":is(button:not([type=button],[type=reset]),input[type=submit]):hover:not([aria-haspopup])"
-_FORM = "form:not(search *,[role=search],[role=search] *,[method=dialog],:has([type=search]))"
+# A search box with no name sends nothing: it only filters a list in the form.
+_FORM = "form:not(search *,[role=search],[role=search] *,[method=dialog],:has([type=search][name]))"
 # Each finds the body or a form. To name a button in a row, Chrome would list all the other rows.
 _SELECTORS = (
     "body:has(input,textarea,select):has(:hover:is(button,[role=button],[type=button]):not([aria-expanded]))",
