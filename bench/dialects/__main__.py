@@ -22,7 +22,12 @@ def _share(results: list[tuple[str, str]], truths: tuple[str, ...], verdicts: tu
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Run each dialect against its real framework.")
+    parser = argparse.ArgumentParser(
+        description="Run each dialect against its real framework, in .cache/dialects, and renew "
+        "fixtures/dialects, which `make test` checks.",
+        epilog="It needs Node.js 20; for WordPress and MediaWiki, Debian 12 with php-cli, php-mysql, "
+        "php-sqlite3, php-xml, php-mbstring and php-intl; and for SignalR, micromamba.",
+    )
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(frameworks.NEEDS))
     parser.add_argument("--recorded", action="store_true", help="score fixtures/dialects and run nothing")
     parser.add_argument("--cases", action="store_true", help="print every case, not only the misses")
