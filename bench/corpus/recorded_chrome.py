@@ -99,7 +99,7 @@ class RecordedChrome:
         self._answers: list[tuple[float, int, Message]] = []
         self._order = itertools.count()
         self._wait = trio.CancelScope()
-        self._sift: Callable[[Message], Iterable[Message]] = lambda message: (message,)
+        self.sift: Callable[[Message], Iterable[Message]] = lambda message: (message,)
         self._hear_dialogs: set[str] = set()
         self._documents: dict[str, Line | None] = {}
         self._doms: dict[str, tuple[Line, RecordedDom]] = {}
@@ -136,9 +136,6 @@ class RecordedChrome:
 
     def frame(self, command: bytes) -> bytes:
         return command + b"\n"
-
-    def sift_with(self, sift: Callable[[Message], Iterable[Message]]) -> None:
-        self._sift = sift
 
     def post(self, commands: bytes) -> None:
         for command in map(json.loads, commands.splitlines()):
@@ -177,7 +174,7 @@ class RecordedChrome:
                 self._send(Message(method=line.method, session_id=line.session_id, params=self._note(line)))
 
     def _send(self, message: Message) -> None:
-        for each in self._sift(message):
+        for each in self.sift(message):
             self.connection._dispatch(each)
 
     def _note(self, line: Line) -> msgspec.Raw:

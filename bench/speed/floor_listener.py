@@ -1,4 +1,4 @@
-"""Has Chrome send all that it sends to `watch`, and discards it unread, in batches as `watch` reads it."""
+"""Has Chrome send all that it sends to `watch`, and discards it unread, woken as `watch` is."""
 
 import sys
 
@@ -15,11 +15,7 @@ async def main(port):
         connection.listeners.append(targets.on_event)
         await targets.start()
 
-        def discard(data):
-            connection.inbox.pace.messages_heard += data.count(b'{"method"')
-            return []
-
-        connection._framing.cut = discard
+        connection._framing.cut = lambda _: []
         print("watching", file=sys.stderr, flush=True)
         await trio.sleep_forever()
 

@@ -44,14 +44,9 @@ class Connection:
         self.inbox = Inbox(channel, framing)
         self._channel, self._framing = channel, framing
         self._awaited: dict[int, tuple[str, Command[Any], Callable[[Any], None]]] = {}
-        self._pace = self.inbox.pace
-        self._pace.unanswered = self._awaited
+        self.messages_heard = self._last_id = 0
         self._sending = threading.RLock()
         self._gathered: list[bytes] | None = None
-
-    @property
-    def messages_heard(self) -> int:
-        return self._pace.messages_heard
 
     def send(
         self, command: Command[T], session: str = "", then: Callable[[T | CdpError], None] | None = None
@@ -65,7 +60,7 @@ class Connection:
         if session:
             message["sessionId"] = session
         with self._sending:
-            message["id"] = command_id = self._pace.last_command = self._pace.last_command + 1
+            message["id"] = command_id = self._last_id = self._last_id + 1
             if then:
                 self._awaited[command_id] = (session, command, then)
             frame = self._framing.frame(json.dumps(message).encode())
@@ -89,7 +84,6 @@ class Connection:
 
     async def call(self, command: Command[T], session: str = "", *, timeout: float = 10) -> T:
         question = Question(self, command, session, timeout)
-        self._pace.stay_alert(trio.current_time() + 0.1)
         try:
             answer = await question.answer()
         finally:
@@ -111,6 +105,7 @@ class Connection:
         self.abandon()
 
     def _dispatch(self, message: Message) -> None:
+        self.messages_heard += 1
         if message.method:
             for listener in self.listeners:
                 listener(message.method, message.session_id, message.params)

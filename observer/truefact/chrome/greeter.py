@@ -1,4 +1,4 @@
-"""What a new target is told before it resumes. This may run on the inbox's thread, so it only sends."""
+"""What a new target is told before it resumes. This runs on the inbox's thread, so it only sends."""
 
 from collections.abc import Callable
 from functools import partial
@@ -27,7 +27,7 @@ class Greeter:
         self, connection: Connection, inputs: Inputs, on_enabled: Answer, on_followed: Answer, *, keeps: bool
     ) -> None:
         self.prepare: list[Callable[[wire.Attached], None]] = []
-        """Each is called with a new target before it resumes, on either thread, and may only send."""
+        """Each is called with a new target before it resumes, on that thread, and may only send."""
         self._connection, self._inputs, self._keeps_bodies = connection, inputs, keeps
         self._on_enabled, self._on_followed = on_enabled, on_followed
         self._workers: dict[str, tuple[str, str]] = {}

@@ -38,7 +38,7 @@ class _Page:
 
 
 class Handover:
-    """All but `start` runs as messages are read, on either thread. `on_first_document` runs on the loop."""
+    """All but `start` and `on_first_document` runs on the inbox's thread, as messages are read."""
 
     def __init__(
         self, connection: Connection, greeter: Greeter, on_first_document: Callable[[Json | CdpError], None]
@@ -57,7 +57,7 @@ class Handover:
 
     async def start(self) -> None:
         """Returns once later stages have been told of every page that is open."""
-        self._connection.inbox.sift_with(self._sift)
+        self._connection.inbox.sift = self._sift
         with suppress(CdpError):  # Without tabs, every page keeps its direct session.
             tabs = raw("Target.setDiscoverTargets", discover=True, filter=[{"type": "tab"}])
             await self._connection.call(tabs)

@@ -1,10 +1,10 @@
-"""Reading the browser's messages, so that no work on the loop can keep a new target waiting.
+"""Reading the browser's messages on a thread, so that no work on the loop can keep a new target waiting.
 
-The loop does the reading, since handing each batch over from a thread would double the wake-ups. A stand-in
-thread sees only that data is waiting. When the loop leaves it there, the stand-in reads in its place. Either
-way a target is greeted as soon as it is read, ahead of all that is waiting to be judged.
+Waking the loop costs more than decoding, and most traffic is reads that nobody waits for. So what tells only
+of reads is held for a moment, undecoded. Anything else goes to the loop at once, behind what was held.
 """
 
+import re
 import selectors
 import threading
 import time
@@ -19,15 +19,17 @@ from truefact.chrome.channel import Channel
 from truefact.chrome.commands import Json
 from truefact.chrome.decoding import decode
 from truefact.chrome.framing import Framing
-from truefact.chrome.pace import Pace
 from truefact.chrome.wire import UNREADABLE
 
-MAX_READ_AHEAD_BYTES = 4 << 20
-"""Past this the stand-in leaves messages with Chrome, which loses none and keeps new targets paused."""
-_PATIENCE_S = 0.05
-_STAND_IN_NAP_S = 0.002
+_HOLD_S = 0.05
+_HOLD_BYTES = 256 << 10
+_NAP_S = 0.003
+_READ_AHEAD_BYTES = 4 << 20
+"""Past this, messages are left with Chrome, which loses none and keeps new targets paused."""
 _MESSAGES_IN_A_TURN = 512
 _NO_PARAMS = msgspec.Raw(b"{}")
+_OTHER_METHOD = re.compile(rb'method":"(?!GET|Network\.(?!webSocket))')
+_REQUEST_ID = re.compile(rb'"requestId":("[^"]+")')
 
 
 class Message(msgspec.Struct, rename="camel", gc=False):
@@ -39,80 +41,88 @@ class Message(msgspec.Struct, rename="camel", gc=False):
     error: Json | None = None
 
 
+class Urgency:
+    """It goes by Chrome's own spelling. A wrong guess only changes how soon a message is heard."""
+
+    def __init__(self) -> None:
+        self._writes: deque[bytes] = deque(maxlen=4)
+
+    def can_wait(self, data: bytes) -> bool:
+        if other := _OTHER_METHOD.search(data):
+            is_request = data[other.end() : other.end() + 2].isupper()
+            if is_request and (ids := _REQUEST_ID.findall(data, 0, other.start())):
+                self._writes.append(ids[-1])
+            return False
+        is_awaited = b'{"id":' in data or b'"Document"' in data or any(map(data.__contains__, self._writes))
+        return not is_awaited and b'{"method":"Network.' in data
+
+
 class Inbox:
     def __init__(self, channel: Channel, framing: Framing) -> None:
-        self.pace = Pace()
+        self.sift: Callable[[Message], Iterable[Message]] = lambda message: (message,)
+        """It gets each message in turn, on the thread, and gives what to dispatch."""
         self._channel, self._framing = channel, framing
-        self._sift: Callable[[Message], Iterable[Message]] = lambda message: (message,)
         self._waiting: deque[Message] = deque()
-        self._reading = threading.Lock()
-        self._turns = 0
         self._has_ended = False
-        self._wait = trio.CancelScope()
+        self._has_news = trio.Event()
         self._loop = trio.lowlevel.current_trio_token()
-
-    def sift_with(self, sift: Callable[[Message], Iterable[Message]]) -> None:
-        """It gets each message as it is read, in turn and on either thread, and gives what to dispatch."""
-        self._sift = sift
-        threading.Thread(target=self._stand_in, name="truefact-stand-in", daemon=True).start()
 
     async def run(self, dispatch: Callable[[Message], None]) -> None:
         """Until the connection ends."""
+        threading.Thread(target=self._read, name="truefact-inbox", daemon=True).start()
         try:
             while not self._has_ended or self._waiting:
-                with trio.CancelScope() as self._wait:
-                    while not self._has_ended or self._waiting:
-                        await self._fill()
-                        self._turns += 1
-                        for _ in range(min(len(self._waiting), _MESSAGES_IN_A_TURN)):
-                            self.pace.messages_heard += 1
-                            dispatch(self._waiting.popleft())
+                await self._has_news.wait()
+                for _ in range(min(len(self._waiting), _MESSAGES_IN_A_TURN)):
+                    dispatch(self._waiting.popleft())
+                if not self._waiting:
+                    self._has_news = trio.Event()
         finally:
-            with self._reading:
-                self._has_ended = True
+            self._has_ended = True
 
-    async def _fill(self) -> None:
-        if self._waiting:
-            await trio.lowlevel.cancel_shielded_checkpoint()
-            return
-        if nap := self.pace.nap(trio.current_time()):
-            await trio.sleep(nap)
-            if self._read():
+    def _read(self) -> None:
+        try:
+            # Each of these errors means that the connection, or the loop, has just ended.
+            with (
+                suppress(OSError, ValueError, trio.RunFinishedError),
+                selectors.DefaultSelector() as selector,
+            ):
+                selector.register(self._channel, selectors.EVENT_READ)
+                self._read_until_closed(selector)
+        finally:
+            self._has_ended = True
+            self._wake()
+
+    def _read_until_closed(self, selector: selectors.BaseSelector) -> None:
+        urgency, held, due, ahead = Urgency(), bytearray(), 0.0, 0
+        while not (self._has_ended or self._framing.has_ended):
+            if (data := self._channel.read()) is None and selector.select(
+                due - time.monotonic() if held else 1
+            ):
+                data = self._channel.read()
+            held += data or b""
+            if data and urgency.can_wait(data) and time.monotonic() < due and len(held) < _HOLD_BYTES:
+                time.sleep(_NAP_S)  # One request's events come in a run.
+            elif held:
+                ahead = len(held) + (ahead if self._waiting else 0)
+                self._hand_over(bytes(held))
+                held.clear()
+                due = time.monotonic() + _HOLD_S
+            if data == b"":
+                self._framing.cut(data)
                 return
-        await trio.lowlevel.wait_readable(self._channel)
-        self._read()
+            while ahead > _READ_AHEAD_BYTES and self._waiting and not self._has_ended:
+                time.sleep(_NAP_S)
 
-    def _read(self) -> int:
-        with self._reading:
-            if self._has_ended or (data := self._channel.read()) is None:
-                return 0
-            for text in self._framing.cut(data):
-                try:
-                    message = decode(Message, text)
-                except (ValueError, RecursionError):
-                    message = Message(method=UNREADABLE if text.startswith(b"{") else "")
-                if message.method == "Target.attachedToTarget":
-                    self.pace.expect_targets()
-                self._waiting.extend(self._sift(message))
-            self._has_ended = not data or self._framing.has_ended
-            self.pace.last_read = len(data)
-            return len(data) or 1
-
-    def _stand_in(self) -> None:
-        # Each of these errors means that the connection, or the loop, has just ended.
-        with suppress(OSError, ValueError, trio.RunFinishedError), selectors.DefaultSelector() as selector:
-            selector.register(self._channel, selectors.EVENT_READ)
-            stuck_at, ahead = -1, 0
-            while not self._has_ended:
-                if not selector.select(1):
-                    continue
-                turn = self._turns
-                time.sleep(_STAND_IN_NAP_S if turn == stuck_at else _PATIENCE_S)
-                ahead = ahead if self._waiting else 0
-                if self._turns == turn and ahead < MAX_READ_AHEAD_BYTES:
-                    ahead += self._read()
-                    stuck_at = turn if ahead < MAX_READ_AHEAD_BYTES else -1
-                    self._loop.run_sync_soon(self._wake, idempotent=True)
+    def _hand_over(self, data: bytes) -> None:
+        for text in self._framing.cut(data):
+            try:
+                message = decode(Message, text)
+            except (ValueError, RecursionError):
+                message = Message(method=UNREADABLE if text.startswith(b"{") else "")
+            self._waiting.extend(self.sift(message))
+        self._wake()
 
     def _wake(self) -> None:
-        self._wait.cancel()
+        with suppress(trio.RunFinishedError):
+            self._loop.run_sync_soon(lambda: self._has_news.set())

@@ -27,6 +27,7 @@ _CHARACTERS_PER_NODE = 200
 _ELEMENTS_SEARCHED_PER_NODE = 5
 _CHEAP_NODES = 3000
 _AFTER_LOAD_S = 1.5
+_STILL_S = 0.5
 _SOONEST_S, _LATEST_S = 0.04, 0.25
 _COUNTERS = ("Nodes", "LayoutCount", "RecalcStyleCount")
 
@@ -38,7 +39,7 @@ class Looks:
         self._allowance, self._refilled = float(_ALLOWANCE_NODES), trio.current_time()
         self._looks_owed = 0
         self._is_hurried = False
-        self._stirred = self._loaded = self._answered = self._awaited_until = -math.inf
+        self._stirred = self._changed = self._loaded = self._answered = self._awaited_until = -math.inf
         self._pause = trio.CancelScope()
         self._waiting: list[trio.Event] = []
         self._begin_document()
@@ -53,16 +54,17 @@ class Looks:
 
     def want(self, want: WantLook) -> None:
         now = trio.current_time()
-        if now > self._stirred + _LATEST_S / 2:  # Under a flood of writes, each does not hurry the next look.
-            self._pause.deadline = min(self._pause.deadline, now + _SOONEST_S)
-        self._stirred = now
+        # While writes keep coming and the page does not change, each does not hurry the next look.
+        is_still = self.is_running and self._changed + _STILL_S < now < self._answered + _STILL_S
+        if not is_still or want.is_after_load:
+            self._pause.deadline, self._stirred = min(self._pause.deadline, now + _SOONEST_S), now
         if want.is_after_load:
             self._begin_document()
             self._loaded, self._allowance = now, max(self._allowance, _LEAST_NODES)
         elif not want.at_once:
             self._answered = now
             self._awaited_until = max(self._awaited_until, now + max(want.seconds, PROMPT_S))
-        elif self._can_afford(reserve=min(self._cost, _ALLOWANCE_NODES // 2)):
+        elif not is_still and self._can_afford(reserve=min(self._cost, _ALLOWANCE_NODES // 2)):
             self._is_hurried = True
             self._pause.cancel()
 
@@ -114,6 +116,7 @@ class Looks:
         if (counters := [values.get(name, 0) for name in _COUNTERS]) != self._counters:
             # What fades in may do so without the page's help, so a small page gets a second look.
             self._counters, self._looks_owed = counters, 1 + (self._cost < _CHEAP_NODES)
+            self._changed = trio.current_time()
         if not self._looks_owed:
             self._on_look(None)
         elif (
