@@ -28,7 +28,7 @@ from truefact_rules.traffic.exchange import Exchange
 from truefact_rules.traffic.history import Earlier, History
 from truefact_rules.traffic.outputs import Emit, Sent, WantReplyBody
 from truefact_rules.web.http import Reply
-from truefact_rules.web.page import Page
+from truefact_rules.web.page import page_of
 from truefact_rules.web.signin import is_sign_in_url
 
 MAX_WRITES = 16
@@ -188,7 +188,9 @@ class ReadBacks:
         if not (writes or read.earlier):
             return
         page = (
-            Page(read.reply.url, replace(read.reply, body=body, is_raw=is_raw).text) if read.reply else None
+            page_of(read.reply.url, replace(read.reply, body=body, is_raw=is_raw).text, ())
+            if read.reply
+            else None
         )
         value = None if page else parse_json(body)
         if (

@@ -21,7 +21,7 @@ from truefact_rules.web.embedded import destination_in, is_script, markup_in, st
 from truefact_rules.web.http import Reply
 from truefact_rules.web.identity import is_one_time
 from truefact_rules.web.notices import Notice, standing_key
-from truefact_rules.web.page import Form, Page
+from truefact_rules.web.page import Form, Page, page_of
 from truefact_rules.web.resources import asked_by
 from truefact_rules.web.signin import is_sign_in_url, may_end_at_sign_in, signs_in
 from truefact_rules.web.tones import Tone
@@ -58,7 +58,7 @@ def read_html(exchange: Exchange, call: Call, ignored: Sequence[str]) -> HtmlRea
     markup = landing.text if is_html(landing) else markup_in(landing)
     if not (markup or (is_script(landing) and landing.body)):
         return None
-    page = Page(landing.url, markup, ignored)
+    page = page_of(landing.url, markup, tuple(ignored))
     if not page.readable:
         return HtmlReading((Evidence(Seen.REPLY_UNREADABLE, "its HTML is nested too deeply"),))
     reader = _Reader(exchange, call, page)
@@ -105,7 +105,7 @@ class _Reader:
     @cached_property
     def meanings(self) -> list[Meaning]:
         """Of the new marks, and of the lines that stand out though they have none."""
-        marks = [each for each in self.page.marks if self._is_new(each.text)][-_MAX_MARKS:]
+        marks = self._new_marks[-_MAX_MARKS:]
         if len(self.page.lines) == 1 and not self.redirected:  # What is all of a reply is its message.
             marks = [replace(each, is_boxed=True) for each in marks]
         meanings = [meaning_of(each, self.asked) or self._as_field_error(each) for each in marks]
@@ -115,8 +115,10 @@ class _Reader:
         meanings += [meaning_of(Notice(parts=(line,), is_boxed=True), self.asked) for line in lines]
         return [each for each in meanings if each]
 
-    def _is_new(self, text: str) -> bool:
-        return not self.earlier.had(standing_key(text), self.page.url)
+    @cached_property
+    def _new_marks(self) -> list[Notice]:
+        stood = self.earlier.marks(self.page.url) if self.page.marks else frozenset()
+        return [each for each in self.page.marks if standing_key(each.text) not in stood]
 
     def _as_field_error(self, mark: Notice) -> Meaning | None:
         """In the form that came back, an error needs no words that we know."""
@@ -131,7 +133,7 @@ class _Reader:
     def _lines_that_stand_out(self) -> list[str]:
         """All of a very short page, all that is new on one that came back, or else its only heading."""
         page, was_seen = self.page, self.returned or self.earlier.has_seen(self.page.url)
-        lines = self._unseen(page.lines) if was_seen or len(page.lines) <= _FEW_LINES else page.lines
+        lines = self._unseen_lines if was_seen or len(page.lines) <= _FEW_LINES else page.lines
         if len(lines) <= _FEW_LINES:
             # On a page that the write led on to, such words are more likely its content.
             mild = (None, Wording.TROUBLE, Wording.BAD_INPUT) if self.redirected else (None,)
@@ -139,7 +141,15 @@ class _Reader:
         return self._unseen(line for line in page.headings if speaks_of_failure(line, self.asked.texts))
 
     def _unseen(self, lines: Iterable[str]) -> list[str]:
-        return [line for line in lines if not self.earlier.had_anywhere(standing_key(line))]
+        return [line for line in lines if standing_key(line) not in self._site_keys]
+
+    @cached_property
+    def _site_keys(self) -> frozenset[int]:
+        return self.earlier.lines()
+
+    @cached_property
+    def _unseen_lines(self) -> list[str]:
+        return self._unseen(self.page.lines)
 
     def _of_message(self, meaning: Meaning) -> Evidence | None:
         says, notice = meaning.says, meaning.notice
@@ -281,11 +291,12 @@ class _Reader:
     def _of_lone_message(self) -> Evidence | None:
         """When a message is all that has changed, it has to be understood before it counts."""
         was_seen = self.earlier.is_known and (not self.redirected or self.earlier.has_seen(self.page.url))
-        messages = [each for each in self.page.marks if each.is_boxed and self._is_new(each.text)]
-        messages = [each for each in messages if not self.asked.is_echoed_as_done(each.text)]
+        messages = [
+            each for each in self._new_marks if each.is_boxed and not self.asked.is_echoed_as_done(each.text)
+        ]
         if not (was_seen and messages) or self.meanings or self.echoed or self.carried:
             return None
-        if len(self._unseen(self.page.lines)) > 2 or not self._unseen([messages[0].text]):
+        if len(self._unseen_lines) > 2 or not self._unseen([messages[0].text]):
             return None
         detail = "its one new message does not plainly say that it succeeded"
         return Evidence(Seen.REPLY_UNCLEAR, detail, messages[0].text[:200], messages[0].element)
@@ -294,7 +305,7 @@ class _Reader:
         """Among much else that is new, such words may be the page's content, so they only cast doubt."""
         if self.meanings or signs_in(self.request):
             return None
-        lines = self._unseen(self.page.lines)[:_MAX_MARKS]
+        lines = self._unseen_lines[:_MAX_MARKS]
         failures = (line for line in lines if wording_of(line, self.asked.texts) is Wording.FAILURE)
         if said := next(filter(self.page.speaks, failures), None):
             return Evidence(Seen.HTML_ERROR_MARK, "a new line speaks of failure", said[:200])

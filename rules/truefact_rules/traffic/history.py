@@ -10,7 +10,7 @@ from truefact_rules.base.recent import Recent
 from truefact_rules.base.urls import origin_of, path_of
 from truefact_rules.web.http import Reply, Request
 from truefact_rules.web.notices import standing_key
-from truefact_rules.web.page import Form, Page
+from truefact_rules.web.page import Form, Page, page_of
 
 _BUDGET_BYTES = 8 << 20
 _FRAGMENTS_PER_FRAME = 4
@@ -18,9 +18,7 @@ _PAGES_PER_ORIGIN = 6
 
 
 class Summary(Struct, frozen=True):
-    marks: frozenset[int]
     lines: frozenset[int]
-    forms: list[Form]
     text: str
     furniture: frozenset[str]
 
@@ -35,18 +33,30 @@ class Shown:
     @cached_property
     def summary(self) -> Summary | None:
         """None if the page could not be had or read."""
-        if self.reply is None or self.reply.body is None:
+        if (page := self._page()) is None:
             return None
-        page = Page(self.reply.url, replace(self.reply).text)  # A copy, so that the decoded text is not kept.
-        if not page.readable:
-            return None
-        marks = frozenset(standing_key(mark.text) for mark in page.marks) - self.caused
         lines = frozenset(map(standing_key, page.lines)) - self.caused
-        return Summary(marks, lines, page.forms, "\n".join(page.lines), page.furniture)
+        return Summary(lines, "\n".join(page.lines), page.furniture)
+
+    @cached_property
+    def marks(self) -> frozenset[int]:
+        page = self._page()
+        return frozenset(standing_key(mark.text) for mark in (page.marks if page else ())) - self.caused
+
+    @cached_property
+    def forms(self) -> list[Form]:
+        return page.forms if (page := self._page()) else []
 
     def hold(self, reply: Reply | None) -> None:
         self.reply = reply
-        self.__dict__.pop("summary", None)
+        for name in ("summary", "marks", "forms"):
+            self.__dict__.pop(name, None)
+
+    def _page(self) -> Page | None:
+        if self.reply is None or self.reply.body is None:
+            return None
+        page = page_of(self.reply.url, replace(self.reply).text, ())  # A copy, so that the text is not kept.
+        return page if page.readable else None
 
     @property
     def size(self) -> int:
@@ -68,20 +78,21 @@ class Earlier:
         return self.document is not None and self.document.summary is not None
 
     def forms(self) -> list[Form]:
-        return [form for shown in self._here() if shown.summary for form in shown.summary.forms]
+        return [form for shown in self._here() for form in shown.forms]
 
     def input_names(self) -> frozenset[str]:
         return frozenset(name for form in self.forms() for name in form.names)
 
-    def had(self, mark_key: int, landing_url: str) -> bool:
-        """Whether the mark stood here, or on the landing page when that was last seen."""
+    def marks(self, landing_url: str) -> frozenset[int]:
+        """The keys of those that stood here, or on the landing page when that was last seen."""
         before = (
             each for each in self.elsewhere if each.reply and each.reply.url in (landing_url, self.referer)
         )
-        return any(shown.summary and mark_key in shown.summary.marks for shown in (*self._here(), *before))
+        return frozenset(key for shown in (*self._here(), *before) for key in shown.marks)
 
-    def had_anywhere(self, line_key: int) -> bool:
-        return any(line_key in summary.lines for summary in self._site())
+    def lines(self) -> frozenset[int]:
+        """The keys of those on any of the site's pages."""
+        return frozenset[int]().union(*(summary.lines for summary in self._site()))
 
     def has_seen(self, url: str) -> bool:
         return any(shown.reply and path_of(shown.reply.url) == path_of(url) for shown in self.elsewhere)

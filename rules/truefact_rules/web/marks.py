@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
+from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truefact_rules.web import tones
@@ -14,60 +16,99 @@ _MAX_MESSAGE = 600
 _LETTER = re.compile(r"[^\W\d_]")
 _FIELDS = "input", "select", "textarea"
 _NOT_MESSAGES = frozenset("a button option svg i img form html body table tr progress legend".split())
-_QUOTING = frozenset("a button pre code nav svg blockquote".split())
-_CANDIDATES = "[class], [id], [role], [aria-invalid], [style], [color], [variant], [severity], [type]"
+_CANDIDATES = ":is([class], [id], [role], [aria-invalid], [style], [color], [variant], [severity], [type])"
+_QUOTED = f":is(a, button, pre, code, nav, svg, blockquote) {_CANDIDATES}"
+_TELLING = frozenset(("class", "id", "role", "aria-invalid", "style", "color", *tones.TONE_ATTRIBUTES))
 _CONTROLS = "form, input:not([type=hidden]), select, textarea, button[type=submit], table"
+
+_Telling = tuple[tuple[str, str | None], ...]
+
+
+class _Kind(Struct, frozen=True):
+    """What an element's own attributes and its parent's make of it."""
+
+    element: str
+    tone: Tone | None
+    is_boxed: bool = False
+    is_announced: bool = False
+    is_carried: bool = False
 
 
 def find_marks(
     document: LexborHTMLParser, visibility: Visibility, ignored: Sequence[str]
 ) -> Iterator[Notice]:
     # Pages reopen a dialog by script when its form comes back with errors.
-    opened = visibility.revealing(document.css("form"))
-    seen: set[int] = set()
+    opened = visibility.revealing(forms := document.css("form"))
+    form_of = {
+        node.mem_id: form.mem_id for form in forms for node in form.css(_CANDIDATES) if node.tag != "form"
+    }
+    quoted = {node.mem_id for node in document.css(_QUOTED)}
     for node in document.css(_CANDIDATES):
-        given = node.attributes
-        hints = " ".join(filter(None, map(given.get, ("class", "id", "role", *tones.TONE_ATTRIBUTES))))
-        is_hinted = given.get("aria-invalid") == "true" or tones.HINT.search(hints)
-        if node.mem_id in seen or not (is_hinted or tones.is_painted_red(given)):
+        if not _is_hinted(given := _telling(node)):
             continue
-        seen.add(node.mem_id)
-        mark = None if opened.is_hidden(node) or _is_dormant_feedback(node) else _mark(node, opened)
-        if mark and not (ignored and is_selected(map(_element, (node, *ancestors(node))), ignored)):
-            yield mark
+        tag, form, parent = node.tag or "", form_of.get(node.mem_id), node.parent
+        around = (parent.tag or "", _telling(parent)) if parent and parent.is_element_node else ("", ())
+        kind = _kind_of((tag, given), around, form is not None)
+        if kind is None or opened.is_hidden(node) or _is_dormant_feedback(node):
+            continue
+        if tag in _FIELDS:
+            text = f"the field {node.attributes.get('name')} is marked invalid"
+        else:
+            text = (
+                "" if node.mem_id in quoted else _message_in(node, kind, opened, is_in_form=form is not None)
+            )
+        if text and not (ignored and is_selected(map(_element, (node, *ancestors(node))), ignored)):
+            yield Notice(
+                parts=(text,), tone=kind.tone, is_boxed=kind.is_boxed, element=kind.element, form=form
+            )
 
 
-def _mark(node: LexborNode, visibility: Visibility) -> Notice | None:
-    around, given = list(ancestors(node)), node.attributes
-    form = next((parent.mem_id for parent in around if parent.tag == "form"), None)
-    names, element = names_of(*_element(node)), selector_of(_element(node))
-    tone = tones.named_tone(names)
-    if node.tag in _FIELDS:
-        text = f"the field {given.get('name')} is marked invalid"
+def _telling(node: LexborNode) -> _Telling:
+    return tuple([pair for pair in node.attributes.items() if pair[0] in _TELLING])
+
+
+@lru_cache(maxsize=1024)  # A page has many elements, and few kinds of them.
+def _is_hinted(telling: _Telling) -> bool:
+    given = dict(telling)
+    hints = " ".join(filter(None, map(given.get, ("class", "id", "role", *tones.TONE_ATTRIBUTES))))
+    return bool(
+        given.get("aria-invalid") == "true" or tones.HINT.search(hints) or tones.is_painted_red(given)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _kind_of(own: tuple[str, _Telling], parent: tuple[str, _Telling], is_in_form: bool) -> _Kind | None:
+    tag, given = own[0], dict(own[1])
+    names, element = names_of(tag, given), selector_of((tag, given))
+    tone, words = tones.named_tone(names), words_in(names)
+    if tag in _FIELDS:
         is_invalid = given.get("aria-invalid") == "true" or tone is Tone.ERROR
-        return Notice(parts=(text,), tone=Tone.ERROR, element=element, form=form) if is_invalid else None
-    words = words_in(names)
-    if node.tag in _NOT_MESSAGES or any(parent.tag in _QUOTING for parent in around):
-        return None
-    if {"btn", "button", "badge", "label"} & words and not CARRIERS & words:
+        return _Kind(element, Tone.ERROR) if is_invalid else None
+    if tag in _NOT_MESSAGES or ({"btn", "button", "badge", "label"} & words and not CARRIERS & words):
         return None
     is_announced = given.get("role") in (*ANNOUNCED, "status")
-    parent_words = words_in(names_of(*_element(around[0]))) if around else set()
-    is_carried = is_announced or not CARRIERS.isdisjoint(words | parent_words)
-    tone = tone or (tones.coloured_tone(names) if is_carried or form else None)
+    is_carried = is_announced or not CARRIERS.isdisjoint(
+        words | words_in(names_of(parent[0], dict(parent[1])))
+    )
+    tone = tone or (tones.coloured_tone(names) if is_carried or is_in_form else None)
     tone = tone or (Tone.ERROR if tones.is_painted_red(given) else None)
     if [name for name in names if "alert" in name] == [["alert"]] and words.isdisjoint(("info", "notice")):
         tone = tone or Tone.WARNING  # Rails' flash has `notice` for success, and `alert` for the rest.
     is_bare = any(name in (["error"], ["errors"], ["success"], ["warning"]) for name in names)
     is_boxed = is_announced or (is_carried or is_bare if tone else tones.names_a_message(names))
+    return _Kind(element, tone, is_boxed, is_announced, is_carried) if tone or is_boxed else None
+
+
+def _message_in(node: LexborNode, kind: _Kind, visibility: Visibility, *, is_in_form: bool) -> str:
     # What holds fields is their wrapper, and a mark in a list's entry is that entry's state.
-    is_entry = not form and not (tone and is_carried) and is_in_data_row(node)
-    if not (tone or is_boxed) or is_entry or (not is_announced and node.css_first(_CONTROLS)):
-        return None
+    if not (is_in_form or (kind.tone and kind.is_carried)) and is_in_data_row(node):
+        return ""
+    is_leaf = (first := node.first_child) is None or (first.is_text_node and first.next is None)
+    if not (kind.is_announced or is_leaf) and node.css_first(_CONTROLS):
+        return ""
     text = visibility.text(node, _MAX_MESSAGE)
-    if not _LETTER.search(text) or (len(text) > _MAX_MESSAGE and not is_announced):
-        return None
-    return Notice(parts=(text[:_MAX_MESSAGE],), tone=tone, is_boxed=is_boxed, element=element, form=form)
+    is_message = _LETTER.search(text) and (len(text) <= _MAX_MESSAGE or kind.is_announced)
+    return text[:_MAX_MESSAGE] if is_message else ""
 
 
 def _is_dormant_feedback(node: LexborNode) -> bool:

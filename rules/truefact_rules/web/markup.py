@@ -1,15 +1,14 @@
-"""Parsing HTML within limits, and telling from markup alone what a reader would not see."""
+"""Telling from markup alone what a reader would not see."""
 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
-from itertools import chain
+from functools import lru_cache
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from truefact_rules.web.limits import TooComplex
-from truefact_rules.web.nesting import tamed
 from truefact_rules.web.styles import Rule, Style, cascade, is_undrawn, rules_in_force, with_inline
 
 # A reply is read while the browser runs, so its styles get little time.
@@ -36,14 +35,6 @@ _OPENED = frozenset(("show", "in", "active", "open", "is-active", "visible"))
 _SCRIPT_DECIDES = frozenset("x-cloak x-show v-cloak v-if v-show ng-cloak ng-show ng-if wire:offline".split())
 
 
-def parse_html(html: str) -> LexborHTMLParser | None:
-    """None for markup that would take the parser quadratic time: too deep, or with absurd tags."""
-    if (safe := tamed(html)) is None:
-        return None
-    # With DOM events on, each option of a select costs a pass over the others.
-    return LexborHTMLParser(safe, options=LexborDocumentOptions.WO_EVENTS)
-
-
 def hides_itself(node: LexborNode) -> bool:
     """By its tag, attributes, inline style or a conventional class."""
     attributes = node.attributes
@@ -57,9 +48,14 @@ def hides_itself(node: LexborNode) -> bool:
         return True
     if not _SCRIPT_DECIDES.isdisjoint(attributes) or _HIDING_STYLE.search(attributes.get("style") or ""):
         return True
-    classes = (attributes.get("class") or "").split()
+    return _has_hiding_class(attributes.get("class") or "", "block" in (attributes.get("style") or ""))
+
+
+@lru_cache(maxsize=512)
+def _has_hiding_class(names: str, is_styled_as_block: bool) -> bool:
+    classes = names.split()
     if not _SHUT_UNTIL_OPENED.isdisjoint(classes) and _OPENED.isdisjoint(classes):
-        return "block" not in (attributes.get("style") or "")
+        return not is_styled_as_block
     return any(map(_HIDING_CLASS.fullmatch, classes)) and not any(map(_SHOWN_ON_WIDE_SCREENS.match, classes))
 
 
@@ -97,12 +93,11 @@ class Visibility:
 
     def is_hidden(self, node: LexborNode) -> bool:
         unknown = []
-        hidden = False
-        for each in chain((node,), ancestors(node)):
-            if each.mem_id in self._hidden:
-                hidden = self._hidden[each.mem_id]
-                break
+        each: LexborNode | None = node
+        while each is not None and each.is_element_node and each.mem_id not in self._hidden:
             unknown.append(each)
+            each = each.parent
+        hidden = each is not None and self._hidden.get(each.mem_id, False)
         for each in reversed(unknown):
             hidden = hidden or self._is_styled_out(each) or hides_itself(each)
             self._hidden[each.mem_id] = hidden
@@ -110,6 +105,9 @@ class Visibility:
 
     def text(self, node: LexborNode, limit: int) -> str:
         """The visible text, with white space folded, stopping soon after `limit` characters."""
+        only = node.first_child
+        if only is not None and only.is_text_node and only.next is None and self._shows_text(node):
+            return " ".join((only.text_content or "").split())
         pieces: list[str] = []
         length = 0
         stack = [node]

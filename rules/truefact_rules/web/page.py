@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -11,7 +11,8 @@ from truefact_rules.base.urls import path_of, resolve
 from truefact_rules.web.embedded import destination_in
 from truefact_rules.web.identity import is_one_time
 from truefact_rules.web.marks import find_marks
-from truefact_rules.web.markup import Visibility, ancestors, is_in_data_row, parse_html
+from truefact_rules.web.markup import Visibility, ancestors, is_in_data_row
+from truefact_rules.web.nesting import parse_html
 from truefact_rules.web.notices import Notice
 from truefact_rules.web.signin import is_sign_in_form
 
@@ -22,6 +23,7 @@ _DOCUMENT = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECAS
 _REFRESH = re.compile(r"url\s?=\s?['\"]?([^'\"]+)", re.IGNORECASE)
 _CONTENT = frozenset("a button label legend nav footer code blockquote article".split())
 _NOT_TEXT = ["script", "style", "template", "noscript", "select", "textarea", "svg"]
+_CONTROLS = "input, textarea, select"
 _BUTTONS = ("submit", "button", "image", "reset")
 _NAMED_BUTTONS = "button[name], input[type=submit][name]"
 _TYPED = ("text", "email", "tel", "url", "number", "search", "textarea", "date", "select")
@@ -156,9 +158,10 @@ class Page:
 
     @cached_property
     def forms(self) -> list[Form]:
+        form_of = {each.mem_id: form for form in self._tree.css("form") for each in form.css(_CONTROLS)}
         owners: dict[int | None, tuple[LexborNode | None, list[LexborNode]]] = {}
-        for control in self._tree.css("input, textarea, select")[:_MAX_CONTROLS]:
-            owner = next((parent for parent in ancestors(control) if parent.tag == "form"), None)
+        for control in self._tree.css(_CONTROLS)[:_MAX_CONTROLS]:
+            owner = form_of.get(control.mem_id)
             owners.setdefault(owner.mem_id if owner else None, (owner, []))[1].append(control)
         return [self._form(owner, controls) for owner, controls in owners.values()]
 
@@ -212,3 +215,9 @@ class Page:
                 parent.tag in ("aside", "nav", "header", "footer") for parent in ancestors(controls[0])
             ),
         )
+
+
+@lru_cache(maxsize=2)
+def page_of(url: str, html: str, ignored: tuple[str, ...]) -> Page:
+    """One write's reply is often a read-back too, and then the page that the next write comes from."""
+    return Page(url, html, ignored)

@@ -6,7 +6,7 @@ from truefact_rules.claims.html import layout, outline
 from truefact_rules.claims.html.outline import read_page
 from truefact_rules.web import selectors
 from truefact_rules.web.limits import TooComplex
-from truefact_rules.web.markup import parse_html
+from truefact_rules.web.nesting import parse_html
 
 URL = "https://shop.example/"
 

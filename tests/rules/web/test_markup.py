@@ -1,6 +1,7 @@
 import pytest
 
-from truefact_rules.web.markup import Visibility, parse_html
+from truefact_rules.web.markup import Visibility
+from truefact_rules.web.nesting import parse_html
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from truefact_rules.base.urls import resolve
 from truefact_rules.claims.html.sight import Paint, conceals, repaint
 from truefact_rules.claims.page import Anchor, FormControl, TextRun
 from truefact_rules.web.limits import TooComplex
-from truefact_rules.web.markup import parse_html
+from truefact_rules.web.nesting import parse_html
 from truefact_rules.web.styles import Style, cascade, rules_in_force, with_inline
 
 # Past any of these, the page is refused whole.

@@ -4,7 +4,7 @@ import re
 
 from truefact_rules.base.urls import resolve
 from truefact_rules.claims.html.layout import base_of
-from truefact_rules.web.markup import parse_html
+from truefact_rules.web.nesting import parse_html
 from truefact_rules.web.styles import imported_sheets, is_for_screen
 
 _MAX_ADDRESSES = 200
