@@ -291,12 +291,12 @@ class _Reader:
     def _of_lone_message(self) -> Evidence | None:
         """When a message is all that has changed, it has to be understood before it counts."""
         was_seen = self.earlier.is_known and (not self.redirected or self.earlier.has_seen(self.page.url))
+        if not was_seen or self.meanings or not self._new_marks or len(self._unseen_lines) > 2:
+            return None
         messages = [
             each for each in self._new_marks if each.is_boxed and not self.asked.is_echoed_as_done(each.text)
         ]
-        if not (was_seen and messages) or self.meanings or self.echoed or self.carried:
-            return None
-        if len(self._unseen_lines) > 2 or not self._unseen([messages[0].text]):
+        if not messages or self.echoed or self.carried or not self._unseen([messages[0].text]):
             return None
         detail = "its one new message does not plainly say that it succeeded"
         return Evidence(Seen.REPLY_UNCLEAR, detail, messages[0].text[:200], messages[0].element)

@@ -1,7 +1,7 @@
 """The visible elements of HTML that a class, id, role or colour marks as a message, error or success."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
@@ -18,7 +18,8 @@ _FIELDS = "input", "select", "textarea"
 _NOT_MESSAGES = frozenset("a button option svg i img form html body table tr progress legend".split())
 _CANDIDATES = ":is([class], [id], [role], [aria-invalid], [style], [color], [variant], [severity], [type])"
 _QUOTED = f":is(a, button, pre, code, nav, svg, blockquote) {_CANDIDATES}"
-_TELLING = frozenset(("class", "id", "role", "aria-invalid", "style", "color", *tones.TONE_ATTRIBUTES))
+_TELLING = frozenset(("class", "role", "aria-invalid", "style", "color", *tones.TONE_ATTRIBUTES))
+_IS_VOCABULARY = re.compile(f"(?:[^a-z]|{'|'.join((*tones.TONE_WORDS, *CARRIERS))}){{1,40}}", re.I).fullmatch
 _CONTROLS = "form, input:not([type=hidden]), select, textarea, button[type=submit], table"
 
 _Telling = tuple[tuple[str, str | None], ...]
@@ -44,27 +45,37 @@ def find_marks(
     }
     quoted = {node.mem_id for node in document.css(_QUOTED)}
     for node in document.css(_CANDIDATES):
-        if not _is_hinted(given := _telling(node)):
+        attributes = node.attributes
+        if not (_is_hinted(given := _telling(attributes)) or tones.HINT.search(attributes.get("id") or "")):
             continue
         tag, form, parent = node.tag or "", form_of.get(node.mem_id), node.parent
-        around = (parent.tag or "", _telling(parent)) if parent and parent.is_element_node else ("", ())
+        around = (
+            (parent.tag or "", _telling(parent.attributes)) if parent and parent.is_element_node else ("", ())
+        )
         kind = _kind_of((tag, given), around, form is not None)
-        if kind is None or opened.is_hidden(node) or _is_dormant_feedback(node):
+        if (
+            kind is None
+            or opened.is_hidden(node)
+            or _is_dormant_feedback(node, attributes.get("class") or "")
+        ):
             continue
         if tag in _FIELDS:
-            text = f"the field {node.attributes.get('name')} is marked invalid"
+            text = f"the field {attributes.get('name')} is marked invalid"
         else:
             text = (
                 "" if node.mem_id in quoted else _message_in(node, kind, opened, is_in_form=form is not None)
             )
         if text and not (ignored and is_selected(map(_element, (node, *ancestors(node))), ignored)):
-            yield Notice(
-                parts=(text,), tone=kind.tone, is_boxed=kind.is_boxed, element=kind.element, form=form
-            )
+            element = selector_of((tag, attributes)) if "id" in attributes else kind.element
+            yield Notice(parts=(text,), tone=kind.tone, is_boxed=kind.is_boxed, element=element, form=form)
 
 
-def _telling(node: LexborNode) -> _Telling:
-    return tuple([pair for pair in node.attributes.items() if pair[0] in _TELLING])
+def _telling(attributes: Mapping[str, str | None]) -> _Telling:
+    """Most ids are slugs, which say nothing and would make each element a kind of its own."""
+    if not attributes:
+        return ()
+    kept = [pair for pair in attributes.items() if pair[0] in _TELLING]
+    return (*kept, ("id", attributes["id"])) if _IS_VOCABULARY(attributes.get("id") or "") else tuple(kept)
 
 
 @lru_cache(maxsize=1024)  # A page has many elements, and few kinds of them.
@@ -111,9 +122,9 @@ def _message_in(node: LexborNode, kind: _Kind, visibility: Visibility, *, is_in_
     return text[:_MAX_MESSAGE] if is_message else ""
 
 
-def _is_dormant_feedback(node: LexborNode) -> bool:
+def _is_dormant_feedback(node: LexborNode, names: str) -> bool:
     """Bootstrap ships its field messages in the page, and shows one only after an invalid field."""
-    classes = (node.attributes.get("class") or "").split()
+    classes = names.split()
     if "invalid-feedback" not in classes or "d-block" in classes:
         return False
     field = node.prev

@@ -33,22 +33,25 @@ _SHUT_UNTIL_OPENED = frozenset(("modal", "collapse", "dropdown-menu", "offcanvas
 _OPENED = frozenset(("show", "in", "active", "open", "is-active", "visible"))
 # Client-side templates: script decides whether these show, and it has not run.
 _SCRIPT_DECIDES = frozenset("x-cloak x-show v-cloak v-if v-show ng-cloak ng-show ng-if wire:offline".split())
+_MAY_HIDE = _SCRIPT_DECIDES | {"hidden", "aria-hidden", "type", "style"}
 
 
 def hides_itself(node: LexborNode) -> bool:
     """By its tag, attributes, inline style or a conventional class."""
-    attributes = node.attributes
-    if node.tag in _UNRENDERED or (node.tag == "dialog" and "open" not in attributes):
+    tag, attributes = node.tag, node.attributes
+    if tag in _UNRENDERED or (tag == "dialog" and "open" not in attributes):
         return True
-    if not attributes:
-        return False
-    if "hidden" in attributes or attributes.get("aria-hidden") == "true":
-        return True
-    if node.tag == "input" and (attributes.get("type") or "").lower() == "hidden":
-        return True
-    if not _SCRIPT_DECIDES.isdisjoint(attributes) or _HIDING_STYLE.search(attributes.get("style") or ""):
-        return True
-    return _has_hiding_class(attributes.get("class") or "", "block" in (attributes.get("style") or ""))
+    style = ""
+    if not _MAY_HIDE.isdisjoint(attributes):
+        if "hidden" in attributes or attributes.get("aria-hidden") == "true":
+            return True
+        if tag == "input" and (attributes.get("type") or "").lower() == "hidden":
+            return True
+        if not _SCRIPT_DECIDES.isdisjoint(attributes) or _HIDING_STYLE.search(
+            style := attributes.get("style") or ""
+        ):
+            return True
+    return "class" in attributes and _has_hiding_class(attributes["class"] or "", "block" in style)
 
 
 @lru_cache(maxsize=512)
@@ -92,16 +95,15 @@ class Visibility:
         return revealed
 
     def is_hidden(self, node: LexborNode) -> bool:
-        unknown = []
+        known, unknown = self._hidden, []
         each: LexborNode | None = node
-        while each is not None and each.is_element_node and each.mem_id not in self._hidden:
-            unknown.append(each)
+        while each is not None and (hidden := known.get(number := each.mem_id)) is None:
+            unknown.append((number, each))
             each = each.parent
-        hidden = each is not None and self._hidden.get(each.mem_id, False)
-        for each in reversed(unknown):
-            hidden = hidden or self._is_styled_out(each) or hides_itself(each)
-            self._hidden[each.mem_id] = hidden
-        return hidden
+        for number, each in reversed(unknown):
+            is_styled_out = number in self._styles and self._is_styled_out(each)
+            hidden = known[number] = hidden or is_styled_out or (each.is_element_node and hides_itself(each))
+        return bool(hidden)
 
     def text(self, node: LexborNode, limit: int) -> str:
         """The visible text, with white space folded, stopping soon after `limit` characters."""
@@ -126,8 +128,7 @@ class Visibility:
         return " ".join(pieces)
 
     def _is_styled_out(self, node: LexborNode) -> bool:
-        style = self._styles.get(node.mem_id)
-        return style is not None and is_undrawn(with_inline(style, node.attributes.get("style")))
+        return is_undrawn(with_inline(self._styles[node.mem_id], node.attributes.get("style")))
 
     def _shows_text(self, node: LexborNode) -> bool:
         return node.is_element_node and node.tag not in ("textarea", "select") and not self.is_hidden(node)

@@ -70,10 +70,10 @@ def standing_key(text: str) -> int:
 def selector_of(element: Element) -> str:
     """Such as `div.toast.error`. A name with a digit may be some record's, and is left out."""
     tag, attributes = element
-    classes = [name for name in (attributes.get("class") or "").split() if _PLAIN_NAME.fullmatch(name)]
-    own_id, role = (attributes.get(key) or "" for key in ("id", "role"))
+    own_id, role = attributes.get("id") or "", attributes.get("role") or ""
     if _PLAIN_NAME.fullmatch(own_id):
         return f"{tag}#{own_id}"
+    classes = list(filter(_PLAIN_NAME.fullmatch, (attributes.get("class") or "").split()))
     announced = f"[role={role}]" if _PLAIN_NAME.fullmatch(role) else ""
     return ".".join([tag, *classes[:_MAX_CLASSES]]) + announced
 

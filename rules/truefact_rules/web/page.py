@@ -172,30 +172,25 @@ class Page:
         chosen_options: dict[str, str] = {}
         asks_username = False
         for control in controls:
-            attributes = control.attributes
+            tag, attributes = control.tag, control.attributes
             name = attributes.get("name") or ""
-            kind = (attributes.get("type") or "text").lower() if control.tag == "input" else control.tag
+            kind = (attributes.get("type") or "text").lower() if tag == "input" else tag
             if kind in _BUTTONS or is_one_time(name):
                 continue
-            if (
-                kind == "select"
-                and (chosen := control.css_first("option[selected]"))
-                and "multiple" not in attributes
-            ):
-                chosen_options[name] = chosen.attributes.get("value", chosen.text().strip()) or ""
-            value = " ".join(
-                (control.text() if kind == "textarea" else attributes.get("value") or "").split()
-            )
+            value = control.text() if kind == "textarea" else attributes.get("value")
             names.add(name)
-            values.add(value)
+            values.add(value := " ".join(value.split()) if value else "")
             if kind == "password" and not self._visibility.is_hidden(control):
                 passwords.append(name)
-            elif kind in _TYPED and name and kind != "select":
+            if kind not in _TYPED or not name:
+                continue
+            if kind != "select":
                 written[name] = value  # An editor may hide the field that it fills.
-            is_always_sent = kind in _TYPED and name and "multiple" not in attributes
-            if is_always_sent and not self._visibility.is_hidden(control):
+            elif "multiple" not in attributes and (chosen := control.css_first("option[selected]")):
+                chosen_options[name] = chosen.attributes.get("value", chosen.text().strip()) or ""
+            if "multiple" not in attributes and not self._visibility.is_hidden(control):
                 typed[name] = value
-                asks_username |= attributes.get("autocomplete") == "username" or bool(_USERNAME.search(name))
+                asks_username |= attributes.get("autocomplete") == "username"
         return Form(
             id=owner.mem_id if owner else None,
             path=path_of(resolve(self.url, (owner.attributes.get("action") if owner else None) or "")),
@@ -209,7 +204,7 @@ class Page:
             and not (owner.attributes.get("action") or owner.attributes.get("method")),
             values=frozenset(values - {""}),
             passwords=tuple(passwords),
-            asks_username=asks_username,
+            asks_username=bool(passwords) and (asks_username or any(map(_USERNAME.search, typed))),
             is_hidden=owner is not None and self._visibility.is_hidden(owner),
             is_aside=any(
                 parent.tag in ("aside", "nav", "header", "footer") for parent in ancestors(controls[0])
