@@ -8,7 +8,7 @@ const server = http.createServer((request, response) => {
     const [, route, number] = request.url.split("/");
     response.setHeader("Content-Type", route ? "application/json" : "text/html");
     if (route === "timed") ended[number] = (performance.timeOrigin + performance.now()) / 1000;
-    if (request.method !== "GET") response.end('{"id":1,"saved":true}');
+    if (request.method !== "GET") response.end(JSON.stringify({ id: Number(number), saved: true }));
     else if (route === "large") response.end(JSON.stringify(String(Math.random()).padEnd(1e6, "x")));
     else response.end(route === "ended" ? JSON.stringify(ended) : route ? listing : "<title>bench</title>");
   });

@@ -23,7 +23,7 @@ _LOAD = """async (total, lanes, writeEvery, route, pauseMs) => {
       const headers = {"Content-Type": "application/json"};
       const reply = await (n % writeEvery
         ? fetch(`/items/${id}`)
-        : fetch(`/${route}/${id}`, {method: "POST", headers, body: JSON.stringify({item: id, quantity: 2})}));
+        : fetch(`/${route}/${id}`, {method: "POST", headers, body: JSON.stringify({title: `Order ${id}`, count: 2})}));
       await reply.text();
       if (pauseMs) await new Promise(resume => setTimeout(resume, pauseMs));
     }

@@ -33,6 +33,8 @@ _DOUBT_PROOF, _DOUBT_SIGN = (Grade.PROOF, Side.DOUBT), (Grade.SIGN, Side.DOUBT)
 
 
 class Seen(Enum):
+    __hash__ = object.__hash__  # Enum's own is written in Python, and the tables ask for it all the time.
+
     # Whose call it was: the request
     SENT = _USER_PROOF, "the browser sent something that can change data"
     RULE_JUDGES = _USER_PROOF, "your rule says to judge it"

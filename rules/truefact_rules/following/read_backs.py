@@ -4,6 +4,7 @@ Idle traffic costs nothing: a JSON read is fetched only just after a write, or l
 thing. A read counts only if it began after the write was answered, and came from no cache.
 """
 
+import re
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -36,7 +37,10 @@ MAX_READS = 30
 """For each write."""
 AT_ONCE_S = 5.0
 """How long after a write any JSON read of its site may be about it."""
+MAX_GUESSES = 8
+"""How many reads of one route are fetched in that time, while they show nothing of any write."""
 FOLLOW_S = 600.0
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(slots=True, eq=False)
@@ -45,6 +49,8 @@ class _Write:
     context: str
     origin: str
     answered: float
+    paths: frozenset[str]
+    """Those at which a read is surely about it."""
     number: int | None = None
     reads: int = 0
 
@@ -68,6 +74,7 @@ class ReadBacks:
         self._writes: deque[_Write] = deque(maxlen=MAX_WRITES)
         self._reads: Recent[str, _Read] = Recent(128)
         self._unasked: deque[events.Fetched] = deque(maxlen=16)
+        self._guesses: Recent[str, deque[float]] = Recent(128)
 
     def __contains__(self, request_id: str) -> bool:
         return request_id in self._reads
@@ -78,6 +85,7 @@ class ReadBacks:
 
     def part(self) -> None:
         self._writes.clear()
+        self._guesses.clear()
 
     def read_reply(self, exchange: Exchange, outcome: Outcome, typed: Collection[str]) -> Entered | None:
         """What a write entered, with what its own reply or its redirect's page shows of that."""
@@ -107,7 +115,10 @@ class ReadBacks:
             if each.number == number or may_be_back or each.entered.is_same_thing(entered):
                 self._writes.remove(each)
         if entered.fields or (entered.deletes and (entered.ids or entered.form_values)):
-            self._writes.append(_Write(entered, context, origin_of(exchange.request.url), answered, number))
+            paths = entered.addresses | {path_of(entered.url).rstrip("/")}
+            self._writes.append(
+                _Write(entered, context, origin_of(exchange.request.url), answered, paths, number)
+            )
             # The page may have read it back before we had the write's own reply.
             for event in [each for each in self._unasked if each.began >= answered]:
                 self._unasked.remove(event)
@@ -139,14 +150,7 @@ class ReadBacks:
     def _answerable(self, read: _Read) -> list[_Write]:
         while self._writes and self._timers.now > self._writes[0].answered + FOLLOW_S:
             self._writes.popleft()
-        origin, context = origin_of(read.url), read.source.context
-        return [
-            each
-            for each in self._writes
-            if (each.origin, each.context) == (origin, context)
-            and each.answered <= read.began
-            and each.reads < MAX_READS
-        ]
+        return [each for each in self._writes if _may_answer(read, each)]
 
     def _on_answered(self, read: _Read, event: events.Answered) -> None:
         reply = read.reply = event.reply
@@ -166,14 +170,30 @@ class ReadBacks:
         if not self._writes:
             return
         read = _Read(event.url, event.source, event.began)
-        self._on_status(event.url, event.status, read)
-        if is_json and any(_may_show(each, read) for each in self._answerable(read)):
+        if event.status in (404, 410):
+            self._on_gone(event.url, event.status, read)
+        if is_json and self._may_show_a_write(read):
             self._unasked.pop()
             self._reads.put(event.id, read)
             self._emit(WantReplyBody(event.id, channel=event.channel))
 
-    def _on_status(self, url: str, status: int, read: _Read) -> None:
-        for write in self._answerable(read) if status in (404, 410) else ():
+    def _may_show_a_write(self, read: _Read) -> bool:
+        path, segments = path_of(read.url).rstrip("/"), set(read.url.replace("=", "/").split("/"))
+        named = (
+            each for each in self._writes if path in each.paths or not each.entered.ids.isdisjoint(segments)
+        )
+        if any(_may_answer(read, each) for each in named):
+            return True
+        guesses = self._guesses.get(route := _route_of(read.url)) or deque(maxlen=MAX_GUESSES)
+        if len(guesses) == MAX_GUESSES and read.began < guesses[0] + AT_ONCE_S:
+            return False
+        if is_soon := any(read.began < each.answered + AT_ONCE_S for each in self._answerable(read)):
+            guesses.append(read.began)
+            self._guesses.put(route, guesses)
+        return is_soon
+
+    def _on_gone(self, url: str, status: int, read: _Read) -> None:
+        for write in self._answerable(read):
             entered = write.entered
             if path_of(url).rstrip("/") in entered.addresses and not any(
                 map(entered.was_read_back, entered.fields)
@@ -204,11 +224,14 @@ class ReadBacks:
             return
         for write in writes:
             write.reads += 1
+            before = write.entered.findings.copy()
             if page:
                 read_page(write.entered, page, name)
             else:
                 read_json(write.entered, value, path_of(read.url), name)
             write.entered.is_first_read = False
+            if write.entered.findings != before:
+                self._guesses.pop(_route_of(read.url), None)
             self._tell(write)
 
     def _tell(self, write: _Write) -> None:
@@ -221,10 +244,13 @@ class ReadBacks:
             self._writes.remove(write)
 
 
-def _may_show(write: _Write, read: _Read) -> bool:
-    path, entered = path_of(read.url).rstrip("/"), write.entered
-    names_it = path in entered.addresses or not entered.ids.isdisjoint(read.url.replace("=", "/").split("/"))
-    return read.began < write.answered + AT_ONCE_S or names_it or path == path_of(entered.url).rstrip("/")
+def _may_answer(read: _Read, write: _Write) -> bool:
+    is_in_time = write.answered <= read.began < write.answered + FOLLOW_S and write.reads < MAX_READS
+    return is_in_time and (write.origin, write.context) == (origin_of(read.url), read.source.context)
+
+
+def _route_of(url: str) -> str:
+    return _DIGITS.sub("", path_of(url))
 
 
 def _name(url: str) -> str:
