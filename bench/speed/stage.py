@@ -21,9 +21,10 @@ _LOAD = """async (total, lanes, writeEvery, route, pauseMs) => {
     for (let n; (n = next++) < total; ) {
       const id = (window.serial = (window.serial ?? 0) + 1);
       const headers = {"Content-Type": "application/json"};
+      const body = JSON.stringify({title: `Order ${id}`, count: 2});
       const reply = await (n % writeEvery
         ? fetch(`/items/${id}`)
-        : fetch(`/${route}/${id}`, {method: "POST", headers, body: JSON.stringify({title: `Order ${id}`, count: 2})}));
+        : fetch(`/${route}/${id}`, {method: "POST", headers, body}));
       await reply.text();
       if (pauseMs) await new Promise(resume => setTimeout(resume, pauseMs));
     }
