@@ -172,9 +172,9 @@ class Observer:
                 self._publish(Gap("unreadable-event", f"a {method} event could not be read"))
 
     def _tell_bodies(self, event: events.Event, session: str) -> None:
-        if isinstance(event, events.Finished | events.Failed):
+        if isinstance(event, (events.Finished, events.Failed)):
             self._bodies.ended(event.id, session, is_cut=isinstance(event, events.Failed))
-        elif isinstance(event, events.Answered | events.Redirected):
+        elif isinstance(event, (events.Answered, events.Redirected)):
             self._bodies.answered(event.id)
         elif isinstance(event, events.RequestSent):
             is_scripts_write = (
@@ -204,7 +204,7 @@ class Observer:
                 self._bodies.want_reply(output, output.channel or self._session)
             elif isinstance(output, WantRequestBody):
                 self._bodies.want_request(output, self._session)
-            elif isinstance(output, WantLook | WantPress):
+            elif isinstance(output, (WantLook, WantPress)):
                 self.pages.want(output)
             else:
                 self._publish(output)

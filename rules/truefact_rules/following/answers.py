@@ -78,6 +78,10 @@ class Answers:
         return socket_id in self._by_id and self._timers.now < self._by_id[socket_id][1].until
 
     def hear(self, event: events.Event) -> None:
+        if isinstance(event, events.Fetched):
+            if event.status >= 400 and not event.is_script:
+                self._page_for(event.source).sightings.failures.append(self._now())
+            return
         page, awaited = self._by_id.get(getattr(event, "id", ""), (None, None))
         match event:
             case events.PageLooked():
@@ -90,8 +94,6 @@ class Answers:
                 self._on_read(event)
             case events.RequestSent() if event.request.resource_type == "Document":
                 self._navigations.put(event.id, event.source)
-            case events.Fetched() if event.status >= 400 and not event.is_script:
-                self._page_for(event.source).sightings.failures.append(self._now())
             case events.Redirected() if awaited and awaited.sent.method == "GET":
                 _note_redirect(awaited, event.url)
             case events.Answered() | events.Failed():

@@ -90,7 +90,11 @@ class Engine:
 
     def follows(self, request_id: str) -> bool:
         """Whether more events of this request are of any use."""
-        return request_id in self._flights or request_id in self._reads or request_id in self._read_backs
+        return (
+            request_id in self._flights.ids
+            or request_id in self._reads.ids
+            or request_id in self._read_backs.ids
+        )
 
     def awaits_socket(self, socket_id: str) -> bool:
         return self._sockets.has_open_calls(socket_id) or self._answers.awaits(socket_id)
@@ -98,7 +102,7 @@ class Engine:
     @property
     def follows_polls(self) -> bool:
         """Whether any reply or pushed message could matter just now, as news of a write."""
-        return bool(self._tickets or self._flights) or self._read_backs.wants_every_read
+        return bool(self._flights.ids or self._tickets) or self._read_backs.wants_every_read
 
     def in_flight(self) -> list[Sent]:
         """The writes with no verdict yet."""
@@ -119,6 +123,8 @@ class Engine:
 
     def _route(self, event: events.Event) -> None:
         match event:
+            case events.Fetched():
+                self._reads.fetched(event)
             case events.RequestSent():
                 if secrets := secrets_among(event.request.query.items()):
                     self._emit(Confided(secrets))
@@ -130,8 +136,6 @@ class Engine:
                 self._confide_credentials(event.headers)
             case events.Tick() | events.PageLooked() | events.DialogOpened() | events.PressFound():
                 pass
-            case events.Fetched():
-                self._reads.fetched(event)
             case events.UserActed(event="step"):
                 pass
             case events.UserActed():
@@ -158,9 +162,9 @@ class Engine:
                 self._cut_short(event.why, None)
                 self._transactions.hurry()
                 self._timers.reset()
-            case _ if event.id in self._flights:
+            case _ if event.id in self._flights.ids:
                 self._flights.take(event)
-            case _ if event.id in self._reads:
+            case _ if event.id in self._reads.ids:
                 if (frame := self._reads.take(event)) is not None:
                     self._flights.navigated(frame)
 

@@ -66,12 +66,7 @@ class Flights:
         self._open_bytes = 0
         self._closed: Recent[str, None] = Recent(4096)
         self._last_shed = -LATE_ANSWER_S
-
-    def __contains__(self, request_id: str) -> bool:
-        return request_id in self._open
-
-    def __bool__(self) -> bool:
-        return bool(self._open)
+        self.ids = self._open.keys()
 
     def unanswered(self) -> list[Sent]:
         return [each.sent for each in self._open.values() if self._is_awaited(each)]

@@ -75,9 +75,7 @@ class ReadBacks:
         self._reads: Recent[str, _Read] = Recent(128)
         self._unasked: deque[events.Fetched] = deque(maxlen=16)
         self._guesses: Recent[str, deque[float]] = Recent(128)
-
-    def __contains__(self, request_id: str) -> bool:
-        return request_id in self._reads
+        self.ids = self._reads.keys()
 
     @property
     def wants_every_read(self) -> bool:

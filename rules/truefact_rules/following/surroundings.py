@@ -63,9 +63,7 @@ class Surroundings:
         self._reads: Recent[str, _Read] = Recent(512)
         self._unread: deque[Fetched] = deque(maxlen=16)
         self._unread_streams: deque[Fetched] = deque(maxlen=16)
-
-    def __contains__(self, request_id: str) -> bool:
-        return request_id in self._reads
+        self.ids = self._reads.keys()
 
     def sent(self, event: RequestSent) -> None:
         request = event.request
@@ -142,7 +140,7 @@ class Surroundings:
             )
 
     def _ask_if_useful(self, event: Fetched) -> bool:
-        if not self._tickets.is_waiting_in(event.source.context):
+        if not (self._tickets and self._tickets.is_waiting_in(event.source.context)):
             return False
         self._reads.put(event.id, _Read(event.url, event.source, fetched=event))
         self._emit(WantReplyBody(event.id, channel=event.channel))

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.recent import Recent
-from truefact_rules.base.urls import hostname_of
+from truefact_rules.base.urls import hostname_of, origin_of
 from truefact_rules.base.vocabulary import words
 from truefact_rules.traffic.activity import Moment
 from truefact_rules.traffic.events import Fetched, Source
@@ -44,6 +44,8 @@ class Hosts:
     def fetched(self, event: Fetched) -> None:
         if event.is_script:
             self._with(event.source, _domain(hostname_of(event.url))).serves_scripts = True
+        elif event.url.startswith(f"{origin_of(event.source.page_url)}/"):
+            pass  # Nothing is asked about the page's own origin, and most reads go there.
         elif "json" in event.media_type and event.status == 200:
             self.read_from(event.source, event.url)
 
