@@ -50,11 +50,6 @@ dialects: setup
 
 bench: setup
 	$(BIN)/python -m bench.speed $(ARGS)
-	$(BIN)/python -m bench.readers_speed
-	$(BIN)/python -m bench.verify_speed
-	$(BIN)/python -m bench.hook_speed
-	$(BIN)/python -m bench.relay_speed
-	$(BIN)/python -m bench.suite_speed
 
 bench-page: setup
 	$(BIN)/python -m bench.page_truth $(ARGS)

@@ -48,11 +48,11 @@ def cpu(stage, requests=10_000):
             yield f"CPU per request, {label}", f"{_each(micros, '{:.0f} µs')}: {ratio:.2f}x Puppeteer"
 
 
-def memory(stage):
+def memory(stage, most=1_000_000):
     per_request = stage.events_per_request()
     with attached("truefact", stage.port) as observer:
         readings, sent = {}, 0
-        for events in (100_000, 400_000, 700_000, 1_000_000):
+        for events in (most * tenths // 10 for tenths in (1, 4, 7, 10)):
             more = round(events / per_request / 10) * 10 - sent
             stage.load(more)
             sent += more
@@ -61,10 +61,10 @@ def memory(stage):
         yield "Memory", f"{_each(readings, '{:.1f} MB')}; peak {observer.peak_mb():.1f} MB"
 
 
-def tabs(stage):
+def tabs(stage, most=2000):
     with attached("truefact", stage.port) as observer:
         readings, opened = {}, 0
-        for total in (200, 1000, 2000):
+        for total in (most // 10, most // 2, most):
             stage.open_and_close_tabs(range(opened, total))
             opened = total
             seen = observer.wait_for(total)
@@ -81,13 +81,16 @@ def chrome_memory(_stage, tabs=4):
     yield "Chrome's memory for a tab that fetched 40 MB", f"{grown['truefact'] - grown[None]:+.1f} MB"
 
 
-def burst(stage):
+def burst(stage, writes=10_000):
     with ExitStack() as stack:
         contenders = _all(stack, stage)
-        stage.load(10_000, lanes=1000, write_every=1)
-        missed = {name: 10_000 - each.wait_for(10_000) for name, each in contenders.items()}
+        stage.load(writes, lanes=1000, write_every=1)
+        missed = {name: writes - each.wait_for(writes) for name, each in contenders.items()}
         peak = contenders["truefact"].peak_mb()
-        yield "Writes missed in a burst of 10,000", f"{_each(missed, '{}')}; truefact's peak {peak:.1f} MB"
+        yield (
+            f"Writes missed in a burst of {writes:,}",
+            f"{_each(missed, '{}')}; truefact's peak {peak:.1f} MB",
+        )
 
 
 def latency(stage, writes=300):

@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import nullcontext
+from statistics import median
 
 import trio
 
@@ -40,21 +41,26 @@ def show_table(stage, nodes, said="Saved"):
     stage.click(1, pause_s=4)  # The first layout and paint are no part of any write.
 
 
+def _millis_for_a_click(stage, times):
+    """The median, since a collection of garbage falls on one click or another."""
+    return median(stage.click(1, pause_s=4) for _ in range(times)) * 1000
+
+
 def large_page(stage, times=5):
     for nodes in (2000, 20_000, 100_000):
         show_table(stage, nodes, "Could not save the order")
-        alone = stage.click(times, pause_s=4)
+        alone = _millis_for_a_click(stage, times)
         with attached("truefact", stage.port) as observer:
             time.sleep(2)
             before = observer.cpu_s()
-            added = (stage.click(times, pause_s=4) - alone) / times * 1000
+            added = _millis_for_a_click(stage, times) - alone
             spent, caught = (
                 (observer.cpu_s() - before) / times * 1000,
                 observer.log.read_text().count('"page-error"'),
             )
         yield (
             f"The page's main thread, for a write on {nodes:,} nodes",
-            f"{alone / times * 1000:.0f} ms alone, {added:+.0f} ms watched; watch's own CPU {spent:.0f} ms;"
+            f"{alone:.0f} ms alone, {added:+.0f} ms watched; watch's own CPU {spent:.0f} ms;"
             f" {caught} of {times} toasts caught",
         )
     stage.evaluate("document.body.innerHTML = ''")

@@ -1,7 +1,6 @@
 """One connection to the browser, carrying every target's session."""
 
 import json
-import math
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
@@ -117,16 +116,15 @@ class Connection:
 
 
 class Question(Generic[T]):
-    """A command that goes out at once, and whose answer is timed in its place among the events."""
+    """A command that goes out at once, so that several can be asked before any is awaited."""
 
     def __init__(self, connection: Connection, command: Command[T], session: str, timeout: float) -> None:
-        self.answered = math.inf
         self._timeout = timeout
         self._done = trio.Event()
         self.id = connection.send(command, session, self._keep)
 
     def _keep(self, result: T | CdpError) -> None:
-        self._result, self.answered = result, trio.current_time()
+        self._result = result
         self._done.set()
 
     async def answer(self) -> T | CdpError:
