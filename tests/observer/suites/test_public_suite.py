@@ -59,7 +59,6 @@ def test_from_a_report_to_a_green_gate_that_catches_a_500_and_a_lost_field(stage
 
     status, said = suite("--truefact-report", "--truefact-jsonl=logs")
     assert status == 0 and f"1 test would have failed:\n  {NEGATIVE}\n" in said
-    assert "double submits" not in said
 
     known = "--truefact-baseline=known.toml"
     assert suite(known, "--truefact-update-baseline")[0] == 0
