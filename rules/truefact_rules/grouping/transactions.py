@@ -31,6 +31,7 @@ from truefact_rules.grouping.corrections import Corrections, Resubmission
 from truefact_rules.outcome.table import decide_outcome
 from truefact_rules.traffic.outputs import Attempt, Background, Emit, Gap, Sent, Write
 from truefact_rules.traffic.settings import Settings
+from truefact_rules.web.signin import is_sign_in_url
 from truefact_rules.whose.table import Owner, Whose
 
 RETRY_WAIT_S = 1.2
@@ -100,6 +101,7 @@ class Transactions:
         self._in_flight: dict[bytes, int] = {}
         self._forms_landed: Recent[str, float] = Recent(256)
         self._landed_posts: Recent[bytes, None] = Recent(8192)
+        self._parted = -1.0
 
     def begin(self, key: bytes) -> None:
         self._in_flight[key] = self._in_flight.get(key, 0) + 1
@@ -164,6 +166,7 @@ class Transactions:
             self._report(transaction)
 
     def part(self) -> None:
+        self._parted = self._timers.now
         self._by_key.clear()
         self._landed_posts.clear()
         self._corrections.forget()
@@ -225,7 +228,7 @@ class Transactions:
             others = [each for each in self._under(key) if each is not transaction]
             self._by_key.put(key, [*others[1 - _OPEN_PER_KEY :], transaction])
         if landed:
-            if links.key and _can_duplicate(attempt, links):
+            if links.key and _can_duplicate(attempt, links) and attempt.sent.began > self._parted:
                 self._landed_posts.put(links.key, None)
             if links.is_form:
                 self._forms_landed.put(attempt.sent.source.frame, attempt.sent.began)
@@ -287,12 +290,14 @@ class Transactions:
         if news == transaction.said:
             return
         transaction.said = news
+        # Signing in twice does no harm, and a suite that is watched as one command does so in each test.
+        is_duplicate = transaction.possible_duplicate and not is_sign_in_url(transaction.attempts[0].sent.url)
         write = Write(
             number=transaction.number,
             judgement=judgement,
             attempts=tuple(transaction.attempts),
             attempt_count=transaction.attempt_count,
-            possible_duplicate=transaction.possible_duplicate and not links.routine,
+            possible_duplicate=is_duplicate and not links.routine,
             corrects=corrects,
             is_by_page=any(each.message == judgement.message for each in transaction.later.get("page", ())),
             deciding=deciding,

@@ -105,6 +105,16 @@ def test_what_makes_two_attempts_one_write(traffic, first, second, same):
     assert len(traffic.end()) == (1 if same else 2)
 
 
+def test_no_sign_in_is_a_duplicate_nor_a_write_like_one_of_the_test_before(traffic):
+    late = traffic.begin("/plain", body=b'{"n":1}')
+    traffic.engine.part()
+    traffic.answer(late)
+    for path in ("/plain", "/login", "/login", "/plain"):
+        traffic.wait(1)
+        traffic.post(path)
+    assert [write.possible_duplicate for write in traffic.end()] == [False] * 4 + [True]
+
+
 def test_repeats_are_possible_duplicates_only_for_a_post_without_a_key(traffic):
     for _ in range(2):
         traffic.post("/plain")
