@@ -19,12 +19,10 @@ function failure(message) {
 function leadRun(python) {
   const folder = (process.env.TRUEFACT_SUITE = fs.mkdtempSync(path.join(os.tmpdir(), 'truefact-')));
   const read = (name) => fs.readFileSync(path.join(folder, name), 'utf8');
-  const watcher = fs.watch(folder, (_, name) => {
-    if (name !== REFUSED) return;
-    watcher.close();
-    process.emit('SIGINT'); // A bad file would fail every test, so the run ends as at Ctrl-C.
+  // A bad file would fail every test, so the run ends as at Ctrl-C.
+  fs.watchFile(path.join(folder, REFUSED), { interval: 100, persistent: false }, (now, before) => {
+    if (now.size && !before.size) process.emit('SIGINT');
   });
-  watcher.unref();
   process.once('exit', () => {
     const names = fs.readdirSync(folder);
     if (names.includes(REFUSED)) {

@@ -12,18 +12,20 @@ from bench.corpus.suites.runner.install import installed
 from fixtures.adapters.environments import python_of
 
 NEGATIVE = "tests/test_admin.py::TestBug53AdminBehavior::test_500_error"
-CHOSEN = "test_500_error or TestNullBlankAdminBehavior or TestNullableStrAdminBehavior"
+CHOSEN = "TestBug53AdminBehavior or TestNullableStrAdminBehavior"
 # The tests look at the database straight after each save, and so see neither.
 FAULTS = """
 from django.http import HttpResponseServerError
 
 
-class CrashesAfterSaving(admin.ModelAdmin):
-    def response_change(self, request, obj):
+class CrashesAfterDeleting(admin.ModelAdmin):
+    def response_delete(self, request, *_):
         return HttpResponseServerError("Internal Server Error")
 
 
 class LosesAField(admin.ModelAdmin):
+    old = None
+
     def save_model(self, request, obj, form, change):
         self.old = form.initial.get("required")
         obj.save()
@@ -34,8 +36,8 @@ class LosesAField(admin.ModelAdmin):
         return super().get_object(request, object_id, from_field)
 
 
-admin.site.unregister([NullBlankFormTester, NullableStrFormTester])
-admin.site.register(NullBlankFormTester, CrashesAfterSaving)
+admin.site.unregister([Bug53Tester, NullableStrFormTester])
+admin.site.register(Bug53Tester, CrashesAfterDeleting)
 admin.site.register(NullableStrFormTester, LosesAField)
 """
 
@@ -64,10 +66,11 @@ def test_from_a_report_to_a_green_gate_that_catches_a_500_and_a_lost_field(stage
     assert suite(known, "--truefact-update-baseline")[0] == 0
     failures = tomllib.loads((project / "known.toml").read_text())["failures"]
     assert failures == {NEGATIVE: ["POST /admin/tests_djenum/bug53tester/add/ 500"]}
-    assert suite(known)[0] == 0
+    # These forms hold only short values, such as "str1", whose loss is inconclusive.
+    assert suite(known, "--truefact-strict")[0] == 0
 
     with (project / "tests/djenum/admin.py").open("a") as app:
         app.write(FAULTS)
-    status, said = suite(known)
+    status, said = suite(known, "--truefact-strict")
     assert status == 1 and "2 failed, 1 passed" in said and "AssertionError" not in said
     assert "HTTP 500" in said and "`required` came back with its old value" in said

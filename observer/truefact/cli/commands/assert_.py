@@ -1,5 +1,6 @@
 import os
 import sys
+from collections.abc import Iterable
 
 import click
 
@@ -60,15 +61,17 @@ def command(
     results = judge_logs([LogReader(log, public_key=public_key, parallel=True) for log in logs], gate)
 
     on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+
+    def say(lines: Iterable[str]) -> None:
+        for line in lines:  # The Actions runner obeys ##[command] anywhere in a line.
+            click.echo(line.replace("##[", "## [") if on_github else line, err=as_json)
+
     for result in results:
-        for line in () if as_json else text_lines(result, wants_colour(sys.stdout)):
-            # The Actions runner obeys ##[command] anywhere in a line.
-            click.echo(line.replace("##[", "## [") if on_github else line)
+        say(() if as_json else text_lines(result, wants_colour(sys.stdout)))
         for line in annotations(result) if on_github else ():
             click.echo(line, err=as_json)
         remark(f"{result.log}: {each}" for each in result.remarks)
-    for line in baseline.conclude(used for result in results for used in result.used) if baseline else ():
-        click.echo(line.replace("##[", "## [") if on_github else line, err=as_json)
+    say(baseline.conclude(used for result in results for used in result.used) if baseline else ())
     if as_json:
         report = json_line(json_report(results))
         click.echo(report.replace("##[", "#\\u0023[") if on_github else report)

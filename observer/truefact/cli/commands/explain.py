@@ -19,10 +19,8 @@ def command(log: str, seq: int | None, public_key: str | None) -> None:
 
     With no SEQ, explain each write that is not landed. Exits 1 if the chain is broken.
     """
-    integrity, colour = (
-        Integrity(LogReader(log, public_key=public_key, parallel=True)),
-        wants_colour(sys.stdout),
-    )
+    integrity = Integrity(LogReader(log, public_key=public_key, parallel=True))
+    colour = wants_colour(sys.stdout)
     texts = explain_unlanded(integrity, colour) if seq is None else explain_one(integrity, seq, colour)
     for place, text in enumerate(texts):
         click.echo("\n" * (place > 0) + text, color=True)

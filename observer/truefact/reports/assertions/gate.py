@@ -11,13 +11,7 @@ from msgspec.structs import replace
 from truefact.base.printable import counted
 from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
-from truefact.log.records import (
-    BackgroundRecord,
-    GapRecord,
-    Json,
-    ObservedRecord,
-    WriteRecord,
-)
+from truefact.log.records import BackgroundRecord, GapRecord, Json, ObservedRecord, WriteRecord
 from truefact.log.typed import typed_record
 from truefact.reports.assertions.attempts import attempted, can_be_superseded, culprits, redacts
 from truefact.reports.assertions.baseline import NO_TEST, Baseline, Used, entry_for

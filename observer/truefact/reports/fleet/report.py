@@ -139,26 +139,13 @@ def text_lines(report: Json, top: int) -> Iterator[str]:
         ],
         top if report["by"] == "endpoint" else None,
     )
-    yield from _table(
-        ["Endpoints that fail most", "did not land"],
-        [[row["endpoint"], _text(row)] for row in report["endpoints"]],
-        top,
-    )
-    for verdict, title in zip(
-        _VERDICTS[1:], ("Why writes did not land", "Why writes were inconclusive"), strict=True
-    ):
-        rows = [
-            [row["reason"] or "(none given)", _text(row)]
-            for row in report["reasons"]
-            if row["verdict"] == verdict
-        ]
-        yield from _table([title, "of all writes"], rows, top)
+    yield from _table(["Endpoints that fail most", "did not land"], _endpoint_rows(report), top)
+    for verdict, words in (("did-not-land", "did not land"), ("inconclusive", "were inconclusive")):
+        reasons = (row for row in report["reasons"] if row["verdict"] == verdict)
+        rows = [[row["reason"] or "(none given)", _text(row)] for row in reasons]
+        yield from _table([f"Why writes {words}", "of all writes"], rows, top)
     duplicates = report["duplicates"]
-    yield from _table(
-        ["Possible duplicates", _text(duplicates)],
-        [[row["endpoint"], _text(row)] for row in duplicates["endpoints"]],
-        top,
-    )
+    yield from _table(["Possible duplicates", _text(duplicates)], _endpoint_rows(duplicates), top)
     yield from _table(
         [f"Writes that failed out of scope, and were not judged: {len(report['notJudged']):,}"],
         [[f"{row['log']}:{row['line']}", row["why"]] for row in report["notJudged"]],
@@ -194,6 +181,10 @@ def _rate(count: int, whole: int) -> Json:
 
 def _text(rate: Json) -> str:
     return rate_text(rate["count"], rate["of"])
+
+
+def _endpoint_rows(holder: Json) -> list[list[str]]:
+    return [[row["endpoint"], _text(row)] for row in holder["endpoints"]]
 
 
 def _run_row(run: Json) -> list[str]:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from truefact.base.errors import TrueFactError
 from truefact.log.integrity import Integrity
 from truefact.log.reader import Entry, LogReader, Run
-from truefact.log.records import BackgroundRecord, JudgedRecord, WriteRecord
+from truefact.log.records import BackgroundRecord, JudgedRecord, WriteRecord, timestamp
 from truefact.log.requests import requests_of
 from truefact.log.rule_text import text_pattern, url_pattern
 from truefact.reports.assertions.attempts import attempted, operation_pattern
@@ -103,8 +104,10 @@ def _rows(entry: Entry[JudgedRecord]) -> Iterator[tuple[int, Kind, Attempted, st
         others = {each: None for target in write.targets[1:] for each in _endpoints(write, *target)}
         refusal = write.status if write.verdict == Verdict.DID_NOT_LAND else None
         kind = Kind(endpoints, tuple(others), write.verdict, refusal, isinstance(record, BackgroundRecord))
-        attempts = requests[index].attempts if requests else None
-        ended = _later(write.order[0], attempts[-1].duration_ms if attempts else 0)
+        ended = write.order[0]
+        if attempts := requests[index].attempts if requests else None:
+            with suppress(ValueError, OverflowError, OSError):
+                ended = timestamp(datetime.fromisoformat(ended).timestamp() + attempts[-1].duration_ms / 1000)
         yield entry.seq, kind, write, ended, record.test
 
 
@@ -115,11 +118,3 @@ def _endpoints(write: Attempted, method: str, url: str) -> tuple[Endpoint, ...]:
     place = url_pattern(url)
     names = dict.fromkeys(map(operation_pattern, write.operation.split(",")))
     return tuple(Endpoint(method if method in (*_METHODS, "SUBMIT") else "", place, name) for name in names)
-
-
-def _later(stamp: str, millis: int) -> str:
-    try:
-        moment = datetime.fromisoformat(stamp) + timedelta(milliseconds=millis)
-    except (ValueError, OverflowError):
-        return stamp
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

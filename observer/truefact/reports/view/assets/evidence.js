@@ -1,10 +1,6 @@
 // One section for each kind of evidence. A field that has no drawing of its own is still shown, as text.
 
-const fieldName = (key) =>
-  key
-    .replace(/(?<=[a-z])(?=[A-Z])|_/g, " ")
-    .toLowerCase()
-    .replace(/^./, (first) => first.toUpperCase());
+const fieldName = (key) => sentence(key.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase()).slice(0, -1);
 const isEmpty = (value) => value == null || (typeof value === "object" && Object.keys(value).length === 0);
 const mono = (value) => (value == null ? null : el("span.mono", text(value)));
 const literal = (value) =>

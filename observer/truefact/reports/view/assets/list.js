@@ -57,8 +57,7 @@ function createList(onPick) {
   return {
     pageLength,
     show(steps) {
-      const tests = Map.groupBy(steps, (step) => `${step.run} ${testOf(step)}`);
-      items = steps.some(testOf) ? [...tests.values()].flatMap((members) => [{ members }, ...members]) : steps;
+      items = steps.some(testOf) ? byTest(steps).flatMap((members) => [{ members }, ...members]) : steps;
       rows.style.height = items.length ? `${items.length * ROW_HEIGHT}px` : "";
     },
     select(step) {

@@ -74,11 +74,10 @@ function start(log) {
 
   function stepFor(key) {
     const index = shown.indexOf(selected);
-    const moved = (by) => shown[Math.max(0, Math.min(shown.length - 1, index + by))];
     const fromHere = () => [...shown.slice(index + 1), ...shown.slice(0, index)];
     const moves = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, Home: -Infinity, End: Infinity };
     const by = { ...moves, PageDown: list.pageLength(), PageUp: -list.pageLength() }[key];
-    if (by) return moved(by);
+    if (by) return shown[Math.max(0, Math.min(shown.length - 1, index + by))];
     if (key === "n") return fromHere().find(isProblem);
     if (key === "p") return fromHere().findLast(isProblem);
   }

@@ -15,6 +15,7 @@ const verdictOf = (holder) =>
 const isProblem = (step) =>
   ["did-not-land", "inconclusive", "gap", "background-failed"].includes(step.tone) && !step.correctedBy;
 const testOf = ({ record }) => text(record.test);
+const byTest = (steps) => [...Map.groupBy(steps, (step) => `${step.run} ${testOf(step)}`).values()];
 const isNotJudged = ({ record }) => record.kind === "gap" && record.reason === "write-not-judged";
 
 function toneOf(record) {
@@ -57,8 +58,7 @@ function prepareSteps(log) {
     step.supersedes = step.supersedes.filter((other) => byStepId.has(other.id));
   // A record is written when its verdict is decided, which for a slow write is long after it began.
   log.steps.sort((one, other) => one.run - other.run || one.time - other.time || one.id - other.id);
-  const tests = Map.groupBy(log.steps, (step) => `${step.run} ${testOf(step)}`);
-  log.steps = [...tests.values()].flat();
+  log.steps = byTest(log.steps).flat();
   return byStepId;
 }
 

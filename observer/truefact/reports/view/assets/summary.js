@@ -70,7 +70,7 @@ function showChain({ problem, unsealed, sealed, signing, records, remarks }, log
   const lines = problem
     ? [el("p", sentence(problem))]
     : [
-        records > 0 && el("p", `${counted(records, "record")} in ${counted(logs.length, "log")}, checked when this page was made.`),
+        records > 0 && el("p", `${counted(records, "record")}${logs.length > 1 ? ` in ${logs.length} logs` : ""}, checked when this page was made.`),
         records > 0 && logs.length === 1 && el("p", "Head ", ending),
         el("p", [unsealed, ...remarks].filter(Boolean).map(sentence).join(" ")),
       ];
