@@ -10,6 +10,7 @@ const readline = require('node:readline');
 
 const HOOK = path.join(__dirname, '..', 'chrome', 'hook.cjs');
 const REFUSED = 'refused';
+const STOP_WAIT_MS = 2000;
 
 function failure(message) {
   return Object.assign(new Error(message), { stack: `Error: ${message}` }); // Our own frames would mislead.
@@ -63,8 +64,10 @@ async function startJudge(python, options, home) {
     if (!done) return JSON.parse(value);
     const [status] = await ended;
     const problem = `TrueFact cannot go on: ${said.trim().replace(/^error: /, '') || `its judge ended with status ${status}`}`;
-    if (op === 'ready') leaveForRunner(REFUSED, problem);
-    else if (options.report) return { problems: [problem], only_reports: true };
+    if (op === 'ready') {
+      leaveForRunner(REFUSED, problem);
+      await new Promise((resolve) => setTimeout(resolve, STOP_WAIT_MS)); // So that no test is blamed.
+    } else if (options.report) return { problems: [problem], only_reports: true };
     throw failure(problem);
   };
   const { address } = await ask('ready');

@@ -69,7 +69,7 @@ def test_a_report_then_a_baseline_then_a_gate(run_tests, tmp_path):
 def test_a_bad_file_stops_the_run(run_tests):
     ran, errors = run_tests(baseline="missing.toml")
     assert ran.returncode == 2 and "there is no baseline" in ran.stderr
-    assert len(errors) <= 1
+    assert json.loads(ran.stdout)["stats"]["unexpected"] == 0 and len(errors) <= 1
 
 
 @pytest.mark.parametrize("strict", [False, True])
