@@ -35,6 +35,7 @@ class Write(Struct, frozen=True):
     reason: str = ""
     stages: tuple["Write", ...] = ()
     """Each record of this write in turn, timed by its latest attempt."""
+    is_corrected: bool = False
 
 
 class Aside(Struct, frozen=True):
@@ -76,6 +77,8 @@ def last_words(log: Path) -> list[Write]:
             starts = [_seconds(attempt["startedAt"]) for attempt in network.get("attempts", ())]
             stage = replace(write, began=max(starts, default=write.began))
             writes[record["seq"]] = replace(write, stages=(*(before.stages if before else ()), stage))
+        for seq in writes.keys() & {record.get("corrects"), *record.get("alsoCorrects", ())}:
+            writes[seq] = replace(writes[seq], is_corrected=True)
     return list(writes.values())
 
 
@@ -144,7 +147,10 @@ def _is_own(case: Case, write: Write) -> bool:
 
 
 def stray_failures(cases: list[Case], writes: list[Write]) -> list[Write]:
-    """False alarms that no case counts: failures of no case's own write, while nothing was meant to fail."""
+    """False alarms that no case counts: failures of no case's own write, while nothing was meant to fail.
+
+    A refusal that the app went on from, as when it first asks for a password, is corrected and fails no run.
+    """
 
     def is_accounted_for(write: Write) -> bool:
         return any(
@@ -153,7 +159,8 @@ def stray_failures(cases: list[Case], writes: list[Write]) -> list[Write]:
             for case in cases
         )
 
-    return [write for write in writes if write.verdict == "did-not-land" and not is_accounted_for(write)]
+    failures = (write for write in writes if write.verdict == "did-not-land" and not write.is_corrected)
+    return [write for write in failures if not is_accounted_for(write)]
 
 
 def measure(name: str, scored: Iterable[Scored]) -> tuple[int, int]:

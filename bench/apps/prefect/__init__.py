@@ -33,10 +33,17 @@ def drive(app, page):
         with app.write(name, method="*", sends=sends):
             page.get_by_role("button", name=button, exact=True).click()
 
+    def set_value(value):
+        """The editor keeps a selection of its own, which `fill` does not always replace."""
+        page.click(".cm-content")
+        page.keyboard.press("Control+a")
+        page.keyboard.insert_text(value)
+        page.wait_for_function("v => document.querySelector('.cm-content').innerText === v", arg=value)
+
     def new_variable(variable, value):
         page.get_by_role("button", name="Add variable").first.click()
         dialog.get_by_role("textbox", name="Name").fill(variable)
-        page.fill(".cm-content", value)
+        set_value(value)
 
     def close_dialog():
         dialog.get_by_role("button", name="Close").first.click()
@@ -67,13 +74,13 @@ def drive(app, page):
     close_dialog()
 
     choose("region", "Edit")
-    page.fill(".cm-content", '"east"')
+    set_value('"east"')
     press("edit-variable", "Save")
 
     app.sql("insert into variable (name, value) values ('batch_size', '10')")
     page.reload()
     choose("batch_size", "Edit")
-    page.fill(".cm-content", "50")
+    set_value("50")
     app.sql("delete from variable where name = 'batch_size'")  # a colleague got there first
     press("edit-variable-gone", "Save")
     close_dialog()
