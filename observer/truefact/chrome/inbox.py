@@ -21,9 +21,9 @@ from truefact.chrome.decoding import decode
 from truefact.chrome.framing import Framing
 from truefact.chrome.wire import UNREADABLE
 
-_HOLD_S = 0.05
+_HOLD_S = 0.1
 _HOLD_BYTES = 256 << 10
-_NAP_S = 0.003
+_NAP_S = 0.007
 _READ_AHEAD_BYTES = 4 << 20
 """Past this, messages are left with Chrome, which loses none and keeps new targets paused."""
 _MESSAGES_IN_A_TURN = 512
@@ -96,10 +96,7 @@ class Inbox:
     def _read_until_closed(self, selector: selectors.BaseSelector) -> None:
         urgency, held, due, ahead = Urgency(), bytearray(), 0.0, 0
         while not (self._has_ended or self._framing.has_ended):
-            if (data := self._channel.read()) is None and selector.select(
-                due - time.monotonic() if held else 1
-            ):
-                data = self._channel.read()
+            data = self._channel.read() if selector.select(due - time.monotonic() if held else 1) else None
             held += data or b""
             if data and urgency.can_wait(data) and time.monotonic() < due and len(held) < _HOLD_BYTES:
                 time.sleep(_NAP_S)  # One request's events come in a run.

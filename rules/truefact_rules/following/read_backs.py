@@ -18,7 +18,7 @@ from truefact_rules.base.timers import Timers
 from truefact_rules.base.urls import origin_of, path_of
 from truefact_rules.following.calls import Calls
 from truefact_rules.grouping.transactions import Transactions
-from truefact_rules.kept.entered import THING, Entered, entered_by
+from truefact_rules.kept.entered import THING, Entered, entered_by, objects_in
 from truefact_rules.kept.in_html import read_page
 from truefact_rules.kept.in_json import read_json
 from truefact_rules.kept.unsent import submitted_as_get
@@ -100,7 +100,7 @@ class ReadBacks:
             entered.earlier_lines = exchange.earlier.text()
             read_page(entered, html.page, read, is_echo=is_echo or html.has_objection)
         else:
-            read_json(entered, call.landing.json, call.landing.path, read, is_echo=is_echo)
+            read_json(entered, objects_in(call.landing.json), call.landing.path, read, is_echo=is_echo)
         entered.is_first_read = is_echo
         return entered
 
@@ -210,7 +210,7 @@ class ReadBacks:
             if read.reply
             else None
         )
-        value = None if page else parse_json(body)
+        objects = [] if page else list(objects_in(parse_json(body)))
         if (
             page
             and read.earlier
@@ -226,7 +226,7 @@ class ReadBacks:
             if page:
                 read_page(write.entered, page, name)
             else:
-                read_json(write.entered, value, path_of(read.url), name)
+                read_json(write.entered, objects, path_of(read.url), name)
             write.entered.is_first_read = False
             if write.entered.findings != before:
                 self._guesses.pop(_route_of(read.url), None)

@@ -5,18 +5,27 @@ if one of its fields holds a distinct value that was entered. Absence proves not
 and filters hide rows.
 """
 
+from collections.abc import Iterable
+
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import folded
-from truefact_rules.kept.entered import THING, Entered, id_of, key_of, kinds_in, objects_in
+from truefact_rules.kept.entered import THING, Entered, id_of, key_of, kinds_in
 from truefact_rules.kept.values import Comparison, compare, essence, is_cut, is_distinct
 
 _DISTINCT_ID = 12
+_PARTS = ("attributes", "fields")
 _SOFT_DELETION = ("delet", "trash", "archiv", "remov")
 
+Objects = Iterable[tuple[dict[str, object], tuple[str, ...]]]
+"""As `objects_in` gives them."""
 
-def read_json(entered: Entered, value: object, path: str, read: str, *, is_echo: bool = False) -> None:
+
+def read_json(entered: Entered, objects: Objects, path: str, read: str, *, is_echo: bool = False) -> None:
     is_own = path.rstrip("/") in entered.addresses
-    for named, keys in objects_in(value):
+    wanted = {*map(key_of, entered.fields), *_PARTS}
+    for named, keys in objects:
+        if not entered.deletes and wanted.isdisjoint(named):
+            continue
         record = _with_parts(named)
         is_named = _has_its_id(entered, named, keys, path) or (is_own and not keys and not id_of(named))
         if entered.deletes:
@@ -50,11 +59,7 @@ def _has_its_id(entered: Entered, named: dict[str, object], keys: tuple[str, ...
 
 def _with_parts(named: dict[str, object]) -> dict[str, object]:
     """With the fields of objects that only group them, as JSON:API's `attributes` does."""
-    parts = (
-        folded(each)
-        for key, each in named.items()
-        if key in ("attributes", "fields") and isinstance(each, dict)
-    )
+    parts = (folded(each) for key, each in named.items() if key in _PARTS and isinstance(each, dict))
     return {key: value for part in (*parts, named) for key, value in part.items()}
 
 
