@@ -168,6 +168,7 @@ class Answers:
         for page in [each for each in self._pages.values() if target in (None, each.target)]:
             for awaited in page.awaited:
                 awaited.left = min(awaited.left, self._now())
+                self._by_id.pop(awaited.id, None)
             self._tell(page)
             del self._pages[page.target]
 

@@ -158,6 +158,7 @@ class Engine:
                 self._emit(Gap(event.reason, event.why))
             case events.TargetGone():
                 self._cut_short(f"its {event.how}", event.target)
+                self._reads.activity.closed(event.target)
             case events.End():
                 self._cut_short(event.why, None)
                 self._transactions.hurry()

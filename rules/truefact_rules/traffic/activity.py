@@ -96,6 +96,9 @@ class Activity:
     def arrived(self, tab: str, url: str, time: float) -> None:
         self._visits.put(tab, Visit(url, time, busy_at=time))
 
+    def closed(self, tab: str) -> None:
+        self._visits.pop(tab, None)
+
     def fetched(self, tab: str, url: str, time: float, *, is_script: bool = False) -> None:
         visit = self._visits.get(tab)
         if visit is None or not _is_starting(visit, time):
