@@ -14,6 +14,7 @@ its key and had failed before it began, or else opens one.
 """
 
 from bisect import insort
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -40,6 +41,7 @@ TICKET_WAIT_S = 3.0
 UPLOAD_WAIT_S = 30.0
 MAX_HOLD_S = 30.0
 _KEPT_ATTEMPTS = 20
+_KEPT_LANDED = 512
 _OPEN_PER_KEY = 16
 _WAITS = {Reason.UPLOAD_UNFINISHED: UPLOAD_WAIT_S, Reason.AWAITING_COMPLETION: TICKET_WAIT_S}
 _MAY_HAVE_RUN = (Reason.ABORTED, Reason.NO_ANSWER, Reason.CUT_SHORT, Reason.UNREADABLE_REPLY)
@@ -97,6 +99,7 @@ class Transactions:
         self._by_key: Recent[bytes, list[_Transaction]] = Recent(2048)
         self._revisable: Recent[str, _Transaction] = Recent(4096)
         self._recent: Recent[int, _Transaction] = Recent(2048)
+        self._landed: deque[int] = deque()
         self._waiting: dict[int, _Transaction] = {}
         self._in_flight: dict[bytes, int] = {}
         self._forms_landed: Recent[str, float] = Recent(256)
@@ -228,6 +231,9 @@ class Transactions:
             others = [each for each in self._under(key) if each is not transaction]
             self._by_key.put(key, [*others[1 - _OPEN_PER_KEY :], transaction])
         if landed:
+            self._landed.append(transaction.number)
+            if len(self._landed) > _KEPT_LANDED:
+                self._recent.pop(self._landed.popleft(), None)
             if links.key and _can_duplicate(attempt, links) and attempt.sent.began > self._parted:
                 self._landed_posts.put(links.key, None)
             if links.is_form:
