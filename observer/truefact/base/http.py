@@ -52,11 +52,12 @@ class TooLarge(FetchError): ...
 class RedirectLoop(FetchError): ...
 
 
-def get(
+def fetch(
     url: str,
     *,
     timeout: float,
     max_bytes: int,
+    body: bytes | None = None,
     headers: Mapping[str, str] | None = None,
     max_redirects: int = 0,
     follows: Callable[[Reply, str], bool] = lambda redirect, target: True,
@@ -64,7 +65,7 @@ def get(
     addresses: Addresses | None = None,
     direct: bool = False,
 ) -> Reply:
-    """Raises FetchError, or whatever the functions given to it raise.
+    """A POST if there is a `body`. Raises FetchError, or whatever the functions given to it raise.
 
     With no `max_redirects`, a redirect is the reply. `wants_body` is asked before each piece is read.
     Proxy variables apply, except to loopback, when `direct`, and when `addresses` says where each host is.
@@ -75,6 +76,7 @@ def get(
     try:
         for _ in range(max_redirects + 1):
             request = _request(url)
+            request.data = body
             authorization = credentials(url) or authorization
             for name, value in {**_HEADERS, **(headers or {}), **authorization}.items():
                 request.add_header(name, value)
@@ -86,22 +88,10 @@ def get(
                     return replace(head, body=_body(response, head, max_bytes, wants_body, deadline))
             url, authorization = target, authorization if stays_at_host(url, target) else {}
     except (OSError, HTTPException, ValueError, zlib.error) as error:
-        raise _fetch_error(error, deadline) from None
+        _left(deadline)
+        cause = error.reason if isinstance(error, URLError) else error
+        raise FetchError(str(cause) or type(cause).__name__) from None
     raise RedirectLoop(f"it redirected more than {max_redirects} times")
-
-
-def post(url: str, body: bytes, *, content_type: str, timeout: float) -> Reply:
-    """Raises FetchError. No redirect is followed, and the reply's body is not read."""
-    deadline = time.monotonic() + timeout
-    try:
-        request = _request(url)
-        request.data = body
-        for name, value in {**_HEADERS, "Content-Type": content_type, **credentials(url)}.items():
-            request.add_header(name, value)
-        with ExitStack() as cleanup:
-            return _open(request, deadline, cleanup)[1]
-    except (OSError, HTTPException, ValueError) as error:
-        raise _fetch_error(error, deadline) from None
 
 
 def is_web_url(url: str) -> bool:
@@ -151,9 +141,9 @@ def _open(
     request: urllib.Request,
     deadline: float,
     cleanup: ExitStack,
-    handlers: Iterable[urllib.BaseHandler] = (),
-    addresses: Addresses | None = None,
-    direct: bool = False,
+    handlers: Iterable[urllib.BaseHandler],
+    addresses: Addresses | None,
+    direct: bool,
 ) -> tuple[HTTPResponse, Reply]:
     url = request.full_url
     opener = urllib.OpenerDirector()  # With only these it knows no file: or ftp:, and follows nothing.
@@ -164,11 +154,6 @@ def _open(
     response = cleanup.enter_context(opener.open(request, timeout=_left(deadline)))
     fields = {name.lower(): value for name, value in response.headers.items()}
     return response, Reply(url=url, headers=fields, status=response.status)
-
-
-def _fetch_error(error: Exception, deadline: float) -> FetchError:
-    cause = error.reason if isinstance(error, URLError) else error
-    return TooSlow() if time.monotonic() >= deadline else FetchError(str(cause) or type(cause).__name__)
 
 
 def _redirect_of(head: Reply) -> str | None:

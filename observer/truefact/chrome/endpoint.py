@@ -186,7 +186,7 @@ def _knock(host: str, port: int, path: str, headers: dict[str, str] | None = Non
 def _ask_version(base: SplitResult) -> str | None:
     path = base.path.rstrip("/").removesuffix("/json/version") + "/json/version"
     try:
-        reply = http.get(
+        reply = http.fetch(
             base._replace(path=path).geturl(), timeout=_TIMEOUT_S, max_bytes=1 << 16, direct=True
         )
         url = text_at(reply.json, "webSocketDebuggerUrl")

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from truefact.base.environment import WEBHOOK_VARIABLE
 from truefact.base.errors import TrueFactError
-from truefact.base.http import FetchError, TooSlow, is_web_url, post
+from truefact.base.http import FetchError, TooSlow, fetch, is_web_url
 from truefact.base.printable import counted, json_line
 from truefact.log.records import LogRecord
 from truefact.watch.alerts import Alert, Alerts
@@ -24,6 +24,7 @@ _MAX_RETRY_AFTER_S = 30
 _TIMEOUT_S = 10
 _DRAIN_S, _SUMMARY_S = 3.0, 2.0
 _WORTH_RETRYING = (408, 425, 429)
+_JSON = {"Content-Type": "application/json"}
 
 
 def webhook_url(given: str | None) -> str:
@@ -114,7 +115,14 @@ class Webhook:
     def _post(self, body: bytes) -> tuple[str, float | None]:
         """What went wrong, and how long the receiver asks us to wait; None if trying again is of no use."""
         try:
-            reply = post(self._url, body, content_type="application/json", timeout=_TIMEOUT_S)
+            reply = fetch(
+                self._url,
+                timeout=_TIMEOUT_S,
+                max_bytes=0,
+                body=body,
+                headers=_JSON,
+                wants_body=lambda _: False,
+            )
         except TooSlow:
             return f"it did not answer in {_TIMEOUT_S} s", 0
         except FetchError as error:

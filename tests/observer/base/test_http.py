@@ -25,7 +25,7 @@ def web():
 
 
 def get(url, **options):
-    return http.get(url, **{"timeout": 30, "max_bytes": 1 << 20, "max_redirects": 3, **options})
+    return http.fetch(url, **{"timeout": 30, "max_bytes": 1 << 20, "max_redirects": 3, **options})
 
 
 def here(host, port):

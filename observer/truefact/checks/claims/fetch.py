@@ -34,7 +34,7 @@ async def fetch(
         return True
 
     get = partial(
-        http.get,
+        http.fetch,
         url,
         timeout=timeout,
         max_bytes=max_bytes,

@@ -23,7 +23,7 @@ def fetch(check: Http, deadline: float) -> Reply:
         return True
 
     try:
-        return http.get(
+        return http.fetch(
             check.url,
             timeout=deadline - time.monotonic(),
             max_bytes=MAX_BODY_BYTES,
