@@ -2,11 +2,13 @@
 
 import os
 import threading
+from queue import SimpleQueue
 from typing import TextIO
 
 MAX_QUEUED_BYTES = 8 << 20
 _PATIENCE_S = 3.0
 _BATCH_S = 0.2
+_END = b""
 
 
 class Printer:
@@ -15,31 +17,26 @@ class Printer:
     def __init__(self, stream: TextIO | None) -> None:
         self.dropped = 0
         self._stream = stream
-        self._queue: list[bytes] = []
-        self._queued_bytes = 0
-        self._written = 0
+        self._queue: SimpleQueue[bytes] = SimpleQueue()
+        self._accepted = self._written = 0
         self._closing = threading.Event()
-        self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._write_all, daemon=True)
         self._thread.start()
 
     def __call__(self, line: str) -> None:
         if (stream := self._stream) is None:
             return
+        if self._accepted - self._written > MAX_QUEUED_BYTES:
+            self.dropped += 1
+            return
         data = f"{line}\n".encode(stream.encoding or "utf-8", "backslashreplace")
-        with self._changed:
-            if self._queued_bytes > MAX_QUEUED_BYTES:
-                self.dropped += 1
-                return
-            self._queue.append(data)
-            self._queued_bytes += len(data)
-            self._changed.notify()
+        self._accepted += len(data)
+        self._queue.put(data)
 
     def close(self) -> None:
         """Waits for as long as the reader keeps reading."""
-        with self._changed:
-            self._closing.set()
-            self._changed.notify()
+        self._closing.set()
+        self._queue.put(_END)
         written = -1
         while self._thread.is_alive() and written != self._written:
             written = self._written
@@ -47,13 +44,9 @@ class Printer:
 
     def _write_all(self) -> None:
         while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._queue or self._closing.is_set())
-                batch, self._queue = b"".join(self._queue), []
-            if not batch or not self._write(batch):
+            lines = [self._queue.get() for _ in range(self._queue.qsize() or 1)]
+            if not self._write(b"".join(lines)) or _END in lines:
                 return
-            with self._changed:
-                self._queued_bytes -= len(batch)
             self._closing.wait(_BATCH_S)  # Waking this thread for every line costs more than judging it.
 
     def _write(self, batch: bytes) -> bool:
@@ -63,6 +56,7 @@ class Printer:
                 if os.name == "nt" and stream.isatty():  # Its console takes text, not bytes.
                     stream.write(batch.decode(stream.encoding))
                     stream.flush()
+                    self._written += len(batch)
                     break
                 # Not through the stream: a thread stuck in its lock would hang the interpreter's exit.
                 count = os.write(stream.fileno(), rest[: 1 << 14])

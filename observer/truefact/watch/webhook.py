@@ -6,8 +6,9 @@ The URL is a secret, so nothing here says it, nor quotes an error that might.
 import os
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from truefact.base.environment import WEBHOOK_VARIABLE
 from truefact.base.errors import TrueFactError
 from truefact.base.http import FetchError, TooSlow, fetch, is_web_url
 from truefact.base.printable import counted, json_line
+from truefact.base.time_limit import Overdue, call_on_helper
 from truefact.log.records import LogRecord
 from truefact.watch.alerts import Alert, Alerts
 
@@ -46,55 +48,43 @@ class Webhook:
         self._url = url
         self._remark = remark
         self._alerts = Alerts()
-        self._queue: deque[Alert] = deque()
+        self._queue: SimpleQueue[Alert | None] = SimpleQueue()
         self._summary: Alert | None = None
         self._made = self._delivered = 0
         self._problem = ""
         self._is_closing = False
         self._given_up = threading.Event()
-        self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._post_all, daemon=True)
         self._thread.start()
 
     def on_record(self, record: LogRecord) -> None:
         if (alert := self._alerts.about(record)) is None:
             return
-        with self._changed:
-            if alert.event == "summary":
-                self._summary = alert
-                return
-            self._made += 1
-            if len(self._queue) < MAX_QUEUED:
-                self._queue.append(alert)
-                self._changed.notify()
+        if alert.event == "summary":
+            self._summary = alert
+            return
+        self._made += 1
+        if self._queue.qsize() < MAX_QUEUED:
+            self._queue.put(alert)
 
     def close(self) -> None:
         """The summary has time of its own, since it says how many of the others were dropped."""
-        with self._changed:
-            self._is_closing = True
-            self._changed.notify()
+        self._is_closing = True
+        self._queue.put(None)
         self._thread.join(_DRAIN_S)
         self._given_up.set()
         if self._summary:
             summary = replace(self._summary, dropped=self._made - self._delivered)
             self._made += 1
             deadline = time.monotonic() + _SUMMARY_S
-            last = threading.Thread(
-                target=self._deliver, args=(summary, threading.Event(), deadline), daemon=True
-            )
-            last.start()
-            last.join(_SUMMARY_S)
+            with suppress(Overdue):
+                call_on_helper(lambda: self._deliver(summary, threading.Event(), deadline), _SUMMARY_S)
         if dropped := self._made - self._delivered:
             why = self._problem or "it was too slow to take them"
             self._remark(f"note: the webhook missed {dropped:,} of {counted(self._made, 'message')}: {why}")
 
     def _post_all(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._queue or self._is_closing)
-                if not self._queue or self._given_up.is_set():
-                    return
-                alert = self._queue.popleft()
+        while (alert := self._queue.get()) and not self._given_up.is_set():
             self._deliver(alert, self._given_up, float("inf"))
 
     def _deliver(self, alert: Alert, given_up: threading.Event, deadline: float) -> None:
@@ -102,8 +92,7 @@ class Webhook:
         for pause in (*RETRY_AFTER_S, None):
             problem, asked = self._post(body)
             if not problem:
-                with self._changed:
-                    self._delivered += 1
+                self._delivered += 1
                 return
             wait = None if pause is None or asked is None else max(pause, asked)
             if wait is None or time.monotonic() + wait > deadline or given_up.wait(wait):
