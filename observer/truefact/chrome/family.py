@@ -1,14 +1,17 @@
 """The browsers that a process and its descendants start, found cheaply enough to look often."""
 
 import os
-import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 import psutil
 
-from truefact.base.environment import child_environment
-from truefact.chrome.processes import BrowserProcess, debuggable_browsers, is_web_driver, web_driver_of
+from truefact.chrome.processes import (
+    BrowserProcess,
+    debuggable_browsers,
+    is_web_driver,
+    start_helper,
+    web_driver_of,
+)
 
 
 class Family:
@@ -45,19 +48,8 @@ class Family:
         return found
 
 
-@contextmanager
-def driver_paused(browser: psutil.Process) -> Iterator[None]:
+def driver_paused(browser: psutil.Process) -> AbstractContextManager[object]:
     """Keep a chromedriver from using the browser that it is starting. It resumes even if we are killed."""
     if not (driver := web_driver_of(browser)) or os.name != "posix":
-        yield
-        return
-    command = ["/bin/sh", "-c", 'kill -STOP "$0"; read -r _; kill -CONT "$0"', str(driver.pid)]
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=child_environment(),
-        start_new_session=True,
-    ):
-        yield
+        return nullcontext()
+    return start_helper("/bin/sh", "-c", 'kill -STOP "$0"; read -r _; kill -CONT "$0"', str(driver.pid))

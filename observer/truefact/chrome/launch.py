@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +17,11 @@ import psutil
 from truefact.base.environment import child_environment
 from truefact.base.errors import TrueFactError
 from truefact.chrome.find import find_browser
-from truefact.chrome.processes import descendants
+from truefact.chrome.processes import descendants, start_helper
 
 _START_TIMEOUT_S = 60
 _LISTENING = re.compile(r"DevTools listening on (ws://\S+)\s")
+_KEEPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")))
 _QUIET = (
     "--no-first-run",
     "--no-default-browser-check",
@@ -58,7 +59,8 @@ def launch_chrome(
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             command.append("--no-sandbox")  # Chromium refuses to start as root with its sandbox.
         output = scratch / "output"
-        keep = cleanup.enter_context(_keeper(scratch))
+        keeper = cleanup.enter_context(start_helper(*_KEEPER, str(os.getpid()), str(scratch)))
+        cleanup.callback(keeper.kill)  # It ends the browser only if we die without leaving.
         with output.open("wb") as sink:
             process = subprocess.Popen(
                 [*command, *arguments, "about:blank"],
@@ -69,29 +71,10 @@ def launch_chrome(
                 start_new_session=True,  # Ctrl-C must reach us first, so that open writes can settle.
             )
         cleanup.callback(_end, process)
-        keep(process.pid)
+        assert keeper.stdin
+        keeper.stdin.write(b"%d\n" % process.pid)
         url = _wait_until_listening(process, output)
         yield LaunchedChrome(process, url, urlsplit(url).port or port, profile)
-
-
-@contextmanager
-def _keeper(scratch: Path) -> Iterator[Callable[[int], object]]:
-    """Gives a function that takes a browser's pid. If we die without leaving, that browser is ended."""
-    with subprocess.Popen(
-        [sys.executable, "-I", "-S", Path(__file__).with_name("keeper.py"), str(os.getpid()), scratch],
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=child_environment(),
-        start_new_session=True,
-    ) as keeper:
-        assert keeper.stdin
-        lifeline = keeper.stdin
-        try:
-            yield lambda pid: lifeline.write(b"%d\n" % pid)
-        finally:
-            keeper.kill()
 
 
 def _wait_until_listening(process: "subprocess.Popen[bytes]", output: Path) -> str:

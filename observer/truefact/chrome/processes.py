@@ -1,11 +1,14 @@
 """The driven browsers in the process table."""
 
 import re
+import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 
 import psutil
 from msgspec import Struct
+
+from truefact.base.environment import child_environment
 
 _PORT_FLAG = re.compile(r" --remote-debugging-port[= ](\d+)")
 _CHROME_NAME = re.compile(r"chrom|edge|brave|opera|vivaldi|headless|electron", re.IGNORECASE)
@@ -37,6 +40,19 @@ def debuggable_browsers(processes: Iterable[psutil.Process] | None = None) -> li
             if browser := _as_browser(process):
                 found.append(browser)
     return found
+
+
+def start_helper(*command: str) -> "subprocess.Popen[bytes]":
+    """A process that cleans up after us. Its stdin ends when we do, even if we are killed."""
+    return subprocess.Popen(
+        command,
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=child_environment(),
+        start_new_session=True,
+    )
 
 
 def descendants(process: psutil.Process) -> list[psutil.Process]:
