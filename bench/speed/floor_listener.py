@@ -10,7 +10,7 @@ from truefact.chrome.targets import Targets
 
 
 async def main(port):
-    async with open_connection(endpoint_of_port(port)) as connection:
+    async with open_connection(endpoint_of_port(port).url) as connection:
         targets = Targets(connection, lambda _: None, lambda _: None)
         connection.listeners.append(targets.on_event)
         await targets.start()

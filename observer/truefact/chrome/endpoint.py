@@ -54,27 +54,20 @@ def start_hint(port: int) -> str:
     )
 
 
-def endpoint_of_port(port: int) -> str:
+def endpoint_of_port(port: int) -> Endpoint:
     listening = _listening_hosts(port)
     if not listening:
         raise NoBrowser(f"nothing is listening on port {port}", start_hint(port))
     for host in listening:
         if url := _ask_version(urlsplit(f"http://{host}:{port}")):
-            return f"ws://{host}:{port}{urlsplit(url).path}"
+            return Endpoint(f"ws://{host}:{port}{urlsplit(url).path}")
+    for host in listening:
+        if toggled := _behind_toggle(urlsplit(f"http://{host}:{port}")):
+            return toggled
     raise NoBrowser(
         f"port {port} is open, but what answers is not Chrome's debugging port",
         "Give --port the number in Chrome's --remote-debugging-port flag, or the one at chrome://inspect.",
     )
-
-
-def endpoint_of_port_or_toggle(port: int) -> Endpoint:
-    try:
-        return Endpoint(endpoint_of_port(port))
-    except NoBrowser:
-        for host in _listening_hosts(port):
-            if toggled := _behind_toggle(urlsplit(f"http://{host}:{port}")):
-                return toggled
-        raise
 
 
 def endpoint_of_url(url: str) -> Endpoint:

@@ -13,14 +13,14 @@ from msgspec.structs import replace
 from truefact.base.environment import KEY_VARIABLE
 from truefact.base.errors import TrueFactError
 from truefact.checks.claims.models import describe as describe_models
-from truefact.chrome.commands import raw
-from truefact.chrome.connection import CdpError, open_connection
+from truefact.chrome.connection import open_connection
 from truefact.chrome.endpoint import Endpoint
 from truefact.chrome.find import find_browser
 from truefact.chrome.launch import launch_chrome
 from truefact.log.file import LogFile
 from truefact.log.keys import load_signing_key, public_key_text
 from truefact.watch.locate import locate_now, locator
+from truefact.watch.watcher import product_of
 
 # Older versions cannot hand over a reply that the page never reads.
 OLDEST_CHROME = 120
@@ -74,12 +74,7 @@ def _version(endpoint: Endpoint | None) -> str:
 
 async def _product(url: str) -> str:
     async with open_connection(url) as connection:
-        try:
-            return str((await connection.call(raw("Browser.getVersion")))["product"])
-        except (CdpError, KeyError):
-            raise TrueFactError(
-                "the endpoint does not tell its version", "Check that it is a Chrome."
-            ) from None
+        return await product_of(connection, Endpoint(url))
 
 
 def _key(source: str | None) -> str:

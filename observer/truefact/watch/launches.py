@@ -162,8 +162,8 @@ class Launches:
         try:
             with driver_paused(process), trio.move_on_after(_START_WAIT_S):
                 while is_running(process) and self._piped.isdisjoint(starters):
-                    if url := await trio.to_thread.run_sync(_url_below, process):
-                        return await self._attach(Endpoint(url), process).is_settled.wait()
+                    if endpoint := await trio.to_thread.run_sync(_endpoint_below, process):
+                        return await self._attach(endpoint, process).is_settled.wait()
                     await trio.sleep(_RETRY_EVERY_S)
         finally:
             if process not in self._browsers and self._piped.isdisjoint(starters):
@@ -205,7 +205,7 @@ class Launches:
         self._watcher.gap(reason, why)
 
 
-def _url_below(process: psutil.Process) -> str | None:
+def _endpoint_below(process: psutil.Process) -> Endpoint | None:
     for browser in debuggable_browsers([process, *descendants(process)]):
         if browser.port:
             with suppress(NoBrowser):

@@ -9,7 +9,7 @@ from truefact.chrome.endpoint import (
     Endpoint,
     NoBrowser,
     check_url,
-    endpoint_of_port_or_toggle,
+    endpoint_of_port,
     endpoint_of_profile,
     endpoint_of_url,
 )
@@ -31,7 +31,7 @@ def locator(
         return partial(endpoint_of_url, cdp_url)
     if user_data_dir:
         return partial(endpoint_of_profile, Path(user_data_dir).expanduser())
-    return partial(endpoint_of_port_or_toggle, port or DEFAULT_PORT)
+    return partial(endpoint_of_port, port or DEFAULT_PORT)
 
 
 def locate_now(locate: Locate) -> Endpoint:

@@ -100,7 +100,7 @@ class Watcher:
         self, endpoint: Endpoint, *, is_new: bool = False, on_attached: OnAttached = lambda _: None
     ) -> None:
         """Until it closes, is lost, or we stop. `is_new`: it was meant to be watched from its start."""
-        ending = await self._attend(endpoint, is_new=is_new, on_attached=on_attached)
+        ending = await self._attend(endpoint, is_new, on_attached)
         if ending.is_loss:
             self.lost = True
             self.gap("connection-lost", f"{ending.value}, and nothing after that was observed")
@@ -111,7 +111,7 @@ class Watcher:
         declined: Endpoint | None = None
         waited = False
 
-        def note_absence() -> None:
+        def note_absence(_: Observer | None = None) -> None:
             nonlocal absence
             if absence:
                 self.gap("browser-absent", f"nothing was observed after {absence[1].value}", since=absence[0])
@@ -122,9 +122,7 @@ class Watcher:
             try:
                 endpoint = await trio.to_thread.run_sync(locate)
                 if endpoint != declined:
-                    ending = await self._attend(
-                        endpoint, is_new=waited and not absence, on_connected=note_absence
-                    )
+                    ending = await self._attend(endpoint, waited and not absence, note_absence)
                     if ending is not Ending.STOPPED:
                         absence = absence or (time.time(), ending)
                         self.remark(f"{ending.value}; waiting for it to come back")
@@ -139,46 +137,30 @@ class Watcher:
                 await self._stopped.wait()
         note_absence()
 
-    async def _attend(
-        self,
-        endpoint: Endpoint,
-        *,
-        is_new: bool,
-        on_connected: Callable[[], None] = lambda: None,
-        on_attached: OnAttached = lambda _: None,
-    ) -> Ending:
+    async def _attend(self, endpoint: Endpoint, is_new: bool, on_attached: OnAttached) -> Ending:
         """One browser, across any number of suspensions."""
         resumed = self._resumed
-        ending = await self._connect(endpoint, is_new, on_connected, on_attached)
+        ending = await self._connect(endpoint, is_new, on_attached)
         while ending is Ending.SUSPENDED:
             since = time.time()
             await resumed.wait()
             resumed = self._resumed
             self.gap("suspended", "watch was suspended", since=since)
             try:
-                ending = await self._connect(endpoint, False, lambda: None, on_attached)
+                ending = await self._connect(endpoint, False, on_attached)
             except NoBrowser:
                 return Ending.CLOSED
         return ending
 
-    async def _connect(
-        self, endpoint: Endpoint, is_new: bool, on_connected: Callable[[], None], on_attached: OnAttached
-    ) -> Ending:
+    async def _connect(self, endpoint: Endpoint, is_new: bool, on_attached: OnAttached) -> Ending:
         if endpoint.needs_approval:
             self.remark("Chrome is asking whether to allow this connection. Click Allow in its window.")
         timeout = _APPROVAL_WAIT_S if endpoint.needs_approval else 10
         self._connections += 1
         try:
             async with connect(endpoint, timeout=timeout, give_up=self._stopped) as connection:
-                try:
-                    browser = str((await connection.call(raw("Browser.getVersion")))["product"])
-                except (CdpError, KeyError):
-                    raise NoBrowser(
-                        f"what answers at {endpoint.place} is not a browser's debugging endpoint",
-                        "Give the URL that /json/version calls webSocketDebuggerUrl.",
-                    ) from None
+                browser = await product_of(connection, endpoint)
                 self.begin(browser)
-                on_connected()
                 return await self._observe(connection, endpoint, browser, is_new, on_attached)
         finally:
             self._connections -= 1
@@ -234,6 +216,16 @@ class Watcher:
         self.remark(
             f"watching {printable(browser, 60)} at {endpoint.place}, {counted(len(tabs), 'tab')} open"
         )
+
+
+async def product_of(connection: Connection, endpoint: Endpoint) -> str:
+    try:
+        return str((await connection.call(raw("Browser.getVersion")))["product"])
+    except (CdpError, KeyError):
+        raise NoBrowser(
+            f"what answers at {endpoint.place} is not a browser's debugging endpoint",
+            "Give the URL that /json/version calls webSocketDebuggerUrl.",
+        ) from None
 
 
 def _pass_on(observer: Observer, sink: FindingSink) -> AbstractAsyncContextManager[object]:

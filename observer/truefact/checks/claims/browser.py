@@ -93,7 +93,8 @@ async def _load(connection: Connection, url: str, timeout: float) -> Json:
 
 async def read_tab(port: int, wanted: str | None, timeout: float) -> Document:
     """The tab is neither navigated, focused nor changed, and its scripts cannot see the reading."""
-    async with open_connection(await trio.to_thread.run_sync(endpoint_of_port, port)) as connection:
+    endpoint = await trio.to_thread.run_sync(endpoint_of_port, port)
+    async with open_connection(endpoint.url) as connection:
         try:
             targets = (await connection.call(raw("Target.getTargets")))["targetInfos"]
             session = await _attach(connection, _choose(targets, wanted)["targetId"])
