@@ -1,4 +1,4 @@
-"""The whole of `truefact watch`: claim the log, watch, seal, summarise, and choose the exit status."""
+"""The whole of `truefact watch`: claim the log, watch, seal and summarise."""
 
 import gc
 import os
@@ -85,10 +85,3 @@ async def _look_after_log(recorder: Recorder) -> None:
     while True:
         await trio.sleep(_LOOK_AT_LOG_EVERY_S)
         recorder.look_after_log()
-
-
-def exit_status(watcher: Watcher, *, strict: bool, passes: bool | None = None) -> int:
-    """`passes` is the word of the user's rules, if there are any."""
-    recorder = watcher.transcriber.recorder
-    passes = recorder.tally.passes(strict=strict) if passes is None else passes
-    return int(watcher.lost or bool(recorder.lost) or not passes)

@@ -46,8 +46,8 @@ def command(
     A signature shows who replayed a capture, not that it is genuine.
     """
     from truefact.base.printable import wants_colour
-    from truefact.watch.replay.run import replay
-    from truefact.watch.report import Report
+    from truefact.watch.replay.run import caveats_of, log_all, play_all
+    from truefact.watch.report import Report, reporting_transcriber
 
     gate, settings = take_gate(options, take_settings(options), strict=strict)
     colour = wants_colour(sys.stderr if as_json else sys.stdout)
@@ -59,7 +59,16 @@ def command(
         show_excluded=show_excluded,
         explain=explain,
     )
-    sys.exit(replay(capture, settings, report, strict=strict, gate=gate, **options))
+    played = play_all(capture, settings)
+    transcriber = reporting_transcriber(report, **options)
+    if gate:
+        gate.attach(transcriber)
+    log_all(played, capture, settings, transcriber, strict=strict)
+    for caveat in caveats_of(played, settings):
+        report.note(caveat)
+    report.summarise(transcriber)
+    passes = gate.conclude(report) if gate else transcriber.recorder.tally.passes(strict=strict)
+    sys.exit(int(bool(transcriber.recorder.lost) or not passes))
 
 
 def _echo(line: str, err: bool = False) -> None:

@@ -65,7 +65,7 @@ def command(
     from truefact.watch.locate import locate_now, locator
     from truefact.watch.outlets import open_outlets
     from truefact.watch.report import reporting_transcriber
-    from truefact.watch.run import exit_status, live_report, run_watch
+    from truefact.watch.run import live_report, run_watch
     from truefact.watch.watcher import Companion, Watcher
 
     browser, settings = take_browser(options), take_settings(options)
@@ -101,8 +101,8 @@ def command(
             if launch:
                 locate = locator(cdp_url=_launch(cleanup, browser["port"], browser["user_data_dir"]))
             run_watch(watcher, report, partial(watcher.watch, locate_now(locate)))
-        passes = gate.conclude(report) if gate else None
-    sys.exit((child and child.status) or exit_status(watcher, strict=strict, passes=passes))
+        passes = gate.conclude(report) if gate else transcriber.recorder.tally.passes(strict=strict)
+    sys.exit((child and child.status) or int(watcher.lost or bool(transcriber.recorder.lost) or not passes))
 
 
 def _refuse_conflicts(browser: dict[str, Any], *, program: bool, launch: bool, follow: bool) -> None:

@@ -1,32 +1,22 @@
-"""The whole of `truefact replay`: read, judge, then log and report as `watch` does."""
+"""`truefact replay`: judge every capture, and only then log them as `watch` does."""
 
 import os
 from contextlib import closing
-from typing import Any, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from truefact.base.printable import printable
 from truefact.log.recorder import SomeRecord
 from truefact.log.records import ObservedRecord, WriteRecord
 from truefact.watch.replay.formats import read_captures
 from truefact.watch.replay.player import Capture, Player
-from truefact.watch.report import Report, reporting_transcriber
 from truefact.watch.settings import settings_record
 from truefact.watch.transcriber import FindingSink, Transcriber
 from truefact_rules.traffic.outputs import Finding, Write
 from truefact_rules.traffic.settings import Settings
 
 
-class RunGate(Protocol):
-    """The user's rules, which have the last word on the exit status."""
-
-    def attach(self, transcriber: Transcriber) -> None: ...
-    def conclude(self, report: Report) -> bool: ...
-
-
-class _Played(Struct, frozen=True):
+class Played(Struct, frozen=True):
     """All that is kept of a capture, so that a folder of them is never held at once."""
 
     format: str
@@ -39,20 +29,13 @@ class _Played(Struct, frozen=True):
     caveats: list[str]
 
 
-def replay(
-    path: str,
-    settings: Settings,
-    report: Report,
-    *,
-    strict: bool,
-    gate: RunGate | None = None,
-    **log_options: Any,
-) -> int:
-    """Gives the exit status."""
-    played = [_play(capture, settings) for capture in read_captures(path)]
-    transcriber = reporting_transcriber(report, **log_options)
-    if gate:
-        gate.attach(transcriber)
+def play_all(path: str, settings: Settings) -> list[Played]:
+    return [_play(capture, settings) for capture in read_captures(path)]
+
+
+def log_all(
+    played: list[Played], path: str, settings: Settings, transcriber: Transcriber, *, strict: bool
+) -> None:
     with closing(transcriber.recorder) as recorder:
         recorded = settings_record(settings, keep_messages=transcriber.keep_messages)
         name, kind = os.path.basename(os.path.normpath(path)), played[0].format if played else "trace"
@@ -62,14 +45,9 @@ def replay(
         )
         _transcribe(played, transcriber)
         transcriber.seal()
-    for caveat in _caveats(played, settings):
-        report.remark(f"note: {printable(caveat)}")
-    report.summarise(transcriber)
-    passes = gate.conclude(report) if gate else recorder.tally.passes(strict=strict)
-    return int(bool(recorder.lost) or not passes)
 
 
-def _play(capture: Capture, settings: Settings) -> _Played:
+def _play(capture: Capture, settings: Settings) -> Played:
     player = Player(capture, settings)
     player.play()
     findings = [
@@ -77,10 +55,10 @@ def _play(capture: Capture, settings: Settings) -> _Played:
         for each in player.findings
     ]
     bodies = player.bodies_wanted, player.bodies_missing
-    return _Played(capture.format, capture.browser, capture.test, findings, *bodies, capture.caveats)
+    return Played(capture.format, capture.browser, capture.test, findings, *bodies, capture.caveats)
 
 
-def _transcribe(played: list[_Played], transcriber: Transcriber) -> None:
+def _transcribe(played: list[Played], transcriber: Transcriber) -> None:
     prepare = transcriber.before_storing
     test = step = None
 
@@ -98,7 +76,7 @@ def _transcribe(played: list[_Played], transcriber: Transcriber) -> None:
             sink(finding)
 
 
-def _caveats(played: list[_Played], settings: Settings) -> list[str]:
+def caveats_of(played: list[Played], settings: Settings) -> list[str]:
     caveats = [caveat for each in played for caveat in each.caveats]
     if missing := sum(each.bodies_missing for each in played):
         wanted = sum(each.bodies_wanted for each in played)

@@ -1,6 +1,5 @@
 """What a test did, as the inputs that a user would have made."""
 
-import math
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -43,7 +42,6 @@ class Action:
     page: str = ""
     acted: float = 0.0
     ended: float = 0.0
-    followed_at: float = math.inf
     has_failed: bool = False
     locator: str = ""
     """In the test's own language."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from heapq import merge
-from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -77,8 +76,6 @@ class TraceCapture(HarCapture):
             self._take(place, line)
         self._place_calls(f"{name}.stacks")
         self._actions = Actions(list(self._calls.values()))
-        for action, following in pairwise(self._actions.all):
-            action.followed_at = following.time
         for chain in self._chains:
             if chain.type == "Document":
                 self._pages.loads[chain.hops[0].frameref or ""].append(chain.hops[-1].answered)

@@ -32,10 +32,9 @@ class Pages:
         """Why some snapshots could not be read."""
         self.loads: defaultdict[str, list[float]] = defaultdict(list)
         """When each frame got a new document."""
-        self._sheet_at = sheet_at
         self._sights: dict[tuple[str, str, str], Sight] = {}
         self._histories: defaultdict[str, FrameHistory] = defaultdict(FrameHistory)
-        self._drawing: Drawing | None = None
+        self._drawing = Drawing(sheet_at)
 
     @property
     def sights(self) -> list[Sight]:
@@ -50,7 +49,6 @@ class Pages:
         history.snapshots.append(snapshot)
 
     def look(self, sight: Sight, ignored: Sequence[str]) -> Look | None:
-        self._drawing = self._drawing or Drawing(self._sheet_at)
         try:
             frames = [
                 (
