@@ -88,7 +88,7 @@ def fetch(
                     return replace(head, body=_body(response, head, max_bytes, wants_body, deadline))
             url, authorization = target, authorization if stays_at_host(url, target) else {}
     except (OSError, HTTPException, ValueError, zlib.error) as error:
-        _left(deadline)
+        _left(deadline)  # Past it, the error comes of our own hanging up.
         cause = error.reason if isinstance(error, URLError) else error
         raise FetchError(str(cause) or type(cause).__name__) from None
     raise RedirectLoop(f"it redirected more than {max_redirects} times")
