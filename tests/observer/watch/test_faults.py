@@ -144,7 +144,7 @@ def test_huge_and_malformed_traffic_gets_its_verdict_and_the_next_write_is_seen(
     watch = start_watch()
     for name, body in (("blob", "new Blob([new Uint8Array(30 << 20)])"), ("text", "'x'.repeat(30 << 20)")):
         page.evaluate(f"fetch('/api/{name}', {{method: 'POST', body: {body}}}).then(reply => reply.text())")
-    send(page, api("download", size=100 << 20))
+    send(page, api("huge", size=100 << 20))
     send(page, api("stream", size=20 << 20, chunked=1, status=500))
     page.evaluate(
         "fetch('data:text/plain,' + 'x'.repeat(10 << 20)).then(reply => reply.text()).then(() => {})"
@@ -155,7 +155,7 @@ def test_huge_and_malformed_traffic_gets_its_verdict_and_the_next_write_is_seen(
     send(page, "/api/binary?body=%C3%BF%00%C3%BE&type=text/plain;charset=latin1")
     send(page, api("next"))
     reasons = {action[10:]: reason for action, _, reason in watch.verdicts()}
-    assert reasons.pop("download") in ("unclear-reply", "unreadable-reply")  # Chrome may drop its head first.
+    assert reasons.pop("huge") in ("unclear-reply", "unreadable-reply")  # Chrome may drop its head first.
     assert reasons == {
         **dict.fromkeys(("blob", "text", "next"), "accepted"),
         **dict.fromkeys(("nested", "binary"), "unreadable-reply"),
