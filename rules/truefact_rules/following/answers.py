@@ -4,7 +4,7 @@ Besides writes, a page may answer a link that acts, and a press that sent a fram
 """
 
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -66,7 +66,7 @@ class Answers:
             self._pages.put(target, Page(target))
         return self._pages[target]
 
-    def typed_in(self, source: events.Source) -> Collection[str]:
+    def typed_in(self, source: events.Source) -> Mapping[str, str]:
         """What the page's fields have held lately."""
         return self._page_for(source).sightings.values
 

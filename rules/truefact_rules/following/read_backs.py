@@ -6,7 +6,7 @@ thing. A read counts only if it began after the write was answered, and came fro
 
 import re
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -85,7 +85,7 @@ class ReadBacks:
         self._writes.clear()
         self._guesses.clear()
 
-    def read_reply(self, exchange: Exchange, outcome: Outcome, typed: Collection[str]) -> Entered | None:
+    def read_reply(self, exchange: Exchange, outcome: Outcome, typed: Mapping[str, str]) -> Entered | None:
         """What a write entered, with what its own reply or its redirect's page shows of that."""
         call, html = outcome.call, outcome.html
         if call is None or call.reply.status >= 400 or is_sign_in_url(call.request.url):

@@ -1,13 +1,13 @@
 """What a write entered, which thing it was about, and what the reads so far have shown of it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
 from msgspec import Struct
 
 from truefact_rules.base.evidence import Evidence, Seen
-from truefact_rules.base.payload import fold, folded
+from truefact_rules.base.payload import fold, folded, list_at
 from truefact_rules.base.sensitive import is_sensitive_name
 from truefact_rules.base.urls import path_of, query_of, resolve
 from truefact_rules.base.vocabulary import words
@@ -29,6 +29,8 @@ _NO_KIND = frozenset(("api", "graphql", "rpc", "admin", "rest", "data", "by", "i
 class Entry(Struct, frozen=True):
     sent: str
     old: str | None = None
+    is_guess: bool = False
+    """No look at the page found it in a field, so it may be unchanged or the server's own."""
 
 
 @dataclass(slots=True, eq=False)
@@ -57,13 +59,13 @@ class Entered:
         self, name: str, found: Comparison | None, read: str, *, is_own: bool = False, is_echo: bool = False
     ) -> None:
         """`is_own`: a fresh read of that record. `is_echo`: the write's reply, which confirms nothing."""
+        entry = self.fields[name]
+        is_telling = is_distinct(entry.sent) and not entry.is_guess
         if found is Comparison.SAME:
-            if not is_echo and (is_distinct(self.fields[name].sent) or name in self.findings):
+            if not is_echo and (is_telling or name in self.findings):
                 self.findings[name] = Evidence(Seen.READ_BACK, f"{read} shows it")
-        elif found and not self.was_read_back(name):
-            is_sure = (
-                found is Comparison.OLD and is_own and not is_echo and is_distinct(self.fields[name].sent)
-            )
+        elif found and not self.was_read_back(name) and not (entry.is_guess and found is Comparison.OTHER):
+            is_sure = found is Comparison.OLD and is_own and not is_echo and is_telling
             seen = Seen.OLD_VALUE_IN_RECORD if is_sure else Seen.DIFFERS_ON_READ
             if is_sure or name not in self.findings:
                 self.findings[name] = Evidence(seen, f"`{name[:60]}` {found.value}, in {read}")
@@ -88,9 +90,9 @@ class Entered:
 
 
 def entered_by(
-    call: Call, purpose: Purpose, page_url: str, form: Form | None, typed: Collection[str]
+    call: Call, purpose: Purpose, page_url: str, form: Form | None, typed: Mapping[str, str]
 ) -> Entered:
-    """`form` is the one that was submitted, as it was served. `typed` is what the page's fields have held."""
+    """`form` is the submitted one, as served. `typed`: each value seen in a field, to its name."""
     request = call.request
     sent = dict(islice(_values(purpose.sent), 10 * _MAX_FIELDS))
     if form:
@@ -102,6 +104,11 @@ def entered_by(
         }
     else:
         entries = {name: Entry(text) for name, text in sent.items() if _was_typed(name, text, typed)}
+        # A quick page sends a value, and empties its form, before it can be looked at.
+        on_page = set(map(key_of, typed.values()))
+        for name, text in sent.items():
+            if key_of(name) in on_page or (" " in text and is_distinct(text)):
+                entries.setdefault(name, Entry(text, is_guess=True))
     ids = {text for name, text in (*sent.items(), *request.query.items()) if fold(name) in _ID_KEYS and text}
     in_path = [
         segment for segment in request.path.split("/") if is_id(segment) and not segment.startswith("v")
@@ -169,17 +176,12 @@ def kinds_in(*names: str) -> set[str]:
 def _values(sent: object) -> Iterator[tuple[str, str]]:
     pending = [sent]
     for item in pending:
-        for name, value in (
-            item.items() if isinstance(item, dict) else (("", each) for each in _as_list(item))
-        ):
+        items = (("", each) for each in list_at(item))
+        for name, value in item.items() if isinstance(item, dict) else items:
             if isinstance(value, dict | list) and len(pending) < _MAX_OBJECTS:
                 pending.append(value)
             elif name and type(value) in (str, int, float) and not is_one_time(name):
                 yield name, str(value)
-
-
-def _as_list(item: object) -> list[object]:
-    return item if isinstance(item, list) else []
 
 
 def _was_typed(name: str, text: str, typed: Collection[str]) -> bool:

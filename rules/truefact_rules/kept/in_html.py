@@ -98,18 +98,19 @@ def _is_its_form(entered: Entered, form: Form, page: Page, found: dict[str, Comp
     if any(found[name] is Comparison.EMPTY and entered.was_read_back(name) for name in found):
         return False  # What was stored is not in it, so it is the blank form again.
     was_filled = any(is_text(entered.fields[name].old or "") for name in found)
+    was_filled |= Comparison.EMPTY not in found.values() and any(map(is_distinct, form.typed.values()))
     is_for_a_new_thing = not _FOR_A_NEW_THING.isdisjoint(words_of(entered.page_url))
     return was_filled and address_of(page.url) == entered.page_url and not is_for_a_new_thing
 
 
 def _in_text(entered: Entered, sent: str, old: str | None, page: Page) -> Comparison | None:
-    """Its own link still has its old name, or a new line or quotation is the start of what was entered."""
-    if (
-        old
-        and _names_one_thing(entered.page_url)
-        and essence(old) in map(essence, page.links_to(entered.page_url))
-    ):
-        return Comparison.OLD
+    """Its own link or page still has the old value, or a new line or quotation starts the new one."""
+    if old and _names_one_thing(entered.page_url):
+        path = path_of(page.url).rstrip("/")
+        is_its_page = is_id(path.rpartition("/")[2]) and entered.page_url.startswith(f"{path}/")
+        own = page.lines if is_its_page and is_distinct(old) else page.links_to(entered.page_url)
+        if essence(old) in map(essence, own):
+            return Comparison.OLD
     start = essence(sent)[:6]
     texts = (text for line in page.lines for text in (line, *_QUOTATION.findall(line)))
     lines = (line for line in texts if len(line) < len(sent) and essence(line).startswith(start))

@@ -32,7 +32,8 @@ def read_json(entered: Entered, objects: Objects, path: str, read: str, *, is_ec
             if is_named and id_of(named) and not is_echo and not _is_marked_deleted(record):
                 entered.findings[THING] = Evidence(Seen.STILL_THERE, f"it is still there, in {read}")
             continue
-        given = {name: _text(record[key_of(name)]) for name in entered.fields if key_of(name) in record}
+        names = (name for name, entry in entered.fields.items() if is_named or not entry.is_guess)
+        given = {name: _text(record[key_of(name)]) for name in names if key_of(name) in record}
         texts = {name: text for name, text in given.items() if text is not None}
         sent = {name: entered.fields[name].sent for name in texts}
         is_other = bool(entered.ids and id_of(named)) and id_of(named) not in entered.ids
@@ -44,7 +45,11 @@ def read_json(entered: Entered, objects: Objects, path: str, read: str, *, is_ec
             found = compare(sent[name], text, old)
             if is_named or (holds_a_value and (not is_other or found is Comparison.SAME)):
                 entered.note(name, found, read, is_own=is_own and is_named, is_echo=is_echo)
-            elif not entered.ids and is_distinct(text) and is_cut(sent[name], text):
+            elif (
+                (not entered.ids or id_of(named) in entered.ids)
+                and is_distinct(text)
+                and is_cut(sent[name], text)
+            ):
                 entered.note(name, Comparison.CUT, read)
 
 

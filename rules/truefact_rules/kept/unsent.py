@@ -41,6 +41,6 @@ def submitted_as_get(url: str, came_from: str, earlier: Earlier, page: Page) -> 
     typed = [fields[name] for name in form.typed if is_text(fields.get(name, ""))]
     # A filter's page shows what it was asked for, or differs from the page before.
     is_used = any(value in each.values for each in page.forms for value in typed) or not earlier.is_same(page)
-    if Seen.CARRIES_TEXT not in found or is_used:
+    if not (form.passwords or Seen.CARRIES_TEXT in found) or is_used:
         return None
     return Evidence(Seen.SUBMITTED_AS_GET)

@@ -63,7 +63,8 @@ def compare(sent: str, got: str, old: str | None) -> Comparison | None:
         return None
     if not back:
         return Comparison.EMPTY
-    return Comparison.CUT if is_cut(sent, got) else None if back in new else Comparison.OTHER
+    is_rearranged = all(essence(word) in new for word in _NOT_ALPHANUMERIC.split(got[:200]))
+    return Comparison.CUT if is_cut(sent, got) else None if back in new or is_rearranged else Comparison.OTHER
 
 
 def is_cut(sent: str, got: str) -> bool:

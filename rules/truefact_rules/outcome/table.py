@@ -144,12 +144,7 @@ TABLE: tuple[Row[Reason], ...] = (
         "The reply returns the saved thing, and nothing in the reply objects.",
         {Seen.EXPECTATION_MET: Reason.EXPECTATION_MET, Seen.SAVED_THING: Reason.ACCEPTED},
         needs=[(Seen.SAVED_THING,)],
-        unless=(
-            Seen.REPLY_HINTS_FAILURE,
-            *_DOES_NOT_TELL,
-            *_NOT_THE_STEPS,
-            Seen.VALUE_DIFFERS,
-        ),
+        unless=(Seen.REPLY_HINTS_FAILURE, *_DOES_NOT_TELL, *_NOT_THE_STEPS, Seen.VALUE_DIFFERS),
     ),
     Row(
         "says-failed",
@@ -236,10 +231,7 @@ TABLE: tuple[Row[Reason], ...] = (
         "confirmed",
         "The protocol or a new message in the reply says that it succeeded.",
         dict.fromkeys((Seen.PROTOCOL_SUCCESS, Seen.HTML_SAYS_SUCCEEDED), Reason.CONFIRMED),
-        unless=(
-            Seen.BODY_MISSING,
-            Seen.PENDING,
-        ),
+        unless=(Seen.BODY_MISSING, Seen.PENDING),
     ),
     Row(
         "marked",
@@ -271,6 +263,7 @@ TABLE: tuple[Row[Reason], ...] = (
             Seen.PAGE_CHANGED: Reason.PAGE_CHANGED,
         },
         needs=[_DOES_NOT_TELL],
+        unless=(Seen.BODY_MISSING,),  # It may have held the error that a hopeful page ignores.
     ),
     Row(
         "does-not-tell",

@@ -42,8 +42,8 @@ class Sightings:
         self.news: deque[Sighting] = deque(maxlen=60)
         self.failures: deque[Instant] = deque(maxlen=32)
         """Of reads and of the page's own calls, which may raise an error too."""
-        self.values: Recent[str, None] = Recent(256)
-        """What its fields have held lately."""
+        self.values: Recent[str, str] = Recent(256)
+        """What its fields have held lately, each with its field's name."""
         self._standing: Recent[str, None] = Recent(256)
 
     @property
@@ -58,6 +58,7 @@ class Sightings:
         before = self.look
         is_new_view = (
             self.loaded > self.looked > LONG_AGO
+            or (self.loaded > LONG_AGO and not (before.lines or before.is_excerpt))  # It was not drawn yet.
             or (self.has_seen_document and look.url.partition("#")[0] != before.url.partition("#")[0])
             or (self.has_seen_document and len(look.lines - before.lines) > MANY_LINES)
         )
@@ -77,8 +78,8 @@ class Sightings:
                 typed = not is_blind and bool(look.typed - before.typed)
                 held = look.typed if look.fields else None
                 self.news.append(Sighting(notice, self.looked, now, is_new_view or is_blind, typed, held))
-        for _, value in look.values[:100]:
-            self.values.put(value, None)
+        for name, value in look.values[:100]:
+            self.values.put(value, name)
         self.sign_in_since = min(self.sign_in_since, now) if look.sign_in else NEVER
         self.look, self.looked = look, now
 

@@ -224,6 +224,8 @@ class _Frame:
                     own = own & ~_CONTENT | _FLOATS
                 if strings[style[_DISPLAY]] != "inline" or (given and not own & _CONTROL):
                     blocks[node] = node
+            if tag == "LABEL" and self._holds_a_field(parent):
+                blocks[node] = node
             if tag in _CONTROLS or role in _CONTROLS or given.get("contenteditable", "false") != "false":
                 own, blocks[node] = own | _CONTROL, node
             elif (

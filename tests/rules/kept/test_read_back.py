@@ -21,6 +21,7 @@ OLD, NEW = "Autumn catalogue", "Winter catalogue, second edition"
         ("first line\nsecond line", "first line", None, None),
         ("A long description", "A long…", None, None),
         ("open sesame", "$2b$12$abcdefghijklmnopqrstuv", None, None),
+        ("zebra, alpha, zebra", "alpha, zebra", None, None),
         ("0042", "42", "7", None),
         ("1.5", "90", "60", None),
         ("12.504", "12.50", "12.50", None),
@@ -124,6 +125,37 @@ def test_long_after_a_write_only_a_read_that_names_the_thing_is_fetched():
     assert app.reasons() == ["kept"]
 
 
+@pytest.mark.parametrize(
+    ("title", "wanted"),
+    [
+        (NEW, "accepted"),
+        (OLD, "maybe-not-kept"),
+        (NEW[:9], "maybe-not-kept"),
+        ("Made by the server", "accepted"),
+    ],
+)
+def test_a_text_that_was_sent_before_the_page_could_be_looked_at(title, wanted):
+    (app := App()).fields_hold(title=OLD)
+    app.post("/api/books/7", body={"title": NEW}, method="PATCH", says=b"")
+    app.read("/api/books/7", {"id": 7, "title": title})
+    assert app.reasons() == [wanted]
+
+
+@pytest.mark.parametrize(("due", "wanted"), [("2026-05-20", "kept"), ("2026-05-19", "maybe-not-kept")])
+def test_an_unchanged_field_does_not_vouch_for_one_whose_change_was_not_seen(due, wanted):
+    (app := App()).fields_hold(title=OLD, due="2026-03-01")
+    app.post("/api/books/7", body={"title": OLD, "due": "2026-05-20", "rev": 1}, method="PUT", says=b"")
+    app.read("/api/books/7", {"id": 7, "title": OLD, "due": due, "rev": 2})
+    assert app.reasons() == [wanted]
+
+
+@pytest.mark.parametrize(("row", "wanted"), [(4, "maybe-not-kept"), (5, "accepted")])
+def test_a_created_things_id_and_cut_text_tell_it_under_any_key(row, wanted):
+    (app := App()).post("/api/books", 201, {"title": NEW}, says=[{"id": 4}])
+    app.read("/api/books", {"rows": [{"id": row, "title": NEW[:9]}]})
+    assert app.reasons() == [wanted]
+
+
 def test_a_created_things_own_address_answers_404():
     (app := App()).post("/api/books", 201, {"title": NEW}, says={"id": 9, "title": NEW})
     app.read("/api/books/9", {}, 404)
@@ -184,12 +216,22 @@ SAVED = f"<p class='alert alert-success'>“{NEW}” was saved</p>"
         ("/books/7/edit", "/books", f"{SAVED}<a href=/books/8/edit>{OLD}</a>", "confirmed"),
         ("/books/7/edit", "/books", f"<li>{NEW[:9]}", "maybe-not-kept"),
         ("/books/7/edit", "/books", f'<pre>"id": 7, "title": "{NEW[:9]}"</pre>', "maybe-not-kept"),
+        ("/books/7/edit", "/books/7", f"{SAVED}<dd>{OLD}", "maybe-not-kept"),
+        ("/books/7/edit", "/books/8", f"{SAVED}<dd>{OLD}", "confirmed"),
         ("/books/new", "/books/new", form(OLD), "redirected"),
     ],
 )
 def test_what_the_page_after_a_form_shows(page, to, after, wanted):
     app = App()
     app.save_form(page, form(OLD), f"title={NEW}&comment=Why+I+did+it", to, after)
+    assert app.reasons() == [wanted]
+
+
+@pytest.mark.parametrize(("title", "wanted"), [(OLD, "maybe-not-kept"), ("", "redirected")])
+def test_a_date_alone_is_compared_in_a_filled_form_and_not_in_a_blank_one(title, wanted):
+    served = form(title).replace("</form>", "<input name=due value=2026-03-01></form>")
+    app, page = App(), "/books/7"
+    app.save_form(page, served, f"title={title}&comment=&due=2026-03-02", page, served)
     assert app.reasons() == [wanted]
 
 
@@ -270,6 +312,13 @@ def test_a_form_that_went_out_as_a_plain_get_before_its_script_loaded(attributes
     app.visit("/cart?title=Buy+milk", page + after)
     assert app.reasons() == wanted
     assert all("milk" not in write.sent.url for write in app.writes)
+
+
+def test_a_password_in_the_address_shows_a_plain_get_whatever_its_name():
+    page = "<form><input name=u><input name=p type=password></form>"
+    (app := App()).visit("/cart", page)
+    app.visit("/cart?u=marta&p=hunter2", page)
+    assert app.reasons() == ["submitted-as-get"]
 
 
 def test_nothing_is_read_back_without_bodies():

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.traffic import PAGE, Traffic
 from truefact_rules.base.evidence import Seen
+from truefact_rules.page.excerpt import Node, read_excerpt
 from truefact_rules.page.links import names_an_action
 from truefact_rules.traffic import events, outputs
 from truefact_rules.traffic.settings import Condition, UserRule
@@ -283,3 +284,16 @@ def test_a_page_that_repeats_what_was_typed_says_nothing_of_the_write():
     (page := Page()).save()
     page.show(toast("Payment failed twice", None), typed=frozenset({"Payment failed twice"}))
     assert page.reasons() == ["accepted"]
+
+
+def test_the_next_pages_own_notice_is_no_answer_though_it_was_first_seen_blank():
+    (page := Page()).submit("/notes", NOTE, "<div id=app></div>", to="/home")
+    page.show()
+    page.show(toast("Your licence expires in 4 days", floats=False))
+    assert page.reasons() == ["redirected"]
+
+
+def test_an_inline_label_in_a_wrapper_that_is_named_for_errors_is_no_message():
+    label = Node(2, "LABEL", children=[Node(3, "#text", node_value="Carrier")])
+    wrapper = Node(1, "DIV", attributes=["class", "field-errors"], children=[label, Node(4, "INPUT")])
+    assert read_excerpt(PAGE.page_url, [wrapper], {2: {"display": "inline"}}, ()).notices == ()
