@@ -66,9 +66,10 @@ class Answers:
             self._pages.put(target, Page(target))
         return self._pages[target]
 
-    def typed_in(self, source: events.Source) -> Mapping[str, str]:
-        """What the page's fields have held lately."""
-        return self._page_for(source).sightings.values
+    def typed_before(self, call_id: str) -> Mapping[str, str]:
+        """What the page's fields held until the reply came. Afterwards they may hold the server's values."""
+        page, awaited = self._by_id.get(call_id, (None, None))
+        return {} if not (page and awaited) else page.sightings.values_before(awaited.answered)
 
     def shown_in(self, source: events.Source) -> Collection[str]:
         """The page's text at the last look."""

@@ -309,7 +309,7 @@ class Flights:
             sending.evidence.append(Evidence(Seen.REPEATS, "it asks after a job"))
         entered = None
         if self._settings.read_bodies and not attempt.has_failed:
-            entered = self._read_backs.read_reply(exchange, outcome, self._answers.typed_in(exchange.source))
+            entered = self._read_backs.read_reply(exchange, outcome, self._answers.typed_before(exchange.id))
             links = replace(links, read_back=tuple(entered.findings.values()) if entered else ())
         whose, number = self._calls.conclude(sending, attempt, links, is_open=exchange.id in self._open)
         exchange.move(Stage.REPORTED)

@@ -263,7 +263,6 @@ TABLE: tuple[Row[Reason], ...] = (
             Seen.PAGE_CHANGED: Reason.PAGE_CHANGED,
         },
         needs=[_DOES_NOT_TELL],
-        unless=(Seen.BODY_MISSING,),  # It may have held the error that a hopeful page ignores.
     ),
     Row(
         "does-not-tell",

@@ -42,8 +42,8 @@ class Sightings:
         self.news: deque[Sighting] = deque(maxlen=60)
         self.failures: deque[Instant] = deque(maxlen=32)
         """Of reads and of the page's own calls, which may raise an error too."""
-        self.values: Recent[str, str] = Recent(256)
-        """What its fields have held lately, each with its field's name."""
+        self._values: Recent[str, tuple[str, Instant]] = Recent(256)
+        """What its fields have held lately, each with its field's name and when it was first seen."""
         self._standing: Recent[str, None] = Recent(256)
 
     @property
@@ -79,9 +79,12 @@ class Sightings:
                 held = look.typed if look.fields else None
                 self.news.append(Sighting(notice, self.looked, now, is_new_view or is_blind, typed, held))
         for name, value in look.values[:100]:
-            self.values.put(value, name)
+            self._values.put(value, self._values.get(value, (name, now)))
         self.sign_in_since = min(self.sign_in_since, now) if look.sign_in else NEVER
         self.look, self.looked = look, now
+
+    def values_before(self, then: Instant) -> dict[str, str]:
+        return {value: name for value, (name, seen) in self._values.items() if seen < then}
 
     def failed_before(self, sighting: Sighting) -> bool:
         """Whether something else failed in time to be its cause."""

@@ -149,6 +149,14 @@ def test_an_unchanged_field_does_not_vouch_for_one_whose_change_was_not_seen(due
     assert app.reasons() == [wanted]
 
 
+def test_what_a_field_shows_after_the_reply_is_not_its_old_value():
+    (app := App()).fields_hold(title=NEW)
+    app.post("/api/books/7", body={"title": NEW}, method="PATCH", says=b"")
+    app.fields_hold(title="0cc175b9c0f1b6a831c399e269772661")
+    app.read("/api/books/7", {"id": 7, "title": "0cc175b9c0f1b6a831c399e269772661"})
+    assert app.reasons() == ["accepted"]
+
+
 @pytest.mark.parametrize(("row", "wanted"), [(4, "maybe-not-kept"), (5, "accepted")])
 def test_a_created_things_id_and_cut_text_tell_it_under_any_key(row, wanted):
     (app := App()).post("/api/books", 201, {"title": NEW}, says=[{"id": 4}])

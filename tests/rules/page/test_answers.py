@@ -66,7 +66,7 @@ class Page(Traffic):
         (UNCLEAR, ERROR, "page-error"),
         ({"message": "Ekki tókst að vista"}, toast("Ekki tókst að vista"), "page-error"),
         ({"imported": 0, "skipped": 3}, SAVED, "unclear-reply"),
-        (None, SAVED, "unreadable-reply"),
+        (None, SAVED, "page-confirmed"),
     ],
 )
 def test_what_a_new_message_does_to_a_200(says, notice, wanted):
