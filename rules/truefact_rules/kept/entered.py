@@ -45,6 +45,8 @@ class Entered:
     url: str
     page_url: str
     deletes: bool
+    creates: bool
+    """Only its reply gave its id."""
     form_values: frozenset[str] = frozenset()
     """For a form that deletes: the values that say which thing."""
     earlier_values: Collection[str] = ()
@@ -81,10 +83,11 @@ class Entered:
         )
         is_same_page = self.page_url == other.page_url and not self.fields.keys().isdisjoint(other.fields)
         edits = any(entry.old for entry in other.fields.values())
+        is_other_kind = self.creates and other.creates and self.url != other.url  # Each has its own number 4.
         return (
             shares_a_value
             or (is_same_page and edits)
-            or not self.ids.isdisjoint(other.ids)
+            or not (self.ids.isdisjoint(other.ids) or is_other_kind)
             or (self.url == other.url and not self.ids and edits)
         )
 
@@ -133,6 +136,7 @@ def entered_by(
         url=address_of(request.url),
         page_url=address_of(page_url),
         deletes=deletes,
+        creates=bool(made) and made not in (*in_path, *sent.values()),
         form_values=frozenset(text for text in ids if is_deleting_form),
         earlier_values=typed,
     )

@@ -160,8 +160,9 @@ def test_what_a_field_shows_after_the_reply_is_not_its_old_value():
 @pytest.mark.parametrize(("row", "wanted"), [(4, "maybe-not-kept"), (5, "accepted")])
 def test_a_created_things_id_and_cut_text_tell_it_under_any_key(row, wanted):
     (app := App()).post("/api/books", 201, {"title": NEW}, says=[{"id": 4}])
+    app.post("/api/shelves", 201, {"name": "Top shelf"}, says=[{"id": 4}])
     app.read("/api/books", {"rows": [{"id": row, "title": NEW[:9]}]})
-    assert app.reasons() == [wanted]
+    assert app.reasons() == [wanted, "accepted"]
 
 
 def test_a_created_things_own_address_answers_404():
