@@ -55,15 +55,17 @@ def _answer(question: str, table: Sequence[Row[Any]], decision: DecisionEvidence
     for place, piece in enumerate(decision.found):
         seen = SEEN_BY_ID.get(piece.id)
         side = seen.side.value if seen else "not known to this release"
-        sides.setdefault(side.capitalize(), []).append(_found(piece, decided=place == 0))
+        sides.setdefault(side.capitalize(), []).append(
+            _found(piece, decided=place == 0, is_in_why=place == 0 and table is OUTCOME_TABLE)
+        )
     row = f'The row "{decision.row}" decided' + (f": {sentence}" if sentence else ". This release lacks it.")
     return Answer(question, row, sides)
 
 
-def _found(piece: FoundEvidence, *, decided: bool) -> Found:
+def _found(piece: FoundEvidence, *, decided: bool, is_in_why: bool) -> Found:
     seen = SEEN_BY_ID.get(piece.id)
     sentence = seen.sentence if seen else piece.id
-    if piece.detail and piece.detail not in sentence:
+    if piece.detail and piece.detail not in sentence and not is_in_why:
         sentence += f": {piece.detail}"
     label = f"{seen.id}, a {seen.grade.value}" if seen else ""
     where = "; ".join(filter(None, (piece.element and f"in {piece.element}", piece.cue)))

@@ -214,7 +214,7 @@ TABLE: tuple[Row[Reason], ...] = (
     ),
     Row(
         "in-doubt",
-        "Something speaks of failure, but not surely, or the reply is not the app's or was not read.",
+        "Something speaks of failure, but not surely.",
         {
             Seen.REPLY_HINTS_FAILURE: Reason.UNCLEAR_REPLY,
             Seen.REPLY_SAYS_FAILED: Reason.UNCLEAR_REPLY,
