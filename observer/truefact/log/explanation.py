@@ -55,9 +55,8 @@ def _answer(question: str, table: Sequence[Row[Any]], decision: DecisionEvidence
     for place, piece in enumerate(decision.found):
         seen = SEEN_BY_ID.get(piece.id)
         side = seen.side.value if seen else "not known to this release"
-        sides.setdefault(side.capitalize(), []).append(
-            _found(piece, decided=place == 0, is_in_why=place == 0 and table is OUTCOME_TABLE)
-        )
+        found = _found(piece, decided=place == 0, is_in_why=place == 0 and table is OUTCOME_TABLE)
+        sides.setdefault(side.capitalize(), []).append(found)
     row = f'The row "{decision.row}" decided' + (f": {sentence}" if sentence else ". This release lacks it.")
     return Answer(question, row, sides)
 

@@ -134,11 +134,8 @@ class Answers:
                 self._forget(page, awaited)
         elif page and awaited:
             found = {each.seen for each in attempt.evidence}
-            awaited.number, awaited.has_failed, awaited.is_slow = (
-                number,
-                attempt.has_failed,
-                Seen.PENDING in found,
-            )
+            awaited.number, awaited.has_failed = number, attempt.has_failed
+            awaited.is_slow = Seen.PENDING in found
             self._answered(page, awaited, is_news=True)
             self._tell(page)
 

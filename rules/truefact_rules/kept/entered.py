@@ -50,7 +50,7 @@ class Entered:
     form_values: frozenset[str] = frozenset()
     """For a form that deletes: the values that say which thing."""
     earlier_values: Collection[str] = ()
-    """What the page's fields held at any time, among which is a field's old value."""
+    """What the page's fields held and the write did not send, among which is a field's old value."""
     earlier_lines: str = ""
     """The text of the page that it was sent from."""
     is_first_read: bool = True
@@ -113,9 +113,7 @@ def entered_by(
             if key_of(name) in on_page or (" " in text and is_distinct(text)):
                 entries.setdefault(name, Entry(text, is_guess=True))
     ids = {text for name, text in (*sent.items(), *request.query.items()) if fold(name) in _ID_KEYS and text}
-    in_path = [
-        segment for segment in request.path.split("/") if is_id(segment) and not segment.startswith("v")
-    ]
+    in_path = [each for each in request.path.split("/") if is_id(each) and not each.startswith("v")]
     made = next(filter(None, (id_of(each) for each, _ in islice(objects_in(call.landing.json), 3))), None)
     method = (request.form.get("_method") or request.method).upper()
     deletes = method == "DELETE" or not _DELETES.isdisjoint(purpose.words)
@@ -125,11 +123,9 @@ def entered_by(
     if call.reply.status == 201 and (location := call.reply.headers.get("location")):
         addresses.add(path_of(resolve(request.url, location)))
     kinds = {word.removesuffix("s") for word in purpose.path_words if not has_writing_verb(word)} - _NO_KIND
-    is_deleting_form = deletes and request.resource_type == "Document"
+    fields = {n: e for n, e in islice(entries.items(), _MAX_FIELDS) if not is_sensitive_name(n)}
     return Entered(
-        fields={}
-        if deletes
-        else {n: e for n, e in islice(entries.items(), _MAX_FIELDS) if not is_sensitive_name(n)},
+        fields={} if deletes else fields,
         ids=frozenset([made] if made and not deletes else ids or in_path[-1:]),
         kinds=frozenset(kinds),
         addresses=frozenset(each.rstrip("/") for each in addresses),
@@ -137,8 +133,8 @@ def entered_by(
         page_url=address_of(page_url),
         deletes=deletes,
         creates=bool(made) and made not in (*in_path, *sent.values()),
-        form_values=frozenset(text for text in ids if is_deleting_form),
-        earlier_values=typed,
+        form_values=frozenset(ids if deletes and request.resource_type == "Document" else ()),
+        earlier_values=typed.keys() - sent.values(),
     )
 
 

@@ -41,7 +41,7 @@ def read_json(entered: Entered, objects: Objects, path: str, read: str, *, is_ec
             is_distinct(sent[name]) and essence(sent[name]) == essence(texts[name]) for name in texts
         )
         for name, text in texts.items():
-            old = text if text in entered.earlier_values and text != sent[name] else entered.fields[name].old
+            old = text if text in entered.earlier_values else entered.fields[name].old
             found = compare(sent[name], text, old)
             if is_named or (holds_a_value and (not is_other or found is Comparison.SAME)):
                 entered.note(name, found, read, is_own=is_own and is_named, is_echo=is_echo)

@@ -14,16 +14,12 @@ from truefact_rules.whose.names import name_evidence
 
 def sent_empty(sent: object, look: Look) -> Evidence | None:
     """A tool set a field without an event, so the page's script never learnt of its value."""
-    empty = {
-        key_of(key) for named, _ in objects_in(sent) for key, value in named.items() if value in ("", None)
-    }
-    filled = {key_of(key) for named, _ in objects_in(sent) for key, value in named.items() if value}
-    name = next(
-        (name for name, value in look.values if value.strip() and key_of(name) in empty - filled), None
-    )
-    return (
-        None if name is None else Evidence(Seen.SENT_EMPTY, f"`{name[:60]}` shows a value and was sent empty")
-    )
+    pairs = [(key_of(key), value) for named, _ in objects_in(sent) for key, value in named.items()]
+    empty = {key for key, value in pairs if value in ("", None)} - {key for key, value in pairs if value}
+    for name, value in look.values:
+        if value.strip() and key_of(name) in empty:
+            return Evidence(Seen.SENT_EMPTY, f"`{name[:60]}` shows a value and was sent empty")
+    return None
 
 
 def submitted_as_get(url: str, came_from: str, earlier: Earlier, page: Page) -> Evidence | None:

@@ -79,11 +79,8 @@ def _compare_figures(sent: str, got: str, old: str | None) -> Comparison | None:
     if sent == got:
         return Comparison.SAME
     with suppress(ValueError):
-        return (
-            Comparison.MOVED
-            if abs(date.fromisoformat(sent) - date.fromisoformat(got)).days == 1
-            else _old(got, old)
-        )
+        days = abs(date.fromisoformat(sent) - date.fromisoformat(got)).days
+        return Comparison.MOVED if days == 1 else _old(got, old)
     with suppress(ValueError):
         if (parts := _DECIMAL_COMMA.fullmatch(sent)) and float(got) == int(parts[1] + parts[2]) != 0:
             return Comparison.RESIZED

@@ -157,6 +157,13 @@ def test_what_a_field_shows_after_the_reply_is_not_its_old_value():
     assert app.reasons() == ["accepted"]
 
 
+def test_a_blank_that_the_server_fills_from_another_field_is_no_old_value():
+    (app := App()).fields_hold(title=NEW, heading=OLD)
+    app.post("/api/books/7", body={"title": NEW, "heading": ""}, method="PUT", says=b"")
+    app.read("/api/books/7", {"id": 7, "title": NEW, "heading": NEW})
+    assert app.reasons() == ["kept"]
+
+
 @pytest.mark.parametrize(("row", "wanted"), [(4, "maybe-not-kept"), (5, "accepted")])
 def test_a_created_things_id_and_cut_text_tell_it_under_any_key(row, wanted):
     (app := App()).post("/api/books", 201, {"title": NEW}, says=[{"id": 4}])
