@@ -61,6 +61,7 @@ class _Reply:
     """The answer to `getResponseBody`."""
     streamed: bytes = b""
     received: int = 0
+    session: str = ""
     has_ended: bool = False
     is_streaming: bool = False
 
@@ -185,6 +186,7 @@ class RecordedChrome:
         elif line.method == "Network.dataReceived":
             chunk = _about(line)
             reply = self._replies[chunk.request_id]
+            reply.session = line.session_id
             start, reply.received = reply.received, reply.received + chunk.data_length
             data = reply.content()[start : reply.received] if reply.is_streaming else b""
             return msgspec.Raw(msgspec.json.encode(msgspec.structs.replace(chunk, data=data)))
@@ -193,7 +195,7 @@ class RecordedChrome:
     def _answer(self, method: str, params: dict, session: str) -> tuple[float, object]:
         """When the answer comes, and its result. A command that only switches something on gets `{}`."""
         if method.startswith("Network.") and "requestId" in params:
-            return 0.0, self._body(method, params["requestId"])
+            return 0.0, self._body(method, params["requestId"], session)
         if method in ("Performance.getMetrics", SNAPSHOT):
             return self._look(method, params, session)
         if method == "DOM.getDocument":
@@ -214,11 +216,12 @@ class RecordedChrome:
             self._hear_dialogs.add(session)
         return 0.0, _NOTHING
 
-    def _body(self, method: str, request_id: str) -> object:
+    def _body(self, method: str, request_id: str, session: str) -> object:
         reply = self._replies[request_id]
         if method == "Network.getRequestPostData" and request_id in self._request_bodies:
             return self._request_bodies[request_id]
-        if method == "Network.getResponseBody" and reply.has_ended and reply.whole is not None:
+        is_over = reply.has_ended or reply.session not in ("", session)  # Or its tab has closed.
+        if method == "Network.getResponseBody" and is_over and reply.whole is not None:
             return reply.whole
         if method == STREAM and not reply.has_ended and (reply.streamed or reply.whole is not None):
             reply.is_streaming = True

@@ -19,7 +19,7 @@ from truefact_rules.grouping.transactions import Transactions
 from truefact_rules.kept.unsent import sent_empty
 from truefact_rules.outcome.table import decide_outcome
 from truefact_rules.page import links
-from truefact_rules.page.sightings import NEVER, Instant, Sighting, Sightings
+from truefact_rules.page.sightings import LONG_AGO, NEVER, Instant, Sighting, Sightings
 from truefact_rules.page.ties import ANSWER_S, PROMPT_S, Awaited, page_evidence
 from truefact_rules.traffic import events
 from truefact_rules.traffic.outputs import Attempt, Confided, Emit, Sent, WantLook
@@ -44,6 +44,7 @@ class Page:
     sightings: Sightings = field(default_factory=Sightings)
     awaited: deque[Awaited] = field(default_factory=lambda: deque(maxlen=64))
     pressed: float = 0.0
+    typed: Instant = LONG_AGO
     unprompted: tuple[events.SocketFrame, str] | None = None
     """Chrome tells of a press once its handler has run, which is after the frame that it sent."""
 
@@ -195,10 +196,11 @@ class Answers:
     def _on_look(self, page: Page, event: events.PageLooked) -> None:
         now, sightings = self._now(), page.sightings
         look = event.look or sightings.look
-        for each in page.awaited if look.values else ():
-            # The look at its request, while the fields are as they were sent.
-            if sightings.looked < each.began and each.answered is NEVER and not (each.is_form or each.own):
-                each.unsent = sent_empty(each.asked.sent, look)
+        is_same_form = not sightings.has_seen_document or look.fields <= sightings.look.fields
+        for each in page.awaited if look.values and is_same_form else ():
+            is_first_look = max(sightings.looked, sightings.loaded, page.typed) < each.began
+            if is_first_look and not (each.is_form or each.own) and sent_empty(each.asked.sent, look.values):
+                each.shown = look.values
         if event.look is None:
             sightings.looked = now if sightings.has_seen_document else sightings.looked
         else:
@@ -219,7 +221,7 @@ class Answers:
         if event.event in ("click", "submit", "step"):
             self._move_on(page)
         if event.event in ("input", "beforeinput"):  # So the key before it was typing.
-            page.pressed = 0.0
+            page.pressed, page.typed = 0.0, self._now()
         elif event.event in _PRESSES:
             page.pressed = self._timers.now
             if page.unprompted and page.unprompted[0].time >= event.time - 0.01:
@@ -282,7 +284,7 @@ class Answers:
         awaited, now = page.awaited, self._timers.now
         while awaited and awaited[0].answered < NEVER and now > awaited[0].until + 2 * ANSWER_S:
             awaited.popleft()
-        if not (page.sightings.news or any(each.own or each.signs_in or each.unsent for each in awaited)):
+        if not (page.sightings.news or any(each.own or each.signs_in or each.shown for each in awaited)):
             return
         for each, evidence in page_evidence(page.sightings, list(awaited)).items():
             if each.number is None and each.own:

@@ -12,7 +12,7 @@ from truefact_rules.base.sensitive import is_sensitive_name
 from truefact_rules.base.urls import path_of, query_of, resolve
 from truefact_rules.base.vocabulary import words
 from truefact_rules.dialects.interface import Call
-from truefact_rules.kept.values import Comparison, is_distinct
+from truefact_rules.kept.values import SWITCHES, Comparison, is_distinct, text_of_value
 from truefact_rules.traffic.purpose import Purpose
 from truefact_rules.web.identity import is_one_time
 from truefact_rules.web.names import has_writing_verb, is_id, words_of
@@ -110,7 +110,7 @@ def entered_by(
         # A quick page sends a value, and empties its form, before it can be looked at.
         on_page = set(map(key_of, typed.values()))
         for name, text in sent.items():
-            if key_of(name) in on_page or (" " in text and is_distinct(text)):
+            if key_of(name) in on_page or text in SWITCHES or (" " in text and is_distinct(text)):
                 entries.setdefault(name, Entry(text, is_guess=True))
     ids = {text for name, text in (*sent.items(), *request.query.items()) if fold(name) in _ID_KEYS and text}
     in_path = [each for each in request.path.split("/") if is_id(each) and not each.startswith("v")]
@@ -180,8 +180,8 @@ def _values(sent: object) -> Iterator[tuple[str, str]]:
         for name, value in item.items() if isinstance(item, dict) else items:
             if isinstance(value, dict | list) and len(pending) < _MAX_OBJECTS:
                 pending.append(value)
-            elif name and type(value) in (str, int, float) and not is_one_time(name):
-                yield name, str(value)
+            elif name and (text := text_of_value(value)) is not None and not is_one_time(name):
+                yield name, text
 
 
 def _was_typed(name: str, text: str, typed: Collection[str]) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import folded
 from truefact_rules.kept.entered import THING, Entered, id_of, key_of, kinds_in
-from truefact_rules.kept.values import Comparison, compare, essence, is_cut, is_distinct
+from truefact_rules.kept.values import Comparison, compare, essence, is_cut, is_distinct, text_of_value
 
 _DISTINCT_ID = 12
 _PARTS = ("attributes", "fields")
@@ -78,4 +78,4 @@ def _is_marked_deleted(record: dict[str, object]) -> bool:
 
 
 def _text(value: object) -> str | None:
-    return "" if value is None else str(value) if type(value) in (str, int, float) else None
+    return "" if value is None else text_of_value(value)

@@ -1,23 +1,27 @@
 """Two ways in which what was entered never leaves the page, though a request does."""
 
+from collections.abc import Iterable
+
 from truefact_rules.base.evidence import Evidence, Seen
 from truefact_rules.base.payload import parse_query
 from truefact_rules.base.urls import path_of, query_of
 from truefact_rules.kept.entered import key_of, objects_in
-from truefact_rules.kept.values import is_text
+from truefact_rules.kept.values import essence, is_text
 from truefact_rules.traffic.history import Earlier
 from truefact_rules.traffic.purpose import Purpose
-from truefact_rules.web.notices import Look
 from truefact_rules.web.page import Page
 from truefact_rules.whose.names import name_evidence
 
 
-def sent_empty(sent: object, look: Look) -> Evidence | None:
-    """A tool set a field without an event, so the page's script never learnt of its value."""
+def sent_empty(sent: object, shown: Iterable[tuple[str, str]], reply: bytes = b"") -> Evidence | None:
+    """A tool set a field without an event, so the page's script never learnt of its value.
+
+    `shown` may be from just after a quick reply, which may have filled in a blank.
+    """
     pairs = [(key_of(key), value) for named, _ in objects_in(sent) for key, value in named.items()]
     empty = {key for key, value in pairs if value in ("", None)} - {key for key, value in pairs if value}
-    for name, value in look.values:
-        if value.strip() and key_of(name) in empty:
+    for name, value in shown:
+        if key_of(name) in empty and essence(value) not in essence(reply.decode(errors="replace")):
             return Evidence(Seen.SENT_EMPTY, f"`{name[:60]}` shows a value and was sent empty")
     return None
 

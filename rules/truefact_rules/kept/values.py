@@ -16,6 +16,7 @@ _TAG = re.compile(r"<[^<>]*>")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _DECIMAL_COMMA = re.compile(r"(\d+),(\d{1,2})")
 _HASH = re.compile(r"[\w$./+=-]{20,}")
+SWITCHES = frozenset(("true", "false"))
 _SHORTEST_DISTINCT = 6
 _LONGEST = 20_000
 
@@ -26,6 +27,7 @@ class Comparison(Enum):
     CUT = "came back cut short"
     EMPTY = "came back empty"
     OTHER = "came back with another value"
+    FLIPPED = "came back switched the other way"
     MOVED = "came back a day off"
     RESIZED = "came back a hundred or ten times as large"
 
@@ -41,6 +43,13 @@ def essence_of_lines(lines: list[str]) -> str:
     )
 
 
+def text_of_value(value: object) -> str | None:
+    """As a form would send it. None for a list, an object or null."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, str | int | float) else None
+
+
 def is_text(value: str) -> bool:
     return sum(map(str.isalpha, value[:200])) > 2
 
@@ -52,6 +61,8 @@ def is_distinct(value: str) -> bool:
 
 def compare(sent: str, got: str, old: str | None) -> Comparison | None:
     """None when the difference may be the server's tidying. `old` is what the field held before, if known."""
+    if sent != got and not SWITCHES.isdisjoint((sent, got)):  # It may be stored as 0, "" or null.
+        return Comparison.FLIPPED if {sent, got} == SWITCHES else None
     new, back = essence(sent), essence(got)
     if not is_text(sent) and sent:
         return _compare_figures(sent.strip(), got.strip(), old)

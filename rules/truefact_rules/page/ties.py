@@ -16,6 +16,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from truefact_rules.base.evidence import Evidence, Seen
+from truefact_rules.kept.unsent import sent_empty
 from truefact_rules.outcome.messages import Meaning, Says, meaning_of
 from truefact_rules.page.sightings import LONG_AGO, NEVER, Instant, Sighting, Sightings
 from truefact_rules.traffic.outputs import Sent
@@ -57,7 +58,8 @@ class Awaited:
     is_form: bool = False
     own: tuple[Evidence, ...] = ()
     """For a link or a frame, which has no evidence but this and the page's."""
-    unsent: Evidence | None = None
+    shown: tuple[tuple[str, str], ...] = ()
+    """The page's fields at the first look after it went out, if one held a value that it sent empty."""
     told: tuple[Evidence, ...] = ()
     meanings: dict[Notice, Meaning | None] = field(default_factory=dict)
 
@@ -87,7 +89,7 @@ class Awaited:
 
 def page_evidence(page: Sightings, writes: Sequence[Awaited]) -> dict[Awaited, tuple[Evidence, ...]]:
     found: dict[Awaited, list[Evidence]] = {
-        write: [*_of_sign_in(page, write), *filter(None, [write.unsent])] for write in writes
+        write: [*_of_sign_in(page, write), *_of_fields(write)] for write in writes
     }
     for sighting in page.news:
         for write, evidence in _answered_by(sighting, page, writes):
@@ -180,6 +182,11 @@ def _still_shown(page: Sightings, write: Awaited) -> list[Evidence]:
     )
     meanings = filter(None, map(write.meaning_of, kept))
     return [each.as_evidence(Seen.PAGE_SHOWS_REPLY) for each in meanings if each.says is not Says.SUCCEEDED]
+
+
+def _of_fields(write: Awaited) -> Iterator[Evidence]:
+    if write.shown and (found := sent_empty(write.asked.sent, write.shown, write.reply)):
+        yield found
 
 
 def _of_sign_in(page: Sightings, write: Awaited) -> Iterator[Evidence]:

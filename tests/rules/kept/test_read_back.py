@@ -318,6 +318,22 @@ def test_a_field_that_shows_a_value_and_is_sent_empty():
     assert app.reasons() == ["sent-empty"]
 
 
+@pytest.mark.parametrize(("filled_in", "wanted"), [("", "sent-empty"), (NEW, "accepted")])
+def test_so_after_a_quick_reply_unless_the_server_filled_the_field_in(filled_in, wanted):
+    saving = (app := App()).begin("/api/books", {"title": "", "year": "1999"})
+    app.answer(saving, 201, {"id": 9, "title": filled_in})
+    app.fields_hold(title=NEW, year="1999")
+    assert app.reasons() == [wanted]
+
+
+@pytest.mark.parametrize(("stored", "wanted"), [(False, "maybe-not-kept"), (True, "kept"), (1, "kept")])
+def test_a_switch_that_comes_back_the_other_way(stored, wanted):
+    (app := App()).fields_hold(title=NEW)
+    app.post("/api/books/7", body={"title": NEW, "lent": True}, method="PATCH")
+    app.read("/api/books/7", {"id": 7, "title": NEW, "lent": stored})
+    assert app.reasons() == [wanted]
+
+
 @pytest.mark.parametrize(
     ("attributes", "after", "wanted"),
     [("", "", ["submitted-as-get"]), ("method=get", "", []), ("", "<li>A match", [])],
