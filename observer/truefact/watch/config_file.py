@@ -16,8 +16,9 @@ DEFAULT_CONFIG = "truefact.toml"
 SESSION_FLAGS = ("body-errors", "page-messages", "only-user-actions", "keep-messages")
 SESSION_PATHS = ("jsonl", "signing-key", "screenshots")
 SESSION_LISTS = ("actor", "redact-field", "api-origins", "ignore-evidence", "ignore-element")
-COMMAND_KEYS = tuple(
-    "port cdp-url user-data-dir launch follow page webhook otel with show-excluded strict json".split()
+COMMAND_KEYS = (
+    *("port", "cdp-url", "user-data-dir", "launch", "follow", "page"),
+    *("webhook", "otel", "with", "baseline", "show-excluded", "strict", "json"),
 )
 """The rest of watch's options, which mean nothing to a session."""
 _NOT_PATHS = ("", "-", "builtin")

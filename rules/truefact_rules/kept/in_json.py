@@ -40,6 +40,12 @@ def read_json(entered: Entered, objects: Objects, path: str, read: str, *, is_ec
         holds_a_value = any(
             is_distinct(sent[name]) and essence(sent[name]) == essence(texts[name]) for name in texts
         )
+        is_all_there = all(
+            name in texts and compare(entry.sent, texts[name], None) is Comparison.SAME
+            for name, entry in entered.fields.items()
+        )
+        if is_all_there and holds_a_value and not is_echo:  # Then so is whichever the user changed.
+            entered.findings |= dict.fromkeys(texts, Evidence(Seen.READ_BACK, f"{read} shows it"))
         for name, text in texts.items():
             old = text if text in entered.earlier_values else entered.fields[name].old
             found = compare(sent[name], text, old)

@@ -197,7 +197,7 @@ def test_a_shortcut_and_a_checkbox_on_a_socket_are_judged_by_the_page(watched):
     watch, context, site = watched
     page = context.new_page()
     with echo_socket() as port:
-        markup = f"""<input type=checkbox onchange="socket.send('echo 0')"><div id=view></div>
+        markup = f"""<input type=checkbox onchange="socket.send('echo 0')">Notify me<div id=view></div>
             <script>const socket = new WebSocket("ws://127.0.0.1:{port}/live");
             const answers = ["<p role=status>Setting saved", "<p role=alert>Could not save"];
             socket.onmessage = (message) => setTimeout(() => view.innerHTML = answers[message.data], 500);

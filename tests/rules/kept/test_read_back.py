@@ -128,7 +128,7 @@ def test_long_after_a_write_only_a_read_that_names_the_thing_is_fetched():
 @pytest.mark.parametrize(
     ("title", "wanted"),
     [
-        (NEW, "accepted"),
+        (NEW, "kept"),
         (OLD, "maybe-not-kept"),
         (NEW[:9], "maybe-not-kept"),
         ("Made by the server", "accepted"),
