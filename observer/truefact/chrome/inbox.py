@@ -23,7 +23,7 @@ from truefact.chrome.wire import UNREADABLE
 
 _HOLD_S = 0.1
 _HOLD_BYTES = 256 << 10
-_NAP_S = 0.007
+_NAP_S = 0.002
 _READ_AHEAD_BYTES = 4 << 20
 """Past this, messages are left with Chrome, which loses none and keeps new targets paused."""
 _MESSAGES_IN_A_TURN = 512
