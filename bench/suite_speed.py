@@ -33,7 +33,7 @@ WAYS = {
 def seconds(command, folder, environment):
     began = time.perf_counter()
     ran = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    if ran.returncode or (command is not PYTEST and f"{TESTS} writes: " not in ran.stdout):
+    if ran.returncode or (command is not PYTEST and f"{TESTS} writes: " not in ran.stdout + ran.stderr):
         sys.exit(ran.stdout + ran.stderr)
     return time.perf_counter() - began
 
