@@ -30,7 +30,8 @@ class Excerpts:
         async with self._tab.document() as document:
             if searches:
                 self._found = await self._search()
-            roots = await self._style(await self._shown())
+            roots = await self._shown()
+            await self._style(roots)
         styles = {node: style for _, found in self._styled.values() for node, style in found.items()}
         return read_excerpt(document.get("documentURL", ""), roots, styles, self._ignored)
 
@@ -55,8 +56,8 @@ class Excerpts:
         within = {each.backend_node_id for node in nodes for each in node.walk() if each is not node}
         return [node for node in nodes if node.backend_node_id not in within]
 
-    async def _style(self, roots: list[Node]) -> list[Node]:
-        """Gives them as they were when their styles were read.
+    async def _style(self, roots: list[Node]) -> None:
+        """Styles are kept with what each held beforehand, so that what comes meanwhile is asked about again.
 
         Only those that changed or hide something are asked about, since that takes a node id, and to give one
         Chrome lists the siblings of every node above it.
@@ -66,9 +67,9 @@ class Excerpts:
             content, styles = before.get(root.backend_node_id, ([], {}))
             if content == root.content and not any("opacity" in each for each in styles.values()):
                 self._styled[root.backend_node_id] = content, styles
-        changed = [each.backend_node_id for each in roots if each.backend_node_id not in self._styled]
-        if not changed:
-            return roots
+        held = {each.backend_node_id: each.content for each in roots}
+        if not (changed := [each for each in held if each not in self._styled]):
+            return
         pushed = await self._tab.call("DOM.pushNodesByBackendIdsToFrontend", backendNodeIds=changed)
         asked = [[self._with_style(each, style) for style in ASKED_STYLES] for each in pushed["nodeIds"]]
         # Only now do the nodes that were found have ids.
@@ -80,8 +81,7 @@ class Excerpts:
                     styles_by_id.setdefault(node_id, {}).update(style)
         for root in described:
             found = {each.backend_node_id: styles_by_id.get(each.node_id, {}) for each in root.walk()}
-            self._styled[root.backend_node_id] = root.content, found
-        return [each for each in roots if each.backend_node_id not in changed] + described
+            self._styled[root.backend_node_id] = held[root.backend_node_id], found
 
     def _describe(self, backend_node_id: int) -> Question[Json]:
         return self._tab.ask("DOM.describeNode", backendNodeId=backend_node_id, depth=_DEPTH, pierce=True)
