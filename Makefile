@@ -20,6 +20,7 @@ test: setup
 	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder -m "not framework"
 
 test-frameworks: setup
+	@bash scripts/ensure-test-tools.sh
 	$(BIN)/pytest -q -n 3 --dist loadfile -m framework
 
 # pip, and this version, so that a machine with a CPU build of torch at hand takes that one.
