@@ -79,7 +79,9 @@ SCENES = {
         [("start-up", "hello", YES)],
     ),
     "failing-poll": Scene(
-        "(async () => { for (let n = 0; n < 4; n++) { await post({{jobs}}); await pause(400) } end() })()",
+        # A poll that went out in the very moment of the click would be the click's.
+        "const first = post({{jobs}}); go.onclick = async () => { await first;"
+        "for (let n = 0; n < 3; n++) { await pause(1000); await post({{jobs}}) } end() }",
         {"jobs": {"status": 501}},
         [("start-up", "jobs", NO), ("poll", "jobs", NO)],
         in_har=False,
