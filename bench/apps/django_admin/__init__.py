@@ -1,5 +1,6 @@
 """The stock Django admin: every write is a form navigation. Truth is read from its SQLite file."""
 
+import os
 from pathlib import Path
 
 from bench.apps.install import from_pypi, run
@@ -19,16 +20,20 @@ def install(home):
     seed(home, Path(__file__).parent, "djsite")
 
 
-def seed(home, source, settings):
-    for command in ["migrate"], ["shell", "-c", _SEED]:
-        env = {"PYTHONPATH": source, "APP_DATA": home / "seed", "DJANGO_SETTINGS_MODULE": settings}
-        run(home / "venv/bin/django-admin", *command, **env)
+def seed(home, source, settings, more=""):
+    for command in ["migrate"], ["shell", "-c", _SEED + more]:
+        run(home / "venv/bin/django-admin", *command, **_environment(source, home / "seed", settings))
 
 
 def serve(app, settings):
-    app.start_python(
-        "django-admin", "runserver", "--settings", settings, "--noreload", "--insecure", app.port
-    )
+    command = "runserver", "--noreload", "--insecure", app.port
+    app.start(app.bin / "django-admin", *command, **_environment(app.source, app.data, settings))
+
+
+def _environment(source, data, settings):
+    """Another app's settings may build on `djsite`."""
+    path = os.pathsep.join(map(str, (source, Path(__file__).parent)))
+    return {"PYTHONPATH": path, "APP_DATA": data, "DJANGO_SETTINGS_MODULE": settings}
 
 
 def start(app):
@@ -44,6 +49,13 @@ def log_in(page, password):
 def sign_in(app, page):
     app.goto("/admin/")
     log_in(page, PASSWORD)
+
+
+def sign_in_to_site(app, page):
+    """Through the admin's form, for a site that is served beside it."""
+    app.goto("/admin/login/?next=/")
+    log_in(page, PASSWORD)
+    page.wait_for_url(lambda url: "/admin/" not in url)
 
 
 def drive(app, page):

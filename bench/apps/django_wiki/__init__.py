@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from bench.apps.django_admin import PASSWORD, log_in, seed, serve
-from bench.apps.install import from_pypi, run
+from bench.apps.django_admin import seed, serve, sign_in_to_site
+from bench.apps.install import from_pypi
 
 PAGES = ("/_create/", "/first/_edit/", "/first/", "/_dir/")
 AVOID = r"/admin/|_accounts"
@@ -16,17 +16,11 @@ URLPath.create_urlpath(root, 'first', title='First', content='Some text')
 
 def install(home):
     from_pypi(home, "wiki==0.13.0", "django==5.2.20")
-    source = Path(__file__).parent
-    seed(home, source, "wikisite")
-    env = {"PYTHONPATH": source, "APP_DATA": home / "seed", "DJANGO_SETTINGS_MODULE": "wikisite"}
-    run(home / "venv/bin/django-admin", "shell", "-c", _SEED, **env)
+    seed(home, Path(__file__).parent, "wikisite", _SEED)
 
 
 def start(app):
     serve(app, "wikisite")
 
 
-def sign_in(app, page):
-    app.goto("/admin/login/?next=/")
-    log_in(page, PASSWORD)
-    page.wait_for_url(lambda url: "/admin/" not in url)
+sign_in = sign_in_to_site

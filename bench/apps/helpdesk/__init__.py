@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from bench.apps.django_admin import PASSWORD, log_in, seed, serve
-from bench.apps.install import from_pypi, run
+from bench.apps.django_admin import seed, serve, sign_in_to_site
+from bench.apps.install import from_pypi
 
 PAGES = ("/tickets/submit/", "/tickets/1/", "/tickets/1/edit/", "/ignore/add/", "/tickets/")
 AVOID = r"/admin/|password|/api/|/rss"
@@ -16,17 +16,11 @@ Ticket.objects.create(queue=queue, title='Printer jams', description='Since Mond
 
 def install(home):
     from_pypi(home, "django-helpdesk==2.6.1", "django==5.2.20")
-    source = Path(__file__).parent
-    seed(home, source, "desksite")
-    env = {"PYTHONPATH": source, "APP_DATA": home / "seed", "DJANGO_SETTINGS_MODULE": "desksite"}
-    run(home / "venv/bin/django-admin", "shell", "-c", _SEED, **env)
+    seed(home, Path(__file__).parent, "desksite", _SEED)
 
 
 def start(app):
     serve(app, "desksite")
 
 
-def sign_in(app, page):
-    app.goto("/admin/login/?next=/")
-    log_in(page, PASSWORD)
-    page.wait_for_url(lambda url: "/admin/" not in url)
+sign_in = sign_in_to_site
